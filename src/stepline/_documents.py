@@ -1,0 +1,105 @@
+"""What stepline's JSON documents share: versions, plain errors, and the files that they name."""
+
+import json
+import re
+from os.path import relpath
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from stepline._files import file_digest, read_text, write_bytes
+from stepline.errors import InputError
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def read_json(path: Path) -> Any:
+    """The content of a JSON file."""
+    try:
+        return json.loads(read_text(path), object_pairs_hook=_refuse_repeated_keys)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(path, f"this is not valid JSON ({error.msg}: {place})") from error
+    except _RepeatedKeyError as error:
+        raise InputError(path, f'the key "{error}" stands twice in one object') from error
+    except RecursionError as error:
+        raise InputError(path, "the JSON is nested too deeply") from error
+
+
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # A lost "}, {" would otherwise drop a step without a word.
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise _RepeatedKeyError(key)
+        content[key] = value
+    return content
+
+
+def to_json(document: object) -> str:
+    """JSON as it is stored: indented, in any script, with a final line end."""
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def require_format(path: Path, found: object, expected: str) -> None:
+    """Raise `InputError` unless `found` is the format tag `expected`."""
+    if found == expected:
+        return
+    kind, version = expected.split("/")
+    match = re.fullmatch(re.escape(kind) + r"/(\d{1,9})", str(found))
+    if match and int(match[1]) > int(version):
+        raise InputError(path, f"the format {found} is newer than this stepline; upgrade stepline")
+    raise InputError(path, f'expected "format": "{expected}", got {json.dumps(found)}')
+
+
+def validate(model: type[_Model], content: object, path: Path) -> _Model:
+    """`content` as a `model`, or an `InputError` that points at the first fault."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(
+            f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in fault["loc"]
+        )
+        is_shape = fault["type"] == "model_type"
+        cause = "expected an object" if is_shape else fault["msg"].removeprefix("Value error, ")
+        raise InputError(path, f"{place[2:] or 'top level'}: {cause}") from error
+
+
+def resolve_named_file(name: PurePath | str, document: Path) -> Path:
+    """The file that a document names. Relative names start at the document's folder."""
+    return document.absolute().parent / str(name).replace("\\", "/")
+
+
+def link_name(file: Path, folder: Path) -> str:
+    """How a document in `folder` names a file that is not copied.
+
+    The name is relative if the file is near, as the two will be moved together, else absolute.
+    """
+    file, folder = file.resolve(), folder.resolve()
+    is_near = file.is_relative_to(folder.parent)
+    return (Path(relpath(file, folder)) if is_near else file).as_posix()
+
+
+def place_picture(picture: Path, number: int, folder: Path) -> str:
+    """The name of a step's picture relative to `folder`, copied there if it lies elsewhere.
+
+    No different picture is ever overwritten, because another document may name it.
+    """
+    folder, picture = folder.resolve(), picture.resolve()
+    if picture.is_relative_to(folder):
+        return picture.relative_to(folder).as_posix()
+    if not picture.is_file():
+        return picture.as_posix()
+    digest, suffix = file_digest(picture), picture.suffix.lower()
+    name = f"steps/{number:02d}{suffix}"
+    if (folder / name).exists() and file_digest(folder / name) != digest:
+        name = f"steps/{number:02d}-{digest[:12]}{suffix}"
+    if not (folder / name).exists():
+        write_bytes(folder / name, picture.read_bytes())
+    return name

@@ -1,0 +1,137 @@
+"""Reading users' files as they were saved, and writing without ever leaving half a file."""
+
+import codecs
+import hashlib
+import logging
+import os
+import stat
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TypeAlias
+
+from stepline.errors import InputError
+
+_logger = logging.getLogger(__name__)
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+_MAX_TEXT_BYTES = 50_000_000
+# UTF-32 comes before UTF-16, because its little-endian mark starts with the same two bytes.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_LEGACY_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gbk", "cp949"]
+
+
+def require_file(path: Path) -> None:
+    """Raise `InputError` unless `path` is a readable file with something in it."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError(path, "this is a folder, but a file is needed")
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(path, "this is not a regular file")
+        if status.st_size == 0:
+            raise InputError(path, "the file is empty")
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise InputError(path, "the file does not exist") from None
+    except OSError as error:
+        raise InputError(path, f"the file cannot be read ({error.strerror})") from error
+
+
+def require_output_folder(folder: Path) -> None:
+    """Raise `InputError` unless results could be written into `folder`. Creates nothing."""
+    existing = next(part for part in (folder, *folder.absolute().parents) if part.exists())
+    if not existing.is_dir():
+        raise InputError(existing, "this is a file, but the output needs a folder")
+    if not os.access(existing, os.W_OK):
+        raise InputError(existing, "this folder cannot be written to; choose another with -o")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in any common encoding, with `\\n` line ends and composed accents."""
+    require_file(path)
+    if path.stat().st_size > _MAX_TEXT_BYTES:
+        raise InputError(path, f"a text file may hold {_MAX_TEXT_BYTES // 10**6} MB at most")
+    try:
+        text = _decode(path.read_bytes())
+    except UnicodeError:
+        raise InputError(path, "the text's encoding is not recognised; save it as UTF-8") from None
+    if "\0" in text:
+        raise InputError(path, "this is not a text file")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    return unicodedata.normalize("NFC", text)
+
+
+def _decode(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding)
+    # UTF-16 without a mark: digits, spaces and line ends have a zero on one side.
+    zeros_before, zeros_after = data[0::2].count(0), data[1::2].count(0)
+    if abs(zeros_before - zeros_after) > len(data) / 20:
+        return data.decode("utf-16-be" if zeros_before > zeros_after else "utf-16-le")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return _decode_legacy(data)
+
+
+def _decode_legacy(data: bytes) -> str:
+    # Detectors mistake short Western texts, which their few accents give away, for other pages.
+    if sum(byte > 127 for byte in data) < len(data) / 5:
+        return data.decode("cp1252")
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
+    return data.decode("cp1252") if match is None else str(match)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's content, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write `path` whole or not at all."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write `path` as UTF-8, whole or not at all."""
+    write_bytes(path, text.encode("utf-8"))
+
+
+def write_keeping_earlier(path: Path, text: str) -> None:
+    """Write a file that people edit. An earlier one with other content is kept beside it."""
+    if path.exists() and (earlier := path.read_bytes()) != text.encode("utf-8"):
+        names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
+        backup = next(name for name in names if not name.exists())
+        write_bytes(backup, earlier)
+        _logger.warning("%s: kept the earlier, different file as %s", path, backup.name)
+    write_text(path, text)

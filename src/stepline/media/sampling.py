@@ -1,0 +1,115 @@
+"""Which moments of a video to look at, and the stretch of time that each one stands for."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage
+
+from stepline._arrays import Floats
+
+_FRAMES_PER_STEP = 6
+_MIN_FRAMES = 40
+_MAX_FRAMES = 900
+_MIN_PERIOD_SECONDS = 1 / 8
+# Steps differ in length, so a long video is sampled more densely than its mean step needs.
+_MAX_PERIOD_SECONDS = 8.0
+
+# A difference this small is a moving pointer or noise, however still the picture around it.
+_DIFFERENCE_FLOOR = 0.02
+_STILL_DIFFERENCE = 0.001
+_MIN_SNAP_STRENGTH = 0.3
+_HARD_CUT_STRENGTH = 1.0
+_MIN_SHOT_SECONDS = 0.5
+_TOLERANCE_SECONDS = 1e-4
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How much a video changes from frame to frame.
+
+    Attributes:
+        times: [N] when each frame appears.
+        differences: [N] its difference from the one before, from 0 to 1.
+    """
+
+    duration_seconds: float
+    times: Floats
+    differences: Floats
+
+    def cut_strengths(self) -> Floats:
+        """[N] zero, except where a frame differs much more than the frames around it do."""
+        neighbours = np.arange(9) != 4
+        # The second largest, so that one more cut nearby does not hide this one.
+        usual = ndimage.rank_filter(self.differences, -2, footprint=neighbours, mode="mirror")
+        return np.log1p(np.maximum(self.differences - usual, 0) / (usual + _DIFFERENCE_FLOOR))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A video divided into T cells, each seen through one frame. Steps begin and end at edges.
+
+    Attributes:
+        sample_times: [T] the moment that stands for each cell.
+        edges: [T + 1] from zero to the video's end. They lie on cuts where there are any.
+        cut_strengths: [T + 1] zero for an edge that is no cut.
+        stillness: [T + 1] how much less than usual moves at an edge, in standard deviations.
+    """
+
+    sample_times: Floats
+    edges: Floats
+    cut_strengths: Floats
+    stillness: Floats
+
+
+def sampling_period_seconds(duration_seconds: float, step_count: int) -> float:
+    """The time between samples that gives a step of mean length 6 to 12 frames.
+
+    It is a power of two. An edited manual therefore asks for the same frames again, or for every
+    second one, or for those in between as well, and the cache serves what it has.
+    """
+    wanted = max(_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
+    period = min(duration_seconds / wanted, _MAX_PERIOD_SECONDS)
+    period = max(period, 2 * duration_seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_PERIOD_SECONDS)
+    return 2.0 ** math.floor(math.log2(period))
+
+
+def divide_into_cells(changes: Changes, period_seconds: float) -> Cells:
+    """A cell for each period, and one more for each shot that those would miss."""
+    strengths = changes.cut_strengths()
+    grid = np.arange(0.0, changes.duration_seconds, period_seconds)
+    samples = np.union1d(grid, _missed_shots(changes.times, strengths, grid))
+    motion = _motion(changes.differences, len(samples))
+
+    rows = [(0.0, 0.0, 0.0)]
+    after_sample = np.searchsorted(changes.times, samples + _TOLERANCE_SECONDS)
+    for (early, late), (first, last) in zip(pairwise(samples), pairwise(after_sample), strict=True):
+        if first == last:
+            rows.append(((early + late) / 2, 0.0, 0.0))
+            continue
+        strongest = first + strengths[first:last].argmax()
+        if strengths[strongest] > _MIN_SNAP_STRENGTH:
+            rows.append((changes.times[strongest], strengths[strongest], 0.0))
+        else:
+            rows.append(((early + late) / 2, strengths[strongest], -motion[first:last].mean()))
+    rows.append((changes.duration_seconds, 0.0, 0.0))
+    return Cells(samples, *np.array(rows).T)
+
+
+def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:
+    """The middles of the shots that hold no grid time: the best cut ones, half a grid at most."""
+    cuts = np.flatnonzero(strengths > _HARD_CUT_STRENGTH)
+    starts, ends = times[cuts[:-1]], times[cuts[1:]]
+    is_missed = np.searchsorted(grid, starts) == np.searchsorted(grid, ends)
+    missed = np.flatnonzero(is_missed & (ends - starts >= _MIN_SHOT_SECONDS))
+    weaker_cut = np.minimum(strengths[cuts[:-1]], strengths[cuts[1:]])
+    kept = missed[np.argsort(-weaker_cut[missed], kind="stable")[: len(grid) // 2]]
+    return (starts[kept] + ends[kept]) / 2
+
+
+def _motion(differences: Floats, cell_count: int) -> Floats:
+    """[N] smoothed over about a cell, in standard deviations from the video's mean."""
+    smoothing = max(len(differences) / cell_count / 2, 0.5)
+    motion = ndimage.gaussian_filter1d(np.log(differences + _STILL_DIFFERENCE), smoothing)
+    return (motion - motion.mean()) / (motion.std() + 0.1)

@@ -1,0 +1,183 @@
+"""Streaming frames from a video file, upright and timed as a player would show them."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+from PIL import Image
+
+from stepline._files import require_file
+from stepline.errors import InputError
+
+# Absorbs the rounding of a timestamp that should equal the time asked for.
+_TOLERANCE_SECONDS = 1e-4
+# FFmpeg draws text files and opens still pictures as if they were videos.
+_NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
+
+
+class TimedFrame(NamedTuple):
+    """A decoded frame and the seconds on the player's clock between which it is shown."""
+
+    start: float
+    end: float
+    frame: av.VideoFrame
+
+
+class VideoReader:
+    """One open video. Holds a few frames at a time, whatever the length.
+
+    Attributes:
+        damaged_seconds: The times of the packets that could not be decoded so far.
+    """
+
+    def __init__(self, path: Path) -> None:
+        require_file(path)
+        self.path = path
+        self.damaged_seconds: list[float] = []
+        self._resources = ExitStack()
+        self._open()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    @property
+    def header_duration_seconds(self) -> float | None:
+        """The length that the file claims, which may be missing or wrong."""
+        duration = self._container.duration
+        return duration / av.time_base if duration else None
+
+    def frames(self) -> Iterator[TimedFrame]:
+        """Every frame from the current position on, in the order shown."""
+        origin = (self._container.start_time or 0) / av.time_base
+        usual_seconds = 1 / float(self._stream.guessed_rate or 25)
+        start, end = -float("inf"), 0.0
+        for frame in self._decode(origin):
+            # Raw streams have no timestamps, and joined ones may start theirs again.
+            if frame.pts is not None and frame.time - origin < start - 1:
+                origin = frame.time - end
+            start = end if frame.pts is None else max(frame.time - origin, start, 0.0)
+            shown_seconds = float((frame.duration or 0) * (frame.time_base or 0))
+            end = start + (shown_seconds or usual_seconds)
+            yield TimedFrame(start, end, frame)
+
+    def pictures_at(
+        self, times: Iterable[float], max_side_px: int, seek_points: Sequence[float] = ()
+    ) -> Iterator[Image.Image]:
+        """The picture on screen at each of `times`, which must not decrease.
+
+        `seek_points` are the times of key frames. Without them every frame on the way is decoded.
+        """
+        frames = self.frames()
+        shown, upcoming = self._first(frames), next(frames, None)
+        for time in times:
+            passed = bisect_right(seek_points, time)
+            if passed and upcoming is not None and seek_points[passed - 1] > upcoming.start + 1:
+                frames, shown, landed = self._seek(seek_points[passed - 1])
+                upcoming = next(frames, None)
+                if not landed:
+                    seek_points = ()
+            while upcoming is not None and upcoming.start <= time + _TOLERANCE_SECONDS:
+                shown, upcoming = upcoming, next(frames, None)
+            yield self._as_displayed(shown.frame, max_side_px)
+
+    def require_frames(self) -> None:
+        """Raise `InputError` unless a frame can be decoded."""
+        self._first(self.frames())
+
+    def _open(self) -> None:
+        self._resources.close()
+        try:
+            file = self._resources.enter_context(self.path.open("rb"))
+            # With no protocol allowed, a playlist cannot lead to other files or to the network.
+            container = av.open(
+                file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace"
+            )
+            self._container = self._resources.enter_context(container)
+            self._stream = self._picture_stream(container)
+        except (av.FFmpegError, OSError) as error:
+            self._resources.close()
+            raise InputError(self.path, _why_unreadable(self.path)) from error
+        except InputError:
+            self._resources.close()
+            raise
+        self._stream.thread_type = "AUTO"
+
+    def _picture_stream(self, container: InputContainer) -> VideoStream:
+        if container.format.name.endswith(_NOT_VIDEO_FORMATS):
+            raise InputError(self.path, "this is a picture or a text, not a video")
+        for stream in container.streams.video:
+            if not stream.disposition & Disposition.attached_pic:
+                if stream.codec_context is None:
+                    raise InputError(self.path, "the video's codec is not supported")
+                return stream
+        raise InputError(self.path, "the file has no video track")
+
+    def _decode(self, origin: float) -> Iterator[av.VideoFrame]:
+        seconds = 0.0
+        try:
+            for packet in self._container.demux(self._stream):
+                if packet.pts is not None and packet.time_base is not None:
+                    seconds = float(packet.pts * packet.time_base) - origin
+                try:
+                    yield from self._stream.decode(packet)
+                except av.FFmpegError:
+                    self.damaged_seconds.append(seconds)
+        except av.FFmpegError:
+            self.damaged_seconds.append(seconds)
+
+    def _first(self, frames: Iterator[TimedFrame]) -> TimedFrame:
+        first = next(frames, None)
+        if first is None:
+            raise InputError(self.path, "no frame can be decoded; the video is damaged")
+        return first
+
+    def _seek(self, seconds: float) -> tuple[Iterator[TimedFrame], TimedFrame, bool]:
+        """The frames that follow, the first frame, and whether the seek could be trusted."""
+        target = (self._container.start_time or 0) + round(seconds * av.time_base) + 1
+        try:
+            self._container.seek(target)
+            frames = self.frames()
+            first = next(frames, None)
+        except av.FFmpegError:
+            first = None
+        if first and first.frame.pts is not None and first.start <= seconds + _TOLERANCE_SECONDS:
+            return frames, first, True
+        # Files without an index can land late, and only decoding from the start is exact.
+        self._open()
+        frames = self.frames()
+        return frames, self._first(frames), False
+
+    def _as_displayed(self, frame: av.VideoFrame, max_side_px: int) -> Image.Image:
+        width = frame.width * float(self._stream.sample_aspect_ratio or 1)
+        scale = min(1.0, max_side_px / max(width, frame.height))
+        picture = frame.to_image(
+            width=max(1, round(width * scale)),
+            height=max(1, round(frame.height * scale)),
+            interpolation="AREA",
+        )
+        return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
+
+
+def check_video(path: Path) -> None:
+    """Raise `InputError` unless `path` is a video with a frame that can be decoded."""
+    with VideoReader(path) as reader:
+        reader.require_frames()
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(512).lstrip().lower()
+    if head.startswith(b"%pdf"):
+        return "this is a PDF, not a video (the video comes first, then the manual)"
+    if head.startswith((b"<!doctype html", b"<html")):
+        return "this is a web page, not a video"
+    return "this is not a video that can be read; it may be damaged or incomplete"

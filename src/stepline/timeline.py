@@ -1,0 +1,101 @@
+"""A timeline: when each step of a manual happens in one video, and its file form."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from stepline import _documents
+from stepline._files import StrPath, write_text
+from stepline.manual import Step, stored_step
+
+TIMELINE_FORMAT = "stepline.timeline/1"
+
+
+class Status(StrEnum):
+    """Whether a step was seen."""
+
+    FOUND = "found"
+    UNCERTAIN = "uncertain"
+    ABSENT = "absent"
+
+
+class Span(BaseModel):
+    """A stretch of video, in seconds on the player's clock, with a confidence from 0 to 1."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    start: float = Field(ge=0)
+    end: float
+    confidence: float = Field(default=1.0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _ends_after_start(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError(f"the end ({self.end}) must come after the start ({self.start})")
+        return self
+
+
+class AlignedStep(Step):
+    """A step with the spans in which it happens, most confident first. An absent one has none."""
+
+    status: Status
+    spans: list[Span] = Field(default_factory=list)
+
+    @field_validator("spans")
+    @classmethod
+    def _most_confident_first(cls, spans: list[Span]) -> list[Span]:
+        return sorted(spans, key=lambda span: -span.confidence)
+
+    @model_validator(mode="after")
+    def _status_fits_spans(self) -> Self:
+        if (self.status is Status.ABSENT) == bool(self.spans):
+            raise ValueError("an absent step has no spans, and any other has at least one")
+        return self
+
+
+class Video(BaseModel):
+    """The video of a timeline and its length in seconds. Aligned arrays have no path."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    path: Path | None = None
+    duration: float = Field(gt=0)
+
+
+class Timeline(BaseModel):
+    """Every step of a manual, in the manual's order, placed in one video."""
+
+    model_config = ConfigDict(frozen=True)
+
+    video: Video
+    steps: list[AlignedStep] = Field(min_length=1)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read a timeline. The paths in the result are absolute."""
+        path = Path(path)
+        content = _documents.read_json(path)
+        found = content.get("format") if isinstance(content, dict) else None
+        _documents.require_format(path, found, TIMELINE_FORMAT)
+        stored = _documents.validate(cls, content, path)
+
+        def resolve(name: Path | None) -> Path | None:
+            return name and _documents.resolve_named_file(name, path).resolve()
+
+        return cls(
+            video=Video(path=resolve(stored.video.path), duration=stored.video.duration),
+            steps=[step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps],
+        )
+
+    def save(self, path: StrPath) -> None:
+        """Write the timeline. Pictures outside its folder are copied to `steps/` beside it."""
+        folder = Path(path).parent
+        video = self.video.path and _documents.link_name(self.video.path, folder)
+        document = {
+            "format": TIMELINE_FORMAT,
+            "video": {"path": video, "duration": self.video.duration},
+            "steps": [stored_step(step, folder) for step in self.steps],
+        }
+        write_text(Path(path), _documents.to_json(document))
