@@ -1,0 +1,112 @@
+"""A Markdown file as blocks."""
+
+import logging
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from stepline._documents import resolve_named_file
+from stepline._files import read_text
+from stepline.manuals.labels import names_front_matter, parse_label
+from stepline.manuals.lists import Block, Kind, join_sentences
+
+_logger = logging.getLogger(__name__)
+
+_METADATA = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)
+_LISTS = {"ordered_list": Kind.NUMBERED, "bullet_list": Kind.BULLET}
+_BELOW_ALL_HEADINGS = 7
+
+
+def markdown_blocks(path: Path) -> list[Block]:
+    """The top-level headings, list items and paragraphs, as plain text with their pictures."""
+    tokens = MarkdownIt("commonmark").enable("table").parse(_METADATA.sub("", read_text(path)))
+    blocks = []
+    for node in SyntaxTreeNode(tokens).children:
+        if node.type in _LISTS:
+            blocks += [Block(_LISTS[node.type], *_content(item, path)) for item in node.children]
+        elif node.type == "heading":
+            blocks.append(Block(Kind.HEADING, *_content(node, path), level=int(node.tag[1])))
+        elif node.type == "paragraph":
+            blocks += _paragraph_blocks(*_content(node, path, keep_lines=True))
+        else:
+            blocks.append(Block(Kind.PARAGRAPH, *_content(node, path)))
+    return blocks
+
+
+def _paragraph_blocks(text: str, pictures: list[Path]) -> list[Block]:
+    """Markdown runs lines such as `Step 1: ...` and `Step 2: ...` into one paragraph."""
+    if names_front_matter(text):
+        return [Block(Kind.HEADING, text, pictures, level=_BELOW_ALL_HEADINGS)]
+    blocks: list[Block] = []
+    for line in text.split("\n"):
+        label = parse_label(line)
+        if label and label.style != "bare":
+            blocks.append(Block(Kind.NUMBERED, line if label.style == "word" else label.rest))
+        elif blocks:
+            blocks[-1].text += f" {line}"
+        else:
+            blocks.append(Block(Kind.PARAGRAPH, line))
+    # With a picture for each, they pair up; otherwise the pictures follow the last.
+    for index, picture in enumerate(pictures):
+        blocks[index if len(pictures) == len(blocks) else -1].pictures.append(picture)
+    return blocks
+
+
+def _content(node: SyntaxTreeNode, path: Path, keep_lines: bool = False) -> tuple[str, list[Path]]:
+    texts, html = [], _HtmlContent()
+    for part in node.walk():
+        if part.type == "html_block":
+            texts.append(html.text_of(part.content))
+        elif part.type in ("fence", "code_block"):
+            texts.append(part.content)
+        elif part.type == "inline":
+            texts.append("".join(_inline_text(child, html) for child in part.children))
+    pictures = []
+    for source in html.picture_sources:
+        if _ADDRESS.match(source):
+            _logger.warning("%s: left out a picture that is not a file: %.80s", path, source)
+        else:
+            pictures.append(resolve_named_file(unquote(source), path))
+    return "".join(texts).strip() if keep_lines else join_sentences(texts), pictures
+
+
+class _HtmlContent(HTMLParser):
+    """Reads the HTML inside Markdown, and collects every picture in the order met."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture_sources: list[str] = []
+        self._text = ""
+
+    def text_of(self, html: str) -> str:
+        self._text = ""
+        self.feed(html)
+        self.close()
+        return self._text
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "img" and (source := dict(attrs).get("src")):
+            self.picture_sources.append(source)
+        elif tag == "br":
+            self._text += " "
+
+    def handle_data(self, data: str) -> None:
+        self._text += data
+
+
+def _inline_text(node: SyntaxTreeNode, html: _HtmlContent) -> str:
+    if node.type == "image":
+        html.picture_sources.append(str(node.attrs["src"]))
+        return ""
+    if node.type == "html_inline":
+        return html.text_of(node.content)
+    if node.type in ("softbreak", "hardbreak"):
+        return "\n"
+    if node.children:
+        return "".join(_inline_text(child, html) for child in node.children)
+    return node.content if node.token else ""

@@ -1,0 +1,45 @@
+"""What both ways of cutting a PDF give."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from stepline.manuals.pdf.geometry import Box
+from stepline.manuals.pdf.pages import SOFT_HYPHEN, Line
+
+
+class Figure(NamedTuple):
+    """Where a step's picture is. It may be on the page after the step's number."""
+
+    page: int
+    box: Box
+
+
+@dataclass
+class Cut:
+    """One step of a PDF. `box` holds all of the step that is on `page`."""
+
+    page: int
+    box: Box
+    text: str
+    figure: Figure | None
+
+
+@dataclass
+class Cutting:
+    """The steps of a PDF, the height of their numbers, and what the user should check."""
+
+    cuts: list[Cut] = field(default_factory=list)
+    number_height_px: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+
+    def warn_of_missing(self, numbers: list[int]) -> None:
+        if numbers:
+            listed = ", ".join(map(str, numbers))
+            self.warnings.append(f"found no step numbered {listed}; check the steps around it")
+
+
+def running_text(lines: Iterable[Line]) -> str:
+    """Lines joined into one, with broken words mended."""
+    text = " ".join(line.text for line in lines)
+    return " ".join(text.replace(f"{SOFT_HYPHEN} ", "").replace(SOFT_HYPHEN, "").split())

@@ -1,0 +1,130 @@
+"""A PDF's pages as they are displayed: pixels, and lines of text in the same coordinates."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
+
+import numpy as np
+import pypdfium2 as pdfium
+from PIL import Image
+
+from stepline.errors import InputError
+from stepline.manuals.pdf.geometry import Box, union
+
+MAX_PAGES = 1000
+_SHORT_SIDE_PX = 1100
+_MAX_PIXELS = 24_000_000
+# In line heights. Anything wider than this is a gutter between columns.
+_WIDEST_SPACE = 1.5
+# PDFium's marks for a hyphen that only breaks a word at the end of a line.
+_BREAK_HYPHENS = "\x02\ufffe"
+SOFT_HYPHEN = "\u00ad"
+
+
+class Line(NamedTuple):
+    """A line of text within one column. Its box is as high as its type, whatever the letters."""
+
+    text: str
+    box: Box
+
+
+class Page:
+    """One page. It keeps no pixels, so a long manual needs little memory."""
+
+    def __init__(self, document: pdfium.PdfDocument, number: int) -> None:
+        self.number = number
+        self._document = document
+        width, height = document.get_page_size(number - 1)
+        self._scale = min(
+            _SHORT_SIDE_PX / min(width, height), (_MAX_PIXELS / width / height) ** 0.5
+        )
+        self.box = Box(0, 0, math.ceil(width * self._scale), math.ceil(height * self._scale))
+
+    def render(self) -> Image.Image:
+        """The page in RGB, rotated and cropped as a viewer shows it."""
+        return self._document[self.number - 1].render(self._scale).to_pil().convert("RGB")
+
+    def render_grey(self) -> np.ndarray:
+        """[H, W] from 0 for black to 255 for white."""
+        return np.asarray(self.render().convert("L"))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The text layer, from top to bottom. OCR replaces it for a scan."""
+        return join_into_lines(list(self._words()))
+
+    def _words(self) -> Iterator[Line]:
+        page = self._document[self.number - 1]
+        text_page = page.get_textpage()
+        to_pixels = pdfium.PdfPosConv(page, (0, 0, self.box.right, self.box.bottom, 0)).to_bitmap
+        word: list[Line] = []
+        for index in range(text_page.count_chars()):
+            letter = chr(min(pdfium.raw.FPDFText_GetUnicode(text_page, index), 0x10FFFF))
+            letter = SOFT_HYPHEN if letter in _BREAK_HYPHENS else letter
+            left, bottom, right, top = text_page.get_charbox(index, loose=True)
+            (x0, y0), (x1, y1) = to_pixels(left, top), to_pixels(right, bottom)
+            box = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+            is_printed = letter == SOFT_HYPHEN or unicodedata.category(letter)[0] not in "CZ"
+            if word and not (is_printed and _follows(word[-1].box, box)):
+                yield _joined(word, "")
+                word = []
+            if is_printed and box.height and self.box.holds_centre_of(box):
+                word.append(Line(letter, box))
+        if word:
+            yield _joined(word, "")
+
+
+@contextmanager
+def open_pages(path: Path) -> Iterator[list[Page]]:
+    """The pages of a PDF, valid inside the block."""
+    try:
+        with pdfium.PdfDocument(path) as document:
+            if len(document) > MAX_PAGES:
+                raise InputError(
+                    path, f"the PDF has {len(document)} pages, and {MAX_PAGES} is the limit"
+                )
+            yield [Page(document, number) for number in range(1, len(document) + 1)]
+    except pdfium.PdfiumError as error:
+        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+            raise InputError(path, "the PDF needs a password; save a copy without one") from error
+        raise InputError(path, "this is not a PDF that can be read; it may be damaged") from error
+
+
+def join_into_lines(words: list[Line]) -> list[Line]:
+    """Join words by position, since the order in which a PDF stores them means little."""
+    rows: list[list[Line]] = []
+    for word in sorted(words, key=lambda word: word.box.left):
+        row = next((row for row in rows if _continues(row, word)), None)
+        if row is None:
+            rows.append([word])
+        else:
+            row.append(word)
+    return sorted(
+        (_joined(row, " ") for row in rows), key=lambda line: (line.box.top, line.box.left)
+    )
+
+
+def _continues(row: list[Line], word: Line) -> bool:
+    # A tab sets a list's number apart from its text.
+    is_number = len(row) == 1 and row[0].text.strip("().:").isdecimal()
+    return _follows(row[-1].box, word.box, _WIDEST_SPACE * (2 if is_number else 1))
+
+
+def _follows(before: Box, box: Box, widest_space: float = _WIDEST_SPACE) -> bool:
+    small, large = sorted((before.height, box.height))
+    shared = min(before.bottom, box.bottom) - max(before.top, box.top)
+    gap = box.left - before.right
+    return shared > 0.6 * small and large < 1.7 * small and -2 * large < gap < widest_space * large
+
+
+def _joined(parts: list[Line], separator: str) -> Line:
+    text = unicodedata.normalize("NFC", separator.join(part.text for part in parts))
+    box = union(part.box for part in parts)
+    top = median_low(part.box.top for part in parts)
+    height = median_low(part.box.height for part in parts)
+    return Line(text, box._replace(top=top, bottom=top + height))

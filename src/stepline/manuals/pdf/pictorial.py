@@ -1,0 +1,112 @@
+"""Cutting a manual of drawings, each headed by a large number."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import median
+
+from stepline._progress import progress_bar
+from stepline.manuals.labels import parse_label
+from stepline.manuals.pdf.cuts import Cut, Cutting, Figure, running_text
+from stepline.manuals.pdf.geometry import Box, ink_bounds
+from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition
+from stepline.manuals.pdf.numbering import Mark, counting_runs, missing_numbers, run_score
+from stepline.manuals.pdf.numerals import find_numerals
+from stepline.manuals.pdf.pages import Page
+
+_SIZE_TOLERANCE = 1.15
+# As a fraction of the page's shorter side, so that no line touches a crop's edge.
+_PADDING = 0.02
+_MIN_QUANTITIES_IN_PARTS_LIST = 3
+_WORD = re.compile(r"[^\W\d_]{3,}")
+
+
+def cut_pictorial(pages: Sequence[Page]) -> Cutting:
+    """Find the numbers that count the steps, and give each the drawing that it heads."""
+    marks, quantity_counts = [], {}
+    with progress_bar("Finding the step numbers", len(pages)) as report:
+        for page in pages:
+            numerals = find_numerals(page)
+            marks += [mark for mark in numerals.marks if not _is_page_number(mark, page)]
+            quantity_counts[page.number] = numerals.quantity_count
+            report(page.number)
+    runs = _without_parts_list(_step_runs(marks), quantity_counts)
+    if not runs:
+        return Cutting()
+    marks = [mark for run in runs for mark in run]
+    numbers = {
+        pages[number - 1]: [mark.box for mark in group]
+        for number, group in groupby(marks, key=lambda mark: mark.page)
+    }
+    cutting = Cutting(number_height_px=median(mark.box.height for mark in marks))
+    cutting.warn_of_missing([number for run in runs for number in missing_numbers(run)])
+    numbers_below = _numbers_stand_below(numbers)
+    for page, boxes in numbers.items():
+        ink = content_ink(page)
+        for number, region in zip(boxes, partition(ink, boxes, numbers_below), strict=True):
+            cutting.cuts.append(_cut(page, ink_bounds(ink, region.own) or number))
+    return cutting
+
+
+def cut_whole_pages(pages: Sequence[Page]) -> Cutting:
+    """The last resort, for slides and photo sheets: each page that has a figure is a step."""
+    cutting = Cutting(warnings=["found no step numbers, so each page with a picture is one step"])
+    for page in pages:
+        ink = content_ink(page)
+        content = ink_bounds(ink, page.box)
+        for line in page.lines:
+            ink[line.box.grown(3).slices] = False
+        figure = ink_bounds(ink, page.box)
+        if content and figure and min(figure.width, figure.height) > 0.1 * min(ink.shape):
+            cutting.cuts.append(_cut(page, content))
+    return cutting if len(cutting.cuts) > 1 else Cutting()
+
+
+def _is_page_number(mark: Mark, page: Page) -> bool:
+    is_small = mark.box.height < 0.022 * min(page.box.width, page.box.height)
+    return is_small and is_in_margin(mark.box, page)
+
+
+def _step_runs(marks: list[Mark]) -> list[list[Mark]]:
+    """Step numbers share one size. Of the sizes that count up, the larger is the likelier."""
+    best_score, best_runs = 0.0, []
+    for height in sorted({mark.box.height for mark in marks}):
+        alike = [
+            m for m in marks if 1 / _SIZE_TOLERANCE <= m.box.height / height <= _SIZE_TOLERANCE
+        ]
+        runs = counting_runs(alike)
+        # One number alone may be anything.
+        score = sum(run_score(run) - 1 for run in runs) * median(m.box.height for m in alike) ** 2
+        if score > best_score:
+            best_score, best_runs = score, runs
+    return best_runs
+
+
+def _without_parts_list(runs: list[list[Mark]], quantities: dict[int, int]) -> list[list[Mark]]:
+    """Drop numbered bags and parts, which come first and stand among quantities."""
+    while len(runs) > 1 and len(pages := {mark.page for mark in runs[0]}) <= 2:
+        if min(quantities[page] for page in pages) < _MIN_QUANTITIES_IN_PARTS_LIST:
+            break
+        if len(runs[0]) >= len(runs[1]) and sum(quantities[page] for page in pages) < len(runs[0]):
+            break
+        runs = runs[1:]
+    return runs
+
+
+def _numbers_stand_below(numbers: dict[Page, list[Box]]) -> bool:
+    """Whether the numbers are captions: much stands above a page's first, little below its last."""
+    above = below = 0
+    for page, boxes in list(numbers.items())[:4]:
+        if content := ink_bounds(content_ink(page), page.box):
+            above += max(min(box.top for box in boxes) - content.top, 0)
+            below += max(content.bottom - max(box.bottom for box in boxes), 0)
+    return above > 3 * below
+
+
+def _cut(page: Page, content: Box) -> Cut:
+    box = content.grown(_PADDING * min(page.box.width, page.box.height))
+    text = running_text(
+        line for line in page.lines if content.holds_centre_of(line.box) and _WORD.search(line.text)
+    )
+    label = parse_label(text)
+    return Cut(page.number, box, label.rest if label else text, Figure(page.number, box))

@@ -1,0 +1,88 @@
+"""A plain text file as blocks."""
+
+import re
+from pathlib import Path
+
+from stepline._files import read_text
+from stepline.manuals.labels import names_front_matter, parse_label
+from stepline.manuals.lists import Block, Kind, join_sentences
+
+_BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25cf\u25aa\u25e6\u30fb\u00b7]\s*)")
+_RULE = re.compile(r"\s*[-=_*~]{3,}\s*")
+_SENTENCE_ENDS = (".", "!", "?", "\u3002")
+
+
+def text_blocks(path: Path) -> list[Block]:
+    """A list's items with their wrapped lines joined; with no markers, a block for each line."""
+    return blocks_from_lines(read_text(path).split("\n"))
+
+
+def blocks_from_lines(lines: list[str]) -> list[Block]:
+    """See `text_blocks`."""
+    lines = ["" if _RULE.fullmatch(line) else line.rstrip() for line in lines]
+    bare = [label.value for line in lines if (label := parse_label(line)) and label.style == "bare"]
+    # "2 screws" starts a line too, so numbers with no mark count only if they count up.
+    bare_counts = len(bare) > 1 and bare == list(range(1, len(bare) + 1))
+    items = [_list_item(line, bare_counts) for line in lines]
+    if not any(items):
+        return _unmarked_blocks(lines)
+
+    blocks: list[Block] = []
+    open_item, open_indent, after_blank = None, 0, False
+    for line, item in zip(lines, items, strict=True):
+        indent = len(line) - len(line.lstrip())
+        is_inside = open_item is not None and indent > open_indent
+        if not line:
+            after_blank = True
+            continue
+        if item and open_item and is_inside and item.kind is Kind.BULLET:
+            open_item.text = join_sentences([open_item.text, item.text])
+        elif item:
+            blocks.append(item)
+            open_item, open_indent = item, indent
+        elif open_item and (is_inside or not (after_blank or _is_heading(line))):
+            open_item.text += f" {line.strip()}"
+        else:
+            is_heading = _is_heading(line) or (len(line) < 40 and line[-1].isalnum())
+            blocks.append(_heading(line) if is_heading else Block(Kind.PARAGRAPH, line))
+            open_item = None
+        after_blank = False
+    return blocks
+
+
+def _list_item(line: str, bare_counts: bool) -> Block | None:
+    if bullet := _BULLET.match(line):
+        return Block(Kind.BULLET, line[bullet.end() :])
+    label = parse_label(line)
+    if label is None or (label.style == "bare" and not bare_counts):
+        return None
+    return Block(Kind.NUMBERED, line.strip() if label.style == "word" else label.rest)
+
+
+def _is_heading(line: str) -> bool:
+    is_lead_in = line.endswith(":") and len(line) < 40
+    return line.startswith("# ") or (
+        not line[0].islower() and (is_lead_in or names_front_matter(line))
+    )
+
+
+def _heading(line: str) -> Block:
+    return Block(Kind.HEADING, line.lstrip("# "), level=1)
+
+
+def _unmarked_blocks(lines: list[str]) -> list[Block]:
+    groups = [text.split("\n") for text in re.split(r"\n{2,}", "\n".join(lines).strip()) if text]
+    # A lone line with no full stop, set apart above lines or sentences, is the title.
+    if len(groups) > 1 and len(groups[0]) == 1 and not groups[0][0].endswith(_SENTENCE_ENDS):
+        rest = groups[1:]
+        if all(len(group) > 1 or group[0].endswith(_SENTENCE_ENDS) for group in rest):
+            groups = rest
+    blocks: list[Block] = []
+    for group in groups:
+        for previous, line in zip(["", *group], group, strict=False):
+            is_wrapped = line.lstrip()[0].islower() and len(previous) >= 50
+            if is_wrapped and not previous.endswith(_SENTENCE_ENDS):
+                blocks[-1].text += f" {line}"
+            else:
+                blocks.append(_heading(line) if _is_heading(line) else Block(Kind.PARAGRAPH, line))
+    return blocks
