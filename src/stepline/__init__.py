@@ -1,0 +1,63 @@
+"""Find when each step of a manual happens in a how-to video.
+
+The names below are the public interface; the modules behind them may move. Each is imported on
+first use, so importing stepline is quick and does not import PyTorch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stepline._pipeline import align
+    from stepline.encoders.protocol import Encoder
+    from stepline.errors import InputError, ModelError, SteplineError
+    from stepline.grounding.arrays import align_features
+    from stepline.grounding.metrics import Score
+    from stepline.grounding.scoring import score
+    from stepline.manual import Manual, Step
+    from stepline.manuals import read_manual
+    from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AlignedStep",
+    "Encoder",
+    "InputError",
+    "Manual",
+    "ModelError",
+    "Score",
+    "Span",
+    "Status",
+    "Step",
+    "SteplineError",
+    "Timeline",
+    "Video",
+    "align",
+    "align_features",
+    "read_manual",
+    "score",
+]
+
+_NAMES_BY_MODULE = {
+    "_pipeline": ["align"],
+    "encoders.protocol": ["Encoder"],
+    "errors": ["InputError", "ModelError", "SteplineError"],
+    "grounding.arrays": ["align_features"],
+    "grounding.metrics": ["Score"],
+    "grounding.scoring": ["score"],
+    "manual": ["Manual", "Step"],
+    "manuals": ["read_manual"],
+    "timeline": ["AlignedStep", "Span", "Status", "Timeline", "Video"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"stepline.{module}"), name)
+    raise AttributeError(f"module 'stepline' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

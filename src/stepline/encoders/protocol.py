@@ -1,0 +1,30 @@
+"""What the rest of stepline needs from a pretrained model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from PIL import Image
+
+from stepline._arrays import Floats
+
+
+class Encoder(Protocol):
+    """Turns pictures, and perhaps sentences, into vectors in one space."""
+
+    @property
+    def name(self) -> str:
+        """A short name to show to people."""
+
+    @property
+    def identity(self) -> str:
+        """Differs whenever the vectors would: it covers the weights and the preprocessing."""
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether `encode_texts` can be called."""
+
+    def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
+        """[N, D] vectors for N RGB pictures of any size."""
+
+    def encode_texts(self, texts: Sequence[str]) -> Floats:
+        """[N, D] vectors for N sentences."""

@@ -1,0 +1,1 @@
+"""From features to spans: evidence, the joint decoder, baselines and metrics."""

@@ -1,0 +1,113 @@
+"""Forward-backward over every way of dividing a video into steps and background.
+
+The model is semi-Markov: a path is a series of segments, each scored as a whole. Background
+remembers the step before it, so the order prior reaches across a pause. Two backgrounds never
+touch, and a step follows itself only after a pause, so each division is exactly one path.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stepline._arrays import Floats
+
+# Stands for the logarithm of zero, and unlike infinity can be subtracted from itself.
+_NEVER = -1e30
+
+
+@dataclass(frozen=True)
+class SegmentModel:
+    """The scores of a path's parts, for M steps, T cells and segments of up to D cells.
+
+    Attributes:
+        log_odds: [M, T] for a cell showing a step rather than background.
+        step_log_chances: [T, D] of a step lasting from cell i to cell i + d.
+        background_log_chances: [T, D] likewise.
+        order_chances: [M + 1, M + 1] from the start or a step, to a step or the end.
+        background_chance: Of a pause at the start or after a step.
+    """
+
+    log_odds: Floats
+    step_log_chances: Floats
+    background_log_chances: Floats
+    order_chances: Floats
+    background_chance: float
+
+
+class Posterior:
+    """The chance of every segment of every step, given all the others."""
+
+    def __init__(self, model: SegmentModel) -> None:
+        self._model = model
+        self._step_count, self._cell_count = model.log_odds.shape
+        self._max_cells = model.step_log_chances.shape[1]
+        self._odds_up_to = np.pad(model.log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
+        self._after_pause = model.order_chances * model.background_chance
+        self._at_once = model.order_chances * (1 - model.background_chance)
+        np.fill_diagonal(self._at_once[1:], 0)
+        self._starts, self._log_total = self._forward()
+        self._ends = self._backward()
+
+    def segment_chances(self, step: int) -> Floats:
+        """[T, D] that `step` lasts from cell i to cell i + d. The sum is its expected count."""
+        ends = np.pad(self._ends[step, 1:], (0, self._max_cells - 1), constant_values=_NEVER)
+        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_cells)
+        log_chances = self._starts[step, :-1, None] + self._model.step_log_chances + ends
+        return np.exp(log_chances - self._log_total)
+
+    def _forward(self) -> tuple[Floats, float]:
+        """[M, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
+        model = self._model
+        starts = np.full_like(self._odds_up_to, _NEVER)
+        ended = np.full((self._step_count + 1, self._cell_count + 1), _NEVER)
+        ended[0, 0] = 0.0
+        paused = np.full(self._step_count + 1, _NEVER)
+        for edge in range(self._cell_count + 1):
+            if edge:
+                earlier = slice(max(edge - self._max_cells, 0), edge)
+                firsts = np.arange(earlier.start, edge)
+                segments = (firsts, edge - 1 - firsts)
+                lasted = _log_sum(starts[:, earlier] + model.step_log_chances[segments])
+                ended[1:, edge] = lasted + self._odds_up_to[:, edge]
+                paused = _log_sum(ended[:, earlier] + model.background_log_chances[segments])
+            following = np.logaddexp(
+                _log_product(self._at_once.T, ended[:, edge]),
+                _log_product(self._after_pause.T, paused),
+            )
+            starts[:, edge] = following[:-1] - self._odds_up_to[:, edge]
+        return starts, float(following[-1])
+
+    def _backward(self) -> Floats:
+        """[M, T + 1] the paths on from a step's end, plus its odds so far."""
+        model = self._model
+        ends = np.full_like(self._odds_up_to, _NEVER)
+        after_pause = np.full_like(self._odds_up_to, _NEVER)
+        for edge in range(self._cell_count, -1, -1):
+            following = np.full(self._step_count + 1, _NEVER)
+            pausing = np.full(self._step_count, _NEVER)
+            if count := min(self._max_cells, self._cell_count - edge):
+                later = slice(edge + 1, edge + 1 + count)
+                lasting = _log_sum(ends[:, later] + model.step_log_chances[edge, :count])
+                following[:-1] = lasting - self._odds_up_to[:, edge]
+                pausing = _log_sum(
+                    after_pause[:, later] + model.background_log_chances[edge, :count]
+                )
+            else:
+                following[-1] = 0.0
+            after_pause[:, edge] = _log_product(self._after_pause[1:], following)
+            onward = np.logaddexp(_log_product(self._at_once[1:], following), pausing)
+            ends[:, edge] = onward + self._odds_up_to[:, edge]
+        return ends
+
+
+def _log_sum(values: Floats) -> Floats:
+    """Along the last axis. SciPy's logsumexp is several times slower on rows this short."""
+    peak = values.max(axis=-1)
+    return peak + np.log(np.exp(np.maximum(values - peak[..., None], -50)).sum(axis=-1))
+
+
+def _log_product(chances: Floats, log_vector: Floats) -> Floats:
+    """log(chances @ exp(log_vector))."""
+    peak = log_vector.max()
+    product = chances @ np.exp(log_vector - peak)
+    return peak + np.log(product, out=np.full_like(product, _NEVER), where=product > 0)

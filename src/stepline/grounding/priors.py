@@ -1,0 +1,90 @@
+"""What is expected of steps before looking at what they show: order, length and boundaries."""
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline.media.sampling import Cells
+
+BACKGROUND_CHANCE = 0.2
+
+# Odds against going on to the next step.
+_SKIP_ODDS = 0.05
+_STEP_BACK_ODDS = 0.03
+_RESUME_ODDS = 0.015
+_DECAY_PER_STEP = 0.5
+# Shared among all steps: a jump to anywhere, and a video that starts late or stops early.
+_FAR_JUMP_ODDS = 0.015
+_EXCERPT_ODDS = 0.1
+
+# Medians as shares of the mean step; spreads of the logarithm.
+_STEP_MEDIAN, _STEP_SPREAD = 0.85, 0.55
+_BACKGROUND_MEDIAN, _BACKGROUND_SPREAD = 0.4, 1.0
+
+_NATS_PER_CUT_STRENGTH = 1.4
+_NATS_PER_STILLNESS = 0.7
+_NATS_FOR_PLACE = 0.5
+
+
+def order_chances(step_count: int) -> Floats:
+    """[M + 1, M + 1] the chance of what follows. None is zero: order is never a constraint.
+
+    Row 0 is the video's start and row m + 1 is step m. Column m is step m and column M the end.
+    """
+    ahead = np.arange(step_count + 1) - np.arange(step_count + 1)[:, None]
+    odds = np.select(
+        [ahead == 0, ahead > 0, ahead == -1],
+        [1.0, _SKIP_ODDS * _DECAY_PER_STEP ** np.abs(ahead - 1), _RESUME_ODDS],
+        _STEP_BACK_ODDS * _DECAY_PER_STEP ** np.abs(ahead + 2),
+    )
+    odds += _FAR_JUMP_ODDS / step_count
+    odds[0, :-1] += _EXCERPT_ODDS / step_count
+    odds[1:, -1] += _EXCERPT_ODDS / step_count
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def place_log_odds(edges: Floats, step_count: int) -> Floats:
+    """[M, T] a faint pull of each step towards its place in an even split."""
+    places = (edges[:-1] + edges[1:]) / 2 / edges[-1]
+    offsets = places - (np.arange(step_count)[:, None] + 0.5) / step_count
+    share_of_step = np.diff(edges) / edges[-1] * step_count
+    return _NATS_FOR_PLACE * (0.3 - np.log1p((offsets / 0.2) ** 2)) * share_of_step
+
+
+def cut_log_odds(cells: Cells) -> Floats:
+    """[T + 1] steps tend to change at cuts."""
+    return _NATS_PER_CUT_STRENGTH * cells.cut_strengths
+
+
+def pause_log_odds(cells: Cells) -> Floats:
+    """[T + 1] steps seldom change in the middle of a movement."""
+    return _NATS_PER_STILLNESS * cells.stillness
+
+
+def segment_log_chances(
+    edges: Floats, boundaries: Floats, step_count: int, max_cells: int
+) -> tuple[Floats, Floats]:
+    """For a step and for background: [T, max_cells] of lasting from cell i to cell i + d.
+
+    `boundaries` [T + 1] are the log-odds of a change at each edge.
+    """
+    cell_count = len(edges) - 1
+    ends = np.arange(cell_count)[:, None] + np.arange(1, max_cells + 1)
+    is_inside = ends <= cell_count
+    ends = np.minimum(ends, cell_count)
+    seconds = edges[ends] - edges[:-1, None]
+
+    # An edge stands for the time around it, whose chance the cuts share out but do not raise.
+    widths = np.pad(np.diff(edges), 1, mode="edge")
+    ending = np.log((widths[:-1] + widths[1:]) / 2)
+    if cell_count > 1:
+        ending[1:-1] += boundaries[1:-1] - np.log(np.exp(boundaries[1:-1]).mean())
+
+    def log_chances(median: float, spread: float) -> Floats:
+        # Student's t with five degrees of freedom on the logarithm: extreme lengths stay possible.
+        deviations = np.log(seconds / (median * edges[-1] / step_count)) / spread
+        density = 8 / (3 * np.pi * np.sqrt(5)) / (1 + deviations**2 / 5) ** 3 / (spread * seconds)
+        return np.where(is_inside, np.log(density) + ending[ends], -np.inf)
+
+    return log_chances(_STEP_MEDIAN, _STEP_SPREAD), log_chances(
+        _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD
+    )
