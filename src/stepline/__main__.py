@@ -1,0 +1,5 @@
+"""`python -m stepline`."""
+
+from stepline.cli import main
+
+main()

@@ -1,0 +1,145 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stepline
+from stepline._files import require_output_folder
+
+app = typer.Typer(
+    help="Find when each step of a manual happens in a how-to video.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+# readable=False leaves the checking of files, and the wording of the errors, to the library.
+ManualArgument = Annotated[
+    Path,
+    typer.Argument(
+        help="A PDF, a text or Markdown list, a JSON manual or a folder of pictures.",
+        metavar="MANUAL",
+        readable=False,
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+NoCacheOption = Annotated[
+    bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
+]
+DeviceOption = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N or mps.")]
+
+
+def _output_option(default: str) -> typer.models.OptionInfo:
+    return typer.Option(
+        "--output", "-o", metavar="DIR", help="The folder to write to.", show_default=default
+    )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"stepline {stepline.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def align(
+    video: Annotated[Path, typer.Argument(help="The video.", metavar="VIDEO", readable=False)],
+    manual: ManualArgument,
+    output: Annotated[Path | None, _output_option("VIDEO-timeline")] = None,
+    as_json: JsonOption = False,
+    device: DeviceOption = "auto",
+    no_cache: NoCacheOption = False,
+    encoder: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME|DIR",
+            help="A SigLIP or DINOv2 model to use in place of the default pair. Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    """Find when each step happens, and write timeline.json and report.html."""
+    from stepline._pipeline import run_alignment
+    from stepline.cli import output as show
+    from stepline.export import folders
+
+    folder = output or Path(f"{video.stem}-timeline")
+    require_output_folder(folder)
+    alignment = run_alignment(video, manual, encoder or None, device, not no_cache)
+    folders.write_alignment(alignment, folder)
+    if as_json:
+        show.json_text((folder / folders.TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
+    else:
+        show.timeline_table(alignment.timeline)
+    show.written(folder, folders.TIMELINE_FILE_NAME, folders.REPORT_FILE_NAME)
+
+
+@app.command()
+def steps(
+    manual: ManualArgument,
+    output: Annotated[Path | None, _output_option("MANUAL-steps")] = None,
+    as_json: JsonOption = False,
+    no_cache: NoCacheOption = False,
+) -> None:
+    """Cut a manual into steps, and write them as a JSON manual that you can edit."""
+    from stepline.cli import output as show
+    from stepline.export import folders
+    from stepline.manuals.folder import MANUAL_FILE_NAME
+
+    folder = output or Path(f"{manual.resolve().stem}-steps")
+    require_output_folder(folder)
+    read = stepline.read_manual(manual, cache=not no_cache)
+    document = folders.write_steps(read, folder)
+    if as_json:
+        show.json_text(document)
+    else:
+        show.manual_table(read)
+    show.written(folder, MANUAL_FILE_NAME, folders.CONTACT_SHEET_FILE_NAME)
+
+
+@app.command()
+def score(
+    timeline: Annotated[
+        Path, typer.Argument(help="The timeline to judge.", metavar="TIMELINE", readable=False)
+    ],
+    truth: Annotated[
+        Path,
+        typer.Argument(help="A true timeline or a truth.json.", metavar="TRUTH", readable=False),
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Compare a timeline with true times: R@1 at IoU 0.3, 0.5 and 0.7, and mIoU."""
+    from stepline._documents import to_json
+    from stepline.cli import output as show
+
+    result = stepline.score(timeline, truth)
+    if as_json:
+        show.json_text(to_json(result.as_dict()))
+    else:
+        show.score_table(result)
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, _output_option("stepline-demo")] = Path("stepline-demo"),
+    device: DeviceOption = "auto",
+) -> None:
+    """Generate a short assembly video and its PDF manual, align them and print the score."""
+    from stepline.demo import generate_demo
+    from stepline.export.folders import TIMELINE_FILE_NAME
+
+    require_output_folder(output)
+    files = generate_demo(output)
+    align(files.video, files.manual, output, device=device)
+    score(output / TIMELINE_FILE_NAME, files.truth)

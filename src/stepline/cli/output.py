@@ -1,0 +1,88 @@
+"""What the commands print. Users' text goes in as `Text`, so it is never read as markup."""
+
+import sys
+import unicodedata
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from stepline.export.clock import format_clock
+from stepline.grounding.metrics import Score
+from stepline.manual import Manual, Step
+from stepline.timeline import Status, Timeline
+
+_STATUS_STYLES = {Status.FOUND: "green", Status.UNCERTAIN: "yellow", Status.ABSENT: "dim"}
+_MAX_TEXT_LETTERS = 120
+
+
+def json_text(document: str) -> None:
+    """Print JSON as UTF-8, whatever the console's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(document.encode("utf-8"))
+    sys.stdout.buffer.flush()
+
+
+def written(folder: Path, *names: str) -> None:
+    """Say where the results are."""
+    print("Wrote", " and ".join(str(folder / name) for name in names), file=sys.stderr)
+
+
+def timeline_table(timeline: Timeline) -> None:
+    """A row for each step, with a line for each of its spans."""
+    table = _table("#", "Step", "Start", "End", "Confidence", "Status", left=("Step", "Status"))
+    for step in timeline.steps:
+        table.add_row(
+            str(step.number),
+            _description(step),
+            "\n".join(format_clock(span.start) for span in step.spans),
+            "\n".join(format_clock(span.end) for span in step.spans),
+            "\n".join(f"{span.confidence:.0%}" for span in step.spans),
+            Text(step.status, _STATUS_STYLES[step.status]),
+        )
+    Console().print(table)
+
+
+def manual_table(manual: Manual) -> None:
+    """A row for each step."""
+    table = _table("#", "Step", "Page", "Picture", left=("Step", "Picture"))
+    for step in manual.steps:
+        picture = "yes" if step.image else "no"
+        table.add_row(str(step.number), _description(step), str(step.page or ""), picture)
+    Console().print(table)
+
+
+def score_table(score: Score) -> None:
+    """The figures in one row."""
+    table = _table("R@1 IoU 0.3", "R@1 IoU 0.5", "R@1 IoU 0.7", "mIoU", "True spans")
+    percentages = (score.r1_at_03, score.r1_at_05, score.r1_at_07, score.miou)
+    table.add_row(*(f"{value:.1f}" for value in percentages), str(score.true_span_count))
+    Console().print(table)
+
+
+def _table(*headers: str, left: tuple[str, ...] = ()) -> Table:
+    columns = (
+        Column(
+            name,
+            justify="left" if name in left else "right",
+            no_wrap=name != "Step",
+            overflow="fold",
+        )
+        for name in headers
+    )
+    return Table(*columns, box=box.SIMPLE_HEAD)
+
+
+def _description(step: Step) -> Text:
+    if step.text is None:
+        name = step.image.name if step.image else ""
+        text, style = f"picture on page {step.page}" if step.page else name, "dim"
+    else:
+        text, style = step.text, ""
+    # Control characters would be obeyed by the terminal.
+    text = "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
+    if len(text) > _MAX_TEXT_LETTERS:
+        text = f"{text[: _MAX_TEXT_LETTERS - 3].rstrip()}..."
+    return Text(text, style)

@@ -1,0 +1,32 @@
+"""The folders that `stepline align` and `stepline steps` write."""
+
+from pathlib import Path
+
+from stepline._files import replacing, write_keeping_earlier, write_text
+from stepline._pipeline import Alignment
+from stepline.export.contact_sheet import draw_contact_sheet
+from stepline.export.report import render_report
+from stepline.manual import Manual, manual_json
+from stepline.manuals.folder import MANUAL_FILE_NAME
+
+TIMELINE_FILE_NAME = "timeline.json"
+REPORT_FILE_NAME = "report.html"
+CONTACT_SHEET_FILE_NAME = "contact-sheet.png"
+
+
+def write_alignment(alignment: Alignment, folder: Path) -> None:
+    """Write the timeline, its pictures and the report."""
+    # Rendered first, so that a failure leaves the earlier pair of files matching.
+    report = render_report(alignment, folder)
+    alignment.timeline.save(folder / TIMELINE_FILE_NAME)
+    write_text(folder / REPORT_FILE_NAME, report)
+
+
+def write_steps(manual: Manual, folder: Path) -> str:
+    """Write the JSON manual, its pictures and the contact sheet. Returns the JSON."""
+    sheet = draw_contact_sheet(manual)
+    document = manual_json(manual, folder)
+    write_keeping_earlier(folder / MANUAL_FILE_NAME, document)
+    with replacing(folder / CONTACT_SHEET_FILE_NAME) as temporary:
+        sheet.save(temporary)
+    return document
