@@ -50,7 +50,7 @@ def require_file(path: Path) -> None:
 
 def require_output_folder(folder: Path) -> None:
     """Raise `InputError` unless results could be written into `folder`. Creates nothing."""
-    existing = next(part for part in (folder, *folder.absolute().parents) if part.exists())
+    existing = next(part for part in (folder, *folder.parents) if part.exists())
     if not existing.is_dir():
         raise InputError(existing, "this is a file, but the output needs a folder")
     if not os.access(existing, os.W_OK):
@@ -65,9 +65,9 @@ def read_text(path: Path) -> str:
     try:
         text = _decode(path.read_bytes())
     except UnicodeError:
-        raise InputError(path, "the text's encoding is not recognised; save it as UTF-8") from None
-    if "\0" in text:
-        raise InputError(path, "this is not a text file")
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(path, "this is not a text file in a known encoding; save it as UTF-8")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
     return unicodedata.normalize("NFC", text)
 

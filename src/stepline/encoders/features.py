@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
@@ -34,22 +34,11 @@ def encode_frames(
     tables = [_FrameTable(video, encoder, cache) for encoder in encoders]
     missing = [at for at in times.tolist() if any(at not in table.rows for table in tables)]
     if missing:
-        pictures = video.pictures_at(missing, _MAX_SIDE_PX)
-        last_saved = time.monotonic()
-        with progress_bar(f"Encoding {len(missing)} frames", len(missing)) as report:
-            for first in range(0, len(missing), _BATCH):
-                batch = dict(zip(missing[first:], islice(pictures, _BATCH), strict=False))
-                for table in tables:
-                    if lacking := [at for at in batch if at not in table.rows]:
-                        rows = table.encoder.encode_pictures([batch[at] for at in lacking])
-                        table.rows.update(zip(lacking, rows, strict=True))
-                done = first + len(batch)
-                # Saving on the way lets an interrupted run carry on where it stopped.
-                if done == len(missing) or time.monotonic() - last_saved > _SAVE_INTERVAL_SECONDS:
-                    for table in tables:
-                        table.save()
-                    last_saved = time.monotonic()
-                report(done)
+        try:
+            _encode_into(tables, video, missing)
+        finally:
+            for table in tables:
+                table.save()
     return [np.stack([table.rows[at] for at in times.tolist()]) for table in tables]
 
 
@@ -73,16 +62,39 @@ class _FrameTable:
     """All frames of one video that one encoder has seen so far, by time."""
 
     def __init__(self, video: ScannedVideo, encoder: Encoder, cache: Cache) -> None:
-        self.encoder = encoder
+        self._encoder = encoder
         self._cache = cache
         self._key = (_VERSION, encoder.identity, _MAX_SIDE_PX, video.digest)
+        self._saved_at = time.monotonic()
         self.rows: dict[float, Floats] = {}
         if stored := cache.load("frames", *self._key):
             self.rows.update(zip(stored["times"].tolist(), stored["rows"], strict=True))
 
+    def add(self, pictures: dict[float, Image.Image]) -> None:
+        """Encode those of `pictures`, by time, that are new."""
+        if lacking := [at for at in pictures if at not in self.rows]:
+            rows = self._encoder.encode_pictures([pictures[at] for at in lacking])
+            self.rows.update(zip(lacking, rows, strict=True))
+        # Saving on the way lets even a killed run carry on where it stopped.
+        if time.monotonic() - self._saved_at > _SAVE_INTERVAL_SECONDS:
+            self.save()
+
     def save(self) -> None:
+        self._saved_at = time.monotonic()
+        if not self.rows:
+            return
         arrays = {"times": np.array(list(self.rows)), "rows": np.stack(list(self.rows.values()))}
         self._cache.store(arrays, "frames", *self._key)
+
+
+def _encode_into(tables: list[_FrameTable], video: ScannedVideo, times: list[float]) -> None:
+    pictures = video.pictures_at(times, _MAX_SIDE_PX)
+    with progress_bar(f"Encoding {len(times)} frames", len(times)) as report:
+        for first in range(0, len(times), _BATCH):
+            batch = dict(zip(times[first : first + _BATCH], pictures, strict=False))
+            for table in tables:
+                table.add(batch)
+            report(first + len(batch))
 
 
 def _encode_missing(

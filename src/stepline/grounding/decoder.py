@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stepline._arrays import Floats, Mask
+from stepline._arrays import Floats
 from stepline.grounding import priors
 from stepline.grounding.evidence import unit_rows
 from stepline.grounding.lattice import Posterior, SegmentModel
@@ -12,7 +12,7 @@ from stepline.manual import Step
 from stepline.timeline import AlignedStep, Span, Status
 
 _MIN_FOUND_CONFIDENCE = 0.5
-# Steps x cells x cells in a segment. Only past this much work is a segment's length limited.
+# States x cells x cells in a segment. Only past this much work is a segment's length limited.
 _WORK_BUDGET = 100_000_000
 _LOOK_ALIKE_CORRELATION = 0.95
 
@@ -27,20 +27,21 @@ def decode(evidence: Floats, edges: Floats, boundaries: Floats) -> list[list[Spa
     """
     step_count, cell_count = evidence.shape
     trust = weigh(evidence, edges)
-    max_cells = min(cell_count, max(_WORK_BUDGET // evidence.size, 32))
+    order = priors.order_prior(step_count)
+    max_cells = min(cell_count, max(_WORK_BUDGET // (len(order.steps) * cell_count), 48))
     posterior = Posterior(
         SegmentModel(
             trust.log_odds + priors.place_log_odds(edges, step_count),
             *priors.segment_log_chances(edges, boundaries, step_count, max_cells),
-            priors.order_chances(step_count),
+            order,
             priors.BACKGROUND_CHANCE,
         )
     )
     placements = [choose_placements(posterior.segment_chances(m), edges) for m in range(step_count)]
     # In murky evidence, two steps that match at once are more often confused than concurrent.
     if trust.distinctness > 0.5:
-        matches = _own_matches(evidence, trust)
-        placements = [add_overlaps(*step) for step in zip(placements, matches, strict=True)]
+        margins = _own_margins(evidence, trust)
+        placements = [add_overlaps(*step) for step in zip(placements, margins, strict=True)]
     return [
         [_span(placement, step_evidence, edges, trust) for placement in step_placements]
         for step_placements, step_evidence in zip(placements, evidence, strict=True)
@@ -58,11 +59,11 @@ def aligned_step(step: Step, spans: list[Span]) -> AlignedStep:
     return AlignedStep(**dict(step), status=status, spans=spans)
 
 
-def _own_matches(evidence: Floats, trust: Trust) -> Mask:
-    """[M, T] none for a step with a twin in the manual, as only order tells those apart."""
+def _own_margins(evidence: Floats, trust: Trust) -> Floats:
+    """[M, T] no match for a step with a twin in the manual, as only order tells those apart."""
     shapes = unit_rows(evidence - evidence.mean(axis=1, keepdims=True))
     has_twin = (shapes @ shapes.T > _LOOK_ALIKE_CORRELATION).sum(axis=1) > 1
-    return trust.is_match & ~has_twin[:, None]
+    return np.where(has_twin[:, None], -1.0, trust.margins)
 
 
 def _span(placement: Placement, evidence: Floats, edges: Floats, trust: Trust) -> Span:

@@ -15,6 +15,8 @@ _TEXT_WEIGHT_BESIDE_PICTURE = 0.2
 _OWN_SCALE_SHARE = 0.3
 # Frames closer than this fraction of the video's large distances count as one look.
 _LOOK_RADIUS = 0.3
+# From this share of the video to that one, a look comes to dominate it.
+_DOMINANT_SHARES = (0.3, 0.6)
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,11 @@ def unit_rows(rows: Floats) -> Floats:
 
 
 def _look_weights(cells: Floats) -> Floats:
-    """[T] summing to 1, equal for each distinct look, so a long step cannot become the norm."""
+    """[T] summing to 1. Lest one long look become the norm, all looks then weigh the same."""
     distances = np.maximum(1 - cells @ cells.T, 0)
     # Measured from the far end, as one look may fill nearly all of the video.
     radius = _LOOK_RADIUS * np.quantile(distances, 0.9, axis=1).max() + 1e-6
-    weights = 1 / np.maximum(np.exp(-distances / radius).sum(axis=1), 1)
+    look_sizes = np.maximum(np.exp(-((distances / radius) ** 2)).sum(axis=1), 1)
+    # Always weighting by look would give a few odd frames too much say.
+    weights = look_sizes ** -np.interp(look_sizes.max() / len(cells), _DOMINANT_SHARES, [0, 1])
     return weights / weights.sum()

@@ -10,9 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepline._arrays import Floats
+from stepline.grounding.priors import OrderPrior
 
 # Stands for the logarithm of zero, and unlike infinity can be subtracted from itself.
 _NEVER = -1e30
+# Logarithms are cut off here, because exp is slow where it underflows.
+_NEGLIGIBLE = -50.0
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,14 @@ class SegmentModel:
         log_odds: [M, T] for a cell showing a step rather than background.
         step_log_chances: [T, D] of a step lasting from cell i to cell i + d.
         background_log_chances: [T, D] likewise.
-        order_chances: [M + 1, M + 1] from the start or a step, to a step or the end.
+        order: The chain of S states that the steps' segments follow.
         background_chance: Of a pause at the start or after a step.
     """
 
     log_odds: Floats
     step_log_chances: Floats
     background_log_chances: Floats
-    order_chances: Floats
+    order: OrderPrior
     background_chance: float
 
 
@@ -39,29 +42,32 @@ class Posterior:
 
     def __init__(self, model: SegmentModel) -> None:
         self._model = model
-        self._step_count, self._cell_count = model.log_odds.shape
+        log_odds = model.log_odds[model.order.steps]
+        self._state_count, self._cell_count = log_odds.shape
         self._max_cells = model.step_log_chances.shape[1]
-        self._odds_up_to = np.pad(model.log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
-        self._after_pause = model.order_chances * model.background_chance
-        self._at_once = model.order_chances * (1 - model.background_chance)
-        np.fill_diagonal(self._at_once[1:], 0)
+        self._odds_up_to = np.pad(log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
+        self._after_pause = model.order.chances * model.background_chance
+        self._at_once = model.order.chances * (1 - model.background_chance)
+        self._at_once[1:, :-1][model.order.steps[:, None] == model.order.steps] = 0
         self._starts, self._log_total = self._forward()
         self._ends = self._backward()
 
     def segment_chances(self, step: int) -> Floats:
         """[T, D] that `step` lasts from cell i to cell i + d. The sum is its expected count."""
-        ends = np.pad(self._ends[step, 1:], (0, self._max_cells - 1), constant_values=_NEVER)
-        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_cells)
-        log_chances = self._starts[step, :-1, None] + self._model.step_log_chances + ends
-        return np.exp(log_chances - self._log_total)
+        states = self._model.order.steps == step
+        padding = ((0, 0), (0, self._max_cells - 1))
+        ends = np.pad(self._ends[states, 1:], padding, constant_values=_NEVER)
+        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_cells, axis=1)
+        log_chances = self._starts[states, :-1, None] + self._model.step_log_chances + ends
+        return np.exp(np.maximum(log_chances - self._log_total, _NEGLIGIBLE)).sum(axis=0)
 
     def _forward(self) -> tuple[Floats, float]:
-        """[M, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
+        """[S, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
         model = self._model
         starts = np.full_like(self._odds_up_to, _NEVER)
-        ended = np.full((self._step_count + 1, self._cell_count + 1), _NEVER)
+        ended = np.full((self._state_count + 1, self._cell_count + 1), _NEVER)
         ended[0, 0] = 0.0
-        paused = np.full(self._step_count + 1, _NEVER)
+        paused = np.full(self._state_count + 1, _NEVER)
         for edge in range(self._cell_count + 1):
             if edge:
                 earlier = slice(max(edge - self._max_cells, 0), edge)
@@ -78,13 +84,13 @@ class Posterior:
         return starts, float(following[-1])
 
     def _backward(self) -> Floats:
-        """[M, T + 1] the paths on from a step's end, plus its odds so far."""
+        """[S, T + 1] the paths on from a step's end, plus its odds so far."""
         model = self._model
         ends = np.full_like(self._odds_up_to, _NEVER)
         after_pause = np.full_like(self._odds_up_to, _NEVER)
         for edge in range(self._cell_count, -1, -1):
-            following = np.full(self._step_count + 1, _NEVER)
-            pausing = np.full(self._step_count, _NEVER)
+            following = np.full(self._state_count + 1, _NEVER)
+            pausing = np.full(self._state_count, _NEVER)
             if count := min(self._max_cells, self._cell_count - edge):
                 later = slice(edge + 1, edge + 1 + count)
                 lasting = _log_sum(ends[:, later] + model.step_log_chances[edge, :count])
@@ -103,7 +109,7 @@ class Posterior:
 def _log_sum(values: Floats) -> Floats:
     """Along the last axis. SciPy's logsumexp is several times slower on rows this short."""
     peak = values.max(axis=-1)
-    return peak + np.log(np.exp(np.maximum(values - peak[..., None], -50)).sum(axis=-1))
+    return peak + np.log(np.exp(np.maximum(values - peak[..., None], _NEGLIGIBLE)).sum(axis=-1))
 
 
 def _log_product(chances: Floats, log_vector: Floats) -> Floats:

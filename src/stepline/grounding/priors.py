@@ -1,14 +1,17 @@
 """What is expected of steps before looking at what they show: order, length and boundaries."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from stepline._arrays import Floats
+from stepline._arrays import Floats, Integers
 from stepline.media.sampling import Cells
 
 BACKGROUND_CHANCE = 0.2
 
 # Odds against going on to the next step.
 _SKIP_ODDS = 0.05
+_SWAP_ODDS = 0.05
 _STEP_BACK_ODDS = 0.03
 _RESUME_ODDS = 0.015
 _DECAY_PER_STEP = 0.5
@@ -25,11 +28,44 @@ _NATS_PER_STILLNESS = 0.7
 _NATS_FOR_PLACE = 0.5
 
 
-def order_chances(step_count: int) -> Floats:
-    """[M + 1, M + 1] the chance of what follows. None is zero: order is never a constraint.
+class OrderPrior(NamedTuple):
+    """A Markov chain over S states, each of which shows one of the steps.
 
-    Row 0 is the video's start and row m + 1 is step m. Column m is step m and column M the end.
+    Attributes:
+        steps: [S] the index of the step that each state shows.
+        chances: [S + 1, S + 1]. Row 0 is the video's start and row s + 1 is state s; column s is
+            state s and column S the video's end.
     """
+
+    steps: Integers
+    chances: Floats
+
+
+def order_prior(step_count: int) -> OrderPrior:
+    """What follows what. Any step can follow any other: order is never a constraint.
+
+    With one state a step, two swapped neighbours would cost a skip, a step back and another skip.
+    So each pair of neighbours has two more states, the early step and then the late one, and the
+    swap is one event.
+    """
+    steps = np.arange(step_count)
+    pairs = steps[:-1]
+    early, late = step_count + pairs, 2 * step_count - 1 + pairs
+    onward = _onward_odds(step_count)
+    odds = np.zeros((3 * step_count - 1,) * 2)
+    # After a swap, things go on as they do after the pair's second step.
+    rows = np.concatenate([[0], steps + 1, late + 1])
+    as_after = np.concatenate([[0], steps + 1, pairs + 2])
+    odds[np.ix_(rows, [*steps, -1])] = onward[as_after]
+    odds[np.ix_(rows, early)] = _SWAP_ODDS * onward[np.ix_(as_after, pairs)]
+    odds[early + 1, late] = 1.0
+    return OrderPrior(
+        np.concatenate([steps, pairs + 1, pairs]), odds / odds.sum(axis=1, keepdims=True)
+    )
+
+
+def _onward_odds(step_count: int) -> Floats:
+    """[M + 1, M + 1] from the start or a step, to a step or the end."""
     ahead = np.arange(step_count + 1) - np.arange(step_count + 1)[:, None]
     odds = np.select(
         [ahead == 0, ahead > 0, ahead == -1],
@@ -39,7 +75,7 @@ def order_chances(step_count: int) -> Floats:
     odds += _FAR_JUMP_ODDS / step_count
     odds[0, :-1] += _EXCERPT_ODDS / step_count
     odds[1:, -1] += _EXCERPT_ODDS / step_count
-    return odds / odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def place_log_odds(edges: Floats, step_count: int) -> Floats:

@@ -1,15 +1,19 @@
 """From the chances of a step's segments to the spans that are reported."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from stepline._arrays import Floats, Mask
+from stepline._arrays import Floats
 from stepline.grounding.metrics import pairwise_ious
 
 # Below this expected count a step is absent.
 _MIN_PRESENCE = 0.25
 _CANDIDATE_COUNT = 256
+_MIN_MARGIN_OF_OWN_RUN = 2.0
+# Two steps at once each reach about 0, midway between a match and a mismatch.
+_HALF_SHOWN = -0.25
 
 
 class Placement(NamedTuple):
@@ -44,14 +48,25 @@ def choose_placements(chances: Floats, edges: Floats) -> list[Placement]:
     return placements
 
 
-def add_overlaps(placements: list[Placement], is_match: Mask) -> list[Placement]:
-    """Give a step the whole of each run of `is_match` [T] that it holds a part of.
+def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement]:
+    """Give a step all of each matching stretch that it holds a part of. See `Trust.margins` [T].
 
     A path has one step at a time, so steps done together split their common time, or one gets none.
     """
-    runs = np.flatnonzero(np.diff(is_match, prepend=False, append=False)).reshape(-1, 2).tolist()
+    runs = (
+        np.flatnonzero(np.diff(margins > _HALF_SHOWN, prepend=False, append=False))
+        .reshape(-1, 2)
+        .tolist()
+    )
     if not placements:
-        return [Placement(first, end, 0.5) for first, end in runs if end - first > 2]
+        clear = [run for run in runs if margins[slice(*run)].sum() > _MIN_MARGIN_OF_OWN_RUN]
+        return [Placement(first, end, 0.5) for first, end in clear]
+    # A step that still half shows while another is done inside it has not stopped.
+    runs += [
+        [early.end - 1, late.first + 1]
+        for early, late in pairwise(sorted(placements))
+        if early.end == late.first or margins[early.end : late.first].mean() > _HALF_SHOWN
+    ]
     for first, end in runs:
         parts = [part for part in placements if part.first < end and first < part.end]
         if parts:

@@ -8,6 +8,9 @@ from pathlib import Path
 from stepline.manual import Step
 from stepline.manuals.labels import names_front_matter, parse_label
 
+# A line such as "Tools:" opens a section, below the six levels of Markdown's headings.
+LEAD_IN_LEVEL = 7
+
 
 class Kind(Enum):
     """What a block of text is."""
@@ -20,12 +23,13 @@ class Kind(Enum):
 
 @dataclass
 class Block:
-    """A heading, a list item (without its marker) or a paragraph. Only headings have a level."""
+    """A heading with its level, a list item with its number but no marker, or a paragraph."""
 
     kind: Kind
     text: str = ""
     pictures: list[Path] = field(default_factory=list)
     level: int = 0
+    number: int = 0
 
 
 def steps_from_blocks(blocks: Sequence[Block]) -> list[Step]:
@@ -42,10 +46,11 @@ def steps_from_blocks(blocks: Sequence[Block]) -> list[Step]:
             texts = [first.text]
         pictures = list(first.pictures)
         for block in blocks[start + 1 : end]:
-            if block.level and not 0 < first.level < block.level:
+            if 0 < block.level <= (first.level or LEAD_IN_LEVEL - 1):
                 break
-            # Words after the last item of a list close the whole manual.
-            if block.text and end is None and not first.level and texts[0]:
+            # Words after the last item of a list close it, or open the next.
+            is_last = end is None or blocks[end].number == 1
+            if block.text and is_last and not first.level and texts[0]:
                 break
             texts.append(block.text)
             pictures += block.pictures
@@ -63,16 +68,19 @@ def join_sentences(texts: Sequence[str]) -> str:
 
 
 def _without_front_matter(blocks: Sequence[Block]) -> Sequence[Block]:
-    kept, skipping, listed = [], False, None
+    kept, skipping, listed, last_number = [], False, None, 0
     for block in blocks:
-        if block.kind is Kind.HEADING:
+        if _says_step(block) or (last_number and block.number == last_number + 1):
+            skipping = False
+        elif block.kind is Kind.HEADING:
             skipping, listed = names_front_matter(block.text), None
         elif block.kind is not Kind.PARAGRAPH:
             # Steps may follow a list of parts with no heading of their own.
             skipping = skipping and listed in (None, block.kind)
             listed = block.kind
-        if not skipping or _says_step(block):
+        if not skipping:
             kept.append(block)
+            last_number = block.number or last_number
     return kept if any(block.kind is not Kind.HEADING for block in kept) else blocks
 
 
@@ -88,6 +96,7 @@ def _step_starts(blocks: Sequence[Block]) -> list[int]:
     worded = [index for index, block in enumerate(blocks) if _says_step(block)]
     worded = [index for index in worded if blocks[index].level] or worded
     headings, numbered = of_kind(Kind.HEADING), of_kind(Kind.NUMBERED)
+    headings = [index for index in headings if blocks[index].level < LEAD_IN_LEVEL]
     numbered_headings = [index for index in headings if parse_label(blocks[index].text)]
     deepest = max((blocks[index].level for index in headings), default=0)
     sections = [index for index in headings if blocks[index].level == deepest]

@@ -11,24 +11,32 @@ from markdown_it.tree import SyntaxTreeNode
 
 from stepline._documents import resolve_named_file
 from stepline._files import read_text
-from stepline.manuals.labels import names_front_matter, parse_label
 from stepline.manuals.lists import Block, Kind, join_sentences
+from stepline.manuals.plain_text import blocks_from_lines
 
 _logger = logging.getLogger(__name__)
 
 _METADATA = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)
 _LISTS = {"ordered_list": Kind.NUMBERED, "bullet_list": Kind.BULLET}
-_BELOW_ALL_HEADINGS = 7
 
 
 def markdown_blocks(path: Path) -> list[Block]:
     """The top-level headings, list items and paragraphs, as plain text with their pictures."""
     tokens = MarkdownIt("commonmark").enable("table").parse(_METADATA.sub("", read_text(path)))
+    nodes = SyntaxTreeNode(tokens).children
+    if all(node.type == "paragraph" for node in nodes):
+        contents = [_content(node, path, keep_lines=True) for node in nodes]
+        if not any(pictures for _, pictures in contents):
+            return blocks_from_lines("\n\n".join(text for text, _ in contents).split("\n"))
     blocks = []
-    for node in SyntaxTreeNode(tokens).children:
+    for node in nodes:
         if node.type in _LISTS:
-            blocks += [Block(_LISTS[node.type], *_content(item, path)) for item in node.children]
+            first = int(node.attrs.get("start", 1)) if node.type == "ordered_list" else 0
+            blocks += [
+                Block(_LISTS[node.type], *_content(item, path), number=first and first + index)
+                for index, item in enumerate(node.children)
+            ]
         elif node.type == "heading":
             blocks.append(Block(Kind.HEADING, *_content(node, path), level=int(node.tag[1])))
         elif node.type == "paragraph":
@@ -40,17 +48,7 @@ def markdown_blocks(path: Path) -> list[Block]:
 
 def _paragraph_blocks(text: str, pictures: list[Path]) -> list[Block]:
     """Markdown runs lines such as `Step 1: ...` and `Step 2: ...` into one paragraph."""
-    if names_front_matter(text):
-        return [Block(Kind.HEADING, text, pictures, level=_BELOW_ALL_HEADINGS)]
-    blocks: list[Block] = []
-    for line in text.split("\n"):
-        label = parse_label(line)
-        if label and label.style != "bare":
-            blocks.append(Block(Kind.NUMBERED, line if label.style == "word" else label.rest))
-        elif blocks:
-            blocks[-1].text += f" {line}"
-        else:
-            blocks.append(Block(Kind.PARAGRAPH, line))
+    blocks = blocks_from_lines(text.split("\n")) or [Block(Kind.PARAGRAPH)]
     # With a picture for each, they pair up; otherwise the pictures follow the last.
     for index, picture in enumerate(pictures):
         blocks[index if len(pictures) == len(blocks) else -1].pictures.append(picture)

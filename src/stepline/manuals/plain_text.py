@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stepline._files import read_text
 from stepline.manuals.labels import names_front_matter, parse_label
-from stepline.manuals.lists import Block, Kind, join_sentences
+from stepline.manuals.lists import LEAD_IN_LEVEL, Block, Kind, join_sentences
 
 _BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25cf\u25aa\u25e6\u30fb\u00b7]\s*)")
 _RULE = re.compile(r"\s*[-=_*~]{3,}\s*")
@@ -43,8 +43,7 @@ def blocks_from_lines(lines: list[str]) -> list[Block]:
         elif open_item and (is_inside or not (after_blank or _is_heading(line))):
             open_item.text += f" {line.strip()}"
         else:
-            is_heading = _is_heading(line) or (len(line) < 40 and line[-1].isalnum())
-            blocks.append(_heading(line) if is_heading else Block(Kind.PARAGRAPH, line))
+            blocks.append(_unmarked_block(line))
             open_item = None
         after_blank = False
     return blocks
@@ -56,7 +55,9 @@ def _list_item(line: str, bare_counts: bool) -> Block | None:
     label = parse_label(line)
     if label is None or (label.style == "bare" and not bare_counts):
         return None
-    return Block(Kind.NUMBERED, line.strip() if label.style == "word" else label.rest)
+    return Block(
+        Kind.NUMBERED, line.strip() if label.style == "word" else label.rest, number=label.value
+    )
 
 
 def _is_heading(line: str) -> bool:
@@ -66,8 +67,10 @@ def _is_heading(line: str) -> bool:
     )
 
 
-def _heading(line: str) -> Block:
-    return Block(Kind.HEADING, line.lstrip("# "), level=1)
+def _unmarked_block(line: str) -> Block:
+    if not _is_heading(line):
+        return Block(Kind.PARAGRAPH, line)
+    return Block(Kind.HEADING, line.lstrip("# "), level=1 if line[0] == "#" else LEAD_IN_LEVEL)
 
 
 def _unmarked_blocks(lines: list[str]) -> list[Block]:
@@ -84,5 +87,5 @@ def _unmarked_blocks(lines: list[str]) -> list[Block]:
             if is_wrapped and not previous.endswith(_SENTENCE_ENDS):
                 blocks[-1].text += f" {line}"
             else:
-                blocks.append(_heading(line) if _is_heading(line) else Block(Kind.PARAGRAPH, line))
+                blocks.append(_unmarked_block(line))
     return blocks

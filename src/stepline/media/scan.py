@@ -57,7 +57,12 @@ def scan_video(path: Path, cache: Cache) -> ScannedVideo:
         _logger.warning(
             "%s: skipped damaged data between %.1f s and %.1f s", path, damaged.min(), damaged.max()
         )
-    changes = Changes(float(scan["duration"]), scan["times"], scan["differences"])
+    duration, claimed = scan["durations"].tolist()
+    if claimed > 1.02 * duration + 1:
+        _logger.warning(
+            "%s: the pictures end at %.1f s of %.1f s; is the file whole?", path, duration, claimed
+        )
+    changes = Changes(duration, scan["times"], scan["differences"])
     return ScannedVideo(path, digest, changes, scan["keys"])
 
 
@@ -67,7 +72,7 @@ def _scan(path: Path) -> Arrays:
     previous, duration = None, 0.0
     with (
         VideoReader(path) as reader,
-        progress_bar("Decoding the video", reader.header_duration_seconds) as report,
+        progress_bar("Decoding the video", claimed := reader.header_duration_seconds) as report,
     ):
         for start, end, frame in reader.frames():
             duration = max(duration, end)
@@ -84,7 +89,7 @@ def _scan(path: Path) -> Arrays:
             previous = pixels
             report(start)
     return {
-        "duration": np.array(duration),
+        "durations": np.array([duration, claimed or duration]),
         "times": np.array(times),
         "differences": np.array(differences),
         "keys": np.array(keys),

@@ -42,6 +42,9 @@ class VideoReader:
         self.damaged_seconds: list[float] = []
         self._resources = ExitStack()
         self._open()
+        start = self._container.start_time
+        # Where the header gives no start, the first frame does.
+        self._origin = None if start is None else start / av.time_base
 
     def __enter__(self) -> Self:
         return self
@@ -52,19 +55,24 @@ class VideoReader:
     @property
     def header_duration_seconds(self) -> float | None:
         """The length that the file claims, which may be missing or wrong."""
+        if self._stream.duration and self._stream.time_base:
+            return float(self._stream.duration * self._stream.time_base)
         duration = self._container.duration
         return duration / av.time_base if duration else None
 
     def frames(self) -> Iterator[TimedFrame]:
         """Every frame from the current position on, in the order shown."""
-        origin = (self._container.start_time or 0) / av.time_base
+        shift = 0.0
         usual_seconds = 1 / float(self._stream.guessed_rate or 25)
         start, end = -float("inf"), 0.0
-        for frame in self._decode(origin):
+        for frame in self._decode():
+            if self._origin is None:
+                self._origin = frame.time or 0.0
             # Raw streams have no timestamps, and joined ones may start theirs again.
-            if frame.pts is not None and frame.time - origin < start - 1:
-                origin = frame.time - end
-            start = end if frame.pts is None else max(frame.time - origin, start, 0.0)
+            stamped = end if frame.pts is None else frame.time - self._origin + shift
+            if stamped < start - 1:
+                shift, stamped = shift + end - stamped, end
+            start = max(stamped, start, 0.0)
             shown_seconds = float((frame.duration or 0) * (frame.time_base or 0))
             end = start + (shown_seconds or usual_seconds)
             yield TimedFrame(start, end, frame)
@@ -121,12 +129,12 @@ class VideoReader:
                 return stream
         raise InputError(self.path, "the file has no video track")
 
-    def _decode(self, origin: float) -> Iterator[av.VideoFrame]:
+    def _decode(self) -> Iterator[av.VideoFrame]:
         seconds = 0.0
         try:
             for packet in self._container.demux(self._stream):
                 if packet.pts is not None and packet.time_base is not None:
-                    seconds = float(packet.pts * packet.time_base) - origin
+                    seconds = float(packet.pts * packet.time_base) - (self._origin or 0)
                 try:
                     yield from self._stream.decode(packet)
                 except av.FFmpegError:
@@ -142,7 +150,7 @@ class VideoReader:
 
     def _seek(self, seconds: float) -> tuple[Iterator[TimedFrame], TimedFrame, bool]:
         """The frames that follow, the first frame, and whether the seek could be trusted."""
-        target = (self._container.start_time or 0) + round(seconds * av.time_base) + 1
+        target = round(((self._origin or 0) + seconds) * av.time_base) + 1
         try:
             self._container.seek(target)
             frames = self.frames()

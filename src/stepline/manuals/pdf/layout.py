@@ -70,7 +70,7 @@ def _split(ink: Mask, area: Box, numbers: list[Box]) -> list[Region]:
     for count in range(1, len(numbers)):
         early, late = union(numbers[:count]), union(numbers[count:])
         for first, second, swapped in ((early, late, False), (late, early, True)):
-            if first.bottom <= second.top + second.height // 4:
+            if first.bottom <= second.top + numbers[0].height // 4:
                 cost, y = _best_cut(ink, area, min(first.bottom, second.top), second.top, True)
                 halves = area._replace(bottom=y), area._replace(top=y)
                 options.append((cost, count, halves[::-1] if swapped else halves))

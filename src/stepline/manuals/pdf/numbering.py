@@ -64,8 +64,16 @@ def _best_run(marks: Sequence[Mark]) -> list[Mark]:
                 if _may_precede(run[-1], mark) and mark.page - run[-1].page <= _MAX_PAGE_GAP
             ]
         score, run = max(options, key=lambda option: option[0])
+        if not any(_lines_up(mark, other) for other in marks):
+            score -= _COST_OF_MISALIGNMENT
         ending_at.setdefault(mark.value, []).append((score, [*run, mark]))
     return max((end for ends in ending_at.values() for end in ends), key=lambda end: end[0])[1]
+
+
+def _lines_up(mark: Mark, other: Mark) -> bool:
+    in_column = abs(mark.box.left - other.box.left) < mark.box.height
+    in_row = mark.page == other.page and abs(mark.box.top - other.box.top) < mark.box.height / 2
+    return mark.value != other.value and (in_column or in_row)
 
 
 def _may_precede(before: Mark, after: Mark) -> bool:
@@ -80,14 +88,13 @@ def _start_score(mark: Mark) -> float:
 
 
 def _link_score(before: Mark, after: Mark) -> float:
-    across, down = abs(after.box.left - before.box.left), abs(after.box.top - before.box.top)
-    size = before.box.height
+    size_change = abs(after.box.height / before.box.height - 1)
     return (
         1
         - _COST_PER_MISSING_NUMBER * (after.value - before.value - 1)
         - _COST_PER_PAGE * (after.page - before.page)
-        - _COST_OF_MISALIGNMENT * min(min(across, down) / size / 3, 1)
-        - abs(after.box.height - size) / size
+        # Round digits are a little taller than flat ones.
+        - max(size_change - 0.07, 0)
         # Between equals, the nearer wins.
-        - 1e-5 * down * (before.page == after.page)
+        - 1e-5 * abs(after.box.top - before.box.top) * (before.page == after.page)
     )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,16 @@ def read_lines(page: Image.Image) -> list[Line]:
         Line(text, Box(*map(round, corners.min(axis=0)), *map(round, corners.max(axis=0))))
         for text, corners in zip(result.txts, result.boxes.astype(float), strict=True)
     ]
-    return join_into_lines(lines)
+    # The boxes follow the letters and the slant, so body text is given one height.
+    usual = median_low(line.box.height for line in lines)
+    return join_into_lines([_at_height(line, usual) for line in lines])
+
+
+def _at_height(line: Line, usual: int) -> Line:
+    if not 0.6 < line.box.height / usual < 1.35:
+        return line
+    top = (line.box.top + line.box.bottom - usual) // 2
+    return Line(line.text, line.box._replace(top=top, bottom=top + usual))
 
 
 @cache
@@ -45,6 +55,8 @@ def _engine() -> Any:
         params={
             "Global.log_level": "critical",
             "Global.use_cls": False,
+            # The default loses a lone "1." in front of a paragraph.
+            "Det.box_thresh": 0.3,
             "Rec.rec_img_shape": list(_WORD_SHAPE),
         }
     )

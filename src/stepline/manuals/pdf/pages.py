@@ -110,9 +110,10 @@ def join_into_lines(words: list[Line]) -> list[Line]:
 
 
 def _continues(row: list[Line], word: Line) -> bool:
-    # A tab sets a list's number apart from its text.
+    # A tab, or a table's column, sets a list's number apart from its sentence.
     is_number = len(row) == 1 and row[0].text.strip("().:").isdecimal()
-    return _follows(row[-1].box, word.box, _WIDEST_SPACE * (2 if is_number else 1))
+    spaces = (4 if word.text[0].isupper() else 2) if is_number else 1
+    return _follows(row[-1].box, word.box, _WIDEST_SPACE * spaces)
 
 
 def _follows(before: Box, box: Box, widest_space: float = _WIDEST_SPACE) -> bool:

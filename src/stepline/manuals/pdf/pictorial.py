@@ -17,7 +17,7 @@ from stepline.manuals.pdf.pages import Page
 _SIZE_TOLERANCE = 1.15
 # As a fraction of the page's shorter side, so that no line touches a crop's edge.
 _PADDING = 0.02
-_MIN_QUANTITIES_IN_PARTS_LIST = 3
+_MANY_QUANTITIES = 6
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -85,9 +85,9 @@ def _step_runs(marks: list[Mark]) -> list[list[Mark]]:
 def _without_parts_list(runs: list[list[Mark]], quantities: dict[int, int]) -> list[list[Mark]]:
     """Drop numbered bags and parts, which come first and stand among quantities."""
     while len(runs) > 1 and len(pages := {mark.page for mark in runs[0]}) <= 2:
-        if min(quantities[page] for page in pages) < _MIN_QUANTITIES_IN_PARTS_LIST:
-            break
-        if len(runs[0]) >= len(runs[1]) and sum(quantities[page] for page in pages) < len(runs[0]):
+        # A step shows a quantity or two. A bag has several, and a page of parts one for each.
+        needed = min(2 * len(runs[0]), max(len(runs[0]), _MANY_QUANTITIES) * len(pages))
+        if sum(quantities[page] for page in pages) < needed:
             break
         runs = runs[1:]
     return runs

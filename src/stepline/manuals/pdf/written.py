@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import median
 
-import numpy as np
-from scipy import ndimage
-
-from stepline._arrays import Mask
 from stepline.manuals.labels import names_front_matter, parse_label
 from stepline.manuals.lists import join_sentences
+from stepline.manuals.pdf.blocks import PageBlocks
 from stepline.manuals.pdf.cuts import Cut, Cutting, Figure, running_text
-from stepline.manuals.pdf.geometry import Box, box_of_slices, union
-from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition
+from stepline.manuals.pdf.geometry import Box, union
+from stepline.manuals.pdf.layout import is_in_margin
 from stepline.manuals.pdf.numbering import Mark, counting_runs, missing_numbers
 from stepline.manuals.pdf.pages import Line, Page
 
 # Type this much taller than the body's is a heading.
 _HEADING_SIZE = 1.18
-_MIN_FIGURE_PX = 50
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _CONTENTS_ENTRY = re.compile(r"(\. ?){4,}\s*\d+$")
 _CAPTION = re.compile(r"(fig(ure|ura)?|abb(ildung)?|photo|image|picture|bild)\.? ?\d", re.I)
@@ -109,7 +105,7 @@ def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -
 def _cut_marks(pages: Sequence[Page], marks: list[Mark], body_height: int) -> dict[Mark, Cut]:
     by_page = {number: list(group) for number, group in groupby(marks, lambda mark: mark.page)}
     layouts = {
-        number: _PageLayout(pages[number - 1])
+        number: PageBlocks(pages[number - 1], by_page.get(number, []))
         for number in sorted({*by_page, *(number + 1 for number in by_page)})
         if number <= len(pages)
     }
@@ -131,53 +127,7 @@ def _cut_marks(pages: Sequence[Page], marks: list[Mark], body_height: int) -> di
     return {mark: draft.finish() for mark, draft in drafts.items()}
 
 
-class _PageLayout:
-    """A page as blocks: its lines, and its figures, which are what ink is left without them."""
-
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        ink = content_ink(page)
-        for line in page.lines:
-            ink[line.box.grown(3).slices] = False
-        labels, _ = ndimage.label(ndimage.maximum_filter(ink, 9))
-        parts = [box_of_slices(slices).grown(-4) for slices in ndimage.find_objects(labels)]
-        self.lines = [line for line in page.lines if not is_in_margin(line.box, page)]
-        self.figures = [box for box in parts if self._is_figure(box)]
-
-    def regions(self, marks: list[Mark], figures_above: bool) -> list[tuple[Box, Box]]:
-        """For each mark its own region, and the region that continues the step before."""
-        blocks: Mask = np.zeros((self.page.box.height, self.page.box.width), dtype=bool)
-        for box in [*self.figures, *(line.box for line in self.lines)]:
-            blocks[box.slices] = True
-        starts = [mark.box for mark in marks]
-        if figures_above:
-            starts = [self._with_figure_above(start) for start in starts]
-        return list(partition(blocks, starts))
-
-    def figure_above(self, start: Box) -> Box | None:
-        """The figure that ends just above a step's first line."""
-        near = [
-            figure
-            for figure in self.figures
-            if 0 <= start.top - figure.bottom < 2.5 * start.height
-            and figure.left - 8 * start.height < start.left < figure.right
-        ]
-        return max(near, key=lambda figure: figure.bottom, default=None)
-
-    def _with_figure_above(self, start: Box) -> Box:
-        figure = self.figure_above(start)
-        return start._replace(top=figure.top) if figure else start
-
-    def _is_figure(self, box: Box) -> bool:
-        # A frame or a tint behind a paragraph is no figure.
-        text_area = sum(
-            line.box.width * line.box.height for line in self.lines if box.holds_centre_of(line.box)
-        )
-        is_large = min(box.width, box.height) >= 12 and max(box.width, box.height) >= _MIN_FIGURE_PX
-        return is_large and text_area < 0.15 * box.width * box.height
-
-
-def _figures_stand_above(by_page: dict[int, list[Mark]], layouts: dict[int, _PageLayout]) -> bool:
+def _figures_stand_above(by_page: dict[int, list[Mark]], layouts: dict[int, PageBlocks]) -> bool:
     """Whether the steps are captions: even the first has a figure right above, like all others."""
     marks = [mark for on_page in by_page.values() for mark in on_page]
     if not all(layouts[mark.page].figure_above(mark.box) for mark in marks):
@@ -200,7 +150,7 @@ class _Draft:
     def is_unfinished(self) -> bool:
         return self._figure is None or not self._lines or self._lines[-1].text[-1].isalnum()
 
-    def take(self, layout: _PageLayout, region: Box) -> None:
+    def take(self, layout: PageBlocks, region: Box) -> None:
         """Add the lines and figures in `region`, down to the next heading."""
         if self._ended:
             return

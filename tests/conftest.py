@@ -1,0 +1,54 @@
+import sys
+
+import pytest
+from hypothesis import settings
+
+from stepline.cli import main
+from tests import making
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("STEPLINE_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command line in `tmp_path`. Returns the exit status, standard output and error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["stepline", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def colours(tmp_path):
+    """A video of four coloured shots, and a folder with a picture of each."""
+    video = making.colour_video(tmp_path / "colours.mp4", making.SHOTS)
+    return video, making.colour_pictures(tmp_path / "pictures", [name for name, _ in making.SHOTS])
+
+
+@pytest.fixture(scope="session")
+def tiny_dinov2(tmp_path_factory):
+    """A model folder with a small, random DINOv2."""
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    folder = tmp_path_factory.mktemp("tiny-dinov2")
+    torch.manual_seed(0)
+    config = Dinov2Config(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, image_size=28)
+    Dinov2Model(config).save_pretrained(folder)
+    settings = '{"image_mean": [0.5, 0.5, 0.5], "image_std": [0.25, 0.25, 0.25]}'
+    (folder / "preprocessor_config.json").write_text(settings)
+    return folder

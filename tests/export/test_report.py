@@ -1,0 +1,73 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from stepline import Manual, Step
+from stepline._pipeline import run_alignment
+from stepline.export.clock import format_clock
+from stepline.export.folders import write_alignment
+from tests.making import SHOTS, ColourEncoder, colour_pictures, colour_video
+
+HOSTILE = '</script><img src=x onerror="window.attacked=1"> {{ 7 * 7 }} &amp; 橋'
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH or in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def report(tmp_path):
+    video = colour_video(tmp_path / "my #1 50% <b>é.webm", SHOTS, codec="libvpx-vp9")
+    folder = colour_pictures(tmp_path / "pictures", ["red", "lime", "blue", "magenta", "yellow"])
+    steps = [Step(number=n, text=HOSTILE, image=folder / f"{n}.png") for n in range(1, 6)]
+    encoder = ColourEncoder()
+    encoder.reads_text = False
+    write_alignment(run_alignment(video, Manual(steps=steps), [encoder]), tmp_path / "out")
+    return (tmp_path / "out/report.html").as_uri()
+
+
+@pytest.mark.browser
+def test_the_report_plays_jumps_and_keeps_text_as_text(browser, report):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message))
+    page.goto(report)
+    page.wait_for_function("document.querySelector('video').duration > 10")
+    expect(page.locator(".step p")).to_have_text([HOSTILE] * 5)
+    expect(page.locator("img")).to_have_count(5 + 4)
+    expect(page.locator(".lane.absent")).to_have_text("4not seen")
+
+    for target, step, seconds in [(".bar >> nth=2", 3, 6.4), (".jump >> nth=1", 2, 2.3)]:
+        page.click(target)
+        assert page.evaluate("document.querySelector('video').currentTime") == pytest.approx(
+            seconds, abs=0.01
+        )
+        expect(page.locator(".step.current h2")).to_have_text(f"Step {step}")
+    assert page.evaluate("window.attacked") is None
+    assert errors == []
+
+
+@pytest.mark.browser
+def test_the_report_says_when_the_video_has_gone(browser, report, tmp_path):
+    next(tmp_path.glob("*.webm")).unlink()
+    page = browser.new_page()
+    page.goto(report)
+    expect(page.locator(".no-video")).to_be_visible()
+    expect(page.locator(".bar")).to_have_count(4)
+
+
+def test_clock():
+    assert [format_clock(t) for t in (0, 59.96, 83.44, 3723)] == [
+        "0:00.0",
+        "1:00.0",
+        "1:23.4",
+        "1:02:03.0",
+    ]

@@ -1,0 +1,122 @@
+import json
+
+import pytest
+from PIL import Image
+
+import stepline
+
+STEPS = ["Fit the dowels.", "Glue the café sign.", "Wait 1.5 hours."]
+A, B, C = STEPS
+
+
+def texts(path):
+    return [step.text for step in stepline.read_manual(path).steps]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"1. {A}\n2. {B}\n3. {C}\n",
+        f"1) {A}\n\n\n2) {B}\n\n3) {C}",
+        f"(1) {A}\n(2) {B}\n(3) {C}",
+        f"1.{A}\n2.{B}\n3.{C}",
+        f"1 {A}\n2 {B}\n3 {C}",
+        f"Step 1: {A}\nStep 2: {B}\nSTEP 3 - {C}",
+        f"Step 1\n{A}\n\nStep 2\n\n{B}\n\nStep 3\n{C}",
+        f"- {A}\n- {B}\n- {C}",
+        f"• {A}\n• {B}\n• {C}",
+        f"{A}\n{B}\n{C}\n",
+        f"Shelf\n\n{A}\n{B}\n{C}\n",
+        f"{A}\n\n{B}\n\n{C}\n",
+        f"# Shelf\n\nIt takes an hour.\n\n1. {A}\n2. {B}\n3. {C}\n\nWell done, you have finished!",
+        "1. Fit the\n   dowels.\n2. Glue the\ncafé sign.\n3. Wait\n1.5 hours.",
+        f"Tools:\n\n1. Hammer\n2. Glue\n\nSteps:\n\n1. {A}\n2. {B}\n3. {C}",
+        f"You will need:\n- Hammer\n- Glue\n\n1. {A}\n2. {B}\n3. {C}",
+        f"1. {A}\n\nWarning:\n\n2. {B}\n3. {C}",
+        f"Frame\n\n1. {A}\n2. {B}\n\nFinish\n\n1. {C}",
+    ],
+)
+def test_lists_as_people_type_them(tmp_path, content, suffix):
+    path = tmp_path / f"manual.{suffix}"
+    path.write_text(content, encoding="utf-8")
+    assert texts(path) == STEPS
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_files_as_editors_save_them(tmp_path, encoding, line_end):
+    (tmp_path / "a.TXT").write_bytes(line_end.join(STEPS).encode(encoding))
+    (tmp_path / "a.json").write_bytes(
+        json.dumps({"steps": STEPS}, ensure_ascii=False).encode(encoding)
+    )
+    assert texts(tmp_path / "a.TXT") == texts(tmp_path / "a.json") == STEPS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "steps"),
+    [
+        ("cp1251", ["Вставьте шканты в отверстия", "Приклейте заднюю стенку шкафа"]),
+        ("cp932", ["ダボを穴に差し込みます", "背板を接着してください"]),
+    ],
+)
+def test_other_windows_code_pages(tmp_path, encoding, steps):
+    (tmp_path / "a.txt").write_bytes(f"1. {steps[0]}\n2. {steps[1]}".encode(encoding))
+    assert texts(tmp_path / "a.txt") == steps
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1. Fit **the** [dowels](x.html). ![alt](<a b.png>)\n   - Gently\n2. Wait.\n\n![](c.png)",
+        "# Shelf\n## Step 1\nFit the dowels.\n\n- Gently\n\n![](a%20b.png)\n## Step 2: Wait.\n"
+        '<img src="c.png">\n\n## Licence\nMIT',
+        "---\ntitle: Shelf\n---\n## 1. Fit the dowels\nGently\n![][first]\n## 2. Wait.\n![](c.png)"
+        "\n\n[first]: a%20b.png",
+    ],
+)
+def test_markdown_steps_keep_their_pictures(tmp_path, content):
+    for name in ("a b.png", "c.png"):
+        Image.new("RGB", (4, 4)).save(tmp_path / name)
+    (tmp_path / "manual.md").write_text(content)
+    steps = stepline.read_manual(tmp_path / "manual.md").steps
+    assert [(step.text, step.image) for step in steps] == [
+        ("Fit the dowels. Gently", tmp_path / "a b.png"),
+        ("Wait.", tmp_path / "c.png"),
+    ]
+
+
+def test_a_picture_on_the_web_is_not_fetched(tmp_path, caplog):
+    (tmp_path / "manual.md").write_text("1. Look. ![](https://example.invalid/a.png)")
+    assert stepline.read_manual(tmp_path / "manual.md").steps[0].image is None
+    assert "left out a picture" in caplog.text
+
+
+def test_a_folder_is_read_in_natural_order_with_captions(tmp_path):
+    for name in ("step10.PNG", "Step 9.jpg", "step_1.webp", ".hidden.png"):
+        Image.new("RGB", (4, 4)).save(tmp_path / name)
+    (tmp_path / "Step 9.txt").write_text("Turn it\nover")
+    (tmp_path / "Thumbs.db").write_text("x")
+    assert [(step.image.name, step.text) for step in stepline.read_manual(tmp_path).steps] == [
+        ("step_1.webp", None),
+        ("Step 9.jpg", "Turn it over"),
+        ("step10.PNG", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"steps": []}', "a.json: the manual has no steps"),
+        ('{"steps": [{"text": "a"}, {"txt": "b"}]}', "a.json: step 2 has neither"),
+        ('{"steps": [{"text": 5}]}', "a.json: steps #1, text: "),
+        ('{"steps": [{"text": "a", "text": "b"}]}', 'a.json: the key "text" stands twice'),
+        ('{"steps": [{"image": "gone.png"}]}', r"gone.png: .* exist \(the picture of step 1 in"),
+        ('{"steps": [\n{"text": "a"},\n]}', "a.json: this is not valid JSON .* line [23]"),
+        ('{"format": "stepline.manual/2", "steps": ["a"]}', "a.json: .* upgrade stepline"),
+    ],
+)
+def test_a_bad_json_manual_is_explained(tmp_path, content, message):
+    (tmp_path / "a.json").write_text(content)
+    with pytest.raises(stepline.InputError, match=message):
+        stepline.read_manual(tmp_path / "a.json")

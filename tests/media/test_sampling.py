@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from stepline.media.sampling import Changes, divide_into_cells, sampling_period_seconds
+
+
+@pytest.mark.parametrize(
+    ("duration", "steps", "period"),
+    [(12, 12, 0.125), (255, 11, 2), (3600, 6, 8), (3600, 150, 4), (36000, 20, 64), (0.1, 5, 0.125)],
+)
+def test_the_period_suits_the_steps(duration, steps, period):
+    assert sampling_period_seconds(duration, steps) == period
+
+
+def cells_with_cuts(*cut_times, motion=0.001):
+    times = np.arange(400) / 10
+    differences = np.where(np.isin(times, cut_times), 0.3, motion)
+    return divide_into_cells(Changes(40, times, differences), 8)
+
+
+def test_an_edge_moves_onto_a_cut():
+    cells = cells_with_cuts(9.3)
+    assert cells.edges.tolist() == [0, 4, 9.3, 20, 28, 40]
+    assert np.flatnonzero(cells.cut_strengths).tolist() == [2]
+
+
+def test_a_shot_between_two_samples_gets_a_cell():
+    cells = cells_with_cuts(10, 11)
+    assert cells.sample_times.tolist() == [0, 8, 10.5, 16, 24, 32]
+    assert cells.edges.tolist() == [0, 4, 10, 11, 20, 28, 40]
+
+
+def test_steady_shaking_is_no_cut():
+    assert not cells_with_cuts(9.3, motion=0.3).cut_strengths.any()
