@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import settings
 
 from stepline.cli import main
 from tests import making
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 import stepline
 from stepline.grounding.baselines import even_split
+from stepline.grounding.decoder import decode
 from stepline.grounding.metrics import best_intervals, pairwise_ious, span_ious
 from tests.making import intervals
 
@@ -90,6 +91,15 @@ def test_useless_evidence_falls_back_on_order_and_says_so(video):
     assert np.corrcoef(middles, range(8))[0, 1] > 0.95
     assert np.mean(span_ious(best_intervals(timeline), even)) > 0.5
     assert {step.status for step in timeline.steps} == {"uncertain"}
+
+
+def test_a_long_view_of_the_last_step_does_not_swallow_the_others():
+    random = np.random.default_rng(0)
+    evidence = random.normal(scale=0.8, size=(8, 96))
+    evidence[7, 36:] += 2
+    spans = decode(evidence, np.arange(97.0), np.zeros(97))
+    assert all(spans)
+    assert spans[7][0].end == 96
 
 
 def test_boundaries_in_a_long_video_snap_to_the_row():

@@ -121,6 +121,24 @@ def test_a_step_may_be_a_heading_with_a_list_of_its_own(tmp_path):
     ]
 
 
+def test_a_list_without_figures_is_left_out_with_a_warning(tmp_path, caplog):
+    sheet = Sheet(tmp_path / "a.pdf")
+    sheet.text(50, 70, "1. Keep small parts from children.\n2. Work on a flat table.")
+    for index in range(2):
+        sheet.text(50, 150 + 300 * index, f"{index + 1}. {TEXTS[index]}")
+        sheet.photo(50, 170 + 300 * index, 200, 200, COLOURS[index])
+    assert read(sheet.save()) == [(TEXTS[0], "red"), (TEXTS[1], "green")]
+    assert "left out a list without figures on page 1" in caplog.text
+
+
+def test_words_beside_a_large_number_are_no_picture(tmp_path):
+    sheet = Sheet(tmp_path / "a.pdf")
+    for index, text in enumerate(WRAPPED):
+        sheet.text(50, 100 + 120 * index, str(index + 1), 40)
+        sheet.text(110, 104 + 120 * index, text)
+    assert read(sheet.save()) == [(text, None) for text in TEXTS]
+
+
 def test_steps_may_be_the_rows_of_a_ruled_table(tmp_path):
     sheet = Sheet(tmp_path / "a.pdf")
     sheet.canvas.grid([50, 100, 350, 545], [742 - 140 * row for row in range(5)])

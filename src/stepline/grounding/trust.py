@@ -10,6 +10,7 @@ from stepline._arrays import Floats
 
 # Murky evidence. Neighbouring frames share their errors, so a whole step counts as few looks.
 _MURKY_NATS_PER_STEP = 2.0
+_MAX_MURKY_NATS = 10.0
 _BACKGROUND_LEVEL = 0.3
 # A moment that resembles many steps says less about each.
 _COMPETITION = 0.4
@@ -21,8 +22,8 @@ _LEAD_WEIGHT, _LEAD_FLOOR = 2.0, 0.7
 _DISTINCT_NATS_PER_STEP = 40.0
 _MIN_SHARE_OF_STEP = 1 / 8
 _SMOOTHING_SHARE_OF_STEP = 0.45
-# Between matches and mismatches, in standard deviations. Noise alone gives 2 to 3.
-_MURKY_SEPARATION, _DISTINCT_SEPARATION = 3.8, 5.2
+# Between matches and mismatches, in standard deviations. Noise gives 2 to 3, real video up to 4.
+_MURKY_SEPARATION, _DISTINCT_SEPARATION = 4.3, 5.2
 
 
 class Trust(NamedTuple):
@@ -42,7 +43,7 @@ class Trust(NamedTuple):
 def weigh(evidence: Floats, edges: Floats) -> Trust:
     """Weigh `evidence` [M, T] for the cells between `edges` [T + 1]."""
     share_of_step = np.diff(edges) / edges[-1] * len(evidence)
-    murky = _MURKY_NATS_PER_STEP * _murky_scores(evidence) * share_of_step
+    murky = _capped(_MURKY_NATS_PER_STEP * _murky_scores(evidence) * share_of_step)
     margins, separation = _two_levels(evidence)
     if separation < _DISTINCT_SEPARATION:
         # Noise that is independent from cell to cell hides levels that a whole step would reveal.
@@ -61,6 +62,13 @@ def _murky_scores(evidence: Floats) -> Floats:
     lead = np.maximum(evidence - np.maximum(runner_up, _LEAD_FLOOR), 0)
     strength = np.maximum(evidence - _STRONG_LEVEL, 0)
     return evidence - _BACKGROUND_LEVEL - _COMPETITION * rivals + strength + _LEAD_WEIGHT * lead
+
+
+def _capped(log_odds: Floats) -> Floats:
+    """Limit what one step can gain: minutes of the same view are one observation, not hundreds."""
+    gains = np.maximum(log_odds, 0)
+    excess = np.maximum(gains.sum(axis=1, keepdims=True) / _MAX_MURKY_NATS, 1)
+    return log_odds - gains + gains / excess
 
 
 def _two_levels(evidence: Floats) -> tuple[Floats, float]:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from stepline._arrays import Mask
 from stepline.manuals.pdf.geometry import Box, box_of_slices
-from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition
+from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition, without_text
 from stepline.manuals.pdf.numbering import Mark
 from stepline.manuals.pdf.pages import Page
 
@@ -19,9 +19,7 @@ class PageBlocks:
 
     def __init__(self, page: Page, marks: Sequence[Mark]) -> None:
         self.page = page
-        ink = content_ink(page)
-        for line in page.lines:
-            ink[line.box.grown(3).slices] = False
+        ink = without_text(content_ink(page), page)
         for part in _parts(ink):
             # A table's rules or a panel's frame would join the figures of all its steps.
             if any(part.holds_centre_of(mark.box) for mark in marks):

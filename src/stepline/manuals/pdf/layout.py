@@ -44,6 +44,14 @@ def content_ink(page: Page) -> Mask:
     return ink & np.array(keep)[labels]
 
 
+def without_text(ink: Mask, page: Page) -> Mask:
+    """[H, W] the ink that belongs to no line of text."""
+    ink = ink.copy()
+    for line in page.lines:
+        ink[line.box.grown(3).slices] = False
+    return ink
+
+
 def partition(ink: Mask, numbers: Sequence[Box], numbers_below: bool = False) -> list[Region]:
     """A region for each of `numbers`, which are in counting order, on a page with `ink` [H, W].
 

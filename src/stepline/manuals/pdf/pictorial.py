@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import median
 
+from stepline._arrays import Mask
 from stepline._progress import progress_bar
 from stepline.manuals.labels import parse_label
 from stepline.manuals.pdf.cuts import Cut, Cutting, Figure, running_text
 from stepline.manuals.pdf.geometry import Box, ink_bounds
-from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition
+from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition, without_text
 from stepline.manuals.pdf.numbering import Mark, counting_runs, missing_numbers, run_score
 from stepline.manuals.pdf.numerals import find_numerals
 from stepline.manuals.pdf.pages import Page
 
 _SIZE_TOLERANCE = 1.15
-# As a fraction of the page's shorter side, so that no line touches a crop's edge.
+# As fractions of the page's shorter side.
 _PADDING = 0.02
+_MIN_DRAWING = 0.08
 _MANY_QUANTITIES = 6
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
@@ -44,7 +46,7 @@ def cut_pictorial(pages: Sequence[Page]) -> Cutting:
     for page, boxes in numbers.items():
         ink = content_ink(page)
         for number, region in zip(boxes, partition(ink, boxes, numbers_below), strict=True):
-            cutting.cuts.append(_cut(page, ink_bounds(ink, region.own) or number))
+            cutting.cuts.append(_cut(page, ink, ink_bounds(ink, region.own) or number))
     return cutting
 
 
@@ -53,12 +55,8 @@ def cut_whole_pages(pages: Sequence[Page]) -> Cutting:
     cutting = Cutting(warnings=["found no step numbers, so each page with a picture is one step"])
     for page in pages:
         ink = content_ink(page)
-        content = ink_bounds(ink, page.box)
-        for line in page.lines:
-            ink[line.box.grown(3).slices] = False
-        figure = ink_bounds(ink, page.box)
-        if content and figure and min(figure.width, figure.height) > 0.1 * min(ink.shape):
-            cutting.cuts.append(_cut(page, content))
+        if (content := ink_bounds(ink, page.box)) and (cut := _cut(page, ink, content)).figure:
+            cutting.cuts.append(cut)
     return cutting if len(cutting.cuts) > 1 else Cutting()
 
 
@@ -103,10 +101,13 @@ def _numbers_stand_below(numbers: dict[Page, list[Box]]) -> bool:
     return above > 3 * below
 
 
-def _cut(page: Page, content: Box) -> Cut:
-    box = content.grown(_PADDING * min(page.box.width, page.box.height))
+def _cut(page: Page, ink: Mask, content: Box) -> Cut:
+    box = content.grown(_PADDING * min(ink.shape))
     text = running_text(
         line for line in page.lines if content.holds_centre_of(line.box) and _WORD.search(line.text)
     )
     label = parse_label(text)
-    return Cut(page.number, box, label.rest if label else text, Figure(page.number, box))
+    drawing = ink_bounds(without_text(ink, page), content)
+    has_drawing = drawing and max(drawing.width, drawing.height) > _MIN_DRAWING * min(ink.shape)
+    figure = Figure(page.number, box) if has_drawing or not text else None
+    return Cut(page.number, box, label.rest if label else text, figure)

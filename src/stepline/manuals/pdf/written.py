@@ -91,14 +91,15 @@ def _likeness_to_steps(cutting: Cutting) -> float:
 def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -> Cutting:
     marks = [mark for run in runs for mark in run]
     cuts = _cut_marks(pages, marks, body_height)
-    # Beside illustrated lists, a list with no figure at all holds warnings or parts.
-    illustrated = [run for run in runs if any(cuts[mark].figure for mark in run)]
-    if sum(bool(cut.figure) for cut in cuts.values()) > sum(map(len, illustrated)) / 2:
-        runs = illustrated
-    cutting = Cutting(
-        [cuts[mark] for run in runs for mark in run], median(mark.box.height for mark in marks)
-    )
-    cutting.warn_of_missing([number for run in runs for number in missing_numbers(run)])
+    cutting = Cutting(number_height_px=median(mark.box.height for mark in marks))
+    is_illustrated = sum(bool(cut.figure) for cut in cuts.values()) > len(cuts) / 4
+    for run in runs:
+        # Beside illustrated lists, a list with no figure at all holds warnings or parts.
+        if is_illustrated and not any(cuts[mark].figure for mark in run):
+            cutting.warnings.append(f"left out a list without figures on page {run[0].page}")
+        else:
+            cutting.cuts += [cuts[mark] for mark in run]
+            cutting.warn_of_missing(missing_numbers(run))
     return cutting
 
 
@@ -135,6 +136,18 @@ def _figures_stand_above(by_page: dict[int, list[Mark]], layouts: dict[int, Page
     return all(figure.top < marks[-1].box.top for figure in layouts[marks[-1].page].figures)
 
 
+def _column_by_column(lines: list[Line]) -> list[Line]:
+    """Lines in reading order. A column ends where no line reaches across."""
+    columns: list[list[Line]] = []
+    right = -1
+    for line in sorted(lines, key=lambda line: line.box.left):
+        if line.box.left > right + line.box.height / 2 or not columns:
+            columns.append([])
+        columns[-1].append(line)
+        right = max(right, line.box.right)
+    return [line for column in columns for line in sorted(column, key=lambda line: line.box.top)]
+
+
 class _Draft:
     """A step while its parts are gathered, which may run on into the next column or page."""
 
@@ -156,11 +169,12 @@ class _Draft:
             return
         figures = [box for box in layout.figures if region.holds_centre_of(box)]
         lines: list[Line] = []
-        for line in layout.lines:
-            if not region.holds_centre_of(line.box) or not self._is_prose(line, figures):
-                continue
+        inside = [line for line in layout.lines if region.holds_centre_of(line.box)]
+        for line in _column_by_column([line for line in inside if self._is_prose(line, figures)]):
             if self._starts_section(line, self._lines + lines):
-                figures = [box for box in figures if box.top < line.box.top]
+                figures = [
+                    box for box in figures if box.top < line.box.top or box.right < line.box.left
+                ]
                 self._ended = True
                 break
             lines.append(line)
