@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stepline import AlignedStep, InputError, Manual, Span, Step, Timeline, Video
@@ -37,6 +37,7 @@ def test_version_1_of_each_format_opens_whole():
 
 
 @given(text=st.text())
+@example(text="cafe\u0301\u00a0\ufeff!")
 def test_any_text_survives_saving(tmp_path_factory, text):
     path = tmp_path_factory.mktemp("saved") / "timeline.json"
     one_step(text=text).save(path)

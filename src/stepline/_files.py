@@ -4,8 +4,8 @@ import codecs
 import hashlib
 import logging
 import os
+import re
 import stat
-import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +28,8 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# Byte order marks, zero-width spaces and terminal colour codes.
+_INVISIBLE = re.compile(r"[\ufeff\u200b]|\x1b\[[\d;]*m")
 _LEGACY_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gbk", "cp949"]
 
 
@@ -58,7 +60,7 @@ def require_output_folder(folder: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in any common encoding, with `\\n` line ends and composed accents."""
+    """The text of a file in any common encoding, with `\\n` line ends."""
     require_file(path)
     if path.stat().st_size > _MAX_TEXT_BYTES:
         raise InputError(path, f"a text file may hold {_MAX_TEXT_BYTES // 10**6} MB at most")
@@ -68,8 +70,12 @@ def read_text(path: Path) -> str:
         text = None
     if text is None or "\0" in text:
         raise InputError(path, "this is not a text file in a known encoding; save it as UTF-8")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
-    return unicodedata.normalize("NFC", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
+
+
+def read_prose(path: Path) -> str:
+    """`read_text`, without the invisible things that come along when text is pasted."""
+    return _INVISIBLE.sub("", read_text(path)).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def _decode(data: bytes) -> str:

@@ -24,6 +24,8 @@ def texts(path):
         f"1 {A}\n2 {B}\n3 {C}",
         f"Step 1: {A}\nStep 2: {B}\nSTEP 3 - {C}",
         f"Step 1\n{A}\n\nStep 2\n\n{B}\n\nStep 3\n{C}",
+        f"1. {A}\n2.\u00a0{B}\n\x1b[32m3. {C}\x1b[0m",
+        f"1. {A}\n2. Glue the cafe\u0301 sign.\n3. {C}",
         f"- {A}\n- {B}\n- {C}",
         f"• {A}\n• {B}\n• {C}",
         f"{A}\n{B}\n{C}\n",

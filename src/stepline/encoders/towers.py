@@ -34,6 +34,7 @@ class PictureTower:
             self._side_px = min(self._model.config.image_size, _DINOV2_SIDE_PX)
         with _loading_from(folder):
             settings = json.loads((folder / "preprocessor_config.json").read_bytes())
+            self._resampling = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
             self._mean = torch.tensor(settings["image_mean"], device=self._model.device)
             self._std = torch.tensor(settings["image_std"], device=self._model.device)
 
@@ -41,7 +42,7 @@ class PictureTower:
     def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D]. Pictures are squeezed square, since a centre crop could cut the action off."""
         size = (self._side_px, self._side_px)
-        squares = np.array([picture.resize(size, Image.Resampling.BICUBIC) for picture in pictures])
+        squares = np.array([picture.resize(size, self._resampling) for picture in pictures])
         pixels = (torch.from_numpy(squares).to(self._model.device) / 255 - self._mean) / self._std
         output = self._model(pixel_values=pixels.permute(0, 3, 1, 2))
         if self._family == "siglip":

@@ -56,7 +56,7 @@ def order_prior(step_count: int) -> OrderPrior:
     # After a swap, things go on as they do after the pair's second step.
     rows = np.concatenate([[0], steps + 1, late + 1])
     as_after = np.concatenate([[0], steps + 1, pairs + 2])
-    odds[np.ix_(rows, [*steps, -1])] = onward[as_after]
+    odds[np.ix_(rows, np.append(steps, -1))] = onward[as_after]
     odds[np.ix_(rows, early)] = _SWAP_ODDS * onward[np.ix_(as_after, pairs)]
     odds[early + 1, late] = 1.0
     return OrderPrior(

@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from stepline._files import read_text
+from stepline._files import read_prose
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.media.pictures import PICTURE_SUFFIXES
@@ -27,7 +27,7 @@ def steps_from_folder(folder: Path) -> list[Step]:
         if file.suffix.lower() in (".heic", ".heif", ".svg"):
             _logger.warning("%s: left out; save it as PNG or JPEG to make it a step", file)
     captions = {
-        file.stem: " ".join(read_text(file).split())
+        file.stem: " ".join(read_prose(file).split())
         for file in files
         if file.suffix.lower() == ".txt" and file.stat().st_size
     }

@@ -1,5 +1,6 @@
 """Finding the steps among the headings, list items and paragraphs of a text."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -64,7 +65,7 @@ def join_sentences(texts: Sequence[str]) -> str:
     """One line of text. A title or an item that ends in a word gets a full stop before the next."""
     parts = [" ".join(text.split()) for text in texts if text.strip()]
     closed = [f"{part}." if part[-1].isalnum() else part for part in parts[:-1]]
-    return " ".join(closed + parts[-1:])
+    return unicodedata.normalize("NFC", " ".join(closed + parts[-1:]))
 
 
 def _without_front_matter(blocks: Sequence[Block]) -> Sequence[Block]:

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from stepline._documents import resolve_named_file
-from stepline._files import read_text
+from stepline._files import read_prose
 from stepline.manuals.lists import Block, Kind, join_sentences
 from stepline.manuals.plain_text import blocks_from_lines
 
@@ -23,7 +23,7 @@ _LISTS = {"ordered_list": Kind.NUMBERED, "bullet_list": Kind.BULLET}
 
 def markdown_blocks(path: Path) -> list[Block]:
     """The top-level headings, list items and paragraphs, as plain text with their pictures."""
-    tokens = MarkdownIt("commonmark").enable("table").parse(_METADATA.sub("", read_text(path)))
+    tokens = MarkdownIt("commonmark").enable("table").parse(_METADATA.sub("", read_prose(path)))
     nodes = SyntaxTreeNode(tokens).children
     if all(node.type == "paragraph" for node in nodes):
         contents = [_content(node, path, keep_lines=True) for node in nodes]

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from stepline._files import read_text
+from stepline._files import read_prose
 from stepline.manuals.labels import names_front_matter, parse_label
 from stepline.manuals.lists import LEAD_IN_LEVEL, Block, Kind, join_sentences
 
@@ -14,7 +14,7 @@ _SENTENCE_ENDS = (".", "!", "?", "\u3002")
 
 def text_blocks(path: Path) -> list[Block]:
     """A list's items with their wrapped lines joined; with no markers, a block for each line."""
-    return blocks_from_lines(read_text(path).split("\n"))
+    return blocks_from_lines(read_prose(path).split("\n"))
 
 
 def blocks_from_lines(lines: list[str]) -> list[Block]:

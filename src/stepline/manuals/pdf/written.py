@@ -136,10 +136,10 @@ def _figures_stand_above(by_page: dict[int, list[Mark]], layouts: dict[int, Page
     return all(figure.top < marks[-1].box.top for figure in layouts[marks[-1].page].figures)
 
 
-def _column_by_column(lines: list[Line]) -> list[Line]:
-    """Lines in reading order. A column ends where no line reaches across."""
+def _column_by_column(lines: list[Line], first_column_x: int) -> list[Line]:
+    """Lines in reading order. Past `first_column_x`, a column ends where no line reaches across."""
     columns: list[list[Line]] = []
-    right = -1
+    right = first_column_x
     for line in sorted(lines, key=lambda line: line.box.left):
         if line.box.left > right + line.box.height / 2 or not columns:
             columns.append([])
@@ -170,7 +170,8 @@ class _Draft:
         figures = [box for box in layout.figures if region.holds_centre_of(box)]
         lines: list[Line] = []
         inside = [line for line in layout.lines if region.holds_centre_of(line.box)]
-        for line in _column_by_column([line for line in inside if self._is_prose(line, figures)]):
+        prose = [line for line in inside if self._is_prose(line, figures)]
+        for line in _column_by_column(prose, region.left if self._lines else self._mark.box.right):
             if self._starts_section(line, self._lines + lines):
                 figures = [
                     box for box in figures if box.top < line.box.top or box.right < line.box.left
