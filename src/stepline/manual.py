@@ -1,5 +1,6 @@
 """A manual: steps in their printed order, and its file form."""
 
+import logging
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from stepline import _documents
 from stepline._files import StrPath, write_text
 from stepline.errors import InputError
+
+_logger = logging.getLogger(__name__)
 
 MANUAL_FORMAT = "stepline.manual/1"
 MAX_STEPS = 500
@@ -57,6 +60,12 @@ class Manual(BaseModel):
             raise InputError(path, 'expected {"steps": [{"text": ..., "image": ...}]}')
         require_step_count(len(entries), path)
         steps = [_numbered(entry, number, path) for number, entry in enumerate(entries, 1)]
+        keys = {key for step in steps if isinstance(step, dict) for key in step}
+        # A truth.json, with its spans, is a manual too.
+        if unknown := sorted(keys - {*Step.model_fields, "spans"}):
+            _logger.warning(
+                '%s: ignored the key "%s"; steps have "text" and "image"', path, unknown[0]
+            )
         manual = _documents.validate(cls, {"steps": steps}, path)
         for step in manual.steps:
             if step.text is None and step.image is None:

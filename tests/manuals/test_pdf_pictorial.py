@@ -6,9 +6,11 @@ from tests.manuals.pdfs import Sheet, box_error, scanned, stored_sideways
 
 ROWS = [(50, 70), (320, 70), (50, 430), (320, 430)]
 COLUMNS = [(50, 70), (50, 430), (320, 70), (320, 430)]
+WINDING = [(50, 70), (320, 70), (320, 430), (50, 430)]
 LABELS = {
     "bold": lambda sheet, x, y, number: sheet.text(x, y, str(number), 30, "Helvetica-Bold"),
     "serif": lambda sheet, x, y, number: sheet.text(x, y, f"{number}.", 24, "Times-Roman"),
+    "right": lambda sheet, x, y, number: sheet.text(x + 188, y, str(number), 28),
     "badge": Sheet.badge,
 }
 
@@ -50,8 +52,9 @@ def test_steps_are_told_from_cover_warnings_and_parts(tmp_path, label):
     assert_cut_into(booklet(tmp_path / "a.pdf", range(1, 13), label=label), 12)
 
 
-def test_steps_may_run_down_columns(tmp_path):
-    assert_cut_into(booklet(tmp_path / "a.pdf", range(1, 5), COLUMNS), 4, COLUMNS)
+@pytest.mark.parametrize("places", [COLUMNS, WINDING])
+def test_steps_may_run_down_columns_or_wind(tmp_path, places):
+    assert_cut_into(booklet(tmp_path / "a.pdf", range(1, 5), places), 4, places)
 
 
 @pytest.mark.parametrize("resave", [scanned, stored_sideways])

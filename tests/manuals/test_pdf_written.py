@@ -2,7 +2,7 @@ import pytest
 from PIL import Image, ImageColor
 
 import stepline
-from tests.manuals.pdfs import Sheet, box_error, scanned, stored_sideways
+from tests.manuals.pdfs import HEIGHT, Sheet, box_error, scanned, stored_sideways
 
 WRAPPED = [
     "Unpack the frame and lay it on\n2 soft blankets.",
@@ -129,6 +129,26 @@ def test_a_list_without_figures_is_left_out_with_a_warning(tmp_path, caplog):
         sheet.photo(50, 170 + 300 * index, 200, 200, COLOURS[index])
     assert read(sheet.save()) == [(TEXTS[0], "red"), (TEXTS[1], "green")]
     assert "left out a list without figures on page 1" in caplog.text
+
+
+def test_sub_numbers_are_steps_and_a_framed_caution_is_part_of_one(tmp_path):
+    sheet = Sheet(tmp_path / "a.pdf")
+    for index, label in enumerate(["1.1", "1.2", "2.1", "2.2"]):
+        y = 90 + 170 * index
+        if label.endswith("1"):
+            sheet.text(50, y - 25, f"{label[0]}. Section", 16)
+        sheet.text(50, y, f"{label} {TEXTS[index]}")
+        sheet.canvas.rect(50, HEIGHT - y - 42, 480, 24)
+        sheet.text(60, y + 25, "Caution")
+        sheet.photo(50, y + 50, 160, 85, COLOURS[index])
+    assert read(sheet.save()) == [(f"{t} Caution", c) for t, c in zip(TEXTS, COLOURS, strict=True)]
+
+
+def test_a_legend_is_no_list_of_steps(tmp_path):
+    sheet = Sheet(tmp_path / "a.pdf")
+    sheet.text(50, 70, "1. Front door\n2. Power button\n3. Paper tray")
+    sheet.text(50, 200, f"1. {TEXTS[0]}\n2. {TEXTS[1]}")
+    assert read(sheet.save()) == [(TEXTS[0], None), (TEXTS[1], None)]
 
 
 def test_words_beside_a_large_number_are_no_picture(tmp_path):

@@ -26,6 +26,10 @@ def texts(path):
         f"Step 1\n{A}\n\nStep 2\n\n{B}\n\nStep 3\n{C}",
         f"1. {A}\n2.\u00a0{B}\n\x1b[32m3. {C}\x1b[0m",
         f"1. {A}\n2. Glue the cafe\u0301 sign.\n3. {C}",
+        f"1. {A}\n2. {B}\n3. {C}\n\nStep 2 takes an hour.\nStep 3 is optional.",
+        f"Step one: {A}\nStep two: {B}\nStep Three: {C}",
+        f"Ingredients\n2 eggs\n1.5 cups flour\n\nDirections\n{A}\n{B}\n{C}\n\nNotes\nIt keeps.",
+        f"# Features\n- Cheap\n\n# Build\n- {A}\n- {B}\n- {C}\n\n# Credits\n- Bob",
         f"- {A}\n- {B}\n- {C}",
         f"• {A}\n• {B}\n• {C}",
         f"{A}\n{B}\n{C}\n",
@@ -73,6 +77,11 @@ def test_other_windows_code_pages(tmp_path, encoding, steps):
         "1. Fit **the** [dowels](x.html). ![alt](<a b.png>)\n   - Gently\n2. Wait.\n\n![](c.png)",
         "# Shelf\n## Step 1\nFit the dowels.\n\n- Gently\n\n![](a%20b.png)\n## Step 2: Wait.\n"
         '<img src="c.png">\n\n## Licence\nMIT',
+        "## Fit the dowels\n![](/a%20b.png)\n- Gently\n## Wait.\n![](c.png?raw=true)",
+        "## Step 1: Fit the dowels\nGently\n![](<a b.png>)\n## Step 2: Wait.\n![](c.png)\n"
+        "## Tips\nRest",
+        "![](<a b.png>)\n\n**1.** Fit the dowels. Gently\n\n![](c.png)\n\n**2.** Wait.",
+        "|#|Do|See|\n|-|-|-|\n|1|Fit the dowels. Gently|![](<a b.png>)|\n|2|Wait.|![](c.png)|",
         "---\ntitle: Shelf\n---\n## 1. Fit the dowels\nGently\n![][first]\n## 2. Wait.\n![](c.png)"
         "\n\n[first]: a%20b.png",
     ],
@@ -86,6 +95,33 @@ def test_markdown_steps_keep_their_pictures(tmp_path, content):
         ("Fit the dowels. Gently", tmp_path / "a b.png"),
         ("Wait.", tmp_path / "c.png"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "steps"),
+    [
+        ("1. Frame\n1.1 Saw\n1.2 Glue\n2. Finish\n2.1 Paint", ["Saw", "Glue", "Paint"]),
+        ("1. Heat it to\n180. Then wait.\n2. Bake.", ["Heat it to 180. Then wait.", "Bake."]),
+    ],
+)
+def test_not_every_number_starts_a_step(tmp_path, content, steps):
+    (tmp_path / "a.txt").write_text(content)
+    assert texts(tmp_path / "a.txt") == steps
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("a.md", "- [ ] Unplug\n\nThen\n\n1. Note it\n2. Call", "the list with 'Unplug'"),
+        ("a.txt", "1. Crack the eggs. 2. Whisk them.", "found only one step"),
+        ("a.md", "1. Look ![](a b.png)\n2. Wait", "link is not valid Markdown"),
+        ("a.json", '{"steps": [{"text": "a", "picture": "a.png"}]}', 'ignored the key "picture"'),
+    ],
+)
+def test_what_may_be_misread_gets_a_warning(tmp_path, caplog, name, content, warning):
+    (tmp_path / name).write_text(content)
+    stepline.read_manual(tmp_path / name)
+    assert warning in caplog.text
 
 
 def test_a_picture_on_the_web_is_not_fetched(tmp_path, caplog):

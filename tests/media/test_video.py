@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
@@ -74,6 +75,22 @@ def test_a_video_that_was_cut_off_is_read_as_far_as_it_goes(tmp_path, caplog):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert scan_video(path, Cache(None)).changes.duration_seconds == pytest.approx(3, abs=0.3)
     assert "cut.mkv: the pictures end at" in caplog.text
+
+
+def test_the_last_picture_is_held_while_the_sound_goes_on(tmp_path):
+    with av.open(tmp_path / "screen.mkv", "w") as file:
+        video, sound = (
+            file.add_stream("libx264", 10, width=64, height=48),
+            file.add_stream("aac", 8000, layout="mono"),
+        )
+        for picture in [*map(av.VideoFrame.from_ndarray, COUNTING[:10]), None]:
+            file.mux(video.encode(picture))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 40000), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        file.mux(sound.encode(silence) + sound.encode())
+    changes = scan_video(tmp_path / "screen.mkv", Cache(None)).changes
+    assert changes.duration_seconds == pytest.approx(5, abs=0.2)
+    assert frame_numbers(tmp_path / "screen.mkv", [4.0]) == [9]
 
 
 def test_a_playlist_does_not_lead_to_another_file(tmp_path, monkeypatch):

@@ -1,13 +1,17 @@
 """The command line: arguments in, a library call, output."""
 
+import errno
 import io
 import logging
 import sys
+from typing import NoReturn
 
 from stepline.cli.commands import app
 from stepline.errors import InputError, SteplineError
 
 __all__ = ["main"]
+
+_BAD_PATH_ERRORS = (errno.EACCES, errno.EEXIST, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR)
 
 
 def main() -> None:
@@ -21,6 +25,13 @@ def main() -> None:
     logging.getLogger("stepline").handlers = [warnings]
     try:
         app(prog_name="stepline")
-    except (SteplineError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    except SteplineError as error:
+        _fail(str(error), is_bad_input=isinstance(error, InputError))
+    except OSError as error:
+        path = error.filename2 or error.filename
+        _fail(f"{path}: {error.strerror}" if path else str(error), error.errno in _BAD_PATH_ERRORS)
+
+
+def _fail(message: str, is_bad_input: bool) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2 if is_bad_input else 1)

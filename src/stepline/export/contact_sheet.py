@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import unicodedata
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -15,6 +16,7 @@ _LINE_PX = 19
 _LETTERS_PER_LINE = 38
 # Pillow's own font has only basic Latin letters, so a wider one is taken where there is one.
 _FONT_FILES = ("Arial Unicode.ttf", "DejaVuSans.ttf", "NotoSans-Regular.ttf", "arial.ttf")
+_EAST_ASIAN_FONT_FILES = ("NotoSansCJK-Regular.ttc", "msyh.ttc")
 
 
 def draw_contact_sheet(manual: Manual) -> Image.Image:
@@ -24,7 +26,7 @@ def draw_contact_sheet(manual: Manual) -> Image.Image:
     height = _TILE_PX if any(step.image for step in manual.steps) else _TILE_PX // 2
     pitch_x, pitch_y = _TILE_PX + _GAP_PX, height + _GAP_PX
     size = (columns * pitch_x + _GAP_PX, math.ceil(count / columns) * pitch_y + _GAP_PX)
-    sheet, font = Image.new("RGB", size, "#d9dbdf"), _font()
+    sheet, font = Image.new("RGB", size, "#d9dbdf"), _font(manual)
     for index, step in enumerate(manual.steps):
         row, column = divmod(index, columns)
         corner = (_GAP_PX + column * pitch_x, _GAP_PX + row * pitch_y)
@@ -39,9 +41,8 @@ def _tile(
     draw = ImageDraw.Draw(tile)
     title = f"Step {step.number}" + (f", page {step.page}" if step.page else "")
     max_lines = 3 if step.image else height // _LINE_PX - 2
-    lines = textwrap.wrap(
-        step.text or "", _LETTERS_PER_LINE, max_lines=max_lines, placeholder=" ..."
-    )
+    letters = _LETTERS_PER_LINE // (2 if any(map(_is_wide, step.text or "")) else 1)
+    lines = textwrap.wrap(step.text or "", letters, max_lines=max_lines, placeholder=" ...")
     for index, line in enumerate([title, *lines]):
         corner = (_PADDING_PX, _PADDING_PX + index * _LINE_PX)
         draw.text(corner, line, font=font, fill="#1d2024" if index else "#2659c9")
@@ -56,8 +57,13 @@ def _tile(
     return tile
 
 
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    for name in _FONT_FILES:
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) == "W"
+
+
+def _font(manual: Manual) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    is_east_asian = any(_is_wide(letter) for step in manual.steps for letter in step.text or "")
+    for name in _EAST_ASIAN_FONT_FILES * is_east_asian + _FONT_FILES:
         try:
             return ImageFont.truetype(name, 14)
         except OSError:

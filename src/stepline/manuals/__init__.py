@@ -56,13 +56,13 @@ def _read(path: Path, cache: bool) -> Manual:
     elif suffix == ".json":
         return Manual.load(path)
     elif suffix in (".md", ".markdown"):
-        steps = steps_from_blocks(markdown_blocks(path))
+        steps = steps_from_blocks(markdown_blocks(path), path)
     elif suffix == ".pdf" or _starts_like_pdf(path):
         from stepline.manuals.pdf import steps_from_pdf
 
         steps = steps_from_pdf(path, Cache.open(cache))
     elif suffix in (".txt", ".text", ""):
-        steps = steps_from_blocks(text_blocks(path))
+        steps = steps_from_blocks(text_blocks(path), path)
     else:
         raise InputError(
             path, f"a manual is a PDF, a .txt, .md or .json file or a folder, not a {suffix} file"

@@ -22,7 +22,7 @@ def steps_from_folder(folder: Path) -> list[Step]:
         raise InputError(folder, f"the folder cannot be read ({error.strerror})") from error
     pictures = [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES]
     if not pictures:
-        raise InputError(folder, "the folder holds no pictures (PNG, JPEG, WebP, GIF, BMP, TIFF)")
+        raise InputError(folder, "the folder holds no pictures, such as PNG or JPEG files")
     for file in files:
         if file.suffix.lower() in (".heic", ".heif", ".svg"):
             _logger.warning("%s: left out; save it as PNG or JPEG to make it a step", file)

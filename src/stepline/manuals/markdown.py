@@ -4,26 +4,28 @@ import logging
 import re
 from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from stepline._documents import resolve_named_file
 from stepline._files import read_prose
+from stepline.manuals.labels import parse_label
 from stepline.manuals.lists import Block, Kind, join_sentences
 from stepline.manuals.plain_text import blocks_from_lines
 
 _logger = logging.getLogger(__name__)
 
-_METADATA = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
+# Metadata at the top, and the boxes of a check list.
+_NOT_CONTENT = re.compile(r"\A---\n\w+:.*?\n---\n|(?<=[-*.] )\[[ xX]\] ", re.DOTALL)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)
 _LISTS = {"ordered_list": Kind.NUMBERED, "bullet_list": Kind.BULLET}
 
 
 def markdown_blocks(path: Path) -> list[Block]:
     """The top-level headings, list items and paragraphs, as plain text with their pictures."""
-    tokens = MarkdownIt("commonmark").enable("table").parse(_METADATA.sub("", read_prose(path)))
+    tokens = MarkdownIt("commonmark").enable("table").parse(_NOT_CONTENT.sub("", read_prose(path)))
     nodes = SyntaxTreeNode(tokens).children
     if all(node.type == "paragraph" for node in nodes):
         contents = [_content(node, path, keep_lines=True) for node in nodes]
@@ -37,12 +39,26 @@ def markdown_blocks(path: Path) -> list[Block]:
                 Block(_LISTS[node.type], *_content(item, path), number=first and first + index)
                 for index, item in enumerate(node.children)
             ]
+        elif node.type == "table":
+            blocks += _table_blocks(node, path)
         elif node.type == "heading":
             blocks.append(Block(Kind.HEADING, *_content(node, path), level=int(node.tag[1])))
         elif node.type == "paragraph":
             blocks += _paragraph_blocks(*_content(node, path, keep_lines=True))
         else:
             blocks.append(Block(Kind.PARAGRAPH, *_content(node, path)))
+    return blocks
+
+
+def _table_blocks(table: SyntaxTreeNode, path: Path) -> list[Block]:
+    """A row that starts with a number is a numbered item."""
+    blocks = []
+    for row in (row for body in table.children[1:] for row in body.children):
+        texts, pictures = zip(*(_content(cell, path) for cell in row.children), strict=True)
+        label = parse_label(texts[0])
+        text = join_sentences([label.rest, *texts[1:]] if label else texts)
+        kind, number = (Kind.NUMBERED, label.value) if label else (Kind.PARAGRAPH, 0)
+        blocks.append(Block(kind, text, [path for own in pictures for path in own], number=number))
     return blocks
 
 
@@ -69,8 +85,17 @@ def _content(node: SyntaxTreeNode, path: Path, keep_lines: bool = False) -> tupl
         if _ADDRESS.match(source):
             _logger.warning("%s: left out a picture that is not a file: %.80s", path, source)
         else:
-            pictures.append(resolve_named_file(unquote(source), path))
+            pictures.append(_picture_file(source, path))
+    if any("![" in text for text in texts):
+        _logger.warning("%s: a picture's link is not valid Markdown; write ![](<a b.png>)", path)
     return "".join(texts).strip() if keep_lines else join_sentences(texts), pictures
+
+
+def _picture_file(source: str, document: Path) -> Path:
+    """A link is an address: it may end in `?raw=true`, and `/` may mean the project's folder."""
+    name = unquote(urlsplit(source).path)
+    readings = [resolve_named_file(reading, document) for reading in (name, name.lstrip("/"))]
+    return next((file for file in readings if file.is_file()), readings[0])
 
 
 class _HtmlContent(HTMLParser):

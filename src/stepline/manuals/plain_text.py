@@ -1,13 +1,15 @@
 """A plain text file as blocks."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from stepline._files import read_prose
-from stepline.manuals.labels import names_front_matter, parse_label
+from stepline.manuals.labels import Label, names_front_matter, names_steps, parse_label
 from stepline.manuals.lists import LEAD_IN_LEVEL, Block, Kind, join_sentences
 
 _BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25cf\u25aa\u25e6\u30fb\u00b7]\s*)")
+_MAX_NUMBER_GAP = 10
 _RULE = re.compile(r"\s*[-=_*~]{3,}\s*")
 _SENTENCE_ENDS = (".", "!", "?", "\u3002")
 
@@ -20,10 +22,12 @@ def text_blocks(path: Path) -> list[Block]:
 def blocks_from_lines(lines: list[str]) -> list[Block]:
     """See `text_blocks`."""
     lines = ["" if _RULE.fullmatch(line) else line.rstrip() for line in lines]
-    bare = [label.value for line in lines if (label := parse_label(line)) and label.style == "bare"]
-    # "2 screws" starts a line too, so numbers with no mark count only if they count up.
-    bare_counts = len(bare) > 1 and bare == list(range(1, len(bare) + 1))
-    items = [_list_item(line, bare_counts) for line in lines]
+    # "2 screws" and "2.5 Amps" start lines too, so such numbers count only if they count up.
+    labels = [label for line in lines if (label := parse_label(line))]
+    doubtful = {style for style in ("bare", "decimal") if not _counts_up(labels, style)}
+    items = [_list_item(line, doubtful) for line in lines]
+    if "decimal" not in doubtful:
+        items = _with_parents_as_headings(lines, items)
     if not any(items):
         return _unmarked_blocks(lines)
 
@@ -35,6 +39,9 @@ def blocks_from_lines(lines: list[str]) -> list[Block]:
         if not line:
             after_blank = True
             continue
+        # A wrapped line may start with a number, as in "heat to / 180. Then".
+        if item and open_item and 0 < open_item.number < item.number - _MAX_NUMBER_GAP:
+            item = item if after_blank else None
         if item and open_item and is_inside and item.kind is Kind.BULLET:
             open_item.text = join_sentences([open_item.text, item.text])
         elif item:
@@ -49,11 +56,34 @@ def blocks_from_lines(lines: list[str]) -> list[Block]:
     return blocks
 
 
-def _list_item(line: str, bare_counts: bool) -> Block | None:
+def _counts_up(labels: list[Label], style: str) -> bool:
+    values = [label.value for label in labels if label.style == style]
+    may_restart = style == "decimal"
+    follows = (b == a + 1 or (b == 1 and may_restart) for a, b in pairwise([0, *values]))
+    return len(values) > 1 and all(follows)
+
+
+def _with_parents_as_headings(lines: list[str], items: list[Block | None]) -> list[Block | None]:
+    """Above 2.1 and 2.2, the item 2 is a heading."""
+    parents = {line.split(".")[0].strip() for line in lines if _style(line) == "decimal"}
+    return [
+        Block(Kind.HEADING, item.text, level=1)
+        if item and _style(line) != "decimal" and str(item.number) in parents
+        else item
+        for line, item in zip(lines, items, strict=True)
+    ]
+
+
+def _style(line: str) -> str | None:
+    label = parse_label(line)
+    return label.style if label else None
+
+
+def _list_item(line: str, doubtful_styles: set[str]) -> Block | None:
     if bullet := _BULLET.match(line):
         return Block(Kind.BULLET, line[bullet.end() :])
     label = parse_label(line)
-    if label is None or (label.style == "bare" and not bare_counts):
+    if label is None or label.style in doubtful_styles:
         return None
     return Block(
         Kind.NUMBERED, line.strip() if label.style == "word" else label.rest, number=label.value
@@ -63,7 +93,7 @@ def _list_item(line: str, bare_counts: bool) -> Block | None:
 def _is_heading(line: str) -> bool:
     is_lead_in = line.endswith(":") and len(line) < 40
     return line.startswith("# ") or (
-        not line[0].islower() and (is_lead_in or names_front_matter(line))
+        not line[0].islower() and (is_lead_in or names_front_matter(line) or names_steps(line))
     )
 
 

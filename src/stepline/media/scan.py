@@ -22,6 +22,7 @@ _logger = logging.getLogger(__name__)
 _VERSION = 1
 _THUMBNAIL_PX = 48
 _MIN_INTERVAL_SECONDS = 1 / 31
+_SOUND_OVERHANG_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,9 @@ def _scan(path: Path) -> Arrays:
             differences.append(0 if previous is None else np.abs(pixels - previous).mean() / 255)
             previous = pixels
             report(start)
+    # Screen recorders write no frames while nothing moves, and a player holds the last one.
+    if reader.sound_end_seconds > duration + _SOUND_OVERHANG_SECONDS:
+        duration = reader.sound_end_seconds
     return {
         "durations": np.array([duration, claimed or duration]),
         "times": np.array(times),

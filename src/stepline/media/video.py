@@ -19,6 +19,7 @@ from stepline.errors import InputError
 _TOLERANCE_SECONDS = 1e-4
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
+_ORDER_HINT = "(the video comes first, then the manual)"
 
 
 class TimedFrame(NamedTuple):
@@ -34,12 +35,14 @@ class VideoReader:
 
     Attributes:
         damaged_seconds: The times of the packets that could not be decoded so far.
+        sound_end_seconds: How far the sound reached in what was read so far.
     """
 
     def __init__(self, path: Path) -> None:
         require_file(path)
         self.path = path
         self.damaged_seconds: list[float] = []
+        self.sound_end_seconds = 0.0
         self._resources = ExitStack()
         self._open()
         start = self._container.start_time
@@ -121,7 +124,7 @@ class VideoReader:
 
     def _picture_stream(self, container: InputContainer) -> VideoStream:
         if container.format.name.endswith(_NOT_VIDEO_FORMATS):
-            raise InputError(self.path, "this is a picture or a text, not a video")
+            raise InputError(self.path, f"this is a picture or a text, not a video {_ORDER_HINT}")
         for stream in container.streams.video:
             if not stream.disposition & Disposition.attached_pic:
                 if stream.codec_context is None:
@@ -132,9 +135,12 @@ class VideoReader:
     def _decode(self) -> Iterator[av.VideoFrame]:
         seconds = 0.0
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self._container.demux(self._stream, *self._container.streams.audio[:1]):
                 if packet.pts is not None and packet.time_base is not None:
                     seconds = float(packet.pts * packet.time_base) - (self._origin or 0)
+                if packet.stream.type == "audio":
+                    self.sound_end_seconds = max(self.sound_end_seconds, seconds)
+                    continue
                 try:
                     yield from self._stream.decode(packet)
                 except av.FFmpegError:
@@ -185,7 +191,9 @@ def _why_unreadable(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(512).lstrip().lower()
     if head.startswith(b"%pdf"):
-        return "this is a PDF, not a video (the video comes first, then the manual)"
+        return f"this is a PDF, not a video {_ORDER_HINT}"
+    if path.suffix.lower() in (".txt", ".md", ".json"):
+        return f"this is a text, not a video {_ORDER_HINT}"
     if head.startswith((b"<!doctype html", b"<html")):
         return "this is a web page, not a video"
     return "this is not a video that can be read; it may be damaged or incomplete"

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from stepline._arrays import Mask
+from stepline.manuals.labels import is_admonition
 from stepline.manuals.pdf.geometry import Box, box_of_slices
 from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition, without_text
 from stepline.manuals.pdf.numbering import Mark
@@ -20,9 +21,11 @@ class PageBlocks:
     def __init__(self, page: Page, marks: Sequence[Mark]) -> None:
         self.page = page
         ink = without_text(content_ink(page), page)
+        framed = [mark.box for mark in marks]
+        framed += [line.box for line in page.lines if is_admonition(line.text)]
         for part in _parts(ink):
-            # A table's rules or a panel's frame would join the figures of all its steps.
-            if any(part.holds_centre_of(mark.box) for mark in marks):
+            # A table's rules, or the frame of a step or a note, are no part of a figure.
+            if any(map(part.holds_centre_of, framed)):
                 ink[part.slices] &= ~_straight_rules(ink[part.slices])
         parts = _parts(ink)
         self.lines = [line for line in page.lines if not is_in_margin(line.box, page)]

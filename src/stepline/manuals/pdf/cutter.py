@@ -56,7 +56,9 @@ def _best_cutting(pages: Sequence[Page]) -> Cutting:
     # A numbered list without figures may be the warnings in front of a drawn manual.
     pictorial = cut_pictorial(pages)
     is_drawn = pictorial.number_height_px >= max(_LARGE_NUMBER_PX, written.number_height_px)
-    if is_drawn:
+    # Gaps in the count may mean a scan whose small numbers only OCR can read.
+    is_doubtful = pictorial.warnings and pictorial.number_height_px < 1.5 * _LARGE_NUMBER_PX
+    if is_drawn and (written.cuts or not is_doubtful):
         return pictorial
     if not written.cuts and (scans := [page for page in pages if not page.lines]):
         with progress_bar("Reading the scanned pages", len(scans)) as report:
@@ -64,7 +66,7 @@ def _best_cutting(pages: Sequence[Page]) -> Cutting:
                 page.lines = read_lines(page.render())
                 report(done)
         written = cut_written(pages)
-    if written.cuts:
+    if written.cuts and not (is_drawn and len(pictorial.cuts) >= len(written.cuts)):
         return written
     return pictorial if pictorial.cuts else cut_whole_pages(pages)
 

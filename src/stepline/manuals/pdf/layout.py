@@ -13,8 +13,9 @@ from stepline.manuals.pdf.pages import Page
 # Running heads, page numbers and imprints lie within this fraction of the top or the bottom.
 _MARGIN = 0.075
 _INK_CONTRAST = 28
-# A cut would rather cross one more thin line than move this many pixels away from a number.
-_DRIFT_PX = 60
+# In pixels of crossed ink for each pixel between a cut and the number after it. A number stands at
+# the top of its step, but may stand on the left, in the middle or on the right.
+_LEVEL_DRIFT_COST, _UPRIGHT_DRIFT_COST = 0.05, 0.005
 
 
 class Region(NamedTuple):
@@ -112,5 +113,6 @@ def _best_cut(ink: Mask, area: Box, low: int, high: int, is_level: bool) -> tupl
         return 0.0, max(low, high) if is_level else high
     # Gaps narrower than this, such as those inside a drawing, are no gutters.
     crossed = ndimage.maximum_filter1d(crossed, 5, mode="nearest")
-    costs = crossed + 3 * np.arange(len(crossed))[::-1] / _DRIFT_PX
+    drift_cost = _LEVEL_DRIFT_COST if is_level else _UPRIGHT_DRIFT_COST
+    costs = crossed + drift_cost * np.arange(len(crossed))[::-1]
     return float(costs.min()), low + int(costs.argmin())

@@ -11,6 +11,7 @@ _COST_PER_MISSING_NUMBER = 0.7
 _COST_OF_LATE_START = 0.8
 _COST_PER_PAGE = 0.03
 _COST_OF_MISALIGNMENT = 0.2
+_COST_OF_READING_BACKWARDS = 0.3
 _MAX_MISSING_IN_A_ROW = 2
 _MAX_PAGE_GAP = 6
 
@@ -50,7 +51,7 @@ def run_score(run: Sequence[Mark]) -> float:
 
 def missing_numbers(run: Sequence[Mark]) -> list[int]:
     """The numbers that a run skips."""
-    return sorted(set(range(run[0].value, run[-1].value)) - {mark.value for mark in run})
+    return sorted(set(range(1, run[-1].value)) - {mark.value for mark in run})
 
 
 def _best_run(marks: Sequence[Mark]) -> list[Mark]:
@@ -61,7 +62,8 @@ def _best_run(marks: Sequence[Mark]) -> list[Mark]:
             options += [
                 (score + _link_score(run[-1], mark), run)
                 for score, run in ending_at.get(value, [])
-                if _may_precede(run[-1], mark) and mark.page - run[-1].page <= _MAX_PAGE_GAP
+                if (_may_precede(run[-1], mark) or _shares_row(run[-1], mark))
+                and mark.page - run[-1].page <= _MAX_PAGE_GAP
             ]
         score, run = max(options, key=lambda option: option[0])
         if not any(_lines_up(mark, other) for other in marks):
@@ -72,8 +74,11 @@ def _best_run(marks: Sequence[Mark]) -> list[Mark]:
 
 def _lines_up(mark: Mark, other: Mark) -> bool:
     in_column = abs(mark.box.left - other.box.left) < mark.box.height
-    in_row = mark.page == other.page and abs(mark.box.top - other.box.top) < mark.box.height / 2
-    return mark.value != other.value and (in_column or in_row)
+    return mark.value != other.value and (in_column or _shares_row(mark, other))
+
+
+def _shares_row(mark: Mark, other: Mark) -> bool:
+    return mark.page == other.page and abs(mark.box.top - other.box.top) < mark.box.height / 2
 
 
 def _may_precede(before: Mark, after: Mark) -> bool:
@@ -93,6 +98,7 @@ def _link_score(before: Mark, after: Mark) -> float:
         1
         - _COST_PER_MISSING_NUMBER * (after.value - before.value - 1)
         - _COST_PER_PAGE * (after.page - before.page)
+        - _COST_OF_READING_BACKWARDS * (not _may_precede(before, after))
         # Round digits are a little taller than flat ones.
         - max(size_change - 0.07, 0)
         # Between equals, the nearer wins.

@@ -19,7 +19,7 @@ _MIN_HEIGHT, _MAX_HEIGHT = 0.011, 0.15
 _DARKER_THAN_PAPER = 0.72
 _MAX_WORDS_PER_PAGE = 80
 _MIN_READING_SCORE = 0.5
-_NUMBER = re.compile(r"\(?(\d{1,3})[.):]?")
+_NUMBER = re.compile(r"\(?(\d{1,3})(?:[.):aA]|/\d+)?")
 _QUANTITY = re.compile(r"\d+ ?[x\u00d7]|[x\u00d7] ?\d+", re.IGNORECASE)
 # Alone, a 1 without serifs cannot be told from these.
 _LIKE_ONE = str.maketrans("Il|", "111")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import median
 
-from stepline.manuals.labels import names_front_matter, parse_label
+from stepline.manuals.labels import is_admonition, names_front_matter, parse_label
 from stepline.manuals.lists import join_sentences
 from stepline.manuals.pdf.blocks import PageBlocks
 from stepline.manuals.pdf.cuts import Cut, Cutting, Figure, running_text
@@ -93,14 +93,21 @@ def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -
     cuts = _cut_marks(pages, marks, body_height)
     cutting = Cutting(number_height_px=median(mark.box.height for mark in marks))
     is_illustrated = sum(bool(cut.figure) for cut in cuts.values()) > len(cuts) / 4
+    has_sentences = any(map(_is_sentence, cuts.values()))
     for run in runs:
         # Beside illustrated lists, a list with no figure at all holds warnings or parts.
         if is_illustrated and not any(cuts[mark].figure for mark in run):
             cutting.warnings.append(f"left out a list without figures on page {run[0].page}")
+        elif has_sentences and not any(_is_sentence(cuts[m]) or cuts[m].figure for m in run):
+            cutting.warnings.append(f"left out a list of names on page {run[0].page}")
         else:
             cutting.cuts += [cuts[mark] for mark in run]
             cutting.warn_of_missing(missing_numbers(run))
     return cutting
+
+
+def _is_sentence(cut: Cut) -> bool:
+    return len(cut.text) > 25 or cut.text.endswith((".", "!", "\u3002"))
 
 
 def _cut_marks(pages: Sequence[Page], marks: list[Mark], body_height: int) -> dict[Mark, Cut]:
@@ -202,7 +209,7 @@ class _Draft:
         return bool(has_words) and not is_inside and not _CAPTION.match(line.text)
 
     def _starts_section(self, line: Line, earlier: list[Line]) -> bool:
-        if not earlier:
+        if not earlier or is_admonition(line.text):
             return False
         is_title_going_on = earlier[-1].box.height > self._heading_height and (
             0 <= line.box.top - earlier[-1].box.top < 1.6 * line.box.height
