@@ -28,6 +28,12 @@ def progress_is_shown() -> bool:
     return _shown.get()
 
 
+def announce(work: str) -> None:
+    """Say what is about to take time."""
+    if _shown.get():
+        print(work, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Yield a function that is told how much of `total` is done. None is an unknown total."""
@@ -51,13 +57,13 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
 
 
 def _log_lines(description: str, total: float | None) -> Callable[[float], None]:
-    print(description, file=sys.stderr, flush=True)
+    announce(description)
     last_printed = time.monotonic()
 
     def report(done: float) -> None:
         nonlocal last_printed
         if total and time.monotonic() - last_printed > _LOG_INTERVAL_SECONDS:
-            print(f"{description}: {min(done / total, 1):.0%}", file=sys.stderr, flush=True)
+            announce(f"{description}: {min(done / total, 1):.0%}")
             last_printed = time.monotonic()
 
     return report

@@ -14,7 +14,7 @@ from PIL import Image
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._files import StrPath
-from stepline._progress import progress_is_shown
+from stepline._progress import announce, progress_is_shown
 from stepline.errors import InputError, ModelError
 
 if TYPE_CHECKING:
@@ -80,6 +80,7 @@ def _download(name: str) -> Path:
         raise InputError(name, "this is neither a folder nor a Hugging Face model name") from None
     except OSError:
         pass  # Not downloaded yet.
+    announce(f"Downloading {name}")
     try:
         with nullcontext() if progress_is_shown() else disable_progress_bars():
             return Path(snapshot_download(name, allow_patterns=_FILE_PATTERNS))
