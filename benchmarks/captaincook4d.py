@@ -4,6 +4,9 @@ python -m benchmarks.captaincook4d FOLDER
 
 Each video is aligned once for every reference video of its recipe. A step is the reference's
 feature row at the middle of that step's last span.
+
+FOLDER holds the data set's annotations/, features/RECORDING_360p_224.mp4_1s_1s.npz, manuals.json
+({recipe: [step descriptions in a fixed order]}) and references.json ({recipe: [recordings]}).
 """
 
 import argparse
