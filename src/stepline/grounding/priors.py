@@ -78,12 +78,16 @@ def _onward_odds(step_count: int) -> Floats:
     return odds
 
 
+def step_shares(edges: Floats, step_count: int) -> Floats:
+    """[T] each cell's length as a share of the mean step's."""
+    return np.diff(edges) / edges[-1] * step_count
+
+
 def place_log_odds(edges: Floats, step_count: int) -> Floats:
     """[M, T] a faint pull of each step towards its place in an even split."""
     places = (edges[:-1] + edges[1:]) / 2 / edges[-1]
     offsets = places - (np.arange(step_count)[:, None] + 0.5) / step_count
-    share_of_step = np.diff(edges) / edges[-1] * step_count
-    return _NATS_FOR_PLACE * (0.3 - np.log1p((offsets / 0.2) ** 2)) * share_of_step
+    return _NATS_FOR_PLACE * (0.3 - np.log1p((offsets / 0.2) ** 2)) * step_shares(edges, step_count)
 
 
 def cut_log_odds(cells: Cells) -> Floats:

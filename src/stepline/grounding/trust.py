@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.special import logsumexp
 
 from stepline._arrays import Floats
+from stepline.grounding.priors import step_shares
 
 # Murky evidence. Neighbouring frames share their errors, so a whole step counts as few looks.
 _MURKY_NATS_PER_STEP = 2.0
@@ -42,7 +43,7 @@ class Trust(NamedTuple):
 
 def weigh(evidence: Floats, edges: Floats) -> Trust:
     """Weigh `evidence` [M, T] for the cells between `edges` [T + 1]."""
-    share_of_step = np.diff(edges) / edges[-1] * len(evidence)
+    share_of_step = step_shares(edges, len(evidence))
     murky = _capped(_MURKY_NATS_PER_STEP * _murky_scores(evidence) * share_of_step)
     margins, separation = _two_levels(evidence)
     if separation < _DISTINCT_SEPARATION:

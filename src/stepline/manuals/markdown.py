@@ -29,8 +29,9 @@ def markdown_blocks(path: Path) -> list[Block]:
     nodes = SyntaxTreeNode(tokens).children
     if all(node.type == "paragraph" for node in nodes):
         contents = [_content(node, path, keep_lines=True) for node in nodes]
-        if not any(pictures for _, pictures in contents):
-            return blocks_from_lines("\n\n".join(text for text, _ in contents).split("\n"))
+        if any(pictures for _, pictures in contents):
+            return [block for content in contents for block in _paragraph_blocks(*content)]
+        return blocks_from_lines("\n\n".join(text for text, _ in contents).split("\n"))
     blocks = []
     for node in nodes:
         if node.type in _LISTS:

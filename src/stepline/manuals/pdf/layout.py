@@ -110,7 +110,7 @@ def _best_cut(ink: Mask, area: Box, low: int, high: int, is_level: bool) -> tupl
     else:
         crossed = ink[area.top : area.bottom, low:high].sum(axis=0)
     if not len(crossed):
-        return 0.0, max(low, high) if is_level else high
+        return 0.0, max(low, high)
     # Gaps narrower than this, such as those inside a drawing, are no gutters.
     crossed = ndimage.maximum_filter1d(crossed, 5, mode="nearest")
     drift_cost = _LEVEL_DRIFT_COST if is_level else _UPRIGHT_DRIFT_COST
