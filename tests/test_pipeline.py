@@ -51,6 +51,16 @@ def test_the_cache_changes_nothing_and_can_be_left_alone(colours, private_cache,
     assert uncached == align(*colours) == align(*colours)
 
 
+def test_the_steps_of_a_timeline_can_be_aligned_again(colours):
+    timeline = align(*colours)
+    assert align(colours[0], Manual(steps=timeline.steps)) == timeline
+
+
+def test_one_encoder_folder_needs_no_list(colours, tiny_dinov2):
+    listed = stepline.align(*colours, encoders=[tiny_dinov2])
+    assert stepline.align(*colours, encoders=tiny_dinov2) == listed
+
+
 def test_sentences_need_an_encoder_that_reads_them(colours, tiny_dinov2):
     with pytest.raises(stepline.InputError, match="sentences need SigLIP"):
         stepline.align(colours[0], manual_of("red"), encoders=[tiny_dinov2])

@@ -113,7 +113,7 @@ def _choose_encoders(
     has_pictures = any(step.image for step in manual.steps)
     if sources is None:
         sources = DEFAULT_ENCODERS if has_pictures else DEFAULT_ENCODERS[:1]
-    elif isinstance(sources, str):
+    elif isinstance(sources, str | os.PathLike):
         sources = [sources]
     encoders = [
         PretrainedEncoder(source, device, cache)

@@ -56,7 +56,7 @@ def aligned_step(step: Step, spans: list[Span]) -> AlignedStep:
         status = Status.FOUND
     else:
         status = Status.UNCERTAIN
-    return AlignedStep(**dict(step), status=status, spans=spans)
+    return AlignedStep.model_validate(dict(step) | {"status": status, "spans": spans})
 
 
 def _own_margins(evidence: Floats, trust: Trust) -> Floats:
