@@ -8,21 +8,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stepline._pipeline import align
+    from stepline._pipeline import align, align_features
     from stepline.encoders.protocol import Encoder
     from stepline.errors import InputError, ModelError, SteplineError
-    from stepline.grounding.arrays import align_features
     from stepline.grounding.metrics import Score
     from stepline.grounding.scoring import score
     from stepline.manual import Manual, Step
     from stepline.manuals import read_manual
     from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
+    from stepline.training.evaluation import Evaluation, evaluate
+    from stepline.training.start import train
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AlignedStep",
     "Encoder",
+    "Evaluation",
     "InputError",
     "Manual",
     "ModelError",
@@ -35,20 +37,23 @@ __all__ = [
     "Video",
     "align",
     "align_features",
+    "evaluate",
     "read_manual",
     "score",
+    "train",
 ]
 
 _NAMES_BY_MODULE = {
-    "_pipeline": ["align"],
+    "_pipeline": ["align", "align_features"],
     "encoders.protocol": ["Encoder"],
     "errors": ["InputError", "ModelError", "SteplineError"],
-    "grounding.arrays": ["align_features"],
     "grounding.metrics": ["Score"],
     "grounding.scoring": ["score"],
     "manual": ["Manual", "Step"],
     "manuals": ["read_manual"],
     "timeline": ["AlignedStep", "Span", "Status", "Timeline", "Video"],
+    "training.evaluation": ["Evaluation", "evaluate"],
+    "training.start": ["train"],
 }
 
 

@@ -57,6 +57,15 @@ def require_format(path: Path, found: object, expected: str) -> None:
     raise InputError(path, f'expected "format": "{expected}", got {json.dumps(found)}')
 
 
+def read_versioned(model: type[_Model], path: Path, expected_format: str) -> _Model:
+    """A JSON file that must carry the format tag `expected_format`, as a `model`."""
+    content = read_json(path)
+    require_format(
+        path, content.get("format") if isinstance(content, dict) else None, expected_format
+    )
+    return validate(model, content, path)
+
+
 def validate(model: type[_Model], content: object, path: Path) -> _Model:
     """`content` as a `model`, or an `InputError` that points at the first fault."""
     try:

@@ -76,10 +76,7 @@ class Timeline(BaseModel):
     def load(cls, path: StrPath) -> Self:
         """Read a timeline. The paths in the result are absolute."""
         path = Path(path)
-        content = _documents.read_json(path)
-        found = content.get("format") if isinstance(content, dict) else None
-        _documents.require_format(path, found, TIMELINE_FORMAT)
-        stored = _documents.validate(cls, content, path)
+        stored = _documents.read_versioned(cls, path, TIMELINE_FORMAT)
 
         def resolve(name: Path | None) -> Path | None:
             return name and _documents.resolve_named_file(name, path).resolve()

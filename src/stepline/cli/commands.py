@@ -7,6 +7,8 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
+from stepline.cli import training
+from stepline.cli.options import DeviceOption, JsonOption, NoCacheOption, output_option
 
 app = typer.Typer(
     help="Find when each step of a manual happens in a how-to video.",
@@ -16,7 +18,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-# readable=False leaves the checking of files, and the wording of the errors, to the library.
 ManualArgument = Annotated[
     Path,
     typer.Argument(
@@ -25,17 +26,6 @@ ManualArgument = Annotated[
         readable=False,
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-NoCacheOption = Annotated[
-    bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
-]
-DeviceOption = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N or mps.")]
-
-
-def _output_option(default: str) -> typer.models.OptionInfo:
-    return typer.Option(
-        "--output", "-o", metavar="DIR", help="The folder to write to.", show_default=default
-    )
 
 
 def _print_version(asked: bool) -> None:
@@ -57,7 +47,7 @@ def _options(
 def align(
     video: Annotated[Path, typer.Argument(help="The video.", metavar="VIDEO", readable=False)],
     manual: ManualArgument,
-    output: Annotated[Path | None, _output_option("VIDEO-timeline")] = None,
+    output: Annotated[Path | None, output_option("VIDEO-timeline")] = None,
     as_json: JsonOption = False,
     device: DeviceOption = "auto",
     no_cache: NoCacheOption = False,
@@ -68,6 +58,10 @@ def align(
             help="A SigLIP or DINOv2 model to use in place of the default pair. Repeatable.",
         ),
     ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="A run folder from `stepline train`.", readable=False),
+    ] = None,
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
     from stepline._pipeline import run_alignment
@@ -76,7 +70,7 @@ def align(
 
     folder = output or Path(f"{video.stem}-timeline")
     require_output_folder(folder)
-    alignment = run_alignment(video, manual, encoder or None, device, not no_cache)
+    alignment = run_alignment(video, manual, encoder or None, device, not no_cache, model)
     folders.write_alignment(alignment, folder)
     if as_json:
         show.json_text((folder / folders.TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
@@ -88,7 +82,7 @@ def align(
 @app.command()
 def steps(
     manual: ManualArgument,
-    output: Annotated[Path | None, _output_option("MANUAL-steps")] = None,
+    output: Annotated[Path | None, output_option("MANUAL-steps")] = None,
     as_json: JsonOption = False,
     no_cache: NoCacheOption = False,
 ) -> None:
@@ -132,7 +126,7 @@ def score(
 
 @app.command()
 def demo(
-    output: Annotated[Path, _output_option("stepline-demo")] = Path("stepline-demo"),
+    output: Annotated[Path, output_option("stepline-demo")] = Path("stepline-demo"),
     device: DeviceOption = "auto",
 ) -> None:
     """Generate a short assembly video and its PDF manual, align them and print the score."""
@@ -143,3 +137,8 @@ def demo(
     files = generate_demo(output)
     align(files.video, files.manual, output, device=device)
     score(output / TIMELINE_FILE_NAME, files.truth)
+
+
+app.command()(training.train)
+app.command()(training.evaluate)
+app.add_typer(training.data_app, name="data")

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -14,8 +15,20 @@ from stepline.grounding.metrics import Score
 from stepline.manual import Manual, Step
 from stepline.timeline import Status, Timeline
 
+if TYPE_CHECKING:
+    from stepline.datasets.check import Report
+    from stepline.training.evaluation import Evaluation
+
 _STATUS_STYLES = {Status.FOUND: "green", Status.UNCERTAIN: "yellow", Status.ABSENT: "dim"}
 _MAX_TEXT_LETTERS = 120
+_MAX_FINDINGS_SHOWN = 5
+_FIGURE_NAMES = {
+    "miou": "mIoU",
+    "overlap_seconds": "Mean overlap (s)",
+    "kendall_tau": "Kendall's tau",
+    "absent_recall": "Absent steps called absent",
+    "absent_precision": "Right when calling a step absent",
+}
 
 
 def json_text(document: str) -> None:
@@ -27,7 +40,10 @@ def json_text(document: str) -> None:
 
 def written(folder: Path, *names: str) -> None:
     """Say where the results are."""
-    print("Wrote", " and ".join(str(folder / name) for name in names), file=sys.stderr)
+    if len(names) > 2:
+        print(f"Wrote {', '.join(names)} in {folder}", file=sys.stderr)
+    else:
+        print("Wrote", " and ".join(str(folder / name) for name in names), file=sys.stderr)
 
 
 def timeline_table(timeline: Timeline) -> None:
@@ -62,6 +78,37 @@ def score_table(score: Score) -> None:
     Console().print(table)
 
 
+def evaluation_table(evaluation: "Evaluation") -> None:
+    """A row for each figure."""
+    table = _table("Figure", "Value", "95% interval", left=("Figure",))
+    table.caption = (
+        f"{evaluation.split}: {len(evaluation.timelines)} videos, "
+        f"{evaluation.true_span_count} true spans"
+    )
+    for key, value in evaluation.figures.items():
+        name = _FIGURE_NAMES.get(key) or f"R@{key[1:].replace('@', ' IoU ')}"
+        digits, (low, high) = 2 if key == "kendall_tau" else 1, evaluation.intervals[key]
+        table.add_row(name, f"{value:.{digits}f}", f"{low:.{digits}f} to {high:.{digits}f}")
+    Console().print(table)
+
+
+def data_report(report: "Report") -> None:
+    """A row for each split, and then each kind of problem with its first cases."""
+    table = _table(
+        "Split", "Videos", "With features", "Spans", "Absent steps", "Repeated", left=("Split",)
+    )
+    for split, counts in report.splits.items():
+        table.add_row(split, *map(str, counts))
+    console = Console(highlight=False, soft_wrap=True)
+    console.print(table)
+    for problem, findings in report.findings.items():
+        console.print(Text(problem.heading(len(findings)), "yellow" if findings else "green"))
+        for finding in findings[:_MAX_FINDINGS_SHOWN]:
+            console.print(Text(_printable(f"  {finding.video}: {finding.detail}")))
+        if len(findings) > _MAX_FINDINGS_SHOWN:
+            console.print(f"  and {len(findings) - _MAX_FINDINGS_SHOWN} more, which --json lists")
+
+
 def _table(*headers: str, left: tuple[str, ...] = ()) -> Table:
     columns = (
         Column(
@@ -81,8 +128,12 @@ def _description(step: Step) -> Text:
         text, style = f"picture on page {step.page}" if step.page else name, "dim"
     else:
         text, style = step.text, ""
-    # Control characters would be obeyed by the terminal.
-    text = "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
+    text = _printable(text)
     if len(text) > _MAX_TEXT_LETTERS:
         text = f"{text[: _MAX_TEXT_LETTERS - 3].rstrip()}..."
     return Text(text, style)
+
+
+def _printable(text: str) -> str:
+    """Control characters would be obeyed by the terminal."""
+    return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)

@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._progress import progress_bar
-from stepline.encoders.protocol import Encoder
+from stepline.encoders.protocol import ClipEncoder, Encoder
 from stepline.media.pictures import load_picture
 from stepline.media.scan import ScannedVideo
 
@@ -19,6 +19,8 @@ from stepline.media.scan import ScannedVideo
 _VERSION = 1
 _MAX_SIDE_PX = 768
 _BATCH = 8
+# An encoder loads its text tower anew for each call, so a manual should take only one.
+_TEXT_BATCH = 1024
 _SAVE_INTERVAL_SECONDS = 30.0
 
 _Item = TypeVar("_Item")
@@ -31,15 +33,34 @@ def encode_frames(
 
     Only the frames that the cache lacks are decoded, once for all encoders.
     """
-    tables = [_FrameTable(video, encoder, cache) for encoder in encoders]
+    tables = [_RowTable(cache, "frames", encoder.identity, video) for encoder in encoders]
     missing = [at for at in times.tolist() if any(at not in table.rows for table in tables)]
     if missing:
         try:
-            _encode_into(tables, video, missing)
+            _encode_into(list(zip(encoders, tables, strict=True)), video, missing)
         finally:
             for table in tables:
                 table.save()
     return [np.stack([table.rows[at] for at in times.tolist()]) for table in tables]
+
+
+def encode_clips(
+    video: ScannedVideo, starts: Floats, clip_seconds: float, encoder: ClipEncoder, cache: Cache
+) -> Floats:
+    """[T, D] for clips that do not overlap, each seen through frames spread evenly over it."""
+    table = _RowTable(cache, "clips", encoder.identity, video, clip_seconds)
+    if missing := [at for at in starts.tolist() if at not in table.rows]:
+        count = encoder.frames_per_clip
+        times = np.array(missing)[:, None] + (np.arange(count) + 0.5) / count * clip_seconds
+        pictures = video.pictures_at(times.ravel().tolist(), _MAX_SIDE_PX)
+        try:
+            with progress_bar(f"Encoding {len(missing)} clips", len(missing)) as report:
+                for done, at in enumerate(missing, 1):
+                    table.add([at], encoder.encode_clip(list(islice(pictures, count)))[None])
+                    report(done)
+        finally:
+            table.save()
+    return np.stack([table.rows[at] for at in starts.tolist()])
 
 
 def encode_pictures(paths: Sequence[Path], encoder: Encoder, cache: Cache) -> Floats:
@@ -54,27 +75,24 @@ def encode_pictures(paths: Sequence[Path], encoder: Encoder, cache: Cache) -> Fl
 
 def encode_texts(texts: Sequence[str], encoder: Encoder, cache: Cache) -> Floats:
     """[N, D] for N sentences."""
-    # One batch, because an encoder loads its text tower anew for each call.
-    return _encode_missing("texts", texts, texts, encoder.encode_texts, len(texts), encoder, cache)
+    return _encode_missing("texts", texts, texts, encoder.encode_texts, _TEXT_BATCH, encoder, cache)
 
 
-class _FrameTable:
-    """All frames of one video that one encoder has seen so far, by time."""
+class _RowTable:
+    """All frames or clips of one video that one encoder has seen so far, by time."""
 
-    def __init__(self, video: ScannedVideo, encoder: Encoder, cache: Cache) -> None:
-        self._encoder = encoder
-        self._cache = cache
-        self._key = (_VERSION, encoder.identity, _MAX_SIDE_PX, video.digest)
+    def __init__(
+        self, cache: Cache, kind: str, identity: str, video: ScannedVideo, *settings: object
+    ) -> None:
+        self._cache, self._kind = cache, kind
+        self._key = (_VERSION, identity, _MAX_SIDE_PX, video.digest, *settings)
         self._saved_at = time.monotonic()
         self.rows: dict[float, Floats] = {}
-        if stored := cache.load("frames", *self._key):
+        if stored := cache.load(kind, *self._key):
             self.rows.update(zip(stored["times"].tolist(), stored["rows"], strict=True))
 
-    def add(self, pictures: dict[float, Image.Image]) -> None:
-        """Encode those of `pictures`, by time, that are new."""
-        if lacking := [at for at in pictures if at not in self.rows]:
-            rows = self._encoder.encode_pictures([pictures[at] for at in lacking])
-            self.rows.update(zip(lacking, rows, strict=True))
+    def add(self, times: list[float], rows: Floats) -> None:
+        self.rows.update(zip(times, rows, strict=True))
         # Saving on the way lets even a killed run carry on where it stopped.
         if time.monotonic() - self._saved_at > _SAVE_INTERVAL_SECONDS:
             self.save()
@@ -84,16 +102,19 @@ class _FrameTable:
         if not self.rows:
             return
         arrays = {"times": np.array(list(self.rows)), "rows": np.stack(list(self.rows.values()))}
-        self._cache.store(arrays, "frames", *self._key)
+        self._cache.store(arrays, self._kind, *self._key)
 
 
-def _encode_into(tables: list[_FrameTable], video: ScannedVideo, times: list[float]) -> None:
+def _encode_into(
+    tables: list[tuple[Encoder, _RowTable]], video: ScannedVideo, times: list[float]
+) -> None:
     pictures = video.pictures_at(times, _MAX_SIDE_PX)
     with progress_bar(f"Encoding {len(times)} frames", len(times)) as report:
         for first in range(0, len(times), _BATCH):
             batch = dict(zip(times[first : first + _BATCH], pictures, strict=False))
-            for table in tables:
-                table.add(batch)
+            for encoder, table in tables:
+                if lacking := [at for at in batch if at not in table.rows]:
+                    table.add(lacking, encoder.encode_pictures([batch[at] for at in lacking]))
             report(first + len(batch))
 
 

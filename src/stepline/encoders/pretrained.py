@@ -1,8 +1,7 @@
-"""Finding SigLIP and DINOv2 models by name or folder. PyTorch loads only on a cache miss."""
+"""Finding pretrained models by name or folder. PyTorch loads only on a cache miss."""
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cached_property
@@ -13,39 +12,53 @@ from PIL import Image
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
+from stepline._devices import require_device_name
 from stepline._files import StrPath
 from stepline._progress import announce, progress_is_shown
 from stepline.errors import InputError, ModelError
 
 if TYPE_CHECKING:
-    from stepline.encoders.towers import PictureTower
+    from stepline.encoders.towers import ClipTower, PictureTower
 
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
+PICTURE_FAMILIES = ("siglip", "dinov2")
+CLIP_FAMILIES = ("xclip", "videomae")
+TEXT_FAMILIES = ("siglip", "bert")
+FAMILIES = (*PICTURE_FAMILIES, *CLIP_FAMILIES, "bert")
 
 # Part of every identity: raise it when the towers' preprocessing or pooling changes.
 _VERSION = 1
-_READS_TEXT = {"siglip": True, "dinov2": False}
 _FILE_PATTERNS = ["*.json", "*.safetensors", "*.model"]
-_DEVICE = re.compile(r"auto|cpu|mps|cuda(:\d+)?")
 
 
 class PretrainedEncoder:
-    """An `Encoder` for a Hugging Face model, given by name or as a folder."""
+    """An `Encoder` for a Hugging Face model, given by name or as a folder.
 
-    def __init__(self, source: StrPath, device: str, cache: Cache) -> None:
-        if not _DEVICE.fullmatch(device):
-            raise InputError("device", f"expected auto, cpu, cuda, cuda:N or mps, got {device!r}")
+    Attributes:
+        source: The name, or the folder's absolute path: what finds the model again.
+    """
+
+    def __init__(
+        self, source: StrPath, device: str, cache: Cache, families: Sequence[str] = PICTURE_FAMILIES
+    ) -> None:
+        require_device_name(device)
         self._device = device
         self.name = Path(source).name
         if Path(source).is_dir():
             self._folder = Path(source)
+            self.source = str(self._folder.resolve())
             files = sorted(file for glob in _FILE_PATTERNS for file in self._folder.glob(glob))
             weights = ",".join(cache.digest(file)[:16] for file in files)
         else:
-            self._folder = _download(os.fspath(source))
+            self.source = os.fspath(source)
+            self._folder = _download(self.source)
             weights = f"{source}@{self._folder.name}"  # The folder is named after the commit.
         self._family = _model_family(self._folder, source)
-        self.reads_text = _READS_TEXT[self._family]
+        if self._family not in families:
+            expected = " or ".join(families)
+            raise InputError(source, f"expected a model of type {expected}, got {self._family}")
+        self.reads_text = self._family in TEXT_FAMILIES
+        self.reads_clips = self._family in CLIP_FAMILIES
         self.identity = f"{self._family}/{_VERSION}/{weights}"
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
@@ -56,7 +69,22 @@ class PretrainedEncoder:
         """[N, D] vectors for N sentences. The large text tower is dropped again afterwards."""
         from stepline.encoders.towers import TextTower
 
-        return TextTower(self._folder, self._device)(texts)
+        return TextTower(self._folder, self._family, self._device)(texts)
+
+    @property
+    def frames_per_clip(self) -> int:
+        """How many frames `encode_clip` needs."""
+        return self._clip_tower.frame_count
+
+    def encode_clip(self, frames: Sequence[Image.Image]) -> Floats:
+        """[D] one vector for consecutive RGB frames."""
+        return self._clip_tower(frames)
+
+    @cached_property
+    def _clip_tower(self) -> "ClipTower":
+        from stepline.encoders.towers import ClipTower
+
+        return ClipTower(self._folder, self._family, self._device)
 
     @cached_property
     def _picture_tower(self) -> "PictureTower":
@@ -88,24 +116,23 @@ def _download(name: str) -> Path:
         raise ModelError(
             f"{name}: the model cannot be downloaded ({type(error).__name__}). Check the name and "
             f"the connection. To work offline, run `hf download {name} --local-dir FOLDER` on "
-            "another machine, copy the folder here and pass it with --encoder."
+            "another machine, copy the folder here and pass it with --encoder, or name it in a "
+            "training configuration."
         ) from error
 
 
 def _is_complete(folder: Path) -> bool:
     """Whether a download reached its end; an interrupted one leaves only some of the files."""
-    needed = ["config.json", "preprocessor_config.json", "*.safetensors"]
-    if not all(any(folder.glob(pattern)) for pattern in needed):
+    if not all(any(folder.glob(pattern)) for pattern in ["config.json", "*.safetensors"]):
         return False
-    reads_text = _READS_TEXT[_model_family(folder, folder)]
-    return not reads_text or (folder / "tokenizer.json").exists()
+    family = _model_family(folder, folder)
+    return (family not in TEXT_FAMILIES or (folder / "tokenizer.json").exists()) and (
+        family == "bert" or (folder / "preprocessor_config.json").exists()
+    )
 
 
 def _model_family(folder: Path, source: StrPath) -> str:
     try:
-        family = json.loads((folder / "config.json").read_bytes())["model_type"]
+        return json.loads((folder / "config.json").read_bytes())["model_type"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(source, "this is no model: it has no readable config.json") from error
-    if family not in _READS_TEXT:
-        raise InputError(source, f"expected a model of type siglip or dinov2, got {family}")
-    return family

@@ -28,3 +28,18 @@ class Encoder(Protocol):
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """[N, D] vectors for N sentences."""
+
+
+class ClipEncoder(Protocol):
+    """Turns a few consecutive frames into one vector."""
+
+    @property
+    def identity(self) -> str:
+        """As for an `Encoder`."""
+
+    @property
+    def frames_per_clip(self) -> int:
+        """How many frames `encode_clip` needs."""
+
+    def encode_clip(self, frames: Sequence[Image.Image]) -> Floats:
+        """[D] one vector for consecutive RGB frames."""

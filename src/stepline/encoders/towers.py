@@ -1,4 +1,4 @@
-"""Running the picture and text halves of a pretrained model in PyTorch."""
+"""Running the picture, clip and text parts of a pretrained model in PyTorch."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,8 @@ from safetensors import SafetensorError
 from torch.nn.functional import normalize
 
 from stepline._arrays import Floats
-from stepline.errors import InputError, ModelError
+from stepline._devices import torch_device
+from stepline.errors import ModelError
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
 _DINOV2_SIDE_PX = 224
@@ -28,23 +29,16 @@ class PictureTower:
         self._family = family
         if family == "siglip":
             self._model = _load(transformers.SiglipVisionModel, folder, device)
-            self._side_px = self._model.config.image_size
+            side_px = self._model.config.image_size
         else:
             self._model = _load(transformers.Dinov2Model, folder, device)
-            self._side_px = min(self._model.config.image_size, _DINOV2_SIDE_PX)
-        with _loading_from(folder):
-            settings = json.loads((folder / "preprocessor_config.json").read_bytes())
-            self._resampling = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
-            self._mean = torch.tensor(settings["image_mean"], device=self._model.device)
-            self._std = torch.tensor(settings["image_std"], device=self._model.device)
+            side_px = min(self._model.config.image_size, _DINOV2_SIDE_PX)
+        self._pixels = _Pixels(folder, side_px, self._model.device)
 
     @torch.inference_mode()
     def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
-        """[N, D]. Pictures are squeezed square, since a centre crop could cut the action off."""
-        size = (self._side_px, self._side_px)
-        squares = np.array([picture.resize(size, self._resampling) for picture in pictures])
-        pixels = (torch.from_numpy(squares).to(self._model.device) / 255 - self._mean) / self._std
-        output = self._model(pixel_values=pixels.permute(0, 3, 1, 2))
+        """[N, D]."""
+        output = self._model(pixel_values=self._pixels(pictures))
         if self._family == "siglip":
             return output.pooler_output.cpu().numpy()
         # The class token says what the scene is; the mean patch notices a part that was added.
@@ -52,33 +46,89 @@ class PictureTower:
         return torch.cat([normalize(half, dim=1) for half in halves], dim=1).cpu().numpy()
 
 
-class TextTower:
-    """Sentences to vectors in SigLIP's shared space."""
+class ClipTower:
+    """A clip of `frame_count` frames to a vector."""
 
-    def __init__(self, folder: Path, device: str) -> None:
-        self._model = _load(transformers.SiglipTextModel, folder, device)
+    def __init__(self, folder: Path, family: str, device: str) -> None:
+        self._family = family
+        if family == "xclip":
+            self._model = _load(transformers.XCLIPModel, folder, device)
+            config = self._model.config.vision_config
+        else:
+            self._model = _load(transformers.VideoMAEModel, folder, device)
+            config = self._model.config
+        self.frame_count: int = config.num_frames
+        self._pixels = _Pixels(folder, config.image_size, self._model.device)
+
+    @torch.inference_mode()
+    def __call__(self, frames: Sequence[Image.Image]) -> Floats:
+        """[D] X-CLIP's video vector, or the mean of VideoMAE's last tokens."""
+        pixels = self._pixels(frames)[None]
+        if self._family == "xclip":
+            return self._model.get_video_features(pixels).pooler_output[0].cpu().numpy()
+        return self._model(pixel_values=pixels).last_hidden_state[0].mean(dim=0).cpu().numpy()
+
+
+class TextTower:
+    """Sentences to vectors: SigLIP's in its shared space, or the mean of BERT's words."""
+
+    def __init__(self, folder: Path, family: str, device: str) -> None:
+        if family == "siglip":
+            self._model = _load(transformers.SiglipTextModel, folder, device)
+        else:
+            self._model = _load(transformers.BertModel, folder, device, add_pooling_layer=False)
+        self._encode = self._pooled if family == "siglip" else self._mean_word
         with _loading_from(folder):
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> Floats:
-        """[N, D]. SigLIP was trained on lower-case text padded to its full length."""
-        tokens = self._tokenizer(
-            [text.lower() for text in texts],
-            padding="max_length",
-            truncation=True,
-            max_length=self._model.config.max_position_embeddings,
-            return_tensors="pt",
-        ).input_ids.to(self._model.device)
-        vectors = [self._model(batch).pooler_output for batch in tokens.split(_TEXT_BATCH)]
+        """[N, D]."""
+        firsts = range(0, len(texts), _TEXT_BATCH)
+        vectors = [self._encode(list(texts[at : at + _TEXT_BATCH])) for at in firsts]
         return torch.cat(vectors).cpu().numpy()
 
+    def _pooled(self, texts: list[str]) -> torch.Tensor:
+        # SigLIP was trained on lower-case text padded to its full length.
+        tokens = self._tokens([text.lower() for text in texts], padding="max_length")
+        return self._model(tokens.input_ids).pooler_output
 
-def _load(model_class: Any, folder: Path, device_name: str) -> Any:
-    device = _device(device_name)
+    def _mean_word(self, texts: list[str]) -> torch.Tensor:
+        tokens = self._tokens(texts, padding=True, return_special_tokens_mask=True)
+        is_word = 1 - tokens.pop("special_tokens_mask")[..., None]
+        words = self._model(**tokens).last_hidden_state * is_word
+        return words.sum(dim=1) / is_word.sum(dim=1).clamp(min=1)
+
+    def _tokens(self, texts: list[str], **options: object) -> Any:
+        limit = self._model.config.max_position_embeddings
+        return self._tokenizer(
+            texts, truncation=True, max_length=limit, return_tensors="pt", **options
+        ).to(self._model.device)
+
+
+class _Pixels:
+    """A model's own resizing filter and normalisation."""
+
+    def __init__(self, folder: Path, side_px: int, device: torch.device) -> None:
+        self._size = (side_px, side_px)
+        with _loading_from(folder):
+            settings = json.loads((folder / "preprocessor_config.json").read_bytes())
+            self._resampling = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
+            self._mean = torch.tensor(settings["image_mean"], device=device)
+            self._std = torch.tensor(settings["image_std"], device=device)
+
+    def __call__(self, pictures: Sequence[Image.Image]) -> torch.Tensor:
+        """[N, 3, side, side]. Squeezed square, since a centre crop could cut the action off."""
+        squares = np.array([picture.resize(self._size, self._resampling) for picture in pictures])
+        pixels = (torch.from_numpy(squares).to(self._mean.device) / 255 - self._mean) / self._std
+        return pixels.permute(0, 3, 1, 2)
+
+
+def _load(model_class: Any, folder: Path, device_name: str, **options: object) -> Any:
+    device = torch_device(device_name)
     with _loading_from(folder):
         model, loading = model_class.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
         )
     if missing := sorted(loading["missing_keys"]):
         raise ModelError(f"{folder}: the model lacks {len(missing)} weights, such as {missing[0]}")
@@ -100,13 +150,3 @@ def _loading_from(folder: Path) -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
         if had_bars:
             transformers.logging.enable_progress_bar()
-
-
-def _device(name: str) -> torch.device:
-    available = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
-    if name == "auto":
-        return torch.device(next(kind for kind, count in available.items() if count))
-    device = torch.device(name)
-    if (device.index or 0) >= available[device.type]:
-        raise InputError("device", f"PyTorch finds no {name} on this machine")
-    return device

@@ -10,7 +10,7 @@ from stepline.errors import InputError
 from stepline.grounding import priors
 from stepline.grounding.decoder import aligned_step, decode
 from stepline.grounding.evidence import standard_similarities, unit_rows
-from stepline.manual import Step, require_step_count
+from stepline.manual import Step
 from stepline.media.sampling import Changes, divide_into_cells
 from stepline.timeline import Span, Timeline, Video
 
@@ -20,26 +20,12 @@ _MIN_CELLS, _MAX_CELLS = 256, 900
 _NATS_PER_NOVELTY = 0.7
 
 
-def align_features(
-    video_rows: ArrayLike, step_rows: ArrayLike, seconds_per_row: float = 1.0
-) -> Timeline:
-    """Place M steps in a video of T rows. No model is loaded.
-
-    Args:
-        video_rows: [T, D]. Row t covers the time from t to t + 1 times `seconds_per_row`.
-        step_rows: [M, D] in the same space, in the manual's order.
-        seconds_per_row: The rows' stride.
-
-    Raises:
-        InputError: An array has the wrong shape, is empty or holds a value that is not finite.
-    """
-    video, steps = _matrix(video_rows, "video_rows"), _matrix(step_rows, "step_rows")
+def align_arrays(video: Floats, steps: Floats, seconds_per_row: float) -> Timeline:
+    """Place `steps` [M, D] in a `video` [T, D] of the same space, with no training."""
     if video.shape[1] != steps.shape[1]:
         widths = f"{video.shape[1]} columns like video_rows, got {steps.shape[1]}"
         raise InputError("step_rows", f"expected {widths}")
-    if not 0 < seconds_per_row < math.inf:
-        raise InputError("seconds_per_row", f"expected a positive number, got {seconds_per_row}")
-    require_step_count(len(steps), "step_rows")
+    video, steps = (matrix / (np.abs(matrix).max() or 1) for matrix in (video, steps))
 
     # Everything is decoded in rows, so the stride changes the times and nothing else.
     rows = unit_rows(video)
@@ -61,7 +47,8 @@ def align_features(
     )
 
 
-def _matrix(values: ArrayLike, name: str) -> Floats:
+def as_matrix(values: ArrayLike, name: str) -> Floats:
+    """The argument called `name` as finite rows and columns."""
     try:
         matrix = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -71,7 +58,7 @@ def _matrix(values: ArrayLike, name: str) -> Floats:
     if not np.isfinite(matrix).all():
         row = np.flatnonzero(~np.isfinite(matrix).all(axis=1))[0]
         raise InputError(name, f"row {row} holds a value that is not finite")
-    return matrix / (np.abs(matrix).max() or 1)
+    return matrix
 
 
 def _novelty(cell_rows: Floats) -> Floats:

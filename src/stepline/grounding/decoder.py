@@ -5,15 +5,13 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline.grounding import priors
 from stepline.grounding.evidence import unit_rows
-from stepline.grounding.lattice import Posterior, SegmentModel
+from stepline.grounding.lattice import Posterior, SegmentModel, longest_segment_cells
 from stepline.grounding.spans import Placement, add_overlaps, choose_placements
 from stepline.grounding.trust import Trust, weigh
 from stepline.manual import Step
 from stepline.timeline import AlignedStep, Span, Status
 
 _MIN_FOUND_CONFIDENCE = 0.5
-# States x cells x cells in a segment. Only past this much work is a segment's length limited.
-_WORK_BUDGET = 100_000_000
 _LOOK_ALIKE_CORRELATION = 0.95
 
 
@@ -28,7 +26,7 @@ def decode(evidence: Floats, edges: Floats, boundaries: Floats) -> list[list[Spa
     step_count, cell_count = evidence.shape
     trust = weigh(evidence, edges)
     order = priors.order_prior(step_count)
-    max_cells = min(cell_count, max(_WORK_BUDGET // (len(order.steps) * cell_count), 48))
+    max_cells = longest_segment_cells(len(order.steps), cell_count)
     posterior = Posterior(
         SegmentModel(
             trust.log_odds + priors.place_log_odds(edges, step_count),

@@ -16,6 +16,13 @@ from stepline.grounding.priors import OrderPrior
 _NEVER = -1e30
 # Logarithms are cut off here, because exp is slow where it underflows.
 _NEGLIGIBLE = -50.0
+# States x cells x cells in a segment. Only past this much work is a segment's length limited.
+_WORK_BUDGET = 100_000_000
+
+
+def longest_segment_cells(state_count: int, cell_count: int) -> int:
+    """D, the most cells that a segment may have."""
+    return min(cell_count, max(_WORK_BUDGET // (state_count * cell_count), 48))
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class SegmentModel:
         background_log_chances: [T, D] likewise.
         order: The chain of S states that the steps' segments follow.
         background_chance: Of a pause at the start or after a step.
+        length_log_odds: [M, D] added to `step_log_chances`, if the steps' usual lengths differ.
     """
 
     log_odds: Floats
@@ -35,6 +43,7 @@ class SegmentModel:
     background_log_chances: Floats
     order: OrderPrior
     background_chance: float
+    length_log_odds: Floats | None = None
 
 
 class Posterior:
@@ -45,6 +54,9 @@ class Posterior:
         log_odds = model.log_odds[model.order.steps]
         self._state_count, self._cell_count = log_odds.shape
         self._max_cells = model.step_log_chances.shape[1]
+        self._length_odds: Floats = np.zeros((1, self._max_cells))
+        if model.length_log_odds is not None:
+            self._length_odds = model.length_log_odds[model.order.steps]
         self._odds_up_to = np.pad(log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
         self._after_pause = model.order.chances * model.background_chance
         self._at_once = model.order.chances * (1 - model.background_chance)
@@ -58,7 +70,10 @@ class Posterior:
         padding = ((0, 0), (0, self._max_cells - 1))
         ends = np.pad(self._ends[states, 1:], padding, constant_values=_NEVER)
         ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_cells, axis=1)
-        log_chances = self._starts[states, :-1, None] + self._model.step_log_chances + ends
+        lasting = self._model.step_log_chances
+        if self._model.length_log_odds is not None:
+            lasting = lasting + self._model.length_log_odds[step]
+        log_chances = self._starts[states, :-1, None] + lasting + ends
         return np.exp(np.maximum(log_chances - self._log_total, _NEGLIGIBLE)).sum(axis=0)
 
     def _forward(self) -> tuple[Floats, float]:
@@ -73,7 +88,8 @@ class Posterior:
                 earlier = slice(max(edge - self._max_cells, 0), edge)
                 firsts = np.arange(earlier.start, edge)
                 segments = (firsts, edge - 1 - firsts)
-                lasted = _log_sum(starts[:, earlier] + model.step_log_chances[segments])
+                lasting = model.step_log_chances[segments] + self._length_odds[:, segments[1]]
+                lasted = _log_sum(starts[:, earlier] + lasting)
                 ended[1:, edge] = lasted + self._odds_up_to[:, edge]
                 paused = _log_sum(ended[:, earlier] + model.background_log_chances[segments])
             following = np.logaddexp(
@@ -93,8 +109,8 @@ class Posterior:
             pausing = np.full(self._state_count, _NEVER)
             if count := min(self._max_cells, self._cell_count - edge):
                 later = slice(edge + 1, edge + 1 + count)
-                lasting = _log_sum(ends[:, later] + model.step_log_chances[edge, :count])
-                following[:-1] = lasting - self._odds_up_to[:, edge]
+                lasting = model.step_log_chances[edge, :count] + self._length_odds[:, :count]
+                following[:-1] = _log_sum(ends[:, later] + lasting) - self._odds_up_to[:, edge]
                 pausing = _log_sum(
                     after_pause[:, later] + model.background_log_chances[edge, :count]
                 )

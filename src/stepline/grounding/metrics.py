@@ -12,7 +12,7 @@ from stepline.timeline import Timeline
 Interval: TypeAlias = tuple[float, float]
 
 # So that an IoU of exactly 0.5 is not lost to rounding.
-_TOLERANCE = 1e-9
+IOU_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Score:
     def from_ious(cls, ious: Sequence[float]) -> Self:
         """Pool the IoUs of one or more true spans."""
         values = np.array(ious)
-        low, middle, high = (float((values >= at - _TOLERANCE).mean()) for at in (0.3, 0.5, 0.7))
+        low, middle, high = (float((values >= at - IOU_TOLERANCE).mean()) for at in (0.3, 0.5, 0.7))
         return cls(100 * low, 100 * middle, 100 * high, 100 * float(values.mean()), len(values))
 
     def as_dict(self) -> dict[str, float]:

@@ -51,7 +51,7 @@ def order_prior(step_count: int) -> OrderPrior:
     steps = np.arange(step_count)
     pairs = steps[:-1]
     early, late = step_count + pairs, 2 * step_count - 1 + pairs
-    onward = _onward_odds(step_count)
+    onward = onward_odds(step_count)
     odds = np.zeros((3 * step_count - 1,) * 2)
     # After a swap, things go on as they do after the pair's second step.
     rows = np.concatenate([[0], steps + 1, late + 1])
@@ -64,7 +64,7 @@ def order_prior(step_count: int) -> OrderPrior:
     )
 
 
-def _onward_odds(step_count: int) -> Floats:
+def onward_odds(step_count: int) -> Floats:
     """[M + 1, M + 1] from the start or a step, to a step or the end."""
     ahead = np.arange(step_count + 1) - np.arange(step_count + 1)[:, None]
     odds = np.select(
@@ -107,24 +107,30 @@ def segment_log_chances(
 
     `boundaries` [T + 1] are the log-odds of a change at each edge.
     """
+    ending, seconds = ending_log_chances(edges, boundaries, max_cells)
+    mean_step = edges[-1] / step_count
+    return (
+        ending + length_log_density(seconds, _STEP_MEDIAN * mean_step, _STEP_SPREAD),
+        ending + length_log_density(seconds, _BACKGROUND_MEDIAN * mean_step, _BACKGROUND_SPREAD),
+    )
+
+
+def ending_log_chances(edges: Floats, boundaries: Floats, max_cells: int) -> tuple[Floats, Floats]:
+    """[T, max_cells] each: what the edge after cell i + d adds to a segment, and its length."""
     cell_count = len(edges) - 1
     ends = np.arange(cell_count)[:, None] + np.arange(1, max_cells + 1)
     is_inside = ends <= cell_count
     ends = np.minimum(ends, cell_count)
-    seconds = edges[ends] - edges[:-1, None]
 
     # An edge stands for the time around it, whose chance the cuts share out but do not raise.
     widths = np.pad(np.diff(edges), 1, mode="edge")
     ending = np.log((widths[:-1] + widths[1:]) / 2)
     if cell_count > 1:
         ending[1:-1] += boundaries[1:-1] - np.log(np.exp(boundaries[1:-1]).mean())
+    return np.where(is_inside, ending[ends], -np.inf), edges[ends] - edges[:-1, None]
 
-    def log_chances(median: float, spread: float) -> Floats:
-        # Student's t with five degrees of freedom on the logarithm: extreme lengths stay possible.
-        deviations = np.log(seconds / (median * edges[-1] / step_count)) / spread
-        density = 8 / (3 * np.pi * np.sqrt(5)) / (1 + deviations**2 / 5) ** 3 / (spread * seconds)
-        return np.where(is_inside, np.log(density) + ending[ends], -np.inf)
 
-    return log_chances(_STEP_MEDIAN, _STEP_SPREAD), log_chances(
-        _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD
-    )
+def length_log_density(lengths: Floats, median: Floats | float, spread: float) -> Floats:
+    """Student's t with five degrees of freedom on the logarithm: extreme lengths stay possible."""
+    deviations = np.log(lengths / median) / spread
+    return np.log(8 / (3 * np.pi * np.sqrt(5)) / (1 + deviations**2 / 5) ** 3 / (spread * lengths))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepline._arrays import Floats
+from stepline._arrays import Floats, Integers
 from stepline.grounding.metrics import pairwise_ious
 
 # Below this expected count a step is absent.
-_MIN_PRESENCE = 0.25
+MIN_PRESENCE = 0.25
 _CANDIDATE_COUNT = 256
 _MIN_MARGIN_OF_OWN_RUN = 2.0
 # Two steps at once each reach about 0, midway between a match and a mismatch.
@@ -24,28 +24,54 @@ class Placement(NamedTuple):
     chance: float
 
 
-def choose_placements(chances: Floats, edges: Floats) -> list[Placement]:
+def choose_placements(
+    chances: Floats, edges: Floats, min_presence: float = MIN_PRESENCE
+) -> list[Placement]:
     """One placement for each time that a step is expected, from segment `chances` [T, D].
 
     Each has the highest expected IoU, which hedges where the likeliest segment would gamble.
     """
-    firsts, extra_cells = np.nonzero(chances > 1e-9)
-    ends, weights = firsts + extra_cells + 1, chances[firsts, extra_cells]
+    segments, weights = _segments(chances)
     expected_count = weights.sum()
     placements: list[Placement] = []
-    while len(placements) < max(round(expected_count), 1) and weights.sum() >= _MIN_PRESENCE:
-        # Evenly spaced quantiles stand for the whole distribution, with nothing random.
-        cumulative = weights.cumsum()
-        quantiles = (np.arange(_CANDIDATE_COUNT) + 0.5) / _CANDIDATE_COUNT * cumulative[-1]
-        picks, counts = np.unique(np.searchsorted(cumulative, quantiles), return_counts=True)
-        candidates = np.stack([edges[firsts[picks]], edges[ends[picks]]], axis=1)
-        ious = pairwise_ious(candidates, candidates)
-        best = (ious @ counts).argmax()
-        chance = (ious[best] >= 0.5) @ counts / _CANDIDATE_COUNT * cumulative[-1]
-        placement = Placement(int(firsts[picks[best]]), int(ends[picks[best]]), min(chance, 1.0))
-        placements.append(placement)
-        weights = weights * ((ends <= placement.first) | (firsts >= placement.end))
+    while len(placements) < max(round(expected_count), 1) and weights.sum() >= min_presence:
+        placements.append(chosen := _best_placement(segments, weights, edges))
+        weights = weights * ((segments[:, 1] <= chosen.first) | (segments[:, 0] >= chosen.end))
     return placements
+
+
+def choose_runners_up(
+    chances: Floats, edges: Floats, placements: list[Placement], count: int
+) -> list[Placement]:
+    """Up to `count` more, each the best for the segments that none before it hits at IoU 0.5."""
+    segments, weights = _segments(chances)
+    chosen = list(placements)
+    while len(chosen) < len(placements) + count:
+        taken = edges[np.array([(first, end) for first, end, _ in chosen])]
+        left = weights * (pairwise_ious(edges[segments], taken) < 0.5).all(axis=1)
+        if not left.any():
+            break
+        chosen.append(_best_placement(segments, left, edges))
+    return chosen[len(placements) :]
+
+
+def _segments(chances: Floats) -> tuple[Integers, Floats]:
+    """The first and end cells [N, 2] of the segments that are possible, and their chances [N]."""
+    firsts, extra_cells = np.nonzero(chances > 1e-9)
+    return np.stack([firsts, firsts + extra_cells + 1], axis=1), chances[firsts, extra_cells]
+
+
+def _best_placement(segments: Integers, weights: Floats, edges: Floats) -> Placement:
+    # Evenly spaced quantiles stand for the whole distribution, with nothing random.
+    cumulative = weights.cumsum()
+    quantiles = (np.arange(_CANDIDATE_COUNT) + 0.5) / _CANDIDATE_COUNT * cumulative[-1]
+    picks, counts = np.unique(np.searchsorted(cumulative, quantiles), return_counts=True)
+    candidates = edges[segments[picks]]
+    ious = pairwise_ious(candidates, candidates)
+    best = (ious @ counts).argmax()
+    chance = (ious[best] >= 0.5) @ counts / _CANDIDATE_COUNT * cumulative[-1]
+    first, end = segments[picks[best]].tolist()
+    return Placement(first, end, min(chance, 1.0))
 
 
 def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement]:

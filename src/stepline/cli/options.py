@@ -1,0 +1,31 @@
+"""Arguments and options that several commands share.
+
+`readable=False` leaves the checking of files, and the wording of the errors, to the library.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+NoCacheOption = Annotated[
+    bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
+]
+DeviceOption = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, cuda:N or mps.")]
+DataOption = Annotated[
+    Path, typer.Option("--data", metavar="DIR", help="The data set's folder.", readable=False)
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Replace a value of the configuration. Repeatable."
+    ),
+]
+
+
+def output_option(default: str) -> typer.models.OptionInfo:
+    """`-o`, with the default as the help shows it."""
+    return typer.Option(
+        "--output", "-o", metavar="DIR", help="The folder to write to.", show_default=default
+    )

@@ -1,0 +1,103 @@
+"""Features that `stepline data extract` wrote, so that training needs neither video nor encoder."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from stepline import _documents
+from stepline._cache import Cache
+from stepline._files import replacing, write_text
+from stepline.datasets.annotated import AnnotatedVideo
+from stepline.datasets.array_files import ArrayFile
+from stepline.datasets.examples import Example, FeatureSet
+from stepline.encoders.spaces import FeatureSpace, Part
+from stepline.errors import InputError
+
+_logger = logging.getLogger(__name__)
+
+FEATURES_FORMAT = "stepline.features/1"
+INDEX_FILE_NAME = "features.json"
+
+
+class _Entry(BaseModel):
+    """What a video's features were made from: texts, and the hashes of the files that existed."""
+
+    video: str | None
+    texts: list[str | None]
+    pictures: list[str | None]
+
+    def describes(self, now: "_Entry") -> bool:
+        """A file that has been left behind since does not count as changed."""
+        files = zip([self.video, *self.pictures], [now.video, *now.pictures], strict=True)
+        return self.texts == now.texts and all(digest in (then, None) for then, digest in files)
+
+
+class _Index(BaseModel):
+    encoders: dict[Part, str]
+    space: FeatureSpace
+    videos: dict[str, _Entry]
+
+
+def write_extracted(features: FeatureSet, encoders: Mapping[Part, str], folder: Path) -> None:
+    """An .npz for each video and then the index, so that half a folder is never taken as whole."""
+    (folder / INDEX_FILE_NAME).unlink(missing_ok=True)
+    for example in features.examples:
+        with replacing(folder / f"{example.video.file_stem}.npz") as temporary:
+            np.savez(temporary, video=example.video_rows, steps=example.step_rows)
+    entries = {example.video.id: _entry(example.video) for example in features.examples}
+    index = _Index(encoders=dict(encoders), space=features.space, videos=entries)
+    document = {"format": FEATURES_FORMAT, **index.model_dump(mode="json")}
+    write_text(folder / INDEX_FILE_NAME, _documents.to_json(document))
+
+
+def read_extracted(
+    folder: Path,
+    videos: Sequence[AnnotatedVideo],
+    encoders: Mapping[Part, str],
+    seconds_per_row: float,
+) -> FeatureSet | None:
+    """The stored features of `videos`, or None if there are none or they are out of date.
+
+    Raises:
+        InputError: They were made by other `encoders` or at another stride.
+    """
+    if not (path := folder / INDEX_FILE_NAME).exists():
+        return None
+    index = _documents.read_versioned(_Index, path, FEATURES_FORMAT)
+    made = _recipe(index.encoders, index.space.seconds_per_row, index.space)
+    if made != (wanted := _recipe(encoders, seconds_per_row, index.space)):
+        advice = "Extract them again, or set data.extracted to another folder"
+        raise InputError(path, f"these are features of {made}, but {wanted} is asked for. {advice}")
+    examples, missing = [], {}
+    for video in videos:
+        stored, now = index.videos.get(video.id), _entry(video)
+        if stored is not None and stored.describes(now):
+            file = ArrayFile(folder / f"{video.file_stem}.npz")
+            examples.append(Example(video, file.rows("video"), file.rows("steps")))
+        elif stored is None and now.video is None:
+            missing[video.id] = f"it is not in {path}"
+        else:
+            _logger.warning("%s: not used, because %s is new or has changed", path, video.id)
+            return None
+    return FeatureSet(index.space, examples, missing)
+
+
+def _recipe(encoders: Mapping[Part, str], seconds_per_row: float, space: FeatureSpace) -> str:
+    names = [encoders.get(part, "no encoder") for part in ("video", *space.steps)]
+    return f"{' and '.join(names)} at {seconds_per_row:g} s a row"
+
+
+def _entry(video: AnnotatedVideo) -> _Entry:
+    cache = Cache.open()
+
+    def digest(path: Path | None) -> str | None:
+        return cache.digest(path)[:16] if path and path.is_file() else None
+
+    return _Entry(
+        video=digest(video.path),
+        texts=[step.text for step in video.steps],
+        pictures=[digest(step.image) for step in video.steps],
+    )

@@ -1,0 +1,150 @@
+"""One kind of feature for many videos: what was found by id, and why the others have none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._cache import Cache
+from stepline._progress import progress_bar, showing_progress
+from stepline.datasets.annotated import AnnotatedVideo
+from stepline.datasets.folder import DataFolder
+from stepline.datasets.released import Found, ReleasedFeatures
+from stepline.datasets.sources import Layout
+from stepline.encoders import spaces
+from stepline.encoders.pretrained import PretrainedEncoder
+from stepline.encoders.spaces import Origin, Part
+from stepline.errors import InputError
+from stepline.media.scan import scan_video
+from stepline.media.video import VideoReader
+
+_Result = TypeVar("_Result")
+
+
+class Rows(NamedTuple):
+    """`rows` [N, D], where they came from, and their `key` if they were in a file that has keys."""
+
+    rows: Floats
+    origin: Origin
+    key: str | None = None
+
+
+Gathered: TypeAlias = dict[str, Rows]
+Missing: TypeAlias = dict[str, str]
+
+
+def released_videos(
+    videos: Sequence[AnnotatedVideo], released: ReleasedFeatures, layout: Layout
+) -> tuple[Gathered, Missing]:
+    """From the files of a layout."""
+
+    def read(video: AnnotatedVideo) -> Rows:
+        return _rows(released.read_side_by_side(layout.video, video))
+
+    return _each("Reading video features", videos, read)
+
+
+def released_steps(
+    videos: Sequence[AnnotatedVideo],
+    released: ReleasedFeatures,
+    location: str,
+    video_keys: Mapping[str, str | None],
+) -> tuple[Gathered, Missing]:
+    """From the file at `location`, which has a row for each step."""
+
+    def read(video: AnnotatedVideo) -> Rows:
+        item = (video_keys.get(video.id) or video.id).partition("_")[0]
+        found = released.read(location, video, item)
+        if len(found.rows) != len(video.steps):
+            raise InputError(location, f"{len(found.rows)} rows for {len(video.steps)} steps")
+        return _rows(found)
+
+    return _each("Reading step features", videos, read)
+
+
+def video_seconds(
+    videos: Sequence[AnnotatedVideo], folder: DataFolder
+) -> tuple[dict[str, float], Missing]:
+    """How long the video files say that they are."""
+
+    def read(video: AnnotatedVideo) -> float:
+        with VideoReader(_video_file(video, folder)) as reader:
+            reader.require_frames()
+            return reader.header_duration_seconds or video.duration_seconds
+
+    return _each("Opening videos", videos, read)
+
+
+def encoded_videos(
+    videos: Sequence[AnnotatedVideo],
+    folder: DataFolder,
+    encoder: PretrainedEncoder,
+    seconds_per_row: float,
+    cache: Cache,
+) -> tuple[Gathered, Missing]:
+    """Through the path, and the cache, that `align` uses."""
+
+    def encode(video: AnnotatedVideo) -> Rows:
+        with showing_progress(False):
+            scanned = scan_video(_video_file(video, folder), cache)
+            rows = spaces.encode_video(scanned, encoder, seconds_per_row, cache)
+        return Rows(rows, Origin.of(encoder, rows))
+
+    return _each(f"Encoding {len(videos)} videos", videos, encode)
+
+
+def unreadable_manuals(videos: Sequence[AnnotatedVideo], parts: Sequence[Part]) -> Missing:
+    """The videos whose steps cannot be encoded from `parts`."""
+    missing = {}
+    for video in videos:
+        pictures = spaces.step_contents(video.steps, "pictures") if "pictures" in parts else {}
+        if lost := [name for name in pictures.values() if not Path(name).is_file()]:
+            missing[video.id] = f"the picture {lost[0]} does not exist"
+        elif not any(spaces.step_contents(video.steps, part) for part in parts):
+            missing[video.id] = f"its steps have no {' or '.join(parts) or 'encoder'}"
+    return missing
+
+
+def encoded_steps(
+    videos: Sequence[AnnotatedVideo], part: Part, encoder: PretrainedEncoder, cache: Cache
+) -> Gathered:
+    """The pictures or the texts of all manuals, each encoded once."""
+    rows = spaces.encode_steps([step for own in videos for step in own.steps], part, encoder, cache)
+    manuals = np.split(rows, np.cumsum([len(video.steps) for video in videos])[:-1])
+    origin = Origin.of(encoder, rows)
+    return {video.id: Rows(own, origin) for video, own in zip(videos, manuals, strict=True)}
+
+
+def one_origin(gathered: Gathered) -> Origin:
+    """The origin that all share, or an `InputError` that names two."""
+    (first_id, first), *others = gathered.items()
+    for other_id, other in others:
+        if other.origin != first.origin:
+            cause = f"its features are {other.origin}, but those of {first_id} are {first.origin}"
+            raise InputError(other_id, cause)
+    return first.origin
+
+
+def _each(
+    work: str, videos: Sequence[AnnotatedVideo], get: Callable[[AnnotatedVideo], _Result]
+) -> tuple[dict[str, _Result], Missing]:
+    """Videos vanish from the web and downloads break, so one bad file stops nothing."""
+    found, missing = {}, {}
+    with progress_bar(work, len(videos)) as report:
+        for done, video in enumerate(videos, 1):
+            try:
+                found[video.id] = get(video)
+            except InputError as error:
+                missing[video.id] = str(error)
+            report(done)
+    return found, missing
+
+
+def _rows(found: Found) -> Rows:
+    return Rows(found.rows, Origin(identity=found.identity, width=found.rows.shape[1]), found.key)
+
+
+def _video_file(video: AnnotatedVideo, folder: DataFolder) -> Path:
+    return video.path or folder.require(f"{video.video_id}.*")

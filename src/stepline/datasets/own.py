@@ -1,0 +1,136 @@
+"""A user's own data set: videos with their corrected timelines, anywhere in one folder."""
+
+import hashlib
+import json
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from stepline import _documents
+from stepline._cache import Cache
+from stepline.datasets.annotated import SPLITS_BY_NAME, AnnotatedVideo, Split
+from stepline.datasets.folder import DataFolder, read_model
+from stepline.errors import InputError
+from stepline.grounding.scoring import read_true_spans
+from stepline.manual import Manual, Step
+from stepline.timeline import Timeline
+
+_logger = logging.getLogger(__name__)
+
+_VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
+_HELD_OUT_SHARE = 0.15
+
+
+class _TruthHeader(BaseModel):
+    duration: FiniteFloat = Field(gt=0)
+
+
+def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
+    """Every timeline, and every `truth.json` that lies beside one video.
+
+    A folder named train, val or test on the way to a timeline gives its split. With no such
+    folders, about 15% of the videos go to validation and as many to test.
+    """
+    paths = [path for path in folder.files if _is_annotation(path)]
+    if not paths:
+        raise InputError(
+            folder.path,
+            "there is no timeline here. Make one for each video with `stepline align` and correct "
+            "it, or name a public data set in data.source",
+        )
+    cache = Cache.open()
+    videos = [_read(path, folder, cache) for path in paths]
+    used = {video.path for video in videos}
+    if unused := [path for path in _video_files(folder.files) if path.resolve() not in used]:
+        others = f" (nor have {len(unused) - 1} more videos)" if unused[1:] else ""
+        _logger.warning("%s: this video has no timeline%s, and is not used", unused[0], others)
+
+    named = [_named_split(path.relative_to(folder.path)) for path in paths]
+    if any(named) and not all(named):
+        cause = "this lies in no train, val or test folder, but other timelines do"
+        raise InputError(paths[named.index(None)], cause)
+    drawn = _draw_splits(videos)
+    return [
+        replace(video, split=split or drawn[video.path])
+        for video, split in zip(videos, named, strict=True)
+    ]
+
+
+def _is_annotation(path: Path) -> bool:
+    if path.suffix.lower() != ".json":
+        return False
+    if path.name.lower() in ("timeline.json", "truth.json"):
+        # Beside a truth.json, a timeline is what stepline guessed.
+        return path.name.lower() == "truth.json" or not path.with_name("truth.json").exists()
+    # Looking at the bytes lets a damaged timeline be reported, and other JSON be ignored.
+    with path.open("rb") as file:
+        return b"stepline.timeline" in file.read(1_000_000).replace(b"\0", b"")
+
+
+def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
+    content = _documents.read_json(path)
+    if path.name.lower() == "truth.json" and not (
+        isinstance(content, dict) and "format" in content
+    ):
+        steps, spans = Manual.load(path).steps, read_true_spans(path)
+        duration = read_model(_TruthHeader, path).duration
+        beside = _video_files([file for file in folder.files if file.parent == path.parent])
+        if len(beside) != 1:
+            raise InputError(path, f"expected one video beside this file, found {len(beside)}")
+        video = beside[0].resolve()
+    else:
+        timeline = Timeline.load(path)
+        if timeline.video.path is None:
+            raise InputError(path, "this timeline names no video")
+        steps = [Step(number=own.number, text=own.text, image=own.image) for own in timeline.steps]
+        spans, duration = read_true_spans(timeline), timeline.video.duration
+        video = _moved_along(timeline.video.path, folder)
+    name = path.relative_to(folder.path).with_suffix("").as_posix()
+    contents = [(step.text, step.image and _content_id(step.image, cache)) for step in steps]
+    return AnnotatedVideo(
+        id=name.removesuffix("/timeline").removesuffix("/truth"),
+        video_id=_content_id(video, cache),
+        manual_id=_hash(json.dumps(contents))[:16],
+        split="train",
+        duration_seconds=duration,
+        steps=steps,
+        spans=spans,
+        path=video,
+    )
+
+
+def _moved_along(video: Path, folder: DataFolder) -> Path:
+    """Sorting files into splits breaks a timeline's path, so a unique name counts too."""
+    namesakes = [] if video.exists() else [own for own in folder.files if own.name == video.name]
+    return namesakes[0].resolve() if len(namesakes) == 1 else video
+
+
+def _video_files(files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES]
+
+
+def _content_id(file: Path, cache: Cache) -> str:
+    return cache.digest(file)[:16] if file.is_file() else str(file)
+
+
+def _named_split(relative: Path) -> Split | None:
+    splits = (SPLITS_BY_NAME.get(part.lower()) for part in relative.parts[:-1])
+    return next(filter(None, splits), None)
+
+
+def _draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
+    """By the hash of the timelines' names, so that the draw is the same on every machine."""
+    files = list(dict.fromkeys(own.path for own in sorted(videos, key=lambda own: _hash(own.id))))
+    held_out = max(round(_HELD_OUT_SHARE * len(files)), 1)
+    splits: list[Split] = ["train"] * len(files)
+    if len(files) > 1:
+        splits[:held_out] = ["val"] * held_out
+    if len(files) > 2:
+        splits[-held_out:] = ["test"] * held_out
+    return dict(zip(files, splits, strict=True))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

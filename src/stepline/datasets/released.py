@@ -1,0 +1,81 @@
+"""Features that came as files.
+
+A location is `FILE` or `FILE#KEY`. Both halves may hold `*` and the fields {id}, {video}, {manual}
+and {split}. For steps there is also {item}: the video's key up to its first underscore.
+"""
+
+import re
+from collections.abc import Sequence
+from fnmatch import filter as matching
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline.datasets.annotated import AnnotatedVideo
+from stepline.datasets.array_files import ArrayFile
+from stepline.datasets.folder import DataFolder
+from stepline.errors import InputError
+
+_FIELD = re.compile(r"\{(\w+)\}")
+
+
+class Found(NamedTuple):
+    """`rows` [N, D], the `key` that they had, and a name for the files that is alike for all."""
+
+    rows: Floats
+    key: str | None
+    identity: str
+
+
+class ReleasedFeatures:
+    """Looks arrays up in a data set's folder."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self._folder = folder
+        self._open = lru_cache(maxsize=8)(ArrayFile)
+
+    def path(self, location: str, video: AnnotatedVideo, item: str = "") -> Path | None:
+        """The file of a location, if it exists."""
+        return self._folder.find(_filled(location.partition("#")[0], video, item))
+
+    def read(self, location: str, video: AnnotatedVideo, item: str = "") -> Found:
+        """The array at a location, or an `InputError` that says what was looked for."""
+        if (path := self.path(location, video, item)) is None:
+            raise InputError(
+                _filled(location.partition("#")[0], video, item), "there is no such file"
+            )
+        file, key = self._open(path), None
+        if pattern := _filled(location.partition("#")[2], video, item):
+            if not (keys := matching(file.keys, pattern)):
+                raise InputError(path, f"there is no key {pattern}")
+            key = keys[0]
+        return Found(file.rows(key), key, _general_name(location, path.name, video, item))
+
+    def read_side_by_side(self, locations: Sequence[str], video: AnnotatedVideo) -> Found:
+        """Several streams of one video. Optical flow has a row or so fewer, so all are cut."""
+        streams = [self.read(location, video) for location in locations]
+        if len(streams) == 1:
+            return streams[0]
+        shortest = min(len(stream.rows) for stream in streams)
+        rows = np.concatenate([stream.rows[:shortest] for stream in streams], axis=1)
+        return Found(rows, streams[0].key, " + ".join(stream.identity for stream in streams))
+
+
+def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
+    fields = {"id": video.id, "video": video.video_id, "manual": video.manual_id}
+    fields |= {"split": video.split, "item": item}
+    try:
+        return _FIELD.sub(lambda field: fields[field[1]], pattern)
+    except KeyError as error:
+        known = ", ".join(f"{{{name}}}" for name in fields)
+        raise InputError(pattern, f"{error} is no field; there are {known}") from None
+
+
+def _general_name(location: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
+    """The name with its fields put back. What `*` matched stays, as it tells encoders apart."""
+    for field in _FIELD.finditer(Path(location.partition("#")[0]).name):
+        file_name = file_name.replace(_filled(field[0], video, item), field[0], 1)
+    return f"the files {file_name}"

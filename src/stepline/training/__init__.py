@@ -1,0 +1,1 @@
+"""Configurations, the one training loop, run folders and evaluation."""

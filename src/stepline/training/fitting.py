@@ -1,0 +1,97 @@
+"""One process's share of a training run, from loaded examples to the finished folder."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
+
+from stepline._devices import torch_device
+from stepline._progress import announce, progress_is_shown, showing_progress
+from stepline.training.curves import draw_curves, write_history
+from stepline.training.loop import Epoch, Stage, Trainer, best_epoch
+from stepline.training.runs import WEIGHTS_FILE_NAME, Run, save_tensors
+from stepline.training.stages import Material, alignment_stage, grounding_stage
+
+_REDRAW_SECONDS = 30.0
+
+
+def fit_run(run: Run, material: Material, device: str) -> None:
+    """Train every stage that is not done, keep the chosen weights, and mark the run finished."""
+    config = run.config
+    with (
+        _accelerator(device, config.training.precision) as accelerator,
+        showing_progress(progress_is_shown() and accelerator.is_main_process),
+    ):
+        torch.manual_seed(config.seed)
+        grounder = run.new_grounder().to(accelerator.device)
+        if config.training.standardise:
+            grounder.video_standardiser.fit([own.video_rows for own in material.train])
+            grounder.step_standardiser.fit([own.step_rows for own in material.train])
+
+        def keep_weights() -> None:
+            save_tensors(run.folder / WEIGHTS_FILE_NAME, grounder.state_dict())
+
+        histories: dict[str, list[Epoch]] = {}
+        if grounder.aligner is not None:
+            stage = alignment_stage(grounder, grounder.aligner, material, config)
+            _fit_stage(stage, run, accelerator, histories, keep_weights=lambda: None)
+        if list(grounder.network.parameters()):
+            stage = grounding_stage(grounder, material, config)
+            _fit_stage(stage, run, accelerator, histories, keep_weights)
+        if accelerator.is_main_process:
+            keep_weights()
+            replace(run, record=run.record.model_copy(update={"finished": True})).save()
+            for checkpoint in run.folder.glob("checkpoint-*.safetensors"):
+                checkpoint.unlink()
+
+
+def _fit_stage(
+    stage: Stage,
+    run: Run,
+    accelerator: Accelerator,
+    histories: dict[str, list[Epoch]],
+    keep_weights: Callable[[], None],
+) -> None:
+    drawn_at = time.monotonic()
+
+    def after_epoch(history: list[Epoch]) -> None:
+        nonlocal drawn_at
+        write_history(run.folder, histories | {stage.name: history})
+        # So that a long run can be tried before it ends.
+        if best_epoch(history, stage.chosen_by) is history[-1]:
+            keep_weights()
+        if time.monotonic() - drawn_at > _REDRAW_SECONDS:
+            draw_curves(run.folder, histories | {stage.name: history})
+            drawn_at = time.monotonic()
+
+    checkpoint = run.folder / f"checkpoint-{stage.name}.safetensors"
+    trainer = Trainer(stage, accelerator, checkpoint, run.config.seed)
+    trainer.fit(after_epoch)
+    histories[stage.name] = trainer.history
+    if accelerator.is_main_process:
+        write_history(run.folder, histories)
+        draw_curves(run.folder, histories)
+    best = best_epoch(trainer.history, stage.chosen_by)
+    figure = f"{stage.chosen_by} {best[f'val/{stage.chosen_by}']:.1f}"
+    announce(f"Kept epoch {best['epoch']:.0f} of {stage.name}: validation {figure}")
+
+
+@contextmanager
+def _accelerator(device_name: str, precision: str) -> Iterator[Accelerator]:
+    device = torch_device(device_name)
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
+    try:
+        yield Accelerator(
+            cpu=device.type == "cpu",
+            mixed_precision="no" if precision == "fp32" else precision,
+            # Some switches of the ablations leave a layer unused.
+            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        )
+    finally:
+        # Accelerate would hold a later run in this process to this one's device and precision.
+        AcceleratorState._reset_state(reset_partial_state=True)

@@ -1,0 +1,149 @@
+"""A run folder: a configuration, the features that it was trained on, and the chosen weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import BaseModel, ConfigDict
+from safetensors import SafetensorError
+
+from stepline import _documents
+from stepline._files import replacing, require_file, require_output_folder, write_text
+from stepline.encoders.spaces import FeatureSpace
+from stepline.errors import InputError
+from stepline.training.config import Config, config_toml, read_config
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from stepline.grounding.models.grounder import Grounder
+
+RUN_FORMAT = "stepline.run/1"
+RECORD_FILE_NAME = "run.json"
+CONFIG_FILE_NAME = "config.toml"
+WEIGHTS_FILE_NAME = "model.safetensors"
+
+
+class RunRecord(BaseModel):
+    """What a run was trained on.
+
+    Attributes:
+        data_digest: Of the training and validation annotations, so that a resumed run has the same.
+        training_videos: Their video ids, so that scoring on one of them can be pointed out.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    finished: bool
+    features: FeatureSpace
+    data_digest: str
+    training_videos: list[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder's description. Opening one does not import PyTorch."""
+
+    folder: Path
+    config: Config
+    record: RunRecord
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Read a run, finished or not."""
+        if not (folder / RECORD_FILE_NAME).is_file():
+            found = (
+                f"it has no {RECORD_FILE_NAME}" if folder.is_dir() else "there is no such folder"
+            )
+            raise InputError(folder, f"expected a run folder from `stepline train`, but {found}")
+        record = _documents.read_versioned(RunRecord, folder / RECORD_FILE_NAME, RUN_FORMAT)
+        return cls(folder, read_config(folder / CONFIG_FILE_NAME), record)
+
+    def save(self) -> None:
+        """Write the configuration and then the record, which makes the folder a run."""
+        write_text(self.folder / CONFIG_FILE_NAME, config_toml(self.config))
+        document = {"format": RUN_FORMAT, **self.record.model_dump(mode="json")}
+        write_text(self.folder / RECORD_FILE_NAME, _documents.to_json(document))
+
+    def new_grounder(self) -> "Grounder":
+        """This run's model with fresh weights."""
+        from stepline.grounding.models.grounder import Grounder
+
+        space, alignment = self.record.features, self.config.alignment
+        aligned_width = alignment.width if alignment.enabled else None
+        return Grounder(self.config.model, space.video.width, space.step_width, aligned_width)
+
+    def load_grounder(self, device: str) -> "Grounder":
+        """This run's model with the weights that validation chose."""
+        from stepline._devices import torch_device
+
+        path = self.folder / WEIGHTS_FILE_NAME
+        if not self.record.finished and not path.exists():
+            raise InputError(self.folder, "there are no weights yet; `stepline train` resumes it")
+        grounder = self.new_grounder()
+        try:
+            grounder.load_state_dict(load_tensors(path)[0])
+        except RuntimeError as error:
+            raise InputError(path, f"the weights do not fit {CONFIG_FILE_NAME}") from error
+        return grounder.to(torch_device(device)).eval()
+
+
+def require_run_folder(folder: Path, config: Config, data: Path) -> Run | None:
+    """The run to resume in `folder`, or None if a new one may start there. Creates nothing."""
+    require_output_folder(folder)
+    if folder.resolve().is_relative_to(data.resolve()):
+        raise InputError(folder, f"this is inside {data}, and training never writes into its data")
+    if not (folder / RECORD_FILE_NAME).exists():
+        for name in (WEIGHTS_FILE_NAME, CONFIG_FILE_NAME):
+            if (path := folder / name).exists() and path.read_bytes() != config_toml(
+                config
+            ).encode():
+                raise InputError(path, "a new run would overwrite this; choose another -o")
+        return None
+    earlier = Run.open(folder)
+    was, now = earlier.config.flat(), config.flat()
+    if changed := [key for key in now if was.get(key) != now[key]]:
+        difference = f"{changed[0]} was {was.get(changed[0])!r} and is now {now[changed[0]]!r}"
+        raise InputError(folder, f"this holds another run ({difference}); choose another -o")
+    return earlier
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keep a second training out of `folder`. The system frees the lock of a killed one."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(folder, "another training is writing to this folder") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def save_tensors(path: Path, tensors: "dict[str, Tensor]", notes: str = "") -> None:
+    """Write a safetensors file, whole or not at all."""
+    from safetensors.torch import save
+
+    contiguous = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as temporary:
+        temporary.write_bytes(save(contiguous, {"notes": notes}))
+
+
+def load_tensors(path: Path) -> "tuple[dict[str, Tensor], str]":
+    """The tensors and the notes of a safetensors file."""
+    from safetensors import safe_open
+
+    require_file(path)
+    try:
+        with safe_open(path, "pt") as file:
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            return tensors, (file.metadata() or {}).get("notes", "")
+    except SafetensorError as error:
+        raise InputError(path, f"the file is damaged ({error})") from error
