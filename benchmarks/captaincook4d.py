@@ -10,7 +10,6 @@ FOLDER holds the data set's annotations/, features/RECORDING_360p_224.mp4_1s_1s.
 """
 
 import argparse
-import difflib
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,56 +21,38 @@ import stepline
 from benchmarks.tables import print_table
 from stepline._arrays import Floats
 from stepline._progress import progress_bar
+from stepline.datasets.captaincook4d import read_captaincook4d
+from stepline.datasets.folder import DataFolder
+from stepline.datasets.released import ReleasedFeatures
+from stepline.datasets.sources import SOURCES
 from stepline.grounding import baselines
 from stepline.grounding.evidence import standard_similarities
 from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
-
-TrueSpans = list[list[Interval]]
 
 
 class Pair(NamedTuple):
     split: str
     video_rows: Floats
     step_rows: Floats
-    truth: TrueSpans
+    truth: Sequence[Sequence[Interval]]
 
 
 def read_pairs(folder: Path, splits: Sequence[str]) -> Iterator[Pair]:
-    def read(name: str) -> dict:
-        return json.loads((folder / name).read_bytes())
-
-    def feature_file(recording: str) -> Path:
-        return folder / "features" / f"{recording}_360p_224.mp4_1s_1s.npz"
-
-    def rows(recording: str) -> Floats:
-        with np.load(feature_file(recording)) as file:
-            return file["features"].astype(np.float32)
-
-    annotations = read("annotations/annotation_json/complete_step_annotations.json")
-    recordings = read("annotations/data_splits/recordings_data_split_combined.json")
-    manuals, references = read("manuals.json"), read("references.json")
-    for split in splits:
-        for recording in recordings[split]:
-            if not feature_file(recording).exists():
-                continue
-            recipe = annotations[recording]["activity_name"]
-            truth = true_spans(annotations[recording], manuals[recipe])
-            for reference in references[recipe]:
-                if reference != recording:
-                    shown = true_spans(annotations[reference], manuals[recipe])
-                    middles = [int(sum(max(spans)) / 2) for spans in shown]
-                    step_rows = rows(reference).take(middles, axis=0, mode="clip")
-                    yield Pair(split, rows(recording), step_rows, truth)
-
-
-def true_spans(annotation: dict, manual: list[str]) -> TrueSpans:
-    """Spans in the manual's order. The annotations' own order would give the answer away."""
-    spans: TrueSpans = [[] for _ in manual]
-    for step in annotation["steps"]:
-        if step["start_time"] >= 0:
-            [nearest] = difflib.get_close_matches(step["description"], manual, n=1)
-            spans[manual.index(nearest)].append((step["start_time"], step["end_time"]))
-    return spans
+    files = DataFolder(folder)
+    videos = {video.id: video for video in read_captaincook4d(files)}
+    features, [location] = ReleasedFeatures(files), SOURCES["captaincook4d"].layouts[0].video
+    references = json.loads(files.require("references.json").read_bytes())
+    for video in videos.values():
+        if video.split in splits and features.path(location, video):
+            rows = features.read(location, video).rows
+            for reference in (
+                videos[name] for name in references[video.manual_id] if name != video.id
+            ):
+                middles = [int(sum(max(spans)) / 2) for spans in reference.spans]
+                step_rows = features.read(location, reference).rows.take(
+                    middles, axis=0, mode="clip"
+                )
+                yield Pair(video.split, rows, step_rows, video.spans)
 
 
 def best_spans(pair: Pair) -> dict[str, Sequence[Interval | None]]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from stepline.cli import main
-from tests import making
+from tests import making, planted
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -54,4 +54,37 @@ def tiny_dinov2(tmp_path_factory):
     Dinov2Model(config).save_pretrained(folder)
     settings = '{"image_mean": [0.5, 0.5, 0.5], "image_std": [0.25, 0.25, 0.25]}'
     (folder / "preprocessor_config.json").write_text(settings)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def planted_data(tmp_path_factory):
+    return planted.write_data_set(tmp_path_factory.mktemp("planted"))
+
+
+@pytest.fixture
+def one_thread():
+    """Tiny models run faster on one."""
+    import torch
+
+    count = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(count)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A model folder with a small, random BERT that knows four colours."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(name for name, _ in making.SHOTS)]
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)).save_pretrained(
+        folder
+    )
+    BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained(folder)
     return folder

@@ -21,12 +21,15 @@ def all_paths(model, edge=0, state=-1, paused=False):
             chance = leaving * chances[state + 1, following]
             if chance and (paused or state < 0 or step != steps[state]):
                 score = model.step_log_chances[edge, extra] + model.log_odds[step, edge:end].sum()
+                if model.length_log_odds is not None:
+                    score += model.length_log_odds[step, extra]
                 for weight, rest in all_paths(model, end, following):
                     yield chance * np.exp(score) * weight, [(step, edge, extra), *rest]
 
 
 @pytest.mark.parametrize(("step_count", "max_cells"), [(1, 5), (2, 5), (3, 5), (3, 2)])
-def test_chances_equal_those_from_listing_every_path(step_count, max_cells):
+@pytest.mark.parametrize("own_lengths", [False, True])
+def test_chances_equal_those_from_listing_every_path(step_count, max_cells, own_lengths):
     random = np.random.default_rng(step_count)
     edges = np.cumsum([0, *random.uniform(0.5, 2, 5)])
     model = SegmentModel(
@@ -34,6 +37,7 @@ def test_chances_equal_those_from_listing_every_path(step_count, max_cells):
         *priors.segment_log_chances(edges, random.normal(size=6), step_count, max_cells),
         priors.order_prior(step_count),
         0.3,
+        random.normal(size=(step_count, max_cells)) if own_lengths else None,
     )
     expected, total = np.zeros((step_count, 5, max_cells)), 0
     for weight, segments in all_paths(model):

@@ -76,6 +76,8 @@ def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
 
 def _general_name(location: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
     """The name with its fields put back. What `*` matched stays, as it tells encoders apart."""
-    for field in _FIELD.finditer(Path(location.partition("#")[0]).name):
-        file_name = file_name.replace(_filled(field[0], video, item), field[0], 1)
-    return f"the files {file_name}"
+    pieces = Path(location.partition("#")[0]).name.split("*")
+    filled = (re.escape(_filled(piece, video, item).rpartition("/")[2]) for piece in pieces)
+    found = re.fullmatch("(.*)".join(filled), file_name)
+    stars = (*found.groups(), "") if found else ("*",) * (len(pieces) - 1) + ("",)
+    return "the files " + "".join(piece + star for piece, star in zip(pieces, stars, strict=True))

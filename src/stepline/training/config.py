@@ -192,7 +192,9 @@ def _unknown_key(key: str, known: list[str], model_name: str) -> str:
     # The right name in the wrong section. The last has the grounder's own stage.
     elsewhere = [name for name in known if name.rpartition(".")[2] == own][-1:]
     siblings = {name.rpartition(".")[2]: name for name in known if name.startswith(section)}
-    near = [siblings[name] for name in difflib.get_close_matches(own, siblings, n=1, cutoff=0.5)]
+    initials = [name for name in siblings if own == "".join(w[0] for w in name.split("_"))]
+    alike = initials or difflib.get_close_matches(own, siblings, n=1, cutoff=0.5)
+    near = [siblings[name] for name in alike]
     nearest = (elsewhere or near or difflib.get_close_matches(key, known, n=1, cutoff=0))[0]
     return f'unknown key "{key}"; did you mean "{nearest}"?'
 

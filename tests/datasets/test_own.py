@@ -1,0 +1,76 @@
+import json
+import shutil
+from collections import Counter
+
+import pytest
+
+from stepline import InputError
+from stepline.datasets.check import check_data_set
+from stepline.datasets.loading import DataSet
+from stepline.datasets.sources import DataSettings
+from tests import making
+from tests.planted import true_timeline
+
+
+def add(folder, name, seconds=1.0):
+    folder.mkdir(parents=True, exist_ok=True)
+    video = making.colour_video(folder / f"{name}.mp4", [("red", seconds)])
+    true_timeline([[(0, 1)], []], seconds, video, ["a", "b"]).save(
+        folder / f"{name}-timeline/timeline.json"
+    )
+    return video
+
+
+def splits(folder):
+    return {video.id: video.split for video in DataSet(DataSettings(), folder).videos}
+
+
+def test_folders_give_the_splits_and_a_copied_video_is_caught(tmp_path):
+    for split in ("train", "Validation", "test"):
+        add(tmp_path / split, "a", seconds=2.0 if split == "Validation" else 1.0)
+    assert splits(tmp_path) == {
+        "train/a-timeline": "train",
+        "Validation/a-timeline": "val",
+        "test/a-timeline": "test",
+    }
+    [finding] = check_data_set(DataSet(DataSettings(), tmp_path)).as_dict()["two_splits"]
+    assert finding["detail"] == "it is in train, and as test/a-timeline in test"
+    add(tmp_path, "stray")
+    with pytest.raises(InputError, match=r"stray-timeline.*no train, val or test folder"):
+        splits(tmp_path)
+
+
+def test_without_folders_the_split_is_drawn_and_survives_a_move(tmp_path):
+    for index in range(12):
+        add(tmp_path / "here", str(index))
+    drawn = splits(tmp_path / "here")
+    assert Counter(drawn.values()) == {"train": 8, "val": 2, "test": 2}
+    assert splits(shutil.move(tmp_path / "here", tmp_path / "there")) == drawn
+
+
+def test_a_truth_file_beats_the_timeline_beside_it(tmp_path):
+    video = add(tmp_path / "shelf", "video")
+    shutil.move(tmp_path / "shelf/video-timeline/timeline.json", tmp_path / "shelf")
+    truth = {"duration": 1.0, "steps": [{"text": "a", "spans": [[0.2, 0.4]]}]}
+    (tmp_path / "shelf/truth.json").write_text(json.dumps(truth))
+    [own] = DataSet(DataSettings(), tmp_path).videos
+    assert (own.id, own.path, own.spans) == ("shelf", video, [[(0.2, 0.4)]])
+
+
+def test_videos_that_moved_are_found_and_lost_ones_are_reported(tmp_path, caplog):
+    moved, lost = add(tmp_path, "moved"), add(tmp_path, "lost")
+    (tmp_path / "videos").mkdir()
+    moved.rename(tmp_path / "videos/moved.mp4")
+    lost.rename(tmp_path / "renamed.mp4")
+    [finding] = check_data_set(DataSet(DataSettings(), tmp_path)).as_dict()["missing_features"]
+    assert finding == {"video": "lost-timeline", "detail": f"{lost}: the file does not exist"}
+    assert "renamed.mp4: this video has no timeline" in caplog.text
+
+
+def test_a_damaged_timeline_is_an_error_and_other_json_is_ignored(tmp_path):
+    (tmp_path / "notes.json").write_text("{not json")
+    with pytest.raises(InputError, match="no timeline here"):
+        splits(tmp_path)
+    (tmp_path / "mine.json").write_text('{"format": "stepline.timeline/1", ', encoding="utf-16")
+    with pytest.raises(InputError, match=r"mine\.json: this is not valid JSON"):
+        splits(tmp_path)
