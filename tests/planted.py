@@ -1,9 +1,13 @@
 """A small data set whose steps can be read off its features, in an order of their own."""
 
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import tomli_w
 
-from stepline import AlignedStep, Span, Timeline, Video
+from stepline import AlignedStep, Span, Timeline, Video, train
 
 WIDTH = 12
 _ACTIONS = np.random.default_rng(0).normal(size=(4, WIDTH))
@@ -31,7 +35,7 @@ MODELS = {
     "composite-eatr": _ENCODED | {"name": "composite-eatr"},
     "eatr": _ENCODED | {"name": "eatr"},
     "moment-detr": _ENCODED | {"name": "moment-detr"},
-    "lvtr": _ENCODED | {"name": "lvtr", "queries": 6},
+    "lvtr": _ENCODED | {"name": "lvtr", "queries": 3, "heads": 4, "score_weight": 10.0},
     "2d-tan, pool": _TAN | {"moments": "pool"},
     "2d-tan, conv": _TAN | {"moments": "conv"},
 }
@@ -84,3 +88,11 @@ def write_config(path, model, **training):
     }
     path.write_text(tomli_w.dumps(content))
     return path
+
+
+if __name__ == "__main__":
+    # python -m tests.planted FOLDER makes a run like the one in tests/formats.
+    with TemporaryDirectory() as scratch:
+        model = MODELS["best"] | {"members": 1, "width": 8, "layers": 1}
+        config = write_config(Path(scratch, "config.toml"), model, epochs=4, samples_per_epoch=2000)
+        train(config, write_data_set(Path(scratch, "data")), sys.argv[1])

@@ -10,7 +10,7 @@ from stepline._cache import Cache
 from stepline._files import StrPath
 from stepline.encoders import spaces
 from stepline.encoders.pretrained import DEFAULT_ENCODERS, FAMILIES, PretrainedEncoder
-from stepline.encoders.spaces import Origin, Part
+from stepline.encoders.spaces import Part
 from stepline.errors import InputError
 from stepline.grounding.guesses import Guess
 from stepline.manual import Manual
@@ -36,7 +36,7 @@ class TrainedAligner:
     ) -> None:
         self._run, self._manual, self._cache = Run.open(folder), manual, cache
         self._space = self._run.record.features
-        origins: dict[Part, Origin] = {"video": self._space.video, **self._space.steps}
+        origins = self._space.origins
         for part, origin in origins.items():
             if origin.encoder is None:
                 given = (
@@ -85,7 +85,7 @@ class TrainedAligner:
         return guesses, Cells((edges[:-1] + edges[1:]) / 2, edges, no_cuts, no_cuts)
 
     def _other_encoder(self, part: Part, encoder: PretrainedEncoder) -> InputError:
-        trained_on = self._space.video if part == "video" else self._space.steps[part]
+        trained_on = self._space.origins[part]
         given = spaces.describe_encoder(encoder.source, encoder.identity)
         return spaces.other_features(self._run.folder, part, str(trained_on), given)
 

@@ -1,7 +1,9 @@
 import json
 import shutil
 from collections import Counter
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from stepline import InputError
@@ -74,3 +76,26 @@ def test_a_damaged_timeline_is_an_error_and_other_json_is_ignored(tmp_path):
     (tmp_path / "mine.json").write_text('{"format": "stepline.timeline/1", ', encoding="utf-16")
     with pytest.raises(InputError, match=r"mine\.json: this is not valid JSON"):
         splits(tmp_path)
+
+
+def test_brackets_in_a_name_are_no_pattern(tmp_path):
+    for name in ("a [720p]", "b"):
+        add(tmp_path, name)
+        np.savez(
+            tmp_path / f"{name}-timeline_mine.npz", video=np.ones((1, 2)), steps=np.ones((2, 3))
+        )
+    settings = DataSettings(
+        video_features=["{id}_*.npz#video"], step_features="{id}_mine.npz#steps"
+    )
+    features = DataSet(settings, tmp_path).load()
+    assert len(features.examples) == 2
+    assert features.space.video.identity == "the files {id}_mine.npz"
+
+
+def test_extracted_features_of_version_1_open_whole(tmp_path):
+    add(tmp_path, "shelf").unlink()
+    folder = Path(__file__).parents[1] / "formats/features-1"
+    features = DataSet(DataSettings(extracted=str(folder)), tmp_path).load()
+    assert features.space.video.identity == "siglip/1/google/siglip2-base-patch16-224@0"
+    assert features.examples[0].video_rows.tolist() == [[1, 2]]
+    assert features.examples[0].step_rows.tolist() == [[3], [4]]

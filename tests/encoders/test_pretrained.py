@@ -39,6 +39,17 @@ def test_siglip_gives_the_vectors_of_the_reference_pipeline():
     np.testing.assert_allclose(ours / np.linalg.norm(ours, axis=1)[:, None], reference, atol=1e-4)
 
 
+def test_a_model_by_name_is_found_again_at_its_revision(tiny_dinov2, tmp_path, monkeypatch):
+    def snapshot(name, revision, **options):
+        return shutil.copytree(tiny_dinov2, tmp_path / (revision or latest), dirs_exist_ok=True)
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    latest = "first"
+    earlier = load("some/model")
+    latest = "second"
+    assert load(earlier.source).identity == earlier.identity != load("some/model").identity
+
+
 def test_a_folder_is_identified_by_its_weights(tiny_dinov2, tmp_path):
     copy = shutil.copytree(tiny_dinov2, tmp_path / "copy")
     assert load(copy).identity == load(tiny_dinov2).identity

@@ -49,7 +49,11 @@ class DataFolder:
     def _find_all(self, pattern: Path) -> list[Path]:
         if pattern.is_absolute():
             return sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor))))
-        names = matching(self._by_name, pattern.name) if "*" in pattern.name else [pattern.name]
+        names = (
+            matching(self._by_name, pattern.name)
+            if {"*", "["} & set(pattern.name)
+            else [pattern.name]
+        )
         named = (file for name in names for file in self._by_name.get(name, []))
         return [file for file in named if file.match(str(pattern))]
 

@@ -1,6 +1,8 @@
 """One kind of feature for many videos: what was found by id, and why the others have none."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
-from stepline._progress import progress_bar, showing_progress
+from stepline._progress import announce, progress_bar
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.datasets.folder import DataFolder
 from stepline.datasets.released import Found, ReleasedFeatures
@@ -84,15 +86,16 @@ def encoded_videos(
     seconds_per_row: float,
     cache: Cache,
 ) -> tuple[Gathered, Missing]:
-    """Through the path, and the cache, that `align` uses."""
+    """Through the path, and the cache, that `align` uses. Each video shows its own progress."""
+    numbers = count(1)
 
     def encode(video: AnnotatedVideo) -> Rows:
-        with showing_progress(False):
-            scanned = scan_video(_video_file(video, folder), cache)
-            rows = spaces.encode_video(scanned, encoder, seconds_per_row, cache)
+        announce(f"Video {next(numbers)} of {len(videos)}: {video.id}")
+        scanned = scan_video(_video_file(video, folder), cache)
+        rows = spaces.encode_video(scanned, encoder, seconds_per_row, cache)
         return Rows(rows, Origin.of(encoder, rows))
 
-    return _each(f"Encoding {len(videos)} videos", videos, encode)
+    return _each(None, videos, encode)
 
 
 def unreadable_manuals(videos: Sequence[AnnotatedVideo], parts: Sequence[Part]) -> Missing:
@@ -128,11 +131,11 @@ def one_origin(gathered: Gathered) -> Origin:
 
 
 def _each(
-    work: str, videos: Sequence[AnnotatedVideo], get: Callable[[AnnotatedVideo], _Result]
+    work: str | None, videos: Sequence[AnnotatedVideo], get: Callable[[AnnotatedVideo], _Result]
 ) -> tuple[dict[str, _Result], Missing]:
     """Videos vanish from the web and downloads break, so one bad file stops nothing."""
     found, missing = {}, {}
-    with progress_bar(work, len(videos)) as report:
+    with progress_bar(work, len(videos)) if work else nullcontext(lambda done: None) as report:
         for done, video in enumerate(videos, 1):
             try:
                 found[video.id] = get(video)

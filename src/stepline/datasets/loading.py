@@ -1,7 +1,7 @@
 """From a data set's folder to examples, with features from files, encoders or noise."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stepline._cache import Cache
@@ -23,12 +23,21 @@ from stepline.errors import InputError
 class DataSet:
     """A folder, read as `settings` say. Features are loaded on request.
 
+    `pinned` says where exactly to load a part's encoder from, as a name may have moved on.
+
     Attributes:
         videos: All that are annotated, with features or without.
         extracted_folder: Where features from `extract` are looked for.
     """
 
-    def __init__(self, settings: DataSettings, path: Path, device: str = "auto") -> None:
+    def __init__(
+        self,
+        settings: DataSettings,
+        path: Path,
+        device: str = "auto",
+        pinned: Mapping[Part, str] | None = None,
+    ) -> None:
+        self._pinned = pinned or {}
         self.path, self._settings, self._device = path, settings, device
         self.extracted_folder = path / Path(settings.extracted).expanduser()
         self._folder, self._cache = DataFolder(path), Cache.open()
@@ -153,7 +162,8 @@ class DataSet:
         raise InputError(self.path, f"no video has features ({first}){advice}")
 
     def _encoder(self, part: Part) -> PretrainedEncoder:
-        return load_encoder(part, self._encoders[part], self._device, self._cache)
+        source = self._pinned.get(part, self._encoders[part])
+        return load_encoder(part, source, self._device, self._cache)
 
     def _choose_layout(self) -> Layout | None:
         """Where the video features lie, or None if an encoder makes them."""

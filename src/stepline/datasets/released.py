@@ -4,6 +4,7 @@ A location is `FILE` or `FILE#KEY`. Both halves may hold `*` and the fields {id}
 and {split}. For steps there is also {item}: the video's key up to its first underscore.
 """
 
+import glob
 import re
 from collections.abc import Sequence
 from fnmatch import filter as matching
@@ -65,10 +66,11 @@ class ReleasedFeatures:
 
 
 def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
+    """Brackets in a field, as in "shelf [720p]", are escaped so that they match themselves."""
     fields = {"id": video.id, "video": video.video_id, "manual": video.manual_id}
     fields |= {"split": video.split, "item": item}
     try:
-        return _FIELD.sub(lambda field: fields[field[1]], pattern)
+        return _FIELD.sub(lambda field: glob.escape(fields[field[1]]), pattern)
     except KeyError as error:
         known = ", ".join(f"{{{name}}}" for name in fields)
         raise InputError(pattern, f"{error} is no field; there are {known}") from None
@@ -77,7 +79,8 @@ def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
 def _general_name(location: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
     """The name with its fields put back. What `*` matched stays, as it tells encoders apart."""
     pieces = Path(location.partition("#")[0]).name.split("*")
-    filled = (re.escape(_filled(piece, video, item).rpartition("/")[2]) for piece in pieces)
-    found = re.fullmatch("(.*)".join(filled), file_name)
+    filled = (_filled(piece, video, item).rpartition("/")[2] for piece in pieces)
+    literals = (re.escape(re.sub(r"\[(.)\]", r"\1", piece)) for piece in filled)
+    found = re.fullmatch("(.*)".join(literals), file_name)
     stars = (*found.groups(), "") if found else ("*",) * (len(pieces) - 1) + ("",)
     return "the files " + "".join(piece + star for piece, star in zip(pieces, stars, strict=True))

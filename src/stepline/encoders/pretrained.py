@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +35,7 @@ class PretrainedEncoder:
     """An `Encoder` for a Hugging Face model, given by name or as a folder.
 
     Attributes:
-        source: The name, or the folder's absolute path: what finds the model again.
+        source: What finds this very model again: NAME@REVISION, or the folder's absolute path.
     """
 
     def __init__(
@@ -50,9 +50,10 @@ class PretrainedEncoder:
             files = sorted(file for glob in _FILE_PATTERNS for file in self._folder.glob(glob))
             weights = ",".join(cache.digest(file)[:16] for file in files)
         else:
-            self.source = os.fspath(source)
-            self._folder = _download(self.source)
-            weights = f"{source}@{self._folder.name}"  # The folder is named after the commit.
+            name, _, revision = os.fspath(source).partition("@")
+            self._folder, self.name = _download(name, revision or None), Path(name).name
+            # The folder is named after the commit.
+            self.source = weights = f"{name}@{self._folder.name}"
         self._family = _model_family(self._folder, source)
         if self._family not in families:
             expected = " or ".join(families)
@@ -93,15 +94,16 @@ class PretrainedEncoder:
         return PictureTower(self._folder, self._family, self._device)
 
 
-def _download(name: str) -> Path:
+def _download(name: str, revision: str | None) -> Path:
     """The model's local folder. The hub is asked only if no complete copy is here."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    fetch = partial(snapshot_download, name, revision=revision, allow_patterns=_FILE_PATTERNS)
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_FILE_PATTERNS, local_files_only=True))
+        folder = Path(fetch(local_files_only=True))
         if _is_complete(folder):
             return folder
     except HFValidationError:
@@ -111,7 +113,7 @@ def _download(name: str) -> Path:
     announce(f"Downloading {name}")
     try:
         with nullcontext() if progress_is_shown() else disable_progress_bars():
-            return Path(snapshot_download(name, allow_patterns=_FILE_PATTERNS))
+            return Path(fetch())
     except Exception as error:  # The hub passes on whatever its HTTP client raises.
         raise ModelError(
             f"{name}: the model cannot be downloaded ({type(error).__name__}). Check the name and "

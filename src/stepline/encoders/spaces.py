@@ -61,6 +61,11 @@ class FeatureSpace(BaseModel):
     steps: dict[Part, Origin]
 
     @property
+    def origins(self) -> dict[Part, Origin]:
+        """Of the video and of each part of the steps."""
+        return {"video": self.video, **self.steps}
+
+    @property
     def step_width(self) -> int:
         """The columns of a step's row: those of its parts, side by side."""
         return sum(origin.width for origin in self.steps.values())
@@ -81,9 +86,8 @@ class FeatureSpace(BaseModel):
 
     def require_same(self, other: "FeatureSpace", source: StrPath) -> None:
         """Raise `InputError`, naming both, unless `other` can stand in for these features."""
-        expected, found = ({"video": space.video, **space.steps} for space in (self, other))
-        for part, origin in found.items():
-            own = expected.get(part)
+        for part, origin in other.origins.items():
+            own = self.origins.get(part)
             if own is None or (own.identity, own.width) != (origin.identity, origin.width):
                 trained_on = own or " and ".join(map(str, self.steps.values()))
                 raise other_features(source, part, str(trained_on), str(origin))

@@ -14,6 +14,8 @@ from stepline.grounding.spans import choose_placements, choose_runners_up
 # Neighbouring rows are no independent witnesses: those of a mean step count as this many.
 _WITNESSES_PER_STEP = 6.0
 _NATS_AGAINST_BACKGROUND = 1.2
+# From this chance for a row's favourite to that one, the row comes to be taken at its word.
+_SURE_CHANCES = (0.6, 0.95)
 _BACKGROUND_CHANCE = 0.7
 # Lengths as shares of the mean step; spreads of the logarithm.
 _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD = 0.2, 1.0
@@ -46,9 +48,7 @@ def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) 
     """
     step_count, row_count = log_chances[1:].shape
     edges = np.linspace(0, 1, row_count + 1)
-    # A step that this video makes likely everywhere, or nowhere, is judged against its own level.
-    levels = np.exp(log_chances[1:]).mean(axis=1, keepdims=True) + 1e-9
-    log_odds = log_chances[1:] - np.log(levels / levels.mean()) - log_chances[0]
+    log_odds = _levelled(log_chances) - log_chances[0]
     weight = _WITNESSES_PER_STEP * step_count / row_count
 
     max_rows = longest_segment_cells(step_count, row_count)
@@ -76,6 +76,17 @@ def decode_alone(log_chances: Floats) -> list[Guess]:
     spans = each_step_alone(chances, np.linspace(0, 1, chances.shape[1] + 1))
     peaks = chances.max(axis=1, keepdims=True)
     return [Guess(np.array([span]), peak, 1) for span, peak in zip(spans, peaks, strict=True)]
+
+
+def _levelled(log_chances: Floats) -> Floats:
+    """[M, T] a step that this video makes likely everywhere, or nowhere, loses that bias.
+
+    Rows that the network is sure of are left alone, or an absent step would be conjured up.
+    """
+    chances = np.exp(log_chances)
+    levels = chances[1:].mean(axis=1, keepdims=True) + 1e-9
+    doubts = np.interp(chances.max(axis=0), _SURE_CHANCES, [1, 0])
+    return log_chances[1:] - doubts * np.log(levels / levels.mean())
 
 
 def _order(step_count: int, habits: Habits | None) -> priors.OrderPrior:

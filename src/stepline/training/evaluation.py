@@ -12,6 +12,7 @@ from stepline.datasets.annotated import SPLITS_BY_NAME, Split
 from stepline.datasets.check import check_rows, warn_of
 from stepline.datasets.examples import Example
 from stepline.datasets.loading import DataSet
+from stepline.encoders.spaces import Part
 from stepline.errors import InputError
 from stepline.grounding.guesses import Guess, guessed_timeline
 from stepline.timeline import Timeline, Video
@@ -99,7 +100,7 @@ def run_trial(
     config = read_config(folder / CONFIG_FILE_NAME, overrides)
     if fixed := [key for key in overrides if not key.startswith("data.")]:
         raise InputError("--set", f"only data. keys can change after training, not {fixed[0]}")
-    data_set = DataSet(config.data, data, device)
+    data_set = DataSet(config.data, data, device, _pinned_encoders(run, overrides))
     split = _choose_split(split_name, data_set)
     features = data_set.load([split], like=run.record.features)
     warn_of(check_rows(features.survey()), data)
@@ -130,6 +131,15 @@ def run_trial(
         stand_in=config.data.stand_in,
     )
     return Trial(evaluation, run, grounder, examples, guesses)
+
+
+def _pinned_encoders(run: Run, overrides: Mapping[str, object]) -> dict[Part, str]:
+    """The very models that the run was trained with, except where `overrides` names others."""
+    return {
+        part: origin.encoder
+        for part, origin in run.record.features.origins.items()
+        if origin.encoder and f"data.{part.removesuffix('s')}_encoder" not in overrides
+    }
 
 
 def _choose_split(name: str | None, data_set: DataSet) -> Split:

@@ -11,6 +11,7 @@ from accelerate.state import AcceleratorState
 
 from stepline._devices import torch_device
 from stepline._progress import announce, progress_is_shown, showing_progress
+from stepline.errors import InputError
 from stepline.training.curves import draw_curves, write_history
 from stepline.training.loop import Epoch, Stage, Trainer, best_epoch
 from stepline.training.runs import WEIGHTS_FILE_NAME, Run, save_tensors
@@ -83,6 +84,8 @@ def _fit_stage(
 @contextmanager
 def _accelerator(device_name: str, precision: str) -> Iterator[Accelerator]:
     device = torch_device(device_name)
+    if device.type == "cpu" and precision == "fp16":
+        raise InputError("training.precision", "fp16 needs a GPU; a CPU takes bf16")
     if device.type == "cuda" and device.index is not None:
         torch.cuda.set_device(device)
     try:

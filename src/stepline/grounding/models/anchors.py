@@ -20,13 +20,17 @@ def span_head(width: int) -> nn.Sequential:
 
 
 class AnchorDecoder(nn.Module):
-    """The first layer also fuses each query with its step, through a gate."""
+    """The first layer also fuses each query with its step, through a gate.
 
-    def __init__(self, settings: TransformerSettings) -> None:
+    If `composite`, cross-attention is the composite decoder's: the content of a query is its step,
+    and the values are content and position joined.
+    """
+
+    def __init__(self, settings: TransformerSettings, composite: bool) -> None:
         super().__init__()
         width = self._width = settings.width
         self.layers = nn.ModuleList(
-            _Layer(settings, fuses=index == 0) for index in range(settings.decoder_layers)
+            _Layer(settings, index == 0, composite) for index in range(settings.decoder_layers)
         )
         self.anchor_code = layers.mlp(2 * width, width, width)
         self.centre_scale = layers.mlp(width, width, width)
@@ -64,11 +68,15 @@ class AnchorDecoder(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, settings: TransformerSettings, fuses: bool) -> None:
+    def __init__(self, settings: TransformerSettings, fuses: bool, composite: bool) -> None:
         super().__init__()
+        self._composite = composite
         self.self_attention = SelfAttention(settings)
         self.fusion = _GatedFusion(settings) if fuses else None
-        self.cross_attention = Attention(settings.width, settings.heads, settings.dropout, parts=2)
+        value_width = settings.width * (2 if composite else 1)
+        self.cross_attention = Attention(
+            settings.width, settings.heads, settings.dropout, 2, value_width
+        )
         self.add = layers.AddAndNorm(settings)
         self.feed_forward = layers.FeedForward(settings)
 
@@ -82,12 +90,15 @@ class _Layer(nn.Module):
         memory: Memory,
     ) -> Tensor:
         stream = self.self_attention(stream, code, allowed)
-        query, key = stream, memory.tokens
         if self.fusion is not None:
             stream = self.fusion(stream, steps, allowed)
+        query, key, values = stream, memory.tokens, memory.tokens
+        if self._composite:
+            query, values = steps, torch.cat([memory.tokens, memory.code], dim=-1)
+        elif self.fusion is not None:
             query, key = stream + code, key + memory.code
         attended = self.cross_attention(
-            (query, centre_code), (key, memory.code), memory.tokens, memory.mask[:, None]
+            (query, centre_code), (key, memory.code), values, memory.mask[:, None]
         )
         return self.feed_forward(self.add(stream, attended))
 

@@ -3,8 +3,9 @@
 How the paper joins the two was never published, so the join is ours. EaTR's K event slots take the
 place of the learnable queries: each is paired with every step, and gives the pair its first span.
 A pair's content is its slot concatenated with its step and the step's position code, projected
-back. The encoder runs once over the video and all steps, self-attention is masked as in the
-composite decoder, and matching is per step. Saliency is the product of a row and a step.
+back. The encoder runs once over the video and all steps. The self-attention mask, the content and
+values of cross-attention, and the matching are the composite decoder's. Saliency is the product of
+a row and a step.
 """
 
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class Eatr(Network):
         self.slot_attention = SlotAttention(width, settings.queries, settings.slot_iterations)
         self.event_head = span_head(width)
         self.pairing = nn.Linear(3 * width, width) if composite else None
-        self.decoder = AnchorDecoder(settings)
+        self.decoder = AnchorDecoder(settings, composite is not None)
         self.saliency_head = nn.Linear(width, width if composite else 1)
         self.scored = ScoredQueries(settings, sees_absent_steps=composite is not None)
 

@@ -32,7 +32,7 @@ class Refinement(nn.Module):
             feed_forward_width=2 * settings.width,
         )
         self.queries = nn.Parameter(torch.randn(len(_WIDTH_FACTORS), settings.width))
-        self.decoder = AnchorDecoder(decoder)
+        self.decoder = AnchorDecoder(decoder, composite=True)
         self.scored = ScoredQueries(decoder, sees_absent_steps=True)
 
     def forward(
