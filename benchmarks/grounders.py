@@ -28,6 +28,8 @@ from stepline.export.figures import draw_factors
 
 CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 SEEDS = (3407, 1, 2)
+# The baselines' schedule, which the composite decoder's many ablations share.
+SHORT = (("training.epochs", 6),)
 
 
 class Variant(NamedTuple):
@@ -43,7 +45,8 @@ class Result(NamedTuple):
 
 
 def model(label: str, config: str, **settings: object) -> Variant:
-    return Variant(label, config, tuple((f"model.{key}", own) for key, own in settings.items()))
+    overrides = tuple((f"model.{key}", own) for key, own in settings.items())
+    return Variant(label, config, SHORT + overrides if config == "composite" else overrides)
 
 
 def values(row: int, self_value: str, cross_value: str) -> Variant:
@@ -57,6 +60,7 @@ def seeds(config: str) -> list[Variant]:
 
 BASELINES = ["random", "even-split", "2d-tan-conv", "2d-tan-pool", "moment-detr", "eatr", "lvtr"]
 MODELS = [Variant(name, name) for name in [*BASELINES, "composite-eatr"]]
+MODELS.append(model("composite, 6 epochs", "composite"))
 SEEDED = {config: seeds(config) for config in ("composite", "best")}
 ABLATIONS = {
     "composite": [
@@ -67,7 +71,7 @@ ABLATIONS = {
         values(4, "sum", "sum"),
         values(5, "position", "joined"),
         model("no step position code", "composite", step_position=False),
-        Variant("no contrastive alignment", "composite", (("alignment.enabled", False),)),
+        Variant("no contrastive alignment", "composite", (*SHORT, ("alignment.enabled", False))),
         model("no auxiliary losses", "composite", auxiliary_losses=False),
         model("padding", "composite", length="pad"),
         model("256 rows", "composite", rows=256),
@@ -81,6 +85,7 @@ ABLATIONS = {
         model("no learnt habits", "best", learn_habits=False),
     ],
 }
+UNCHANGED = {"composite": MODELS[-1], "best": SEEDED["best"][0]}
 FIGURES = ("r1@0.3", "r1@0.5", "r1@0.7", "miou")
 HEADER = ["R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU"]
 
@@ -123,7 +128,7 @@ def print_tables(results: dict[Variant, Result]) -> None:
         rows.append(row(f"**{config}, mean**", [results[variant] for variant in variants]))
     print_table(["model", *header], rows)
     for config, variants in ABLATIONS.items():
-        unchanged = row("unchanged", [results[SEEDED[config][0]]])
+        unchanged = row("unchanged", [results[UNCHANGED[config]]])
         print_table(
             [config, *header], [unchanged, *(row(own.label, [results[own]]) for own in variants)]
         )
@@ -162,7 +167,7 @@ def main() -> None:
             results[variant] = result
             report(len(results))
     print_tables(results)
-    drawn = [*MODELS[1:], *(variants[0] for variants in SEEDED.values())]
+    drawn = [*MODELS[1:], UNCHANGED["best"]]
     named = [(variant.config, results[variant].test) for variant in drawn]
     draw_factors(named, arguments.output / "overlap-and-order.png")
 

@@ -1,9 +1,10 @@
-"""Train every configuration for IAW and YouCook2 briefly, at full size, on noise.
+"""Train every configuration for IAW and YouCook2 briefly, on noise.
 
 python -m benchmarks.stand_ins FOLDER
 
 FOLDER holds the real annotations in iaw/ and youcook2/. This shows that the pipeline runs from
-annotations to chosen weights, and how large each model is. It says nothing of accuracy.
+annotations to chosen weights, and says nothing of accuracy. Models have their full size, except
+2D-TAN, which at that size takes a CPU seconds for each step of each video.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from stepline.training.runs import Run
 CONFIGS = Path(__file__).parents[1] / "configs"
 BRIEFLY = {
     "data.stand_in": True,
+    "data.max_videos": 8,
     "alignment.epochs": 1,
     "alignment.samples_per_epoch": 256,
     "training.epochs": 1,
@@ -37,7 +39,8 @@ def main() -> None:
             continue
         with TemporaryDirectory() as folder:
             started = time.monotonic()
-            stepline.train(config, arguments.folder / source, folder, overrides=BRIEFLY)
+            narrow = {"model.width": 32} if "2d-tan" in config.stem else {}
+            stepline.train(config, arguments.folder / source, folder, overrides=BRIEFLY | narrow)
             seconds = time.monotonic() - started
             weights = Run.open(Path(folder)).load_grounder("cpu").network.parameters()
         millions = sum(weight.numel() for weight in weights) / 1e6

@@ -50,8 +50,13 @@ def require_file(path: Path) -> None:
         raise InputError(path, f"the file cannot be read ({error.strerror})") from error
 
 
-def require_output_folder(folder: Path) -> None:
-    """Raise `InputError` unless results could be written into `folder`. Creates nothing."""
+def require_output_folder(folder: Path, outside: Path | None = None) -> None:
+    """Raise `InputError` unless results could be written into `folder`. Creates nothing.
+
+    `outside` is a data set's folder, in which results would later be taken for data.
+    """
+    if outside is not None and folder.resolve().is_relative_to(outside.resolve()):
+        raise InputError(folder, f"this is inside the data set {outside}; choose another with -o")
     existing = next(part for part in (folder, *folder.parents) if part.exists())
     if not existing.is_dir():
         raise InputError(existing, "this is a file, but the output needs a folder")

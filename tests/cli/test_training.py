@@ -108,6 +108,7 @@ def test_evaluate_draws_the_papers_figures(run, planted_data, tmp_path, colours)
         (["evaluate", "$a", *options, "--video", "9"], "the test split has no 9; it has test/0"),
         (["evaluate", "$a", *options, "--split", "dev"], "expected train, val or test"),
         (["evaluate", "$a", *options, "--set", "seed=1"], "only data. keys"),
+        (["evaluate", "$a", "--data", ".", "-o", "out"], "inside the data set"),
         (["evaluate", "out", *options], "out: expected a run folder"),
         (["align", *colours, "--model", "$a"], "the files {id}.npz, 12 wide, but raw files go"),
         (["data", "check", "iwa", "--data", "."], "one of own, iaw"),

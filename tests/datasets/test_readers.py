@@ -71,6 +71,14 @@ def test_iaw_has_boxes_and_repeated_and_absent_steps(iaw):
     assert features.space.video.identity == "the files {split}_video_mae_768_r1.pt"
 
 
+def test_max_videos_limits_each_split(iaw):
+    assert [own.id for own in opened(iaw, "iaw", max_videos=1).videos] == [
+        "s1_a_b-c",
+        "s1_long",
+        "s2_a_b-c",
+    ]
+
+
 def test_check_finds_each_kind_of_fault(iaw):
     report = check_data_set(opened(iaw, "iaw")).as_dict()
     problems = ["missing_features", "wrong_length", "span_outside", "two_splits"]

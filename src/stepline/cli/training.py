@@ -72,7 +72,7 @@ def evaluate(
 
     if output is not None:
         require_extra("train", "matplotlib")
-        require_output_folder(output)
+        require_output_folder(output, outside=data)
     elif video or compare:
         raise stepline.InputError("--video" if video else "--compare", "this draws, so it needs -o")
     overrides = parse_overrides(assignments or [])

@@ -46,6 +46,9 @@ class DataSet:
         for name, count in Counter(video.id for video in self.videos).items():
             if count > 1:
                 raise InputError(path, f"the video {name} is annotated twice")
+        if limit := settings.max_videos:
+            by_split = ([own for own in self.videos if own.split == split] for split in SPLITS)
+            self.videos = [video for videos in by_split for video in videos[:limit]]
         self._layout = self._choose_layout()
         usual_stride = self._layout.seconds_per_row if self._layout else 1.0
         self._seconds_per_row = settings.seconds_per_row or usual_stride

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from stepline._settings import Settings
 from stepline.datasets.annotated import AnnotatedVideo
@@ -27,6 +27,7 @@ class DataSettings(Settings):
     extracted: str = "features"
     seconds_per_row: PositiveFloat | None = None
     stand_in: bool = False
+    max_videos: NonNegativeInt = 0
     min_span_seconds: NonNegativeFloat = 0.0
 
 

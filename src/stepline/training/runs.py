@@ -92,9 +92,7 @@ class Run:
 
 def require_run_folder(folder: Path, config: Config, data: Path) -> Run | None:
     """The run to resume in `folder`, or None if a new one may start there. Creates nothing."""
-    require_output_folder(folder)
-    if folder.resolve().is_relative_to(data.resolve()):
-        raise InputError(folder, f"this is inside {data}, and training never writes into its data")
+    require_output_folder(folder, outside=data)
     if not (folder / RECORD_FILE_NAME).exists():
         for name in (WEIGHTS_FILE_NAME, CONFIG_FILE_NAME):
             if (path := folder / name).exists() and path.read_bytes() != config_toml(
