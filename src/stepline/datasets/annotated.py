@@ -31,6 +31,29 @@ class DiagramBox(NamedTuple):
     bottom: float
 
 
+class States(NamedTuple):
+    """Sentences on how things stand before an action and after it."""
+
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+class Action(NamedTuple):
+    """One performed step, as a plan names it.
+
+    Attributes:
+        label: Its class. Classes are told apart by name, never by a release's numbers.
+        text: The annotation's own words, where `label` is only their first.
+        states: If the source describes them.
+    """
+
+    label: str
+    start: float
+    end: float
+    text: str | None = None
+    states: States | None = None
+
+
 @dataclass(frozen=True)
 class AnnotatedVideo:
     """A video, its manual, and when each step truly happens.
@@ -43,6 +66,8 @@ class AnnotatedVideo:
         spans: For each step, in seconds. An absent step has none and a repeated one several.
         path: Where the video file is or would be, if the source says.
         boxes: For each step, if the source cuts its steps from pages.
+        task: What the video shows how to do, if the source says.
+        actions: In the order performed, with repeats.
     """
 
     id: str
@@ -54,6 +79,8 @@ class AnnotatedVideo:
     spans: Sequence[Sequence[Interval]]
     path: Path | None = None
     boxes: Sequence[DiagramBox] = ()
+    task: str | None = None
+    actions: Sequence[Action] = ()
 
     @property
     def file_stem(self) -> str:
