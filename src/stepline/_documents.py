@@ -75,8 +75,11 @@ def validate(model: type[_Model], content: object, path: Path) -> _Model:
         place = "".join(
             f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in fault["loc"]
         )
-        is_shape = fault["type"] == "model_type"
-        cause = "expected an object" if is_shape else fault["msg"].removeprefix("Value error, ")
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "model_type":
+            cause = "expected an object"
+        elif fault["type"] == "float_parsing" and ":" in str(fault["input"]):
+            cause = f'expected seconds as a plain number, got "{fault["input"]}"'
         raise InputError(path, f"{place[2:] or 'top level'}: {cause}") from error
 
 

@@ -138,6 +138,11 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode("utf-8"))
 
 
+def is_kept_earlier(path: Path) -> bool:
+    """Whether `write_keeping_earlier` made this file."""
+    return re.search(r"-earlier-\d+$", path.stem) is not None
+
+
 def write_keeping_earlier(path: Path, text: str) -> None:
     """Write a file that people edit. An earlier one with other content is kept beside it."""
     if path.exists() and (earlier := path.read_bytes()) != text.encode("utf-8"):

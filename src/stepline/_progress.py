@@ -28,6 +28,11 @@ def progress_is_shown() -> bool:
     return _shown.get()
 
 
+def counted(count: int, noun: str) -> str:
+    """For messages: "1 video", "2 videos"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def announce(work: str) -> None:
     """Say what is about to take time."""
     if _shown.get():

@@ -88,11 +88,15 @@ class Timeline(BaseModel):
 
     def save(self, path: StrPath) -> None:
         """Write the timeline. Pictures outside its folder are copied to `steps/` beside it."""
-        folder = Path(path).parent
-        video = self.video.path and _documents.link_name(self.video.path, folder)
-        document = {
-            "format": TIMELINE_FORMAT,
-            "video": {"path": video, "duration": self.video.duration},
-            "steps": [stored_step(step, folder) for step in self.steps],
-        }
-        write_text(Path(path), _documents.to_json(document))
+        write_text(Path(path), timeline_json(self, Path(path).parent))
+
+
+def timeline_json(timeline: Timeline, folder: Path) -> str:
+    """The file form for a file in `folder`, into which the steps' pictures are copied."""
+    video = timeline.video.path and _documents.link_name(timeline.video.path, folder)
+    document = {
+        "format": TIMELINE_FORMAT,
+        "video": {"path": video, "duration": timeline.video.duration},
+        "steps": [stored_step(step, folder) for step in timeline.steps],
+    }
+    return _documents.to_json(document)

@@ -50,12 +50,17 @@ def test_from_corrected_timelines_to_aligning_a_new_video(run, shop, tmp_path, t
     status, printed, _ = run("evaluate", "shop-run", "--data", shop, "--json")
     scores = json.loads(printed)
     assert (scores["r1@0.7"], scores["videos"], scores["split"]) == (100, 1, "test")
+    assert scores["intervals"] == {}
 
     making.colour_video(tmp_path / "new.mp4", [("blue", 1), ("red", 3), ("lime", 2)])
     assert run("align", "new.mp4", "manual", "--model", "shop-run")[0] == 0
     found = making.intervals(stepline.Timeline.load("new-timeline/timeline.json"))
     assert np.array(found) == pytest.approx(np.array([[(1, 4)], [(4, 6)], [(0, 1)]]), abs=0.3)
     assert Path("new-timeline/report.html").exists()
+    timeline = Path("new-timeline/timeline.json")
+    timeline.write_text(corrected := timeline.read_text().replace("found", "uncertain"))
+    assert "kept the earlier" in run("align", "new.mp4", "manual", "--model", "shop-run")[2]
+    assert timeline.with_stem("timeline-earlier-1").read_text() == corrected
 
     moved = shutil.copytree(tiny_dinov2, tmp_path / "moved")
     assert run("align", "new.mp4", "manual", "--model", "shop-run", "--encoder", moved)[0] == 0
@@ -77,15 +82,21 @@ def test_extracted_features_are_the_same_and_need_no_video(run, shop):
         "train", "shop.toml", "--data", shop, "--set", "data.video_encoder=other"
     )
     assert status == 2
-    assert "these are features of" in error
-    assert "but other and" in error
+    assert "made with data.video_encoder=" in error
+    assert "but other is asked for" in error
 
-    making.colour_video(shop / "0.mp4", [("white", 6)])
-    assert (
-        "0-timeline is new or has changed" in run("data", "check", "shop.toml", "--data", shop)[2]
-    )
-    for video in shop.glob("*.mp4"):
+    stored = stepline.evaluate("direct", shop, split="train").figures
+    for video in shop.glob("[1-5].mp4"):
         video.unlink()
+    with (shop / "0.mp4").open("ab") as file:
+        file.write(bytes(8))
+    assert (
+        "out of date for 1 video, such as 0-"
+        in run("data", "check", "shop.toml", "--data", shop)[2]
+    )
+    again = stepline.evaluate("direct", shop, split="train")
+    assert (len(again.timelines), again.figures) == (4, pytest.approx(stored))
+    (shop / "0.mp4").unlink()
     assert run("train", "shop.toml", "--data", shop, "-o", "extracted")[0] == 0
     direct, extracted = (Path(name, "model.safetensors") for name in ("direct", "extracted"))
     assert direct.read_bytes() == extracted.read_bytes()

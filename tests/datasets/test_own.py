@@ -78,6 +78,32 @@ def test_a_damaged_timeline_is_an_error_and_other_json_is_ignored(tmp_path):
         splits(tmp_path)
 
 
+def test_a_kept_earlier_timeline_is_ignored_and_a_copy_is_pointed_out(tmp_path, caplog):
+    add(tmp_path, "shelf")
+    timeline = tmp_path / "shelf-timeline/timeline.json"
+    shutil.copy(timeline, timeline.with_stem("timeline-earlier-1"))
+    assert (list(splits(tmp_path)), caplog.text) == (["shelf-timeline"], "")
+    shutil.copy(timeline, timeline.with_stem("timeline copy"))
+    assert len(splits(tmp_path)) == 2
+    assert "timeline copy.json has the same video and steps" in caplog.text
+
+
+def test_the_check_names_the_video_whose_features_are_unlike_the_others(tmp_path):
+    for name, width in [("a", 3), ("b", 2), ("c", 2)]:
+        add(tmp_path, name)
+        np.save(tmp_path / f"{name}-timeline.npy", np.ones((1, width)))
+    with pytest.raises(InputError, match=r"^a-timeline: .* 3 wide, .* 2 wide"):
+        check_data_set(DataSet(DataSettings(video_features=["{id}.npy"]), tmp_path))
+
+
+def test_a_clock_time_is_refused_in_plain_words(tmp_path):
+    add(tmp_path, "shelf")
+    timeline = tmp_path / "shelf-timeline/timeline.json"
+    timeline.write_text(timeline.read_text().replace('"end": 1.0', '"end": "0:01"'))
+    with pytest.raises(InputError, match='expected seconds as a plain number, got "0:01"'):
+        splits(tmp_path)
+
+
 def test_brackets_in_a_name_are_no_pattern(tmp_path):
     for name in ("a [720p]", "b"):
         add(tmp_path, name)

@@ -121,11 +121,13 @@ def test_a_run_is_never_overwritten(config, planted_data, tmp_path, capsys):
         stepline.train(config, data, run)
 
 
-def test_a_loss_that_blows_up_stops_the_run(config, planted_data, tmp_path):
+def test_a_loss_that_blows_up_stops_the_run_and_frees_its_folder(config, planted_data, tmp_path):
     with pytest.raises(SteplineError, match="stopped being finite in epoch 1"):
         stepline.train(
             config, planted_data, tmp_path / "run", overrides={"training.learning_rate": 1e30}
         )
+    stepline.train(config, planted_data, tmp_path / "run")
+    assert (tmp_path / "run/model.safetensors").exists()
 
 
 def test_evaluate_scores_the_timelines_that_the_model_returns(config, planted_data, tmp_path):

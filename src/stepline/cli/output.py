@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from stepline._progress import counted
 from stepline.export.clock import format_clock
 from stepline.grounding.metrics import Score
 from stepline.manual import Manual, Step
@@ -82,13 +83,13 @@ def evaluation_table(evaluation: "Evaluation") -> None:
     """A row for each figure."""
     table = _table("Figure", "Value", "95% interval", left=("Figure",))
     table.caption = (
-        f"{evaluation.split}: {len(evaluation.timelines)} videos, "
-        f"{evaluation.true_span_count} true spans"
+        f"{evaluation.split}: {counted(len(evaluation.timelines), 'video')}, "
+        f"{counted(evaluation.true_span_count, 'true span')}"
     )
     for key, value in evaluation.figures.items():
         name = _FIGURE_NAMES.get(key) or f"R@{key[1:].replace('@', ' IoU ')}"
-        digits, (low, high) = 2 if key == "kendall_tau" else 1, evaluation.intervals[key]
-        table.add_row(name, f"{value:.{digits}f}", f"{low:.{digits}f} to {high:.{digits}f}")
+        digits, ends = 2 if key == "kendall_tau" else 1, evaluation.intervals.get(key, ())
+        table.add_row(name, f"{value:.{digits}f}", " to ".join(f"{e:.{digits}f}" for e in ends))
     Console().print(table)
 
 
@@ -101,6 +102,12 @@ def data_report(report: "Report") -> None:
         table.add_row(split, *map(str, counts))
     console = Console(highlight=False, soft_wrap=True)
     console.print(table)
+    for split, ids in report.video_ids.items():
+        if ids:
+            more = ", ..." if len(ids) > _MAX_FINDINGS_SHOWN else ""
+            console.print(
+                Text(_printable(f"{split}: {', '.join(ids[:_MAX_FINDINGS_SHOWN])}{more}"))
+            )
     for problem, findings in report.findings.items():
         console.print(Text(problem.heading(len(findings)), "yellow" if findings else "green"))
         for finding in findings[:_MAX_FINDINGS_SHOWN]:

@@ -32,14 +32,11 @@ def train(
     ] = 1,
 ) -> None:
     """Train a grounder. The same command resumes a run that was stopped."""
-    from stepline.cli import output as show
     from stepline.training.config import parse_overrides
-    from stepline.training.runs import WEIGHTS_FILE_NAME
 
     folder = output or Path(f"{config.stem}-run")
     overrides = parse_overrides(assignments or [])
     stepline.train(config, data, folder, overrides=overrides, device=device, processes=processes)
-    show.written(folder, WEIGHTS_FILE_NAME)
 
 
 def evaluate(
@@ -77,7 +74,8 @@ def evaluate(
         raise stepline.InputError("--video" if video else "--compare", "this draws, so it needs -o")
     overrides = parse_overrides(assignments or [])
     trial, *others = (
-        run_trial(folder, data, split, overrides, device) for folder in [run, *(compare or [])]
+        run_trial(folder, data, split, overrides, device, video)
+        for folder in [run, *(compare or [])]
     )
     if output is not None:
         from stepline.export.evaluations import write_evaluation

@@ -9,8 +9,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from stepline._progress import counted
 from stepline.datasets.annotated import SPLITS, AnnotatedVideo, Split
-from stepline.datasets.examples import Survey
+from stepline.datasets.examples import SPLITS_NEEDED, Survey, no_usable_video
 from stepline.datasets.loading import DataSet
 from stepline.errors import InputError
 
@@ -38,7 +39,7 @@ class Problem(StrEnum):
             Problem.SPAN_OUTSIDE: "with a span outside the video",
             Problem.TWO_SPLITS: "in two splits",
         }[self]
-        return f"{count} video{'s' * (count != 1)} {phrase}"
+        return f"{counted(count, 'video')} {phrase}"
 
 
 class Finding(NamedTuple):
@@ -64,6 +65,7 @@ class Report:
     """The result of `stepline data check`. `obstacle` is what would stop a training."""
 
     splits: dict[Split, SplitCounts]
+    video_ids: dict[Split, list[str]]
     findings: dict[Problem, list[Finding]]
     obstacle: InputError | None
 
@@ -72,6 +74,7 @@ class Report:
         return {
             "can_train": self.obstacle is None,
             "splits": {split: counts._asdict() for split, counts in self.splits.items()},
+            "video_ids": self.video_ids,
             **{
                 problem.value: [{"video": own.video, "detail": own.detail} for own in findings]
                 for problem, findings in self.findings.items()
@@ -83,9 +86,10 @@ def check_data_set(data_set: DataSet) -> Report:
     """Read the annotations and every feature file. Videos are opened, but not encoded."""
     survey = data_set.survey()
     findings = by_problem([*check_rows(survey), *check_annotations(data_set.videos)])
-    splits, obstacle = {}, None
+    splits, video_ids, obstacle = {}, {}, None
     for split in SPLITS:
         videos = [video for video in data_set.videos if video.split == split]
+        video_ids[split] = [video.id for video in videos]
         usable = [video for video in videos if video.id not in survey.missing]
         counts = [len(spans) for video in videos for spans in video.spans]
         repeated = sum(count > 1 for count in counts)
@@ -93,11 +97,9 @@ def check_data_set(data_set: DataSet) -> Report:
             len(videos), len(usable), sum(counts), counts.count(0), repeated
         )
         if split != "test" and not any(any(video.spans) for video in usable):
-            cause = (
-                f"the {split} split has no video with features and spans, so training cannot start"
-            )
+            cause = f"{no_usable_video(split)}, so training cannot start{SPLITS_NEEDED}"
             obstacle = obstacle or InputError(data_set.path, cause)
-    return Report(splits, findings, obstacle)
+    return Report(splits, video_ids, findings, obstacle)
 
 
 def check_annotations(videos: Sequence[AnnotatedVideo]) -> Iterator[Finding]:
@@ -127,15 +129,20 @@ def check_rows(survey: Survey) -> Iterator[Finding]:
     for video_id, reason in survey.missing.items():
         yield Finding(Problem.MISSING_FEATURES, video_id, reason)
     stride, lengths = survey.seconds_per_row, survey.row_counts
-    usual_stride = statistics.median([v.duration_seconds / rows for v, rows in lengths] or [stride])
-    is_usually_wrong = abs(usual_stride / stride - 1) > _LENGTH_TOLERANCE_SHARE
-    advice = f" (data.seconds_per_row may be {usual_stride:.4g})" if is_usually_wrong else ""
-    for video, rows in lengths:
-        duration = video.duration_seconds
-        tolerance = _ROUNDING_SECONDS + _LENGTH_TOLERANCE_ROWS * stride
-        if abs(rows * stride - duration) > max(tolerance, _LENGTH_TOLERANCE_SHARE * duration):
-            detail = f"{rows:.0f} rows of {stride:g} s, but it lasts {duration:g} s{advice}"
-            yield Finding(Problem.WRONG_LENGTH, video.id, detail)
+    tolerance = _ROUNDING_SECONDS + _LENGTH_TOLERANCE_ROWS * stride
+    wrong = [
+        (video, rows)
+        for video, rows in lengths
+        if abs(rows * stride - video.duration_seconds)
+        > max(tolerance, _LENGTH_TOLERANCE_SHARE * video.duration_seconds)
+    ]
+    advice = ""
+    if len(wrong) > len(lengths) / 2:
+        usual_stride = statistics.median(video.duration_seconds / rows for video, rows in wrong)
+        advice = f" (data.seconds_per_row may be {usual_stride:.4g})"
+    for video, rows in wrong:
+        detail = f"{rows:.0f} rows of {stride:g} s, but it lasts {video.duration_seconds:g} s"
+        yield Finding(Problem.WRONG_LENGTH, video.id, detail + advice)
 
 
 def by_problem(findings: Iterable[Finding]) -> dict[Problem, list[Finding]]:

@@ -8,6 +8,13 @@ from stepline.datasets.annotated import AnnotatedVideo, Split
 from stepline.encoders.spaces import FeatureSpace
 from stepline.errors import InputError
 
+SPLITS_NEEDED = ". It takes a video each to train on, to choose a checkpoint on and to test on"
+
+
+def no_usable_video(split: Split) -> str:
+    """The start of an error's cause."""
+    return f"the {split} split has no video with features and spans"
+
 
 @dataclass(frozen=True)
 class Example:
@@ -56,10 +63,13 @@ class FeatureSet:
         ]
         return FeatureSet(trained_on, examples, self.missing)
 
+    def joined(self, later: "FeatureSet", data: Path) -> "FeatureSet":
+        """With those of more videos."""
+        examples = [*self.examples, *later.for_model(self.space, data).examples]
+        return FeatureSet(self.space, examples, self.missing | later.missing)
+
     def require_spans(self, split: Split, min_seconds: float, data: Path, purpose: str) -> None:
         """Raise `InputError` unless a video of `split` has features and a true span."""
         spans = (span for own in self.of_split(split) for step in own.video.spans for span in step)
         if not any(end - start > min_seconds for start, end in spans):
-            raise InputError(
-                data, f"the {split} split has no video with features and spans {purpose}"
-            )
+            raise InputError(data, f"{no_usable_video(split)} {purpose}{SPLITS_NEEDED}")

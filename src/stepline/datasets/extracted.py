@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from stepline import _documents
 from stepline._cache import Cache
 from stepline._files import replacing, write_text
+from stepline._progress import counted
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.datasets.array_files import ArrayFile
 from stepline.datasets.examples import Example, FeatureSet
@@ -20,6 +21,11 @@ _logger = logging.getLogger(__name__)
 
 FEATURES_FORMAT = "stepline.features/1"
 INDEX_FILE_NAME = "features.json"
+
+
+def encoder_key(part: Part) -> str:
+    """The key of a configuration that names a part's encoder."""
+    return f"data.{part.removesuffix('s')}_encoder"
 
 
 class _Entry(BaseModel):
@@ -59,7 +65,7 @@ def read_extracted(
     encoders: Mapping[Part, str],
     seconds_per_row: float,
 ) -> FeatureSet | None:
-    """The stored features of `videos`, or None if there are none or they are out of date.
+    """The stored features of `videos`, if any. Videos that need encoding anew are left out.
 
     Raises:
         InputError: They were made by other `encoders` or at another stride.
@@ -68,26 +74,35 @@ def read_extracted(
         return None
     index = _documents.read_versioned(_Index, path, FEATURES_FORMAT)
     made = _recipe(index.encoders, index.space.seconds_per_row, index.space)
-    if made != (wanted := _recipe(encoders, seconds_per_row, index.space)):
-        advice = "Extract them again, or set data.extracted to another folder"
-        raise InputError(path, f"these are features of {made}, but {wanted} is asked for. {advice}")
-    examples, missing = [], {}
+    for key, wanted in _recipe(encoders, seconds_per_row, index.space).items():
+        if made[key] != wanted:
+            raise InputError(
+                path,
+                f"these features were made with {key}={made[key]}, but {wanted} is asked for. "
+                "Repeat that with --set, extract them again, or point data.extracted elsewhere",
+            )
+    examples, missing, changed = [], {}, []
     for video in videos:
         stored, now = index.videos.get(video.id), _entry(video)
         if stored is not None and stored.describes(now):
             file = ArrayFile(folder / f"{video.file_stem}.npz")
             examples.append(Example(video, file.rows("video"), file.rows("steps")))
-        elif stored is None and now.video is None:
-            missing[video.id] = f"it is not in {path}"
+        elif now.video is None:
+            missing[video.id] = f"it is not in {path} as it is now, and its video is gone"
         else:
-            _logger.warning("%s: not used, because %s is new or has changed", path, video.id)
-            return None
-    return FeatureSet(index.space, examples, missing)
+            changed.append(video.id)
+    if changed:
+        count = counted(len(changed), "video")
+        _logger.warning("%s: out of date for %s, such as %s", path, count, changed[0])
+    return FeatureSet(index.space, examples, missing) if examples else None
 
 
-def _recipe(encoders: Mapping[Part, str], seconds_per_row: float, space: FeatureSpace) -> str:
-    names = [encoders.get(part, "no encoder") for part in ("video", *space.steps)]
-    return f"{' and '.join(names)} at {seconds_per_row:g} s a row"
+def _recipe(
+    encoders: Mapping[Part, str], seconds_per_row: float, space: FeatureSpace
+) -> dict[str, str]:
+    """By the keys of a configuration."""
+    names = {encoder_key(part): encoders.get(part, '""') for part in space.origins}
+    return names | {"data.seconds_per_row": f"{seconds_per_row:g}"}
 
 
 def _entry(video: AnnotatedVideo) -> _Entry:

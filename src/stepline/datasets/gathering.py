@@ -1,5 +1,6 @@
 """One kind of feature for many videos: what was found by id, and why the others have none."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import count
@@ -121,13 +122,13 @@ def encoded_steps(
 
 
 def one_origin(gathered: Gathered) -> Origin:
-    """The origin that all share, or an `InputError` that names two."""
-    (first_id, first), *others = gathered.items()
-    for other_id, other in others:
-        if other.origin != first.origin:
-            cause = f"its features are {other.origin}, but those of {first_id} are {first.origin}"
-            raise InputError(other_id, cause)
-    return first.origin
+    """The origin that all share, or an `InputError` about the first odd one."""
+    [(usual, _)] = Counter(rows.origin for rows in gathered.values()).most_common(1)
+    for name, rows in gathered.items():
+        if rows.origin != usual:
+            cause = f"its features are {rows.origin}, but those of the others are {usual}"
+            raise InputError(name, cause)
+    return usual
 
 
 def _each(

@@ -75,6 +75,11 @@ class DataSet:
             present = " and ".join(dict.fromkeys(video.split for video in self.videos))
             raise InputError(self.path, f"there is no {splits[0]} split, only {present or 'none'}")
         features = self._ready_made(videos) or self._gather(videos)
+        known = {own.video.id for own in features.examples} | features.missing.keys()
+        if changed := [video for video in videos if video.id not in known]:
+            features = features.joined(self._gather(changed), self.path)
+            places = {video.id: place for place, video in enumerate(videos)}
+            features.examples.sort(key=lambda own: places[own.video.id])
         return features if like is None else features.for_model(like, self.path)
 
     def extract(self, folder: Path) -> FeatureSet:
@@ -89,22 +94,29 @@ class DataSet:
 
     def survey(self) -> Survey:
         """What `load` would find, without running an encoder."""
-        if features := self._ready_made(self.videos):
-            return features.survey()
+        ready = self._ready_made(self.videos)
+        stored = ready.survey() if ready else Survey(self._seconds_per_row, [], {})
+        known = {video.id for video, _ in stored.row_counts} | stored.missing.keys()
+        videos = [video for video in self.videos if video.id not in known]
+        if not videos:
+            return stored
         if self._layout is None:
-            seconds, missing = gathering.video_seconds(self.videos, self._folder)
+            seconds, missing = gathering.video_seconds(videos, self._folder)
             counts = {name: own / self._seconds_per_row for name, own in seconds.items()}
             keys = {}
         else:
-            rows, missing = gathering.released_videos(self.videos, self._released, self._layout)
+            rows, missing = gathering.released_videos(videos, self._released, self._layout)
+            if rows:
+                gathering.one_origin(rows)
             counts = {name: len(own.rows) for name, own in rows.items()}
             keys = {name: own.key for name, own in rows.items()}
-        videos = [video for video in self.videos if video.id in counts]
+        videos = [video for video in videos if video.id in counts]
         if videos and (location := self._step_location(videos[0])):
             missing |= gathering.released_steps(videos, self._released, location, keys)[1]
         else:
             missing |= gathering.unreadable_manuals(videos, list(self._step_encoders))
-        return Survey(self._seconds_per_row, [(own, counts[own.id]) for own in videos], missing)
+        row_counts = stored.row_counts + [(own, counts[own.id]) for own in videos]
+        return Survey(self._seconds_per_row, row_counts, stored.missing | missing)
 
     def _ready_made(self, videos: list[AnnotatedVideo]) -> FeatureSet | None:
         if self._settings.stand_in:

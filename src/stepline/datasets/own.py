@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from stepline import _documents
 from stepline._cache import Cache
+from stepline._files import is_kept_earlier
 from stepline.datasets.annotated import SPLITS_BY_NAME, AnnotatedVideo, Split
 from stepline.datasets.folder import DataFolder, read_model
 from stepline.errors import InputError
@@ -46,6 +47,7 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     if unused := [path for path in _video_files(folder.files) if path.resolve() not in used]:
         others = f" (nor have {len(unused) - 1} more videos)" if unused[1:] else ""
         _logger.warning("%s: this video has no timeline%s, and is not used", unused[0], others)
+    _warn_of_twins(videos, paths)
 
     named = [_named_split(path.relative_to(folder.path)) for path in paths]
     if any(named) and not all(named):
@@ -58,8 +60,16 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     ]
 
 
+def _warn_of_twins(videos: list[AnnotatedVideo], paths: list[Path]) -> None:
+    """A forgotten copy, or an uncorrected guess, would be learnt as true."""
+    firsts: dict[tuple[Path | None, str], Path] = {}
+    for video, path in zip(videos, paths, strict=True):
+        if (first := firsts.setdefault((video.path, video.manual_id), path)) != path:
+            _logger.warning("%s: %s has the same video and steps, and both count", path, first)
+
+
 def _is_annotation(path: Path) -> bool:
-    if path.suffix.lower() != ".json":
+    if path.suffix.lower() != ".json" or is_kept_earlier(path):
         return False
     if path.name.lower() in ("timeline.json", "truth.json"):
         # Beside a truth.json, a timeline is what stepline guessed.

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from stepline._documents import to_json
 from stepline._files import write_text
-from stepline.errors import InputError
 from stepline.export import figures
 from stepline.grounding.models.composite import CompositeDecoder
 from stepline.training.evaluation import Trial
@@ -20,11 +19,6 @@ def write_evaluation(
     another, is drawn against its truth, with its attention if the model is the composite decoder.
     """
     ids = [example.video.id for example in trial.examples]
-    if video_id is not None and video_id not in ids:
-        split = trial.evaluation.split
-        raise InputError(
-            "--video", f"the {split} split has no {video_id}; it has {', '.join(ids[:5])}"
-        )
     index = ids.index(video_id or ids[0])
     example = trial.examples[index]
 

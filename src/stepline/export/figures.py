@@ -32,7 +32,7 @@ def draw_factors(evaluations: Sequence[tuple[str, Evaluation]], path: Path) -> N
             x, y = (own.figures.get(key, np.nan) for key in (factor, "r1@0.5"))
             colour = f"C{index % 10}"
             axes.plot(own.intervals.get(factor, (x, x)), (y, y), color=colour, alpha=0.4)
-            axes.plot((x, x), own.intervals["r1@0.5"], color=colour, alpha=0.4)
+            axes.plot((x, x), own.intervals.get("r1@0.5", (y, y)), color=colour, alpha=0.4)
             axes.plot(x, y, _MARKERS[index % len(_MARKERS)], color=colour, markersize=8, label=name)
         axes.set(xlabel=label)
         axes.grid(alpha=0.3)

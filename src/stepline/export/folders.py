@@ -8,6 +8,7 @@ from stepline.export.contact_sheet import draw_contact_sheet
 from stepline.export.report import render_report
 from stepline.manual import Manual, manual_json
 from stepline.manuals.folder import MANUAL_FILE_NAME
+from stepline.timeline import timeline_json
 
 TIMELINE_FILE_NAME = "timeline.json"
 REPORT_FILE_NAME = "report.html"
@@ -18,7 +19,7 @@ def write_alignment(alignment: Alignment, folder: Path) -> None:
     """Write the timeline, its pictures and the report."""
     # Rendered first, so that a failure leaves the earlier pair of files matching.
     report = render_report(alignment, folder)
-    alignment.timeline.save(folder / TIMELINE_FILE_NAME)
+    write_keeping_earlier(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
     write_text(folder / REPORT_FILE_NAME, report)
 
 

@@ -18,11 +18,10 @@ Tally: TypeAlias = dict[str, tuple[float, float]]
 
 
 class Estimate(NamedTuple):
-    """A figure and its 95% interval."""
+    """A figure and its 95% interval, which a single video cannot give."""
 
     value: float
-    low: float
-    high: float
+    interval: tuple[float, float] | None
 
 
 def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[Interval]]) -> Tally:
@@ -72,5 +71,6 @@ def pool(tallies: Sequence[Tally], video_ids: Sequence[str]) -> dict[str, Estima
         if own[:, 1].any():
             above, below = (draws @ own).T
             low, high = np.percentile(above[below > 0] / below[below > 0], [2.5, 97.5]).tolist()
-            estimates[name] = Estimate(float(own[:, 0].sum() / own[:, 1].sum()), low, high)
+            interval = (low, high) if np.count_nonzero(own[:, 1]) > 1 else None
+            estimates[name] = Estimate(float(own[:, 0].sum() / own[:, 1].sum()), interval)
     return estimates

@@ -11,6 +11,7 @@ from stepline._progress import progress_bar, showing_progress
 from stepline.datasets.annotated import SPLITS_BY_NAME, Split
 from stepline.datasets.check import check_rows, warn_of
 from stepline.datasets.examples import Example
+from stepline.datasets.extracted import encoder_key
 from stepline.datasets.loading import DataSet
 from stepline.encoders.spaces import Part
 from stepline.errors import InputError
@@ -31,7 +32,7 @@ class Evaluation:
 
     Attributes:
         figures: By the names that `stepline evaluate --json` prints.
-        intervals: Each figure's 95% interval, from resampling videos.
+        intervals: Each figure's 95% interval, from resampling videos. One video gives none.
         timelines: What the model found, by the id of each video.
         stand_in: Whether the features were noise, so that the figures say nothing of accuracy.
     """
@@ -93,9 +94,14 @@ def evaluate(
 
 
 def run_trial(
-    folder: Path, data: Path, split_name: str | None, overrides: Mapping[str, object], device: str
+    folder: Path,
+    data: Path,
+    split_name: str | None,
+    overrides: Mapping[str, object],
+    device: str,
+    video_id: str | None = None,
 ) -> Trial:
-    """`evaluate`, keeping the model, the examples and the guesses."""
+    """`evaluate`, keeping the model, the examples and the guesses. `video_id` must be there."""
     run = Run.open(folder)
     config = read_config(folder / CONFIG_FILE_NAME, overrides)
     if fixed := [key for key in overrides if not key.startswith("data.")]:
@@ -106,6 +112,10 @@ def run_trial(
     warn_of(check_rows(features.survey()), data)
     features.require_spans(split, config.data.min_span_seconds, data, "to score")
     examples = features.examples
+    ids = [example.video.id for example in examples]
+    if video_id is not None and video_id not in ids:
+        some = ", ".join(ids[:5])
+        raise InputError("--video", f"the {split} split has no {video_id}; it has {some}")
     _warn_of_doubts(run, examples, split)
 
     from stepline.training.predictions import predict, summarise, true_spans
@@ -120,7 +130,7 @@ def run_trial(
     evaluation = Evaluation(
         split=split,
         figures={name: own.value for name, own in estimates.items()},
-        intervals={name: (own.low, own.high) for name, own in estimates.items()},
+        intervals={name: own.interval for name, own in estimates.items() if own.interval},
         true_span_count=sum(len(own) for video in videos for own in true_spans(video, config)),
         timelines={
             video.id: guessed_timeline(
@@ -138,7 +148,7 @@ def _pinned_encoders(run: Run, overrides: Mapping[str, object]) -> dict[Part, st
     return {
         part: origin.encoder
         for part, origin in run.record.features.origins.items()
-        if origin.encoder and f"data.{part.removesuffix('s')}_encoder" not in overrides
+        if origin.encoder and encoder_key(part) not in overrides
     }
 
 

@@ -1,5 +1,6 @@
 """A run folder: a configuration, the features that it was trained on, and the chosen weights."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from stepline.grounding.models.grounder import Grounder
+
+_logger = logging.getLogger(__name__)
 
 RUN_FORMAT = "stepline.run/1"
 RECORD_FILE_NAME = "run.json"
@@ -82,6 +85,10 @@ class Run:
         path = self.folder / WEIGHTS_FILE_NAME
         if not self.record.finished and not path.exists():
             raise InputError(self.folder, "there are no weights yet; `stepline train` resumes it")
+        if not self.record.finished:
+            _logger.warning(
+                "%s: training has not ended; using its best weights so far", self.folder
+            )
         grounder = self.new_grounder()
         try:
             grounder.load_state_dict(load_tensors(path)[0])
@@ -101,6 +108,8 @@ def require_run_folder(folder: Path, config: Config, data: Path) -> Run | None:
                 raise InputError(path, "a new run would overwrite this; choose another -o")
         return None
     earlier = Run.open(folder)
+    if not any(folder.glob("*.safetensors")) and not earlier.record.finished:
+        return None  # It was stopped before it had learnt anything.
     was, now = earlier.config.flat(), config.flat()
     if changed := [key for key in now if was.get(key) != now[key]]:
         difference = f"{changed[0]} was {was.get(changed[0])!r} and is now {now[changed[0]]!r}"

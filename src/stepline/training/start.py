@@ -13,13 +13,19 @@ from typing import TYPE_CHECKING
 from stepline._devices import require_device_name
 from stepline._extras import require_extra
 from stepline._files import StrPath
-from stepline._progress import announce, progress_is_shown, showing_progress
+from stepline._progress import announce, counted, progress_is_shown, showing_progress
 from stepline.datasets.check import check_annotations, check_rows, warn_of
 from stepline.datasets.examples import FeatureSet
 from stepline.datasets.loading import DataSet
 from stepline.errors import InputError
 from stepline.training.config import Config, read_config
-from stepline.training.runs import Run, RunRecord, require_run_folder, sole_writer
+from stepline.training.runs import (
+    WEIGHTS_FILE_NAME,
+    Run,
+    RunRecord,
+    require_run_folder,
+    sole_writer,
+)
 
 if TYPE_CHECKING:
     from stepline.training.stages import Material
@@ -68,16 +74,22 @@ def train(
         if earlier is not None:
             earlier.record.features.require_same(features.space, data)
             if earlier.record.data_digest != run.record.data_digest:
-                raise InputError(folder, "this holds a run on other videos; choose another -o")
+                cause = "this holds a run on other videos or other true times; choose another -o"
+                raise InputError(folder, cause)
             if earlier.record.finished:
                 announce(f"{folder} is already trained")
                 return
-        counts = [len(features.of_split(split)) for split in ("train", "val")]
-        announce("Training on {} videos and choosing on {}".format(*counts))
+        counts = [counted(len(features.of_split(split)), "video") for split in ("train", "val")]
+        announce("Training on {} and choosing on {}".format(*counts))
         with sole_writer(folder) if is_first else nullcontext():
             if is_first:
                 run.save()
-            _launch(run, features, data_set.path, device, processes)
+            try:
+                _launch(run, features, data_set.path, device, processes)
+            except KeyboardInterrupt:
+                announce("Stopped. The same command resumes from the last whole epoch.")
+                raise
+        announce(f"Wrote {folder / WEIGHTS_FILE_NAME}")
 
 
 def _launch(run: Run, features: FeatureSet, data: Path, device: str, processes: int) -> None:
