@@ -3,8 +3,9 @@
 import pickle
 import zipfile
 from collections.abc import Mapping
+from fnmatch import filter as matching
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from safetensors import SafetensorError
@@ -16,7 +17,9 @@ from stepline.errors import InputError
 
 _HDF5_SUFFIXES = (".h5", ".hdf5")
 _TORCH_SUFFIXES = (".pt", ".pth")
-_DAMAGE = (OSError, ValueError, RuntimeError, EOFError, KeyError, IndexError, TypeError)
+_PICKLE_START = b"\x80"
+_DAMAGE = (OSError, ValueError, RuntimeError, EOFError, LookupError, TypeError, AttributeError)
+_BAD_PICKLE = (pickle.UnpicklingError, MemoryError, OverflowError)
 
 
 class ArrayFile:
@@ -29,9 +32,22 @@ class ArrayFile:
             self._arrays = _open(path)
         except InputError:
             raise
-        except (*_DAMAGE, pickle.UnpicklingError, zipfile.BadZipFile, SafetensorError) as error:
+        except (*_DAMAGE, *_BAD_PICKLE, zipfile.BadZipFile, SafetensorError) as error:
             raise self._unreadable() from error
         self.keys = [key for key in self._arrays if isinstance(key, str)]
+
+    def find(self, pattern: str) -> str | None:
+        """The first key that fits `pattern`. In an HDF5 file, `GROUP/NAME` is a key too."""
+        if not {"*", "?", "["} & set(pattern):
+            keys = [pattern]
+        else:
+            group, _, name = pattern.partition("/")
+            nested = [f"{key}/{name}" for key in matching(self.keys, group)] if name else []
+            keys = matching(self.keys, pattern) + nested
+        try:
+            return next((key for key in keys if key in self._arrays), None)
+        except _DAMAGE as error:
+            raise self._unreadable() from error
 
     def rows(self, key: str | None = None) -> Floats:
         """[N, D] the array under `key`, or the file's only one. Half precision stays so."""
@@ -76,11 +92,80 @@ def _open(path: Path) -> Mapping[Any, Any]:
         content = load_file(path)
     elif suffix in (".npy", ".npz"):
         with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
+            loaded = _load_numpy(file)
             content = dict(loaded) if isinstance(loaded, Mapping) else loaded
     else:
         raise InputError(path, "features are read from .npy, .npz, .safetensors, .pt or .h5 files")
     return content if isinstance(content, Mapping) else {"": content}
+
+
+def _load_numpy(file: BinaryIO) -> Any:
+    """An array, an archive, or a dict that `np.save` or `pickle.dump` wrote."""
+    start = file.read(len(np.lib.format.MAGIC_PREFIX))
+    file.seek(0)
+    if start.startswith(_PICKLE_START):
+        return _PlainUnpickler(file, encoding="latin1").load()
+    if start == np.lib.format.MAGIC_PREFIX and np.lib.format.read_magic(file) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.kind == "O" and shape == ():
+            [content] = _PlainUnpickler(file, encoding="latin1").load().data
+            return content
+    file.seek(0)
+    return np.load(file, allow_pickle=False)
+
+
+class _PickledType:
+    """What a pickle says of a dtype."""
+
+    def __init__(self, name: str, *flags: object) -> None:
+        self.name = name
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.byte_order = state[1]
+
+
+class _PickledArray:
+    """What a pickle says of an array. Only numbers are ever made from it."""
+
+    def __init__(self, *arguments: Any) -> None:
+        # Protocol 5 passes the content here, and older ones as the state.
+        if len(arguments) == 4:
+            self.data, self.kind, self.shape, self.order = arguments
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        _, self.shape, self.kind, is_fortran, self.data = state
+        self.order = "F" if is_fortran else "C"
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Any:
+        kind = np.dtype(self.kind.byte_order + self.kind.name)
+        if kind.kind not in "biuf":
+            raise TypeError(f"{kind} is no number")
+        data = _as_bytes(self.data) if isinstance(self.data, str) else self.data
+        return np.frombuffer(data, kind).reshape(self.shape, order=self.order).copy()
+
+
+def _as_bytes(text: str = "", encoding: str = "") -> bytes:
+    """Protocol 2 stores bytes as text."""
+    return text.encode("latin1")
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """Admits plain values and arrays.
+
+    A pickle gets stand-ins even for NumPy's constructors, which can be made to forge objects.
+    """
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.partition(".")[0] == "numpy":
+            if name == "dtype":
+                return _PickledType
+            if name in ("ndarray", "_reconstruct", "_frombuffer", "scalar"):
+                return _PickledArray
+        if (module, name) in (("_codecs", "encode"), ("__builtin__", "bytes")):
+            return _as_bytes
+        if (module, name) == ("collections", "OrderedDict"):
+            return dict
+        raise pickle.UnpicklingError(f"{module}.{name} is no plain value")
 
 
 def _as_array(value: Any) -> Any:

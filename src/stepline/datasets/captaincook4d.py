@@ -2,17 +2,23 @@
 
 import csv
 import difflib
+import hashlib
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat, RootModel
 
+from stepline._documents import read_versioned
 from stepline._files import read_text
-from stepline.datasets.annotated import SPLITS, AnnotatedVideo
+from stepline.datasets.annotated import SPLITS, Action, AnnotatedVideo, States
 from stepline.datasets.folder import DataFolder, read_model
+from stepline.datasets.labelling import StateSentences, by_start
 from stepline.errors import InputError
 from stepline.grounding.metrics import Interval
 from stepline.manual import Step
+
+_STATES_FILE = Path(__file__).with_name("captaincook4d_states.json")
 
 
 class _Step(BaseModel):
@@ -31,6 +37,14 @@ class _TaskGraph(BaseModel):
     edges: list[tuple[int, int]]
 
 
+class _StatesFile(BaseModel):
+    states: dict[str, StateSentences]
+
+    def of(self, description: str) -> States | None:
+        found = self.states.get(hashlib.sha256(description.encode()).hexdigest()[:12])
+        return found.states() if found else None
+
+
 def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     """The split by recording. Steps come in one fixed order a recipe.
 
@@ -44,6 +58,7 @@ def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     listed = folder.find("manuals.json")
     manuals = read_model(lists_by_name, listed).root if listed else {}
     durations = _durations_seconds(folder)
+    described = read_versioned(_StatesFile, _STATES_FILE, "stepline.states/1")
     for split in SPLITS:
         for name in splits.get(split, []):
             if name not in recordings or name not in durations:
@@ -53,14 +68,29 @@ def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
                 manuals[recipe] = _task_graph_order(folder, recipe)
             manual = manuals[recipe]
             spans: list[list[Interval]] = [[] for _ in manual]
+            actions = []
             for step in recordings[name].steps:
                 if step.start_time >= 0:
                     if (index := _nearest(step.description, manual)) is None:
                         cause = f'"{step.description}" of {name} is no step of {recipe}'
                         raise InputError(annotations, cause)
-                    spans[index].append((step.start_time, step.end_time))
+                    label, span = manual[index], (step.start_time, step.end_time)
+                    spans[index].append(span)
+                    states = described.of(label) or described.of(step.description)
+                    actions.append(Action(label, *span, states=states))
             steps = [Step(number=number, text=text) for number, text in enumerate(manual, 1)]
-            yield AnnotatedVideo(name, name, recipe, split, durations[name], steps, spans)
+            if actions := by_start(actions):
+                yield AnnotatedVideo(
+                    id=name,
+                    video_id=name,
+                    manual_id=recipe,
+                    split=split,
+                    duration_seconds=durations[name],
+                    steps=steps,
+                    spans=spans,
+                    task=recipe,
+                    actions=actions,
+                )
 
 
 def _nearest(description: str, manual: list[str]) -> int | None:

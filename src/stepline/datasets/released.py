@@ -2,12 +2,12 @@
 
 A location is `FILE` or `FILE#KEY`. Both halves may hold `*` and the fields {id}, {video}, {manual}
 and {split}. For steps there is also {item}: the video's key up to its first underscore.
+A location may end in `|WIDTH`: an array with its WIDTH channels first is then turned into rows.
 """
 
 import glob
 import re
 from collections.abc import Sequence
-from fnmatch import filter as matching
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from stepline.datasets.folder import DataFolder
 from stepline.errors import InputError
 
 _FIELD = re.compile(r"\{(\w+)\}")
+_WIDTH = re.compile(r"\|(\d+)$")
 
 
 class Found(NamedTuple):
@@ -29,6 +30,12 @@ class Found(NamedTuple):
     rows: Floats
     key: str | None
     identity: str
+
+
+class _Location(NamedTuple):
+    file: str
+    key: str
+    width: int | None
 
 
 class ReleasedFeatures:
@@ -40,20 +47,22 @@ class ReleasedFeatures:
 
     def path(self, location: str, video: AnnotatedVideo, item: str = "") -> Path | None:
         """The file of a location, if it exists."""
-        return self._folder.find(_filled(location.partition("#")[0], video, item))
+        return self._folder.find(_filled(_parsed(location).file, video, item))
 
     def read(self, location: str, video: AnnotatedVideo, item: str = "") -> Found:
         """The array at a location, or an `InputError` that says what was looked for."""
+        parts = _parsed(location)
         if (path := self.path(location, video, item)) is None:
-            raise InputError(
-                _filled(location.partition("#")[0], video, item), "there is no such file"
-            )
+            raise InputError(_filled(parts.file, video, item), "there is no such file")
         file, key = self._open(path), None
-        if pattern := _filled(location.partition("#")[2], video, item):
-            if not (keys := matching(file.keys, pattern)):
-                raise InputError(path, f"there is no key {pattern}")
-            key = keys[0]
-        return Found(file.rows(key), key, _general_name(location, path.name, video, item))
+        if (pattern := _filled(parts.key, video, item)) and (key := file.find(pattern)) is None:
+            raise InputError(path, f"there is no key {pattern}")
+        rows = file.rows(key)
+        if parts.width is not None and rows.shape[1] != parts.width:
+            if len(rows) != parts.width:
+                raise InputError(path, f"expected {parts.width} channels, got shape {rows.shape}")
+            rows = np.ascontiguousarray(rows.T)
+        return Found(rows, key, _general_name(parts.file, path.name, video, item))
 
     def read_side_by_side(self, locations: Sequence[str], video: AnnotatedVideo) -> Found:
         """Several streams of one video. Optical flow has a row or so fewer, so all are cut."""
@@ -63,6 +72,12 @@ class ReleasedFeatures:
         shortest = min(len(stream.rows) for stream in streams)
         rows = np.concatenate([stream.rows[:shortest] for stream in streams], axis=1)
         return Found(rows, streams[0].key, " + ".join(stream.identity for stream in streams))
+
+
+def _parsed(location: str) -> _Location:
+    width = _WIDTH.search(location)
+    file, _, key = _WIDTH.sub("", location).partition("#")
+    return _Location(file, key, int(width[1]) if width else None)
 
 
 def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
@@ -76,9 +91,9 @@ def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
         raise InputError(pattern, f"{error} is no field; there are {known}") from None
 
 
-def _general_name(location: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
+def _general_name(pattern: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
     """The name with its fields put back. What `*` matched stays, as it tells encoders apart."""
-    pieces = Path(location.partition("#")[0]).name.split("*")
+    pieces = Path(pattern).name.split("*")
     filled = (_filled(piece, video, item).rpartition("/")[2] for piece in pieces)
     literals = (re.escape(re.sub(r"\[(.)\]", r"\1", piece)) for piece in filled)
     found = re.fullmatch("(.*)".join(literals), file_name)

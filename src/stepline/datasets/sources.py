@@ -6,11 +6,21 @@ from typing import Literal, NamedTuple
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from stepline._settings import Settings
+from stepline.datasets.activitynet import read_activitynet
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.datasets.captaincook4d import read_captaincook4d
+from stepline.datasets.charades_ego import read_charades_ego
+from stepline.datasets.coin import read_coin
+from stepline.datasets.crosstask import read_crosstask
+from stepline.datasets.egoexolearn import read_egoexolearn
 from stepline.datasets.folder import DataFolder
+from stepline.datasets.goalstep import read_goalstep
+from stepline.datasets.guide import read_guide
+from stepline.datasets.hirest import read_hirest
 from stepline.datasets.iaw import read_iaw
+from stepline.datasets.niv import read_niv
 from stepline.datasets.own import read_own
+from stepline.datasets.tacos import read_tacos
 from stepline.datasets.youcook2 import read_youcook2
 from stepline.encoders.pretrained import DEFAULT_ENCODERS
 
@@ -18,7 +28,22 @@ from stepline.encoders.pretrained import DEFAULT_ENCODERS
 class DataSettings(Settings):
     """How to read a data set and get its features. docs/training.md explains each key."""
 
-    source: Literal["own", "iaw", "youcook2", "captaincook4d"] = "own"
+    source: Literal[
+        "own",
+        "iaw",
+        "youcook2",
+        "captaincook4d",
+        "niv",
+        "coin",
+        "crosstask",
+        "tacos",
+        "hirest",
+        "goalstep",
+        "activitynet",
+        "charades-ego",
+        "guide",
+        "egoexolearn",
+    ] = "own"
     video_encoder: str | None = None
     picture_encoder: str = DEFAULT_ENCODERS[1]
     text_encoder: str = "google-bert/bert-base-uncased"
@@ -47,6 +72,13 @@ class Source(NamedTuple):
 
 
 _I3D_SECONDS_PER_ROW = 8.336492891 / 25
+# A row every 12 frames.
+_TACOS_SECONDS_PER_ROW = 12 / 29.4
+# A row every 8 frames at each video's own rate, which is mostly 30 a second.
+_ACTIVITYNET_SECONDS_PER_ROW = 8 / 30
+_EGO4D_SECONDS_PER_ROW = 16 / 30
+# For sources whose makers' layout is not known.
+_USUAL_LAYOUTS = (Layout(("{video}.npy",), 1.0), Layout(("{video}.pt",), 1.0))
 
 SOURCES = {
     "own": Source(read_own),
@@ -61,4 +93,33 @@ SOURCES = {
         ),
     ),
     "captaincook4d": Source(read_captaincook4d, (Layout(("{video}_360p*_1s_1s.npz",), 1.0),)),
+    "niv": Source(read_niv, (Layout(("{video}.npy#frames_features",), 1.0),)),
+    "coin": Source(read_coin, (Layout(("{manual}_{video}.npy#frames_features",), 1.0),)),
+    "crosstask": Source(
+        read_crosstask,
+        (Layout(("{manual}_{video}.npy#frames_features",), 1.0), Layout(("{video}.npy",), 1.0)),
+    ),
+    "tacos": Source(read_tacos, (Layout(("*.hdf5#{video}.avi",), _TACOS_SECONDS_PER_ROW),)),
+    "hirest": Source(
+        read_hirest,
+        (
+            # The release has a second folder with the same file names and 32 rows a video.
+            Layout(("eva_clip_features/{video}.mp4.pt",), 1.0),
+            Layout(("{video}.mp4.pt",), 1.0),
+            Layout(("{video}.pt",), 1.0),
+        ),
+    ),
+    "goalstep": Source(read_goalstep, (Layout(("{video}.pt",), _EGO4D_SECONDS_PER_ROW),)),
+    "activitynet": Source(
+        read_activitynet,
+        (
+            # The release has a second HDF5 file, with its PCA.
+            Layout(("*.c3d.hdf5#{video}/c3d_features",), _ACTIVITYNET_SECONDS_PER_ROW),
+            Layout(("*.hdf5#{video}/c3d_features",), _ACTIVITYNET_SECONDS_PER_ROW),
+            Layout(("*.h5#{video}/c3d_features",), _ACTIVITYNET_SECONDS_PER_ROW),
+        ),
+    ),
+    "charades-ego": Source(read_charades_ego, _USUAL_LAYOUTS),
+    "guide": Source(read_guide, _USUAL_LAYOUTS),
+    "egoexolearn": Source(read_egoexolearn, (Layout(("{video}.pt|1024",), 1 / 25),)),
 }
