@@ -54,7 +54,7 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
         for split, path in tables
         for row in read_rows(_Row, path, has_header=True)
     }
-    labels = defaultdict(set)
+    labels: dict[str, set[str]] = defaultdict(set)
     for (name, _), (actions, _) in videos.items():
         labels[name.removesuffix("EGO")] |= {action.label for action in actions}
     for (name, split), (actions, length) in videos.items():

@@ -45,7 +45,7 @@ def read_coin(folder: DataFolder) -> Iterator[AnnotatedVideo]:
 def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     records = _records(folder)
     # The numbers of a task's steps follow the taxonomy's list.
-    numbered = defaultdict(set)
+    numbered: dict[str, set[tuple[int, str]]] = defaultdict(set)
     for _, _, video in records:
         numbered[video.task] |= {(step.id, step.label) for step in video.annotation}
     states = read_descriptors(folder, "coin")

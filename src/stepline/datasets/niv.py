@@ -40,7 +40,7 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     ]
     listed = folder.find("niv_task.json")
     manuals = read_model(RootModel[dict[str, list[Name]]], listed).root if listed else {}
-    labels = defaultdict(set)
+    labels: dict[str, set[str]] = defaultdict(set)
     for _, _, video in videos:
         labels[video.task] |= {step.action for step in video.steps}
     states = read_descriptors(folder, "niv")
