@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import stepline
 from benchmarks.tables import print_table
 from stepline.training.runs import Run
+from stepline.training.settings import GroundingConfig
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 BRIEFLY = {
@@ -42,7 +43,9 @@ def main() -> None:
             narrow = {"model.width": 32} if "2d-tan" in config.stem else {}
             stepline.train(config, arguments.folder / source, folder, overrides=BRIEFLY | narrow)
             seconds = time.monotonic() - started
-            weights = Run.open(Path(folder)).load_grounder("cpu").network.parameters()
+            weights = (
+                Run.open(Path(folder), GroundingConfig).load_grounder("cpu").network.parameters()
+            )
         millions = sum(weight.numel() for weight in weights) / 1e6
         rows.append([f"{source}/{config.stem}", millions, f"{seconds:.0f}"])
     print_table(["configuration", "million weights", "seconds"], rows)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from stepline.manual import Manual, Step
     from stepline.manuals import read_manual
     from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
-    from stepline.training.evaluation import Evaluation, evaluate
+    from stepline.training.evaluation import evaluate
+    from stepline.training.grounding.evaluation import Evaluation
+    from stepline.training.planning.evaluation import PlanEvaluation
     from stepline.training.start import train
 
 __version__ = "0.1.0"
@@ -28,6 +30,7 @@ __all__ = [
     "InputError",
     "Manual",
     "ModelError",
+    "PlanEvaluation",
     "Score",
     "Span",
     "Status",
@@ -52,7 +55,9 @@ _NAMES_BY_MODULE = {
     "manual": ["Manual", "Step"],
     "manuals": ["read_manual"],
     "timeline": ["AlignedStep", "Span", "Status", "Timeline", "Video"],
-    "training.evaluation": ["Evaluation", "evaluate"],
+    "training.evaluation": ["evaluate"],
+    "training.grounding.evaluation": ["Evaluation"],
+    "training.planning.evaluation": ["PlanEvaluation"],
     "training.start": ["train"],
 }
 

@@ -17,6 +17,7 @@ from stepline.manual import Manual
 from stepline.media.sampling import Cells
 from stepline.media.scan import ScannedVideo
 from stepline.training.runs import Run
+from stepline.training.settings import GroundingConfig
 
 
 class TrainedAligner:
@@ -34,7 +35,7 @@ class TrainedAligner:
         device: str,
         cache: Cache,
     ) -> None:
-        self._run, self._manual, self._cache = Run.open(folder), manual, cache
+        self._run, self._manual, self._cache = Run.open(folder, GroundingConfig), manual, cache
         self._space = self._run.record.features
         origins = self._space.origins
         for part, origin in origins.items():
@@ -94,7 +95,7 @@ def guess_from_arrays(
     folder: Path, video_rows: Floats, step_rows: Floats, seconds_per_row: float
 ) -> list[Guess]:
     """A run's guesses for features that the caller made. Only their shape can be checked."""
-    run = Run.open(folder)
+    run = Run.open(folder, GroundingConfig)
     space = run.record.features
     for name, rows, width, origins in (
         ("video_rows", video_rows, space.video.width, [space.video]),

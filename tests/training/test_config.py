@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from stepline import InputError
-from stepline.training.config import StageSettings, config_toml, parse_overrides, read_config
+from stepline.training.config import config_toml, parse_overrides, read_config
 from stepline.training.loop import learning_rate
+from stepline.training.settings import StageSettings
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 

@@ -1,9 +1,8 @@
 import torch
 
-
-from stepline.training.config import StageSettings
 from stepline.training.fitting import _accelerator
 from stepline.training.loop import Stage, Trainer
+from stepline.training.settings import StageSettings
 
 
 class Climber(torch.nn.Module):

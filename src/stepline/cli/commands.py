@@ -7,7 +7,7 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
-from stepline.cli import training
+from stepline.cli import data, training
 from stepline.cli.options import DeviceOption, JsonOption, NoCacheOption, output_option
 
 app = typer.Typer(
@@ -141,4 +141,4 @@ def demo(
 
 app.command()(training.train)
 app.command()(training.evaluate)
-app.add_typer(training.data_app, name="data")
+app.add_typer(data.app, name="data")

@@ -68,6 +68,7 @@ class AnnotatedVideo:
         boxes: For each step, if the source cuts its steps from pages.
         task: What the video shows how to do, if the source says.
         actions: In the order performed, with repeats.
+        may_last_longer: Whether the source has no duration, so that it is the last step's end.
     """
 
     id: str
@@ -81,6 +82,7 @@ class AnnotatedVideo:
     boxes: Sequence[DiagramBox] = ()
     task: str | None = None
     actions: Sequence[Action] = ()
+    may_last_longer: bool = False
 
     @property
     def file_stem(self) -> str:

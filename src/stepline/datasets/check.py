@@ -135,6 +135,7 @@ def check_rows(survey: Survey) -> Iterator[Finding]:
         for video, rows in lengths
         if abs(rows * stride - video.duration_seconds)
         > max(tolerance, _LENGTH_TOLERANCE_SHARE * video.duration_seconds)
+        and not (video.may_last_longer and rows * stride > video.duration_seconds)
     ]
     advice = ""
     if len(wrong) > len(lengths) / 2:

@@ -59,6 +59,14 @@ def write_extracted(features: FeatureSet, encoders: Mapping[Part, str], folder: 
     write_text(folder / INDEX_FILE_NAME, _documents.to_json(document))
 
 
+def extracted_ids(folder: Path) -> set[str]:
+    """The videos that `folder` has features of."""
+    path = folder / INDEX_FILE_NAME
+    return set(
+        _documents.read_versioned(_Index, path, FEATURES_FORMAT).videos if path.exists() else ()
+    )
+
+
 def read_extracted(
     folder: Path,
     videos: Sequence[AnnotatedVideo],

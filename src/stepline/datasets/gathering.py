@@ -44,7 +44,7 @@ def released_videos(
     """From the files of a layout."""
 
     def read(video: AnnotatedVideo) -> Rows:
-        return _rows(released.read_side_by_side(layout.video, video))
+        return rows_of(released.read_side_by_side(layout.video, video))
 
     return _each("Reading video features", videos, read)
 
@@ -62,7 +62,7 @@ def released_steps(
         found = released.read(location, video, item)
         if len(found.rows) != len(video.steps):
             raise InputError(location, f"{len(found.rows)} rows for {len(video.steps)} steps")
-        return _rows(found)
+        return rows_of(found)
 
     return _each("Reading step features", videos, read)
 
@@ -121,12 +121,17 @@ def encoded_steps(
     return {video.id: Rows(own, origin) for video, own in zip(videos, manuals, strict=True)}
 
 
-def one_origin(gathered: Gathered) -> Origin:
+def shared_origin(gathered: Gathered) -> Origin:
+    """`one_origin` of gathered rows."""
+    return one_origin({name: rows.origin for name, rows in gathered.items()})
+
+
+def one_origin(origins: Mapping[str, Origin]) -> Origin:
     """The origin that all share, or an `InputError` about the first odd one."""
-    [(usual, _)] = Counter(rows.origin for rows in gathered.values()).most_common(1)
-    for name, rows in gathered.items():
-        if rows.origin != usual:
-            cause = f"its features are {rows.origin}, but those of the others are {usual}"
+    [(usual, _)] = Counter(origins.values()).most_common(1)
+    for name, origin in origins.items():
+        if origin != usual:
+            cause = f"its features are {origin}, but those of the others are {usual}"
             raise InputError(name, cause)
     return usual
 
@@ -146,8 +151,14 @@ def _each(
     return found, missing
 
 
-def _rows(found: Found) -> Rows:
+def rows_of(found: Found) -> Rows:
+    """A released array with its origin."""
     return Rows(found.rows, Origin(identity=found.identity, width=found.rows.shape[1]), found.key)
+
+
+def has_video_file(video: AnnotatedVideo, folder: DataFolder) -> bool:
+    """Whether there is a file to encode."""
+    return video.path.is_file() if video.path else folder.find(f"{video.video_id}.*") is not None
 
 
 def _video_file(video: AnnotatedVideo, folder: DataFolder) -> Path:

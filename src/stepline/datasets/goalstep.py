@@ -1,6 +1,7 @@
 """Ego4D Goal-Step (Song et al., 2023): goals, their steps, and substeps, which are not read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydantic import BaseModel, FiniteFloat
 
@@ -56,4 +57,5 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
             if actions:
                 duration = max(video.end_time, *(action.end for action in actions))
                 task = video.goal_category or None
-                yield narrated_video(video.video_uid, split, actions, duration, task)
+                own = narrated_video(video.video_uid, split, actions, duration, task)
+                yield replace(own, may_last_longer=True)

@@ -134,6 +134,7 @@ def labelled_video(
         spans=[sorted(own) for own in spans.values()],
         task=task,
         actions=actions,
+        may_last_longer=not duration_seconds,
     )
 
 

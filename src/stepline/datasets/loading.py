@@ -1,7 +1,7 @@
 """From a data set's folder to examples, with features from files, encoders or noise."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from stepline._cache import Cache
@@ -9,14 +9,15 @@ from stepline._files import require_output_folder
 from stepline.datasets import gathering
 from stepline.datasets.annotated import SPLITS, AnnotatedVideo, Split
 from stepline.datasets.examples import Example, FeatureSet, Survey
-from stepline.datasets.extracted import read_extracted, write_extracted
+from stepline.datasets.extracted import extracted_ids, read_extracted, write_extracted
 from stepline.datasets.folder import DataFolder
 from stepline.datasets.gathering import Gathered
 from stepline.datasets.released import ReleasedFeatures
 from stepline.datasets.sources import SOURCES, DataSettings, Layout
-from stepline.datasets.stand_ins import stand_in_features
+from stepline.datasets.stand_ins import stand_in_features, stand_in_texts
+from stepline.encoders.features import encode_texts
 from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
-from stepline.encoders.spaces import FeatureSpace, Part, load_encoder, step_contents
+from stepline.encoders.spaces import FeatureSpace, Origin, Part, load_encoder, step_contents
 from stepline.errors import InputError
 
 
@@ -28,6 +29,7 @@ class DataSet:
     Attributes:
         videos: All that are annotated, with features or without.
         extracted_folder: Where features from `extract` are looked for.
+        seconds_per_row: The features' stride.
     """
 
     def __init__(
@@ -51,7 +53,7 @@ class DataSet:
             self.videos = [video for videos in by_split for video in videos[:limit]]
         self._layout = self._choose_layout()
         usual_stride = self._layout.seconds_per_row if self._layout else 1.0
-        self._seconds_per_row = settings.seconds_per_row or usual_stride
+        self.seconds_per_row = settings.seconds_per_row or usual_stride
         names: dict[Part, str] = {
             "pictures": settings.picture_encoder,
             "text": settings.text_encoder,
@@ -74,13 +76,43 @@ class DataSet:
         if not videos:
             present = " and ".join(dict.fromkeys(video.split for video in self.videos))
             raise InputError(self.path, f"there is no {splits[0]} split, only {present or 'none'}")
-        features = self._ready_made(videos) or self._gather(videos)
-        known = {own.video.id for own in features.examples} | features.missing.keys()
-        if changed := [video for video in videos if video.id not in known]:
-            features = features.joined(self._gather(changed), self.path)
-            places = {video.id: place for place, video in enumerate(videos)}
-            features.examples.sort(key=lambda own: places[own.video.id])
+        features = self._features(videos)
         return features if like is None else features.for_model(like, self.path)
+
+    def ids_with_features(self) -> set[str]:
+        """The videos whose features, or the files to make them from, exist. None is loaded."""
+        if self._settings.stand_in:
+            return {video.id for video in self.videos}
+        if self._layout is None:
+            raw = (own.id for own in self.videos if gathering.has_video_file(own, self._folder))
+            return {*raw, *extracted_ids(self.extracted_folder)}
+        places = self._layout.video
+        return {own.id for own in self.videos if all(self._released.has(at, own) for at in places)}
+
+    def video_rows(self, videos: list[AnnotatedVideo]) -> Iterator[gathering.Rows]:
+        """Each video's in turn, so that released features need not all fit into memory.
+
+        Raises:
+            InputError: One has none.
+        """
+        if self._layout is not None and not self._settings.stand_in:
+            for video in videos:
+                yield gathering.rows_of(self._released.read_side_by_side(self._layout.video, video))
+            return
+        features = self._features(videos)
+        for name, reason in features.missing.items():
+            raise InputError(self.path, f"{name} has no features ({reason})")
+        for example in features.examples:
+            yield gathering.Rows(example.video_rows, features.space.video)
+
+    def text_rows(self, texts: Sequence[str]) -> gathering.Rows:
+        """[N, E] from the text encoder."""
+        if self._settings.stand_in:
+            return gathering.Rows(*stand_in_texts(texts))
+        if not self._settings.text_encoder:
+            raise InputError("data.text_encoder", "queries are sentences, so they need one")
+        rows = encode_texts(texts, encoder := self._encoder("text"), self._cache)
+        return gathering.Rows(rows, Origin.of(encoder, rows))
 
     def extract(self, folder: Path) -> FeatureSet:
         """Encode every video and manual, and write their features to `folder`."""
@@ -95,19 +127,19 @@ class DataSet:
     def survey(self) -> Survey:
         """What `load` would find, without running an encoder."""
         ready = self._ready_made(self.videos)
-        stored = ready.survey() if ready else Survey(self._seconds_per_row, [], {})
+        stored = ready.survey() if ready else Survey(self.seconds_per_row, [], {})
         known = {video.id for video, _ in stored.row_counts} | stored.missing.keys()
         videos = [video for video in self.videos if video.id not in known]
         if not videos:
             return stored
         if self._layout is None:
             seconds, missing = gathering.video_seconds(videos, self._folder)
-            counts = {name: own / self._seconds_per_row for name, own in seconds.items()}
+            counts = {name: own / self.seconds_per_row for name, own in seconds.items()}
             keys = {}
         else:
             rows, missing = gathering.released_videos(videos, self._released, self._layout)
             if rows:
-                gathering.one_origin(rows)
+                gathering.shared_origin(rows)
             counts = {name: len(own.rows) for name, own in rows.items()}
             keys = {name: own.key for name, own in rows.items()}
         videos = [video for video in videos if video.id in counts]
@@ -116,21 +148,30 @@ class DataSet:
         else:
             missing |= gathering.unreadable_manuals(videos, list(self._step_encoders))
         row_counts = stored.row_counts + [(own, counts[own.id]) for own in videos]
-        return Survey(self._seconds_per_row, row_counts, stored.missing | missing)
+        return Survey(self.seconds_per_row, row_counts, stored.missing | missing)
+
+    def _features(self, videos: list[AnnotatedVideo]) -> FeatureSet:
+        features = self._ready_made(videos) or self._gather(videos)
+        known = {own.video.id for own in features.examples} | features.missing.keys()
+        if changed := [video for video in videos if video.id not in known]:
+            features = features.joined(self._gather(changed), self.path)
+            places = {video.id: place for place, video in enumerate(videos)}
+            features.examples.sort(key=lambda own: places[own.video.id])
+        return features
 
     def _ready_made(self, videos: list[AnnotatedVideo]) -> FeatureSet | None:
         if self._settings.stand_in:
-            return stand_in_features(videos, self._seconds_per_row)
+            return stand_in_features(videos, self.seconds_per_row)
         if self._layout is None:
             return read_extracted(
-                self.extracted_folder, videos, self._encoders, self._seconds_per_row
+                self.extracted_folder, videos, self._encoders, self.seconds_per_row
             )
         return None
 
     def _gather(self, videos: list[AnnotatedVideo]) -> FeatureSet:
         if self._layout is None:
             video_rows, missing = gathering.encoded_videos(
-                videos, self._folder, self._encoder("video"), self._seconds_per_row, self._cache
+                videos, self._folder, self._encoder("video"), self.seconds_per_row, self._cache
             )
         else:
             video_rows, missing = gathering.released_videos(videos, self._released, self._layout)
@@ -153,9 +194,9 @@ class DataSet:
                     )
 
         space = FeatureSpace(
-            seconds_per_row=self._seconds_per_row,
-            video=gathering.one_origin(video_rows),
-            steps={part: gathering.one_origin(rows) for part, rows in parts.items()},
+            seconds_per_row=self.seconds_per_row,
+            video=gathering.shared_origin(video_rows),
+            steps={part: gathering.shared_origin(rows) for part, rows in parts.items()},
         )
         examples = [
             Example(

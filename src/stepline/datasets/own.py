@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field, FiniteFloat
 from stepline import _documents
 from stepline._cache import Cache
 from stepline._files import is_kept_earlier
-from stepline.datasets.annotated import SPLITS_BY_NAME, AnnotatedVideo, Split
+from stepline.datasets.annotated import SPLITS_BY_NAME, Action, AnnotatedVideo, Split
 from stepline.datasets.folder import DataFolder, read_model
+from stepline.datasets.labelling import by_start
 from stepline.errors import InputError
 from stepline.grounding.scoring import read_true_spans
 from stepline.manual import Manual, Step
@@ -99,15 +100,23 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
         video = _moved_along(timeline.video.path, folder)
     name = path.relative_to(folder.path).with_suffix("").as_posix()
     contents = [(step.text, step.image and _content_id(step.image, cache)) for step in steps]
+    manual_id = _hash(json.dumps(contents))[:16]
+    actions = (
+        Action(step.text or f"step {step.number} of {manual_id}", *span)
+        for step, own in zip(steps, spans, strict=True)
+        for span in own
+    )
     return AnnotatedVideo(
         id=name.removesuffix("/timeline").removesuffix("/truth"),
         video_id=_content_id(video, cache),
-        manual_id=_hash(json.dumps(contents))[:16],
+        manual_id=manual_id,
         split="train",
         duration_seconds=duration,
         steps=steps,
         spans=spans,
         path=video,
+        task=manual_id,
+        actions=by_start(actions),
     )
 
 

@@ -49,6 +49,13 @@ class ReleasedFeatures:
         """The file of a location, if it exists."""
         return self._folder.find(_filled(_parsed(location).file, video, item))
 
+    def has(self, location: str, video: AnnotatedVideo) -> bool:
+        """Whether there is an array for `video`. Only a file that videos share is opened."""
+        path, key = self.path(location, video), _parsed(location).key
+        if path is None or not _FIELD.search(key):
+            return path is not None
+        return self._open(path).find(_filled(key, video, "")) is not None
+
     def read(self, location: str, video: AnnotatedVideo, item: str = "") -> Found:
         """The array at a location, or an `InputError` that says what was looked for."""
         parts = _parsed(location)

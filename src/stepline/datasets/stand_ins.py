@@ -14,6 +14,13 @@ _ORIGIN = Origin(identity="stand-in noise", width=768)
 _START_COUNT = 4096
 
 
+def stand_in_texts(texts: Sequence[str]) -> tuple[Floats, Origin]:
+    """[N, D] with the same row for the same text."""
+    seeds = (zlib.crc32(text.encode(errors="replace")) for text in texts)
+    rows = [np.random.default_rng(own).standard_normal(_ORIGIN.width, np.float32) for own in seeds]
+    return np.stack(rows), _ORIGIN
+
+
 def stand_in_features(videos: Sequence[AnnotatedVideo], seconds_per_row: float) -> FeatureSet:
     """Stretches of one array, so that a whole data set takes next to no memory."""
     counts = [max(round(video.duration_seconds / seconds_per_row), 1) for video in videos]

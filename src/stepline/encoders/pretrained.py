@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
 PICTURE_FAMILIES = ("siglip", "dinov2")
 CLIP_FAMILIES = ("xclip", "videomae")
-TEXT_FAMILIES = ("siglip", "bert")
-FAMILIES = (*PICTURE_FAMILIES, *CLIP_FAMILIES, "bert")
+_WORD_FAMILIES = ("bert", "deberta", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
+TEXT_FAMILIES = ("siglip", *_WORD_FAMILIES)
+FAMILIES = (*PICTURE_FAMILIES, *CLIP_FAMILIES, *_WORD_FAMILIES)
 
 # Part of every identity: raise it when the towers' preprocessing or pooling changes.
 _VERSION = 1
@@ -128,8 +129,10 @@ def _is_complete(folder: Path) -> bool:
     if not all(any(folder.glob(pattern)) for pattern in ["config.json", "*.safetensors"]):
         return False
     family = _model_family(folder, folder)
-    return (family not in TEXT_FAMILIES or (folder / "tokenizer.json").exists()) and (
-        family == "bert" or (folder / "preprocessor_config.json").exists()
+    # DeBERTa comes with a SentencePiece model only.
+    has_tokenizer = any((folder / name).exists() for name in ("tokenizer.json", "spm.model"))
+    return (family not in TEXT_FAMILIES or has_tokenizer) and (
+        family in _WORD_FAMILIES or (folder / "preprocessor_config.json").exists()
     )
 
 

@@ -70,13 +70,13 @@ class ClipTower:
 
 
 class TextTower:
-    """Sentences to vectors: SigLIP's in its shared space, or the mean of BERT's words."""
+    """Sentences to vectors: SigLIP's in its shared space, or the mean of another model's words."""
 
     def __init__(self, folder: Path, family: str, device: str) -> None:
         if family == "siglip":
             self._model = _load(transformers.SiglipTextModel, folder, device)
         else:
-            self._model = _load(transformers.BertModel, folder, device, add_pooling_layer=False)
+            self._model = _load(transformers.AutoModel, folder, device, unused="pooler.")
         self._encode = self._pooled if family == "siglip" else self._mean_word
         with _loading_from(folder):
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
@@ -100,7 +100,8 @@ class TextTower:
         return words.sum(dim=1) / is_word.sum(dim=1).clamp(min=1)
 
     def _tokens(self, texts: list[str], **options: object) -> Any:
-        limit = self._model.config.max_position_embeddings
+        # RoBERTa has two more positions than it can take tokens.
+        limit = min(self._model.config.max_position_embeddings, self._tokenizer.model_max_length)
         return self._tokenizer(
             texts, truncation=True, max_length=limit, return_tensors="pt", **options
         ).to(self._model.device)
@@ -124,13 +125,16 @@ class _Pixels:
         return pixels.permute(0, 3, 1, 2)
 
 
-def _load(model_class: Any, folder: Path, device_name: str, **options: object) -> Any:
+def _load(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
+    """Weights whose names start with `unused` may be missing."""
     device = torch_device(device_name)
     with _loading_from(folder):
         model, loading = model_class.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
         )
-    if missing := sorted(loading["missing_keys"]):
+    if missing := sorted(
+        key for key in loading["missing_keys"] if not (unused and key.startswith(unused))
+    ):
         raise ModelError(f"{folder}: the model lacks {len(missing)} weights, such as {missing[0]}")
     return model.to(device).eval()
 

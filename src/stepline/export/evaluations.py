@@ -1,13 +1,16 @@
 """The folder that `stepline evaluate -o` writes."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from stepline._documents import to_json
 from stepline._files import write_text
 from stepline.export import figures
+from stepline.export.case import draw_case
 from stepline.grounding.models.composite import CompositeDecoder
-from stepline.training.evaluation import Trial
+from stepline.training.grounding.evaluation import Trial
+from stepline.training.planning.evaluation import PlanTrial
 
 
 def write_evaluation(
@@ -37,3 +40,25 @@ def write_evaluation(
         figures.draw_attention(example.video, weights, spans, seconds, folder / "attention.png")
         names.append("attention.png")
     return names
+
+
+def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> list[str]:
+    """Write the figures, every answer, and a picture of the first episode that `shown` names."""
+    write_text(folder / "scores.json", to_json(trial.evaluation.as_dict()))
+    lines = []
+    for episode, response in zip(trial.episodes, trial.answers.responses, strict=True):
+        ranking = [episode.candidates[place] for place in response.ranking]
+        line = {
+            "episode": episode.id,
+            "ranking": [{"video": own.clip.video, "role": own.role} for own in ranking],
+            "window": response.window,
+            "plan": response.plan,
+            "true_window": episode.window,
+            "true_plan": episode.plan,
+            "diagnostic": trial.evaluation.diagnostic,
+        }
+        lines.append(json.dumps(line) + "\n")
+    write_text(folder / "answers.jsonl", "".join(lines))
+    index = next(at for at, own in enumerate(trial.episodes) if shown in (None, *own.names))
+    draw_case(trial, index, folder / "case.png")
+    return ["scores.json", "answers.jsonl", "case.png"]

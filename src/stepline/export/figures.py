@@ -15,7 +15,7 @@ from stepline._arrays import Floats
 from stepline._files import replacing
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.grounding.guesses import Guess
-from stepline.training.evaluation import Evaluation
+from stepline.training.grounding.evaluation import Evaluation
 
 _FACTORS = {"overlap_seconds": "mean overlap (s)", "kendall_tau": "Kendall's tau"}
 _MARKERS = "osD^vP"
@@ -41,7 +41,7 @@ def draw_factors(evaluations: Sequence[tuple[str, Evaluation]], path: Path) -> N
     legend = figure.legend(points, [name for name, _ in evaluations], loc="outside right upper")
     for text in legend.get_texts():
         text.set_parse_math(False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def draw_attention(
@@ -76,7 +76,7 @@ def draw_attention(
         axes.set(title=title, xlabel="seconds", xlim=(0, seconds), yticks=range(1, step_count + 1))
     figure.axes[0].set(ylabel=f"step ({query_count} queries each)")
     figure.suptitle(f"{video.id}: true spans in red, each query's span in green", parse_math=False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def draw_timelines(video: AnnotatedVideo, guesses: Sequence[Guess], path: Path) -> None:
@@ -95,7 +95,7 @@ def draw_timelines(video: AnnotatedVideo, guesses: Sequence[Guess], path: Path) 
     axes.set(xlabel="seconds", xlim=(0, video.duration_seconds), ylim=(len(labels) + 0.6, 0.4))
     axes.set_title(f"{video.id}: true spans filled, predictions outlined", parse_math=False)
     axes.grid(axis="y", alpha=0.2)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def _boxes(
@@ -105,7 +105,8 @@ def _boxes(
         axes.add_patch(Rectangle((start, lane - height / 2), end - start, height, **style))
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a picture whole or not at all."""
     with replacing(path) as temporary, warnings.catch_warnings():
         # A step in a script that the font lacks is still told by its number.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")

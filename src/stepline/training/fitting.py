@@ -12,36 +12,29 @@ from accelerate.state import AcceleratorState
 from stepline._devices import torch_device
 from stepline._progress import announce, progress_is_shown, showing_progress
 from stepline.errors import InputError
+from stepline.training.courses import Course
 from stepline.training.curves import draw_curves, write_history
 from stepline.training.loop import Epoch, Stage, Trainer, best_epoch
 from stepline.training.runs import WEIGHTS_FILE_NAME, Run, save_tensors
-from stepline.training.stages import Material, alignment_stage, grounding_stage
+from stepline.training.settings import Config
 
 _REDRAW_SECONDS = 30.0
 
 
-def fit_run(run: Run, material: Material, device: str) -> None:
+def fit_run(run: Run[Config], course: Course, device: str) -> None:
     """Train every stage that is not done, keep the chosen weights, and mark the run finished."""
-    config = run.config
     with (
-        _accelerator(device, config.training.precision) as accelerator,
+        _accelerator(device, run.config.training.precision) as accelerator,
         showing_progress(progress_is_shown() and accelerator.is_main_process),
     ):
-        torch.manual_seed(config.seed)
-        grounder = run.new_grounder().to(accelerator.device)
-        if config.training.standardise:
-            grounder.video_standardiser.fit([own.video_rows for own in material.train])
-            grounder.step_standardiser.fit([own.step_rows for own in material.train])
+        torch.manual_seed(run.config.seed)
+        model, stages = course.begin(run.folder, accelerator.device)
 
         def keep_weights() -> None:
-            save_tensors(run.folder / WEIGHTS_FILE_NAME, grounder.state_dict())
+            save_tensors(run.folder / WEIGHTS_FILE_NAME, model.state_dict())
 
         histories: dict[str, list[Epoch]] = {}
-        if grounder.aligner is not None:
-            stage = alignment_stage(grounder, grounder.aligner, material, config)
-            _fit_stage(stage, run, accelerator, histories, keep_weights=lambda: None)
-        if list(grounder.network.parameters()):
-            stage = grounding_stage(grounder, material, config)
+        for stage in stages:
             _fit_stage(stage, run, accelerator, histories, keep_weights)
         if accelerator.is_main_process:
             keep_weights()
@@ -52,7 +45,7 @@ def fit_run(run: Run, material: Material, device: str) -> None:
 
 def _fit_stage(
     stage: Stage,
-    run: Run,
+    run: Run[Config],
     accelerator: Accelerator,
     histories: dict[str, list[Epoch]],
     keep_weights: Callable[[], None],
@@ -63,7 +56,7 @@ def _fit_stage(
         nonlocal drawn_at
         write_history(run.folder, histories | {stage.name: history})
         # So that a long run can be tried before it ends.
-        if best_epoch(history, stage.chosen_by) is history[-1]:
+        if stage.is_last and best_epoch(history, stage.chosen_by) is history[-1]:
             keep_weights()
         if time.monotonic() - drawn_at > _REDRAW_SECONDS:
             draw_curves(run.folder, histories | {stage.name: history})

@@ -1,4 +1,4 @@
-"""The one training loop. It knows nothing of grounding."""
+"""The one training loop. It knows nothing of grounding or planning."""
 
 import json
 import math
@@ -13,14 +13,16 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from stepline._progress import announce, progress_bar
 from stepline.errors import SteplineError
-from stepline.training.config import StageSettings
 from stepline.training.runs import load_tensors, save_tensors
+from stepline.training.settings import StageSettings
 
 # An epoch's number, losses and validation figures.
 Epoch: TypeAlias = dict[str, float]
+Validation: TypeAlias = Callable[[], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Stage:
         module: Called with a batch, it gives the weighted terms of its loss by name.
         make_batch: From indices below `sample_count` to the module's arguments.
         validate: Scores the module as it is now. The figure `chosen_by` picks the epoch.
+        is_last: Whether the run's model can be used while this stage trains.
     """
 
     name: str
@@ -38,8 +41,9 @@ class Stage:
     settings: StageSettings
     sample_count: int
     make_batch: Callable[[Sequence[int]], tuple[Any, ...]]
-    validate: Callable[[], dict[str, float]]
+    validate: Validation
     chosen_by: str
+    is_last: bool = True
 
 
 def learning_rate(settings: StageSettings, epoch: int, share_done: float) -> float:
@@ -77,6 +81,12 @@ class Trainer:
             fused=True,
         )
         self._module, self._optimiser = accelerator.prepare(stage.module, optimiser)
+        # The moving average of the weights; or, while the module holds that, the weights.
+        self._spare = {
+            name: weight.detach().clone()
+            for name, weight in stage.module.named_parameters()
+            if settings.weight_averaging
+        }
         self._best: dict[str, Tensor] = {}
         self.history: list[Epoch] = []
 
@@ -92,11 +102,13 @@ class Trainer:
                 losses = self._train_epoch(epoch, report)
                 if self._accelerator.is_main_process:
                     stage.module.eval()
+                    self._swap_spare()
                     scores = {f"val/{name}": value for name, value in stage.validate().items()}
                     seconds = time.monotonic() - started
                     self.history.append({"epoch": epoch + 1, "seconds": seconds} | losses | scores)
                     self._save()
                     after_epoch(self.history)
+                    self._swap_spare()
         self._accelerator.wait_for_everyone()
         self._restore()
         stage.module.load_state_dict(self._best)
@@ -128,6 +140,9 @@ class Trainer:
                 accelerator.clip_grad_norm_(self._module.parameters(), settings.max_gradient_norm)
             self._optimiser.step()
             self._optimiser.zero_grad()
+            if self._spare:
+                average = get_ema_multi_avg_fn(settings.weight_averaging)
+                average(list(self._spare.values()), list(stage.module.parameters()), None)
             for name, loss in losses.items():
                 totals[name] += loss.detach() / len(firsts)
             report(epoch + (first + len(batch)) / count)
@@ -140,11 +155,17 @@ class Trainer:
             )
         return means
 
+    def _swap_spare(self) -> None:
+        for name, spare in self._spare.items():
+            weight = self._stage.module.get_parameter(name).data
+            self._spare[name] = weight.clone()
+            weight.copy_(spare)
+
     def _save(self) -> None:
         weights = self._stage.module.state_dict()
         if best_epoch(self.history, self._stage.chosen_by) is self.history[-1]:
             self._best = {name: tensor.clone() for name, tensor in weights.items()}
-        groups = {"last": weights, "best": self._best} | {
+        groups = {"last": weights, "best": self._best, "spare": self._spare} | {
             f"optimiser.{index}": state
             for index, state in self._optimiser.state_dict()["state"].items()
         }
@@ -162,6 +183,9 @@ class Trainer:
             groups[group][name] = tensor
         self.history, self._best = notes["history"], groups.pop("best")
         self._stage.module.load_state_dict(groups.pop("last"))
+        device = self._accelerator.device
+        self._spare = {name: own.to(device) for name, own in groups.pop("spare", {}).items()}
+        self._swap_spare()
         state = {int(group.partition(".")[2]): own for group, own in groups.items()}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
         if notes["scaler"] and self._accelerator.scaler:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from safetensors import SafetensorError
@@ -14,12 +14,15 @@ from stepline import _documents
 from stepline._files import replacing, require_file, require_output_folder, write_text
 from stepline.encoders.spaces import FeatureSpace
 from stepline.errors import InputError
-from stepline.training.config import Config, config_toml, read_config
+from stepline.planning.models.settings import OsefSettings
+from stepline.training.config import config_toml, read_config
+from stepline.training.settings import Config, GroundingConfig, PlanningConfig
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
     from stepline.grounding.models.grounder import Grounder
+    from stepline.planning.models.system import PlanningSystem
 
 _logger = logging.getLogger(__name__)
 
@@ -27,6 +30,28 @@ RUN_FORMAT = "stepline.run/1"
 RECORD_FILE_NAME = "run.json"
 CONFIG_FILE_NAME = "config.toml"
 WEIGHTS_FILE_NAME = "model.safetensors"
+
+_Kind = TypeVar("_Kind", bound=Config, covariant=True)
+_Wanted = TypeVar("_Wanted", bound=Config)
+_Model = TypeVar("_Model", bound="nn.Module")
+
+
+class PlanningRecord(BaseModel):
+    """What a planner's weights mean.
+
+    Attributes:
+        actions: The label of each action number.
+        tasks: The name of each task number. A source without tasks has the one task "".
+        sentences: How many describe each side of an action.
+        front_end: The settings of the OSEF whose frozen lattice is among the weights.
+        diagnostic: Whether it was trained on queries that did not pass the gate.
+    """
+
+    actions: list[str]
+    tasks: list[str]
+    sentences: int
+    front_end: OsefSettings | None
+    diagnostic: bool
 
 
 class RunRecord(BaseModel):
@@ -43,26 +68,38 @@ class RunRecord(BaseModel):
     features: FeatureSpace
     data_digest: str
     training_videos: list[str]
+    planning: PlanningRecord | None = None
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Generic[_Kind]):
     """A run folder's description. Opening one does not import PyTorch."""
 
     folder: Path
-    config: Config
+    config: _Kind
     record: RunRecord
 
-    @classmethod
-    def open(cls, folder: Path) -> Self:
-        """Read a run, finished or not."""
+    @staticmethod
+    def open(folder: Path, kind: type[_Wanted]) -> "Run[_Wanted]":
+        """Read a run of that kind, finished or not."""
         if not (folder / RECORD_FILE_NAME).is_file():
             found = (
                 f"it has no {RECORD_FILE_NAME}" if folder.is_dir() else "there is no such folder"
             )
             raise InputError(folder, f"expected a run folder from `stepline train`, but {found}")
         record = _documents.read_versioned(RunRecord, folder / RECORD_FILE_NAME, RUN_FORMAT)
-        return cls(folder, read_config(folder / CONFIG_FILE_NAME), record)
+        config = read_config(folder / CONFIG_FILE_NAME)
+        if not isinstance(config, kind):
+            kinds = ("planner", "grounder") if kind is GroundingConfig else ("grounder", "planner")
+            raise InputError(folder, "this run is a {}, but a {} is needed".format(*kinds))
+        return Run(folder, config, record)
+
+    @property
+    def planning(self) -> PlanningRecord:
+        """The part of the record that a planner's run has."""
+        if self.record.planning is None:
+            raise InputError(self.folder / RECORD_FILE_NAME, '"planning" is missing')
+        return self.record.planning
 
     def save(self) -> None:
         """Write the configuration and then the record, which makes the folder a run."""
@@ -70,7 +107,7 @@ class Run:
         document = {"format": RUN_FORMAT, **self.record.model_dump(mode="json")}
         write_text(self.folder / RECORD_FILE_NAME, _documents.to_json(document))
 
-    def new_grounder(self) -> "Grounder":
+    def new_grounder(self: "Run[GroundingConfig]") -> "Grounder":
         """This run's model with fresh weights."""
         from stepline.grounding.models.grounder import Grounder
 
@@ -78,8 +115,26 @@ class Run:
         aligned_width = alignment.width if alignment.enabled else None
         return Grounder(self.config.model, space.video.width, space.step_width, aligned_width)
 
-    def load_grounder(self, device: str) -> "Grounder":
+    def new_planner(self: "Run[PlanningConfig]") -> "PlanningSystem":
+        """This run's model with fresh weights."""
+        from stepline.planning.models.batches import Sizes
+        from stepline.planning.models.system import PlanningSystem
+
+        config, space, known = self.config, self.record.features, self.planning
+        counts = (config.episodes.horizon, len(known.actions), len(known.tasks), known.sentences)
+        sizes = Sizes(*counts, config.projection.video_width, config.projection.text_width)
+        source_widths = (space.video.width, space.step_width)
+        return PlanningSystem(config.model, known.front_end, sizes, source_widths)
+
+    def load_grounder(self: "Run[GroundingConfig]", device: str) -> "Grounder":
         """This run's model with the weights that validation chose."""
+        return self._loaded(self.new_grounder(), device)
+
+    def load_planner(self: "Run[PlanningConfig]", device: str) -> "PlanningSystem":
+        """This run's model with the weights that validation chose."""
+        return self._loaded(self.new_planner(), device)
+
+    def _loaded(self, model: _Model, device: str) -> _Model:
         from stepline._devices import torch_device
 
         path = self.folder / WEIGHTS_FILE_NAME
@@ -89,15 +144,14 @@ class Run:
             _logger.warning(
                 "%s: training has not ended; using its best weights so far", self.folder
             )
-        grounder = self.new_grounder()
         try:
-            grounder.load_state_dict(load_tensors(path)[0])
+            model.load_state_dict(load_tensors(path)[0])
         except RuntimeError as error:
             raise InputError(path, f"the weights do not fit {CONFIG_FILE_NAME}") from error
-        return grounder.to(torch_device(device)).eval()
+        return model.to(torch_device(device)).eval()
 
 
-def require_run_folder(folder: Path, config: Config, data: Path) -> Run | None:
+def require_run_folder(folder: Path, config: Config, data: Path) -> Run[Config] | None:
     """The run to resume in `folder`, or None if a new one may start there. Creates nothing."""
     require_output_folder(folder, outside=data)
     if not (folder / RECORD_FILE_NAME).exists():
@@ -107,7 +161,7 @@ def require_run_folder(folder: Path, config: Config, data: Path) -> Run | None:
             ).encode():
                 raise InputError(path, "a new run would overwrite this; choose another -o")
         return None
-    earlier = Run.open(folder)
+    earlier = Run.open(folder, Config)
     if not any(folder.glob("*.safetensors")) and not earlier.record.finished:
         return None  # It was stopped before it had learnt anything.
     was, now = earlier.config.flat(), config.flat()

@@ -1,34 +1,26 @@
 """`stepline train`: check everything, then start or resume a run."""
 
-import hashlib
-import json
 import logging
 import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from stepline._devices import require_device_name
 from stepline._extras import require_extra
 from stepline._files import StrPath
 from stepline._progress import announce, counted, progress_is_shown, showing_progress
-from stepline.datasets.check import check_annotations, check_rows, warn_of
-from stepline.datasets.examples import FeatureSet
 from stepline.datasets.loading import DataSet
 from stepline.errors import InputError
-from stepline.training.config import Config, read_config
-from stepline.training.runs import (
-    WEIGHTS_FILE_NAME,
-    Run,
-    RunRecord,
-    require_run_folder,
-    sole_writer,
-)
-
-if TYPE_CHECKING:
-    from stepline.training.stages import Material
+from stepline.training.config import read_config
+from stepline.training.courses import Course
+from stepline.training.grounding.course import GroundingCourse
+from stepline.training.planning.course import PlanningCourse
+from stepline.training.planning.front_end import front_end_to_train
+from stepline.training.runs import WEIGHTS_FILE_NAME, Run, require_run_folder, sole_writer
+from stepline.training.settings import Config, GroundingConfig, PlanningConfig
 
 
 def train(
@@ -41,7 +33,7 @@ def train(
     processes: int = 1,
     progress: bool = True,
 ) -> None:
-    """Train a grounder, or resume its run. Needs the `train` extra.
+    """Train a grounder or a planner, or resume its run. Needs the `train` extra.
 
     Args:
         config: A TOML configuration.
@@ -64,70 +56,62 @@ def train(
     is_first = os.environ.get("RANK", "0") == "0"
     with showing_progress(progress and is_first):
         earlier = require_run_folder(folder, settings, Path(data))
-        data_set = DataSet(settings.data, Path(data), device)
-        features = data_set.load(["train", "val"])
-        if is_first:
-            warn_of(
-                [*check_rows(features.survey()), *check_annotations(data_set.videos)], data_set.path
-            )
-        run = Run(folder, settings, _record(features, settings, data_set.path))
+        if isinstance(settings, PlanningConfig) and (first := front_end_to_train(settings, folder)):
+            announce("Training the OSEF whose evidence the planner takes")
+            options: dict[str, Any] = {
+                "device": device,
+                "processes": processes,
+                "progress": progress,
+            }
+            train(first.config, data, first.folder, overrides=first.overrides, **options)
+        course = _load_course(settings, Path(data), folder, device)
+        run = Run(folder, settings, course.record)
         if earlier is not None:
-            earlier.record.features.require_same(features.space, data)
+            earlier.record.features.require_same(course.record.features, data)
             if earlier.record.data_digest != run.record.data_digest:
                 cause = "this holds a run on other videos or other true times; choose another -o"
                 raise InputError(folder, cause)
             if earlier.record.finished:
                 announce(f"{folder} is already trained")
                 return
-        counts = [counted(len(features.of_split(split)), "video") for split in ("train", "val")]
+        counts = (counted(count, course.unit) for count in course.counts)
         announce("Training on {} and choosing on {}".format(*counts))
         with sole_writer(folder) if is_first else nullcontext():
             if is_first:
                 run.save()
             try:
-                _launch(run, features, data_set.path, device, processes)
+                _launch(run, course, Path(data), device, processes)
             except KeyboardInterrupt:
                 announce("Stopped. The same command resumes from the last whole epoch.")
                 raise
         announce(f"Wrote {folder / WEIGHTS_FILE_NAME}")
 
 
-def _launch(run: Run, features: FeatureSet, data: Path, device: str, processes: int) -> None:
+def _load_course(config: Config, data: Path, folder: Path, device: str) -> Course:
+    data_set = DataSet(config.data, data, device)
+    if isinstance(config, PlanningConfig):
+        return PlanningCourse(config, data_set, folder)
+    assert isinstance(config, GroundingConfig)
+    return GroundingCourse(config, data_set)
+
+
+def _launch(run: Run[Config], course: Course, data: Path, device: str, processes: int) -> None:
     from stepline.training.fitting import fit_run
     from stepline.training.processes import run_in_processes
 
     if processes == 1:
-        fit_run(run, _material(features), device)
+        fit_run(run, course, device)
     else:
         work = partial(_work, run, data, device, progress_is_shown())
         run_in_processes(work, processes, device)
 
 
-def _work(run: Run, data: Path, device: str, progress: bool) -> None:
+def _work(run: Run[Config], data: Path, device: str, progress: bool) -> None:
     """A worker loads the features again, from their files or from the cache that is now warm."""
     from stepline.training.fitting import fit_run
 
     logging.getLogger("stepline").setLevel(logging.ERROR)
     with showing_progress(False):
-        features = DataSet(run.config.data, data, device).load(["train", "val"])
+        course = _load_course(run.config, data, run.folder, device)
     with showing_progress(progress):
-        fit_run(run, _material(features), device)
-
-
-def _material(features: FeatureSet) -> "Material":
-    from stepline.training.stages import Material
-
-    stride = features.space.seconds_per_row
-    return Material(features.of_split("train"), features.of_split("val"), stride)
-
-
-def _record(features: FeatureSet, config: Config, data: Path) -> RunRecord:
-    features.require_spans("train", config.data.min_span_seconds, data, "to learn from")
-    features.require_spans("val", config.data.min_span_seconds, data, "to choose a checkpoint on")
-    content = [(own.video.id, own.video.split, own.video.spans) for own in features.examples]
-    return RunRecord(
-        finished=False,
-        features=features.space,
-        data_digest=hashlib.sha256(json.dumps(content).encode()).hexdigest(),
-        training_videos=sorted({own.video.video_id for own in features.of_split("train")}),
-    )
+        fit_run(run, course, device)

@@ -8,10 +8,10 @@ from stepline.grounding.guesses import Guess
 from stepline.grounding.metrics import Interval
 from stepline.grounding.models.grounder import Grounder
 from stepline.grounding.statistics import Estimate, pool, tally_video
-from stepline.training.config import Config
+from stepline.training.settings import GroundingConfig
 
 
-def true_spans(video: AnnotatedVideo, config: Config) -> list[list[Interval]]:
+def true_spans(video: AnnotatedVideo, config: GroundingConfig) -> list[list[Interval]]:
     """Each step's spans that are longer than the configuration's least."""
     shortest = config.data.min_span_seconds
     return [[(start, end) for start, end in own if end - start > shortest] for own in video.spans]
@@ -24,7 +24,7 @@ def predict(grounder: Grounder, example: Example, seconds_per_row: float) -> lis
 
 
 def summarise(
-    examples: Sequence[Example], guesses: Sequence[Sequence[Guess]], config: Config
+    examples: Sequence[Example], guesses: Sequence[Sequence[Guess]], config: GroundingConfig
 ) -> dict[str, Estimate]:
     """Every figure, with its interval."""
     tallies = [

@@ -1,6 +1,6 @@
 """The two stages of training a grounder: contrastive alignment, then the network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ from stepline.grounding.models.contrastive import Clips, FeatureAligner
 from stepline.grounding.models.grounder import Grounder
 from stepline.grounding.statistics import THRESHOLDS
 from stepline.grounding.windows import sliding_windows
-from stepline.training.config import Config
+from stepline.training.grounding.predictions import predict, summarise, true_spans
 from stepline.training.loop import Stage
-from stepline.training.predictions import predict, summarise, true_spans
+from stepline.training.settings import GroundingConfig
 
 _VALIDATION_FIGURES = (*(f"r1@{at}" for at in THRESHOLDS), "miou")
 
@@ -38,8 +38,18 @@ class _Clip(NamedTuple):
     step: int
 
 
-def alignment_stage(
-    grounder: Grounder, aligner: FeatureAligner, material: Material, config: Config
+def grounder_stages(
+    grounder: Grounder, material: Material, config: GroundingConfig
+) -> Iterator[Stage]:
+    """Those that the grounder has weights for."""
+    if grounder.aligner is not None:
+        yield _alignment_stage(grounder, grounder.aligner, material, config)
+    if list(grounder.network.parameters()):
+        yield _grounding_stage(grounder, material, config)
+
+
+def _alignment_stage(
+    grounder: Grounder, aligner: FeatureAligner, material: Material, config: GroundingConfig
 ) -> Stage:
     """Chosen by the share of validation clips that are nearest to their own step."""
     settings, device = config.alignment, grounder.device
@@ -75,10 +85,12 @@ def alignment_stage(
     def make_batch(indices: Sequence[int]) -> tuple[Clips]:
         return (stack([train[index] for index in indices]),)
 
-    return Stage("alignment", aligner, settings, len(train), make_batch, validate, "accuracy")
+    return Stage(
+        "alignment", aligner, settings, len(train), make_batch, validate, "accuracy", is_last=False
+    )
 
 
-def grounding_stage(grounder: Grounder, material: Material, config: Config) -> Stage:
+def _grounding_stage(grounder: Grounder, material: Material, config: GroundingConfig) -> Stage:
     """Trained on sliding windows, and validated on whole videos with whole manuals."""
     samples = []
     for example in material.train:
@@ -118,7 +130,7 @@ def grounding_stage(grounder: Grounder, material: Material, config: Config) -> S
     )
 
 
-def _clips(example: Example, material: Material, config: Config) -> list[_Clip]:
+def _clips(example: Example, material: Material, config: GroundingConfig) -> list[_Clip]:
     """Each true span, cut into equal clips of about `clip_seconds`."""
     rows, clips = example.video_rows, []
     for step, spans in enumerate(true_spans(example.video, config)):

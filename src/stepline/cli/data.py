@@ -1,0 +1,121 @@
+"""The commands under `stepline data`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import stepline
+from stepline.cli.options import DataOption, DeviceOption, JsonOption, SetOption, output_option
+
+if TYPE_CHECKING:
+    from stepline.datasets.loading import DataSet
+
+app = typer.Typer(
+    help="Check a data set, extract its features, or build planning episodes.", no_args_is_help=True
+)
+
+SourceArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="[CONFIG|SOURCE]",
+        help="A configuration, or a source such as own, iaw, captaincook4d, niv or coin.",
+    ),
+]
+
+
+@app.command()
+def check(
+    data: DataOption,
+    source: SourceArgument = "own",
+    assignments: SetOption = None,
+    as_json: JsonOption = False,
+    device: DeviceOption = "auto",
+) -> None:
+    """Report missing features, wrong lengths, spans outside a video and videos in two splits."""
+    from stepline._documents import to_json
+    from stepline.cli import output as show
+    from stepline.cli import reports
+    from stepline.datasets.check import check_data_set
+
+    report = check_data_set(_open_data_set(source, data, assignments, device))
+    if as_json:
+        show.json_text(to_json(report.as_dict()))
+    else:
+        reports.data_report(report)
+    if report.obstacle is not None:
+        raise report.obstacle
+
+
+@app.command()
+def extract(
+    data: DataOption,
+    source: SourceArgument = "own",
+    output: Annotated[Path | None, output_option("DIR/features")] = None,
+    assignments: SetOption = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Encode the videos and steps once, so that training needs neither them nor the encoders."""
+    from stepline.cli import output as show
+    from stepline.datasets.check import check_rows, warn_of
+    from stepline.datasets.extracted import INDEX_FILE_NAME
+
+    data_set = _open_data_set(source, data, assignments, device)
+    folder = output or data_set.extracted_folder
+    warn_of(check_rows(data_set.extract(folder).survey()), data)
+    show.written(folder, INDEX_FILE_NAME)
+
+
+@app.command()
+def episodes(
+    data: DataOption,
+    source: SourceArgument = "own",
+    horizon: Annotated[
+        int | None, typer.Option(metavar="T", help="The steps in a plan.", show_default="3")
+    ] = None,
+    candidates: Annotated[
+        int | None, typer.Option(metavar="K", help="The videos to choose among.", show_default="4")
+    ] = None,
+    regime: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="distinct-task, same-task or mixed.", show_default="distinct-task"
+        ),
+    ] = None,
+    output: Annotated[Path | None, output_option("SOURCE-tT-episodes")] = None,
+    assignments: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Build planning episodes and pass their queries through the leakage gate."""
+    from stepline._documents import to_json
+    from stepline.cli import output as show
+    from stepline.cli import reports
+    from stepline.datasets.loading import DataSet
+    from stepline.planning.quarantine import QUARANTINE_FILE_NAME
+    from stepline.planning.storage import MANIFEST_FILE_NAME
+    from stepline.training.config import config_or_source, parse_overrides
+    from stepline.training.planning.episode_sets import store_episodes
+    from stepline.training.settings import PlanningConfig
+
+    flags = {"horizon": horizon, "candidates": candidates, "regime": regime}
+    overrides = {f"episodes.{key}": value for key, value in flags.items() if value is not None}
+    config = config_or_source(source, parse_overrides(assignments or []) | overrides, "osef")
+    if not isinstance(config, PlanningConfig):
+        raise stepline.InputError(source, "this configures a grounder, which has no episodes")
+    folder = output or Path(f"{config.data.source}-t{config.episodes.horizon}-episodes")
+    summary = store_episodes(config, DataSet(config.data, data), folder).summary
+    if as_json:
+        show.json_text(to_json(summary.model_dump(mode="json")))
+    else:
+        reports.episode_summary(summary)
+    show.written(folder, MANIFEST_FILE_NAME, QUARANTINE_FILE_NAME)
+
+
+def _open_data_set(
+    source: str, data: Path, assignments: list[str] | None, device: str
+) -> "DataSet":
+    from stepline.datasets.loading import DataSet
+    from stepline.training.config import config_or_source, parse_overrides
+
+    config = config_or_source(source, parse_overrides(assignments or []), "best")
+    return DataSet(config.data, data, device)

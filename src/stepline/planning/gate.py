@@ -1,0 +1,80 @@
+"""The leakage gate. A query that may give its answer away is held until a person clears it."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from stepline.planning.episodes import Query, Window
+from stepline.planning.words import holds_phrase
+
+LeakKind: TypeAlias = Literal["label", "id", "time"]
+
+_ID = re.compile(
+    r"\b(?:video|clip|candidate|recording|step|cell|index|id)[\s_-]*(?:no\.?|number|#|:)?\s*\d+"
+    r"|https?://\S+",
+    re.IGNORECASE,
+)
+_TIME = re.compile(
+    r"\b\d+:\d\d\b|\b\d+m\d+s?\b|\b(?:frame|second|minute|time|t)\s*[=:#]?\s*\d+"
+    r"|\b(?:\d+(?:[.,]\d+)?[\s-]*(?:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?))\b"
+    r"|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty)"
+    r"[\s-]+(?:seconds?|minutes?|hours?)\b",
+    re.IGNORECASE,
+)
+
+
+class Leak(NamedTuple):
+    kind: LeakKind
+    found: str
+
+
+class Case(NamedTuple):
+    """A query with what was found in it. Windows that have the same share one decision."""
+
+    query: Query
+    leaks: tuple[Leak, ...]
+
+    @property
+    def key(self) -> str:
+        """Changes with the query, so that no clearance carries over to other words."""
+        # The letter stops a spreadsheet from reading it as a number.
+        return "q" + hashlib.sha256(json.dumps(self).encode()).hexdigest()[:12]
+
+
+class Audit(NamedTuple):
+    """The windows that may be used, those that may not, and how many windows each case has."""
+
+    legal: list[Window]
+    quarantined: list[Window]
+    cases: Counter[Case]
+
+
+def find_leaks(query: Query, labels: Sequence[str], ids: Sequence[str]) -> tuple[Leak, ...]:
+    """The target labels, the ids and the times that stand in a query."""
+    text = " ".join(query)
+    leaks = [Leak("label", label) for label in labels if holds_phrase(text, label)]
+    leaks += [Leak("id", name) for name in ids if _holds_id(text, name)]
+    leaks += [Leak("id", found) for found in _ID.findall(text)]
+    leaks += [Leak("time", found) for found in _TIME.findall(text)]
+    return tuple(sorted(set(leaks)))
+
+
+def audit(windows: Sequence[Window], cleared_keys: Collection[str]) -> Audit:
+    """Check every query."""
+    result = Audit([], [], Counter())
+    for window in windows:
+        leaks = find_leaks(window.query, window.plan, [window.video.id, window.video.video_id])
+        case = Case(window.query, leaks)
+        if leaks:
+            result.cases[case] += 1
+        is_legal = not leaks or case.key in cleared_keys
+        (result.legal if is_legal else result.quarantined).append(window)
+    return result
+
+
+def _holds_id(text: str, name: str) -> bool:
+    text, name = text.casefold(), name.casefold()
+    return name in text and bool(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text))

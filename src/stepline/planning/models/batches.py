@@ -1,0 +1,87 @@
+"""What a model is given, and apart from that, what it should answer."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Question(NamedTuple):
+    """All that a model sees at inference. It has no field for an id, a time, a task or a label.
+
+    Attributes:
+        query: [B, 2, E] the start and the goal.
+        cells: [B, K, M, D].
+        cell_mask: [B, K, M] false on the cells that a short video lacks, which come last.
+    """
+
+    query: Tensor
+    cells: Tensor
+    cell_mask: Tensor
+
+
+class Targets(NamedTuple):
+    """For training only.
+
+    Attributes:
+        video: [B] the right candidate.
+        span: [B, 2] the first and last cell of the window.
+        boundaries: [B, T, 2] the cells in which each step starts and ends.
+        plan: [B, T] action numbers.
+        task: [B] task numbers.
+    """
+
+    video: Tensor
+    span: Tensor
+    boundaries: Tensor
+    plan: Tensor
+    task: Tensor
+
+
+class Evidence(NamedTuple):
+    """Where a model finds the query.
+
+    Attributes:
+        cell_scores: [B, K, M] the paper's L.
+        span_scores: [B, K, M, M] its H, by first and last cell.
+        video_scores: [B, K] its r.
+        spans: [B, K, 2] each candidate's best closed span.
+    """
+
+    cell_scores: Tensor
+    span_scores: Tensor
+    video_scores: Tensor
+    spans: Tensor
+
+    @property
+    def video(self) -> Tensor:
+        """[B] the chosen candidate."""
+        return self.video_scores.argmax(dim=1)
+
+
+class Sizes(NamedTuple):
+    """What the data decides about a network. `sentences` describe each side of an action."""
+
+    horizon: int
+    actions: int
+    tasks: int
+    sentences: int
+    video_width: int
+    text_width: int
+
+
+def of_candidate(values: Tensor, video: Tensor) -> Tensor:
+    """[B, ...] from [B, K, ...], for the candidates `video` [B]."""
+    return values[torch.arange(len(video), device=video.device), video]
+
+
+def cells_at(cells: Tensor, places: Tensor) -> Tensor:
+    """[B, T, 2, D] the `cells` [B, M, D] at `places` [B, T, 2]."""
+    return cells[torch.arange(len(cells), device=cells.device)[:, None, None], places]
+
+
+def scene_chain(cells: Tensor, span: Tensor, horizon: int) -> Tensor:
+    """[B, T, 2, D] each step's start and end, as if T equal steps filled `span` [B, 2]."""
+    shares = torch.linspace(0, 1, horizon + 1, device=span.device)
+    places = (span[:, :1] + (span[:, 1:] - span[:, :1]) * shares).round().long()
+    return cells_at(cells, places.unfold(1, 2, 1))

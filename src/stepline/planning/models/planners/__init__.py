@@ -1,0 +1,1 @@
+"""Nine procedure planners. Each is given a chain of scenes, and never the query."""

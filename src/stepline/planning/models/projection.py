@@ -1,0 +1,33 @@
+"""Bringing any source's frozen features to the shared width."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Projection(nn.Module):
+    """The principal directions of the training rows, scaled to a mean square of 1.
+
+    Narrower features are padded with zeros. Nothing here is learnt by gradient.
+    """
+
+    mean: Tensor
+    directions: Tensor
+
+    def __init__(self, source_width: int, shared_width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(source_width))
+        self.register_buffer("directions", torch.zeros(source_width, shared_width))
+
+    def fit(self, rows: Tensor) -> None:
+        """Measure on `rows` [P, D]."""
+        self.mean.copy_(rows.mean(dim=0))
+        centred = rows.cpu() - self.mean.cpu()
+        variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(rows))
+        count = min(self.directions.shape)
+        # Directions in which training never moved are arbitrary, and must carry nothing later.
+        is_used = variances[-count:] > 1e-6 * variances[-1]
+        spread = (variances[-count:].sum() / self.directions.shape[1]).sqrt().clamp(min=1e-12)
+        self.directions[:, :count] = (directions[:, -count:] * is_used / spread).flip(1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) @ self.directions

@@ -1,0 +1,67 @@
+"""The transition table, and Viterbi decoding over it: exact, k-best and differentiable."""
+
+import torch
+from torch import Tensor
+
+NO_TRANSITION = 1e-10
+_CHUNK_ENTRIES = 2**24
+
+
+def transition_counts(plans: Tensor, action_count: int) -> Tensor:
+    """[N, N] how often each action follows each, in `plans` [P, T]."""
+    pairs = (plans[:, :-1] * action_count + plans[:, 1:]).flatten()
+    return pairs.bincount(minlength=action_count**2).view(action_count, -1).float()
+
+
+def transition_table(counts: Tensor) -> Tensor:
+    """[N, N] each row's shares. What was never seen is all but impossible."""
+    return (counts / counts.sum(dim=1, keepdim=True).clamp(min=1)).clamp(min=NO_TRANSITION)
+
+
+def best_paths(log_emissions: Tensor, transitions: Tensor) -> Tensor:
+    """[B, T] the likeliest actions for `log_emissions` [B, T, N], with a uniform first step."""
+    return ranked_paths(log_emissions, transitions, 1)[0][:, 0]
+
+
+def ranked_paths(log_emissions: Tensor, transitions: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The `count` likeliest paths [B, R, T], and their log scores [B, R]."""
+    chunk_size = max(_CHUNK_ENTRIES // (count * transitions.numel()), 1)
+    chunks = log_emissions.float().split(chunk_size)
+    paths, scores = zip(*(_ranked(own, transitions.log(), count) for own in chunks), strict=True)
+    return torch.cat(paths), torch.cat(scores)
+
+
+def _ranked(log_emissions: Tensor, log_transitions: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    # scores[b, r, n] is that of the r-th best path that ends in action n.
+    first, *later = log_emissions.unbind(dim=1)
+    action_count = first.shape[1]
+    scores = first.new_full((len(first), count, action_count), -torch.inf)
+    scores[:, 0] = first
+    pointers = []
+    for emissions in later:
+        scores, pointer = (scores[..., None] + log_transitions).flatten(1, 2).topk(count, dim=1)
+        scores = scores + emissions[:, None]
+        pointers.append(pointer.flatten(1))
+    best, place = scores.flatten(1).topk(count, dim=1)
+    places = [place]
+    for pointer in reversed(pointers):
+        places.insert(0, pointer.gather(1, places[0]))
+    return torch.stack(places, dim=2) % action_count, best
+
+
+def soft_plan(log_emissions: Tensor, transitions: Tensor) -> Tensor:
+    """[B, T, N] the differentiable Viterbi layer: log-sum-exp for max, and softmax for argmax.
+
+    The soft back-pointers [B, N, N] are never stored: one from n to m is the earlier step's chance
+    of m times the transition, divided by `arriving`, their sum over m.
+    """
+    with torch.autocast(log_emissions.device.type, enabled=False):
+        first, *later = log_emissions.float().unbind(dim=1)
+        chances, arriving = [first.softmax(dim=1)], []
+        for emissions in later:
+            arriving.append(chances[-1] @ transitions)
+            chances.append((emissions + arriving[-1].log()).softmax(dim=1))
+        plan = [chances.pop()]
+        for earlier, total in zip(reversed(chances), reversed(arriving), strict=True):
+            plan.insert(0, earlier * ((plan[0] / total) @ transitions.T))
+        return torch.stack(plan, dim=1)

@@ -1,0 +1,97 @@
+"""A folder of episodes, whose manifest is checked whenever it is read."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from stepline import _documents
+from stepline._files import require_file, write_keeping_earlier, write_text
+from stepline.datasets.annotated import SPLITS, Split
+from stepline.errors import InputError
+from stepline.planning.building import EpisodeSet, Summary
+from stepline.planning.episodes import Episode, EpisodeSettings
+from stepline.planning.quarantine import QUARANTINE_FILE_NAME, quarantine_csv, read_decisions
+
+EPISODES_FORMAT = "stepline.episodes/1"
+MANIFEST_FILE_NAME = "manifest.json"
+
+_EPISODE = TypeAdapter(Episode)
+_ADVICE = "; `stepline data episodes` builds the set again"
+
+
+class _Manifest(BaseModel):
+    source: str
+    settings: EpisodeSettings
+    summary: Summary
+    sha256: dict[Split, str]
+
+
+def write_episodes(built: EpisodeSet, folder: Path) -> None:
+    """A file for each split, the quarantine with its decisions kept, and last the manifest."""
+    quarantine = folder / QUARANTINE_FILE_NAME
+    table = quarantine_csv(built.cases, read_decisions(quarantine))
+    if quarantine.exists() and not read_decisions(quarantine):
+        write_text(quarantine, table)
+    else:
+        write_keeping_earlier(quarantine, table)
+    for split in SPLITS:
+        write_text(folder / f"{split}.jsonl", _lines(built.episodes[split]))
+    manifest = _Manifest(
+        source=built.source,
+        settings=built.settings,
+        summary=built.summary,
+        sha256={split: episodes_digest(built.episodes[split]) for split in SPLITS},
+    )
+    content = {"format": EPISODES_FORMAT, **manifest.model_dump(mode="json", exclude_none=True)}
+    document = content | {"manifest_sha256": _seal(content)}
+    write_text(folder / MANIFEST_FILE_NAME, _documents.to_json(document))
+
+
+def read_episodes(folder: Path, splits: Sequence[Split]) -> EpisodeSet:
+    """The episodes of `splits`. The others' files are not opened, so a test split can stay away.
+
+    Raises:
+        InputError: The manifest or an episode is not as it was written.
+    """
+    path = folder / MANIFEST_FILE_NAME
+    manifest = _documents.read_versioned(_Manifest, path, EPISODES_FORMAT)
+    content = _documents.read_json(path)
+    if content.pop("manifest_sha256", None) != _seal(content):
+        raise InputError(path, f"the manifest is damaged or was edited{_ADVICE}")
+    episodes = {}
+    for split in splits:
+        require_file(file := folder / f"{split}.jsonl")
+        # Git may have changed the line ends.
+        data = file.read_bytes().replace(b"\r\n", b"\n")
+        if hashlib.sha256(data).hexdigest() != manifest.sha256.get(split):
+            raise InputError(file, f"this does not have the hash that the manifest gives{_ADVICE}")
+        try:
+            episodes[split] = [_EPISODE.validate_json(line) for line in data.splitlines()]
+        except ValidationError as error:
+            raise InputError(file, f"a line is no episode{_ADVICE}") from error
+    return EpisodeSet(manifest.source, manifest.settings, manifest.summary, episodes, Counter())
+
+
+def episodes_digest(episodes: Sequence[Episode]) -> str:
+    """The SHA-256 of their file."""
+    return hashlib.sha256(_lines(episodes).encode()).hexdigest()
+
+
+def _lines(episodes: Sequence[Episode]) -> str:
+    return "".join(json.dumps(_named(episode)) + "\n" for episode in episodes)
+
+
+def _named(value: object) -> object:
+    """Named tuples as objects, which JSON would write as lists."""
+    if not isinstance(value, tuple):
+        return value
+    parts = [_named(part) for part in value]
+    return dict(zip(value._fields, parts, strict=True)) if hasattr(value, "_fields") else parts
+
+
+def _seal(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,156 @@
+"""Evaluating OSEF or a planner, always beside the two floors."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import mean
+from typing import TYPE_CHECKING
+
+from stepline.errors import InputError
+from stepline.planning import metrics
+from stepline.planning.episodes import Episode
+from stepline.planning.features import Features, load_features
+from stepline.planning.floors import majority_plans, query_only_plans
+from stepline.planning.metrics import Response
+from stepline.planning.probes import Probes, changed_queries, read_probes, with_noise
+from stepline.training.planning.episode_sets import open_episodes, redraw_episodes
+from stepline.training.runs import Run
+from stepline.training.settings import PlanningConfig
+from stepline.training.trials import Request, reopen, require_shown, split_named, warn_of_doubts
+
+if TYPE_CHECKING:
+    from stepline.planning.answering import Answers
+
+_logger = logging.getLogger(__name__)
+
+_FLOORS = {"majority": majority_plans, "query_only": query_only_plans}
+_FLOOR_FIGURES = ("macc", "plan_sr", "full_sr", "full@0.3", "full@0.5")
+
+
+@dataclass(frozen=True)
+class PlanEvaluation:
+    """How a planning run did on one split. Figures are percentages.
+
+    Attributes:
+        figures: By the names that `stepline evaluate --json` prints.
+        intervals: Each figure's 95% interval, from resampling videos. One video gives none.
+        floors: The figures of the `majority` and `query_only` plans, with this run's evidence.
+        span_ceilings: The mean IoU of the best `any_span` of cells, and of the best `one_cell`.
+        standing: `rankable`, `floor-adjacent` or `memorisation risk`.
+        seen_in_training: The episodes whose query and plan a training episode also has.
+        diagnostic: Whether queries that did not pass the gate were used, here or in training.
+        stand_in: Whether the features were noise, so that the figures say nothing of accuracy.
+        dropped: The windows that are no `episodes` for want of candidates.
+    """
+
+    split: str
+    figures: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    floors: dict[str, dict[str, float]]
+    span_ceilings: dict[str, float]
+    standing: str
+    seen_in_training: float
+    diagnostic: bool
+    stand_in: bool
+    probes: dict[str, object]
+    episodes: int
+    dropped: int
+    videos: int
+    candidates: int
+
+    def as_dict(self) -> dict[str, object]:
+        """What `stepline evaluate --json` prints."""
+        rest = asdict(self)
+        return rest.pop("figures") | rest
+
+
+@dataclass(frozen=True)
+class PlanTrial:
+    """An evaluation with what it came from, for drawing."""
+
+    evaluation: PlanEvaluation
+    episodes: list[Episode]
+    features: Features
+    answers: "Answers"
+
+
+def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, object]) -> PlanTrial:
+    """Answer every episode of a split."""
+    run = Run.open(folder, PlanningConfig)
+    probes = read_probes(named_probes, run.config.model)
+    config, data_set = reopen(run, request, ("data.", "episodes."))
+    _require_same_task(run.config, config, probes)
+    split = split_named(request.split or "test")
+    if probes.candidates is None:
+        built = open_episodes(config, data_set, ["train", split])
+    else:
+        built = redraw_episodes(config, data_set, probes.candidates)
+    training, episodes = built.episodes["train"], changed_queries(built.episodes[split], probes)
+    require_shown(request, (name for own in episodes for name in own.names), split)
+    features = load_features(data_set, episodes, config.episodes.cells)
+    run.record.features.require_same(features.space, request.data)
+    warn_of_doubts(run, {episode.footage: episode.id for episode in episodes}, split)
+    if diagnostic := built.summary.diagnostic or run.planning.diagnostic:
+        _logger.warning("%s: diagnostic only, as queries that failed the gate are used", folder)
+
+    from stepline.planning.answering import answer
+    from stepline.planning.tables import QuestionTable, targets_of
+
+    system = run.load_planner(request.device)
+    table = QuestionTable(
+        episodes, with_noise(features, probes.noise), system, config.episodes.cells
+    )
+    given = targets_of(episodes, features, [], [], system.device) if probes.evidence_given else None
+    answers = answer(system, table, run.planning.actions, probes, given, progress=True)
+    estimates = metrics.summarise(episodes, answers.responses)
+    floors = _floors(training, episodes, answers.responses)
+    seen = metrics.seen_percent(training, episodes)
+    evaluation = PlanEvaluation(
+        split=split,
+        figures={name: own.value for name, own in estimates.items()},
+        intervals={name: own.interval for name, own in estimates.items() if own.interval},
+        floors=floors,
+        span_ceilings=_span_ceilings(episodes, features),
+        standing=metrics.standing(estimates["full_sr"], floors["majority"]["full_sr"], seen),
+        seen_in_training=seen,
+        diagnostic=diagnostic,
+        stand_in=config.data.stand_in,
+        probes=probes.model_dump(exclude_defaults=True, by_alias=True),
+        episodes=len(episodes),
+        dropped=built.summary.splits[split].dropped,
+        videos=len({episode.footage for episode in episodes}),
+        candidates=built.summary.splits[split].candidates,
+    )
+    return PlanTrial(evaluation, episodes, features, answers)
+
+
+def _require_same_task(trained: PlanningConfig, now: PlanningConfig, probes: Probes) -> None:
+    for key in ("horizon", "evidence_given"):
+        if getattr(trained.episodes, key) != getattr(now.episodes, key):
+            raise InputError("--set", f"episodes.{key} cannot change after training")
+    if now.episodes.evidence_given and probes.candidates is not None:
+        raise InputError("--probe", "a run that is given its evidence has only one candidate")
+
+
+def _floors(
+    training: Sequence[Episode], episodes: Sequence[Episode], responses: Sequence[Response]
+) -> dict[str, dict[str, float]]:
+    floors = {}
+    for name, planner in _FLOORS.items():
+        plans = planner(training, [episode.query for episode in episodes])
+        swapped = [own._replace(plan=plan) for own, plan in zip(responses, plans, strict=True)]
+        figures = metrics.summarise(episodes, swapped)
+        floors[name] = {figure: figures[figure].value for figure in _FLOOR_FIGURES}
+    return floors
+
+
+def _span_ceilings(episodes: Sequence[Episode], features: Features) -> dict[str, float]:
+    spans, singles = [], []
+    for episode in episodes:
+        cells, window = features.right_cells(episode), episode.window
+        spans.append(metrics.iou(cells.seconds(*cells.nearest_span(window)), window))
+        singles.append(
+            max(metrics.iou(cells.seconds(at, at), window) for at in range(len(cells.rows)))
+        )
+    return {"any_span": 100 * mean(spans), "one_cell": 100 * mean(singles)}
