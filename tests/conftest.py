@@ -4,8 +4,9 @@ import sys
 import pytest
 from hypothesis import settings
 
+from stepline import train
 from stepline.cli import main
-from tests import making, planted
+from tests import making, planted, planted_plans
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -88,3 +89,22 @@ def tiny_bert(tmp_path_factory):
     )
     BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def planted_plans_data(tmp_path_factory):
+    return planted_plans.write_data_set(tmp_path_factory.mktemp("planted-plans"))
+
+
+@pytest.fixture(scope="session")
+def osef_run(tmp_path_factory, planted_plans_data, tiny_bert):
+    """An OSEF with an endpoint head, trained on the planted plans."""
+    folder = tmp_path_factory.mktemp("osef")
+    model = {"name": "osef", "spans": "endpoints"}
+    config = planted_plans.write_config(
+        folder / "osef.toml", tiny_bert, model, samples_per_epoch=2500
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STEPLINE_CACHE", str(folder / "cache"))
+        train(config, planted_plans_data, folder / "run", progress=False)
+    return folder / "run"

@@ -18,7 +18,7 @@ def read(folder, text, *assignments):
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*/*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_configuration_reads_and_survives_being_stored(path, tmp_path):
     config = read_config(path)
-    assert config.data.source == path.parent.name
+    assert path.parent.name in (config.data.source, "planners")
     assert read(tmp_path, config_toml(config)) == config
 
 
