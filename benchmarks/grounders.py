@@ -9,21 +9,15 @@ docs/grounders.md and draws its picture into RUNS.
 
 import argparse
 import csv
-import logging
 import os
-import re
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-import torch
-
 import stepline
+from benchmarks.runs import folder_name, run_all
 from benchmarks.tables import print_table
-from stepline._progress import progress_bar
 from stepline.export.figures import draw_factors
 
 CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
@@ -91,9 +85,7 @@ HEADER = ["R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU"]
 
 
 def run(variant: Variant, data: Path, runs: Path) -> Result:
-    torch.set_num_threads(1)
-    logging.getLogger("stepline").setLevel(logging.ERROR)
-    folder = runs / re.sub(r"\W+", "-", variant.label.lower())
+    folder = runs / folder_name(variant.label)
     config = CONFIGS / f"{variant.config}.toml"
     stepline.train(config, data, folder, overrides=dict(variant.overrides), progress=False)
     history = folder / "history.csv"
@@ -157,15 +149,8 @@ def main() -> None:
     groups = [*SEEDED.values(), MODELS, *ABLATIONS.values()]
     variants = [variant for group in groups for variant in group]
 
-    results = {}
     work = partial(run, data=arguments.folder, runs=arguments.output)
-    with (
-        ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool,
-        progress_bar(f"Training {len(variants)} runs", len(variants)) as report,
-    ):
-        for variant, result in zip(variants, pool.map(work, variants), strict=True):
-            results[variant] = result
-            report(len(results))
+    results = run_all(work, variants, arguments.jobs)
     print_tables(results)
     drawn = [*MODELS[1:], UNCHANGED["best"]]
     named = [(variant.config, results[variant].test) for variant in drawn]

@@ -36,7 +36,7 @@ def main() -> None:
     rows = []
     for config in sorted(CONFIGS.glob(f"{arguments.only}.toml")):
         source = config.parent.name
-        if source not in ("iaw", "youcook2") or config.stem == "base":
+        if source not in ("iaw", "youcook2") or config.stem.startswith(("base", "osef")):
             continue
         with TemporaryDirectory() as folder:
             started = time.monotonic()

@@ -10,7 +10,7 @@ from tests import planted_plans
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
-_DIFFUSION = {"width": 16, "diffusion_steps": 20, "sampling_steps": 4}
+_DIFFUSION = {"diffusion_steps": 20, "sampling_steps": 4}
 PLANNERS = {
     **{name: {"name": name} | _DIFFUSION for name in ("pdpp", "action-diffusion", "mtid", "kepp")},
     **{name: {"name": name} for name in ("schema", "viterbiplannet", "p3iv", "skip-plan")},

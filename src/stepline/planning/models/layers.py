@@ -1,15 +1,11 @@
 """Small parts that OSEF and the planners share."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from stepline.grounding.models.layers import sine_code
+from stepline.grounding.models.layers import mlp, sine_code
 from stepline.planning.models.settings import NetworkSettings
-
-_Stack = TypeVar("_Stack", bound=nn.Module)
 
 
 def encoder(
@@ -27,32 +23,61 @@ def encoder(
         norm_first=norm_first,
     )
     norm = nn.LayerNorm(width) if norm_first else None
-    return _reset(nn.TransformerEncoder(layer, layers, norm, enable_nested_tensor=False))
-
-
-def decoder(
-    settings: NetworkSettings, widening: int = 2, norm_first: bool = False
-) -> nn.TransformerDecoder:
-    """All of [B, L, W] at once, with cross-attention to a memory."""
-    width = settings.width
-    layer = nn.TransformerDecoderLayer(
-        width,
-        settings.heads,
-        widening * width,
-        settings.dropout,
-        batch_first=True,
-        norm_first=norm_first,
-    )
-    norm = nn.LayerNorm(width) if norm_first else None
-    return _reset(nn.TransformerDecoder(layer, settings.layers, norm))
-
-
-def _reset(stack: _Stack) -> _Stack:
+    stack = nn.TransformerEncoder(layer, layers, norm, enable_nested_tensor=False)
     # PyTorch stacks copies of one layer, with equal weights.
     for weight in stack.parameters():
         if weight.ndim > 1:
             nn.init.xavier_uniform_(weight)
     return stack
+
+
+class MemoryDecoder(nn.Module):
+    """A transformer decoder, with no causal mask, whose memory is the same for every episode.
+
+    PyTorch's own would map that memory to keys and values once for each episode of a batch.
+    """
+
+    def __init__(
+        self, settings: NetworkSettings, widening: int = 2, norm_first: bool = False
+    ) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            _MemoryLayer(settings, widening, norm_first) for _ in range(settings.layers)
+        )
+        self.norm = nn.LayerNorm(settings.width) if norm_first else nn.Identity()
+
+    def forward(self, tokens: Tensor, memory: Tensor) -> Tensor:
+        """[B, L, W] for `tokens` [B, L, W] and `memory` [P, W]."""
+        for layer in self.layers:
+            tokens = layer(tokens, memory)
+        return self.norm(tokens)
+
+
+class _MemoryLayer(nn.Module):
+    def __init__(self, settings: NetworkSettings, widening: int, norm_first: bool) -> None:
+        super().__init__()
+        width, self._norm_first = settings.width, norm_first
+        self.attention = nn.MultiheadAttention(width, settings.heads, batch_first=True)
+        self.recall = nn.MultiheadAttention(width, settings.heads)
+        self.feed_forward = mlp(width, widening * width, width)
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, tokens: Tensor, memory: Tensor) -> Tensor:
+        def attend(own: Tensor) -> Tensor:
+            return self.attention(own, own, own, need_weights=False)[0]
+
+        def recall(own: Tensor) -> Tensor:
+            return self.recall(own.flatten(0, 1), memory, memory, need_weights=False)[0].view_as(
+                own
+            )
+
+        for block, norm in zip((attend, recall, self.feed_forward), self.norms, strict=True):
+            if self._norm_first:
+                tokens = tokens + self.dropout(block(norm(tokens)))
+            else:
+                tokens = norm(tokens + self.dropout(block(tokens)))
+        return tokens
 
 
 def learnt(*shape: int) -> nn.Parameter:

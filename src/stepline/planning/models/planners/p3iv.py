@@ -10,7 +10,7 @@ from torch.nn.functional import gumbel_softmax, one_hot, softplus
 from stepline.grounding.models.layers import mlp
 from stepline.grounding.models.network import Losses
 from stepline.planning.models.batches import Sizes, Targets
-from stepline.planning.models.layers import decoder, learnt, step_losses, with_places
+from stepline.planning.models.layers import MemoryDecoder, learnt, step_losses, with_places
 from stepline.planning.models.planner import Planner, Scenes, between_ends, fixed_noise
 from stepline.planning.models.settings import P3ivSettings
 from stepline.planning.models.viterbi import best_paths
@@ -35,7 +35,7 @@ class P3iv(Planner):
         )
         self.language_encoder = mlp(sizes.text_width, 2 * width, width)
         self.memory = learnt(settings.memory_size, width)
-        self.decoder = decoder(settings, widening=1)
+        self.decoder = MemoryDecoder(settings, widening=1)
         self.action_head = mlp(width, 2 * width, sizes.actions)
         self.state_head = mlp(width, 2 * width, width)
         self.critic = None
@@ -74,7 +74,7 @@ class P3iv(Planner):
         """[B, T, W] from T + 1 queries: the start, placeholders and the goal."""
         length = self.sizes.horizon + 1
         tokens = torch.cat([between_ends(ends, length), noise[:, None].expand(-1, length, -1)], 2)
-        return self.decoder(with_places(tokens), self.memory.expand(len(ends), -1, -1))[:, :-1]
+        return self.decoder(with_places(tokens), self.memory)[:, :-1]
 
     def _noise(self, count: int) -> Tensor:
         return torch.randn_like(self.sample_noise.expand(count, -1))

@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from stepline.grounding.models.layers import mlp
 from stepline.grounding.models.network import Losses
 from stepline.planning.models.batches import Sizes, Targets
-from stepline.planning.models.layers import decoder, step_losses, with_places
+from stepline.planning.models.layers import MemoryDecoder, step_losses, with_places
 from stepline.planning.models.planner import Planner, Scenes, between_ends
 from stepline.planning.models.settings import PlannerSettings
 from stepline.planning.models.states import StateSpace
@@ -25,7 +25,7 @@ class Schema(Planner):
         self.space = StateSpace(settings, sizes)
         self.task_input = nn.Linear(sizes.tasks, width)
         self.task_embedding = nn.Embedding(sizes.tasks, width)
-        self.state_decoder, self.step_decoder = decoder(settings), decoder(settings)
+        self.state_decoder, self.step_decoder = MemoryDecoder(settings), MemoryDecoder(settings)
         self.head = mlp(width, width, sizes.actions)
 
     def forward(self, scenes: Scenes, targets: Targets) -> Losses:
@@ -48,7 +48,7 @@ class Schema(Planner):
 
     def _decode(self, ends: Tensor, descriptions: Tensor, task: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [B, T, N] and the states between the steps [B, T - 1, W]."""
-        memory = descriptions.flatten(0, 2).expand(len(ends), -1, -1)
+        memory = descriptions.flatten(0, 2)
         task_hint = self.task_input(self.space.task_logits(ends).detach())[:, None]
         tokens = with_places(self._state_tokens(ends)) + task_hint
         inner = self.state_decoder(tokens, memory)[:, 1:-1]

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from stepline.grounding.models.layers import mlp
 from stepline.grounding.models.network import Losses
 from stepline.planning.models.batches import Sizes, Targets
-from stepline.planning.models.layers import decoder, focal_loss, learnt
+from stepline.planning.models.layers import MemoryDecoder, focal_loss, learnt, with_places
 from stepline.planning.models.planner import Planner, Scenes
 from stepline.planning.models.settings import SkipPlanSettings
 
@@ -61,12 +61,12 @@ class _SubChain(nn.Module):
         super().__init__()
         width = settings.width
         self.queries, self.memory = learnt(2, width), learnt(settings.memory_size, width)
-        self.decoder = decoder(settings, widening=1, norm_first=True)
+        self.decoder = MemoryDecoder(settings, widening=1, norm_first=True)
         self.head = mlp(width, width // 2, sizes.actions)
 
     def forward(self, ends: Tensor) -> tuple[Tensor, Tensor]:
         """Outputs [B, 3, W] and their logits. The start and the goal are the outer queries."""
         inner = self.queries.expand(len(ends), -1, -1)
         tokens = torch.cat([ends[:, :1], inner, ends[:, 1:]], dim=1)
-        outputs = self.decoder(tokens, self.memory.expand(len(ends), -1, -1))[:, :3]
+        outputs = self.decoder(with_places(tokens), self.memory)[:, :3]
         return outputs, self.head(outputs)

@@ -1,0 +1,71 @@
+"""The episodes of the planning paper's 14 cells, from annotations alone.
+
+python -m benchmarks.episodes FOLDER
+
+FOLDER has a subfolder for each source, named as in docs/sources.md. It prints what the gate and the
+splits leave of each, and how often the two floors have the whole plan right.
+"""
+
+import argparse
+from pathlib import Path
+from statistics import mean
+
+from benchmarks.tables import print_table
+from stepline import InputError
+from stepline._progress import announce, showing_progress
+from stepline.datasets.loading import DataSet
+from stepline.planning.floors import query_only_plans
+from stepline.training.config import read_config
+from stepline.training.planning.episode_sets import open_episodes
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+HEADER = [
+    "Cell",
+    "Test windows",
+    "Majority",
+    "Pass the gate",
+    "Test episodes",
+    "Query only",
+    "Negatives",
+]
+
+
+def source_folder(root: Path, source: str) -> Path | None:
+    """The subfolder with the source's name in its own, as ego4d_goalstep has."""
+    folders = sorted(own for own in root.iterdir() if own.is_dir())
+    return next((own for own in folders if source in own.name.lower().replace("_", "-")), None)
+
+
+def row(path: Path, data: Path) -> list[object]:
+    config = read_config(path)
+    built = open_episodes(config, DataSet(config.data, data), ["train", "test"])
+    summary, test = built.summary, built.episodes["test"]
+    plans = query_only_plans(built.episodes["train"], [episode.query for episode in test])
+    return [
+        f"{summary.eval_windows:,}",
+        f"{summary.majority:.2f}",
+        summary.gate.passed_percent,
+        f"{len(test):,}",
+        100.0 * mean(plan == own.plan for plan, own in zip(plans, test, strict=True)),
+        ", ".join(role for role, count in summary.negatives.items() if count),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    root, rows = parser.parse_args().folder, []
+    for path in sorted(CONFIGS.glob("*/osef-t*.toml")):
+        name = f"`{path.parent.name}`, T = {path.stem[-1]}"
+        if data := source_folder(root, path.parent.name):
+            announce(f"Building {name}")
+            try:
+                with showing_progress(False):
+                    rows.append([name, *row(path, data)])
+            except InputError as error:
+                announce(f"Left out: {error}")
+    print_table(HEADER, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,208 @@
+"""OSEF, its variants, the nine planners, both floors and the probes on CaptainCook4D.
+
+python -m benchmarks.planners FOLDER -o RUNS
+
+FOLDER is as for benchmarks.captaincook4d. Each run gets a folder in RUNS and one core. Finished
+runs are kept and stopped ones resume, so the command can be repeated. It prints the tables of
+docs/planners.md and draws its picture into RUNS.
+"""
+
+import argparse
+import os
+from functools import partial
+from pathlib import Path
+from statistics import mean, stdev
+from typing import NamedTuple
+
+import stepline
+from benchmarks.runs import folder_name, run_all
+from benchmarks.tables import print_table
+from stepline import PlanEvaluation
+from stepline.export.case import draw_case
+from stepline.training.planning.evaluation import run_plan_trial
+from stepline.training.trials import Request
+
+CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
+HORIZONS = (3, 4)
+CELLS = [(horizon, regime) for regime in ("distinct-task", "same-task") for horizon in HORIZONS]
+SEEDS = (3407, 1, 2)
+FUSION = "OSEF (fusion)"
+_A = {"joint_cascade": False, "span_loss": False}
+VARIANTS: dict[str, dict[str, object]] = {
+    FUSION: {},
+    "Hard": _A | {"interface": "hard"},
+    "Soft-V": _A | {"interface": "soft-video"},
+    "Soft-C": _A | {"interface": "soft-cell"},
+    "A": _A,
+    "A+B": {"span_loss": False},
+    "A+C": {"joint_cascade": False},
+    "Enhanced hard selection": {
+        "interface": "hard-video",
+        "joint_cascade": False,
+        "spans": "endpoints",
+    },
+    "No FiLM": {"film": False},
+    "No query token": {"query_token": False},
+    "Endpoint head": {"spans": "endpoints"},
+}
+PLANNERS = {
+    "ViterbiPlanNet": "viterbiplannet",
+    "MTID": "mtid",
+    "SCHEMA": "schema",
+    "P3IV": "p3iv",
+    "KEPP": "kepp",
+    "PDPP": "pdpp",
+    "ActionDiffusion": "action-diffusion",
+    "PlanLLM": "planllm",
+    "Skip-Plan": "skip-plan",
+}
+FLOORS = {"Majority plan": "majority", "Query only": "query_only"}
+PROBES = [
+    *((("candidates", count),) for count in (8, 16)),
+    *((("candidates", 16), ("retain", count)) for count in (1, 8)),
+    (("retain", 1),),
+    *((("noise", strength),) for strength in (0.5, 2.0)),
+    *(((name, count),) for count in (8, 48) for name in ("mask-attended", "mask-random")),
+    *(((name, True),) for name in ("query-only", "video-only", "task-name", "wrong-transition")),
+    (("evidence-given", True),),
+]
+FIGURES = {
+    "r1": "R@1",
+    "mrr": "MRR",
+    "span_iou": "span IoU",
+    "macc": "MAcc",
+    "plan_sr": "PLAN-SR",
+    "full_sr": "FULL-SR",
+    "full@0.3": "FULL 0.3",
+    "full@0.5": "FULL 0.5",
+}
+
+
+class Job(NamedTuple):
+    """`regime` may also be "given", for classic planning."""
+
+    method: str
+    horizon: int
+    regime: str
+    seed: int = SEEDS[0]
+    probes: tuple[tuple[str, object], ...] = ()
+
+    def folder(self, runs: Path) -> Path:
+        return runs / folder_name(f"t{self.horizon} {self.regime} {self.method} {self.seed}")
+
+
+def run(job: Job, data: Path, runs: Path) -> PlanEvaluation:
+    overrides: dict[str, object] = {"seed": job.seed, "episodes.horizon": job.horizon}
+    if job.regime == "given":
+        overrides["episodes.evidence_given"] = True
+    else:
+        overrides["episodes.regime"] = job.regime
+    if job.method in VARIANTS:
+        overrides |= {f"model.{key}": own for key, own in VARIANTS[job.method].items()}
+    elif job.regime != "given":
+        overrides["model.evidence"] = Job(FUSION, job.horizon, job.regime).folder(runs)
+    config = CONFIGS / f"{PLANNERS.get(job.method, 'osef')}.toml"
+    stepline.train(config, data, job.folder(runs), overrides=overrides, progress=False)
+    return stepline.evaluate(job.folder(runs), data, probes=dict(job.probes), progress=False)
+
+
+def figures(found: dict[str, float]) -> list[object]:
+    return [found.get(name, "") for name in FIGURES]
+
+
+def print_headline(results: dict[Job, PlanEvaluation]) -> None:
+    seeded = [results[Job(FUSION, *CELLS[0], seed)] for seed in SEEDS]
+    rows = [
+        [f"OSEF, seed {seed}", *figures(own.figures)]
+        for seed, own in zip(SEEDS, seeded, strict=True)
+    ]
+    columns = [[own.figures[name] for own in seeded] for name in FIGURES]
+    rows.append(
+        ["**Mean ± deviation**", *(f"{mean(own):.1f} ± {stdev(own):.1f}" for own in columns)]
+    )
+    intervals = ("{:.0f} to {:.0f}".format(*seeded[0].intervals[name]) for name in FIGURES)
+    rows.append([f"95% interval of seed {SEEDS[0]}", *intervals])
+    rows += [[label, *figures(seeded[0].floors[name])] for label, name in FLOORS.items()]
+    print_table(["T = 3, distinct-task", *FIGURES.values()], rows)
+
+
+def print_cells(results: dict[Job, PlanEvaluation]) -> None:
+    def shown(found: dict[str, float]) -> str:
+        return " / ".join(f"{found[name]:.1f}" for name in ("plan_sr", "full_sr", "full@0.5"))
+
+    header = [f"T = {horizon}, {regime}" for horizon, regime in CELLS]
+    fusions = [results[Job(FUSION, *cell)] for cell in CELLS]
+    rows = [
+        [label, *(shown(own.floors[name]) for own in fusions)] for label, name in FLOORS.items()
+    ]
+    for method in (*VARIANTS, *PLANNERS):
+        rows.append([method, *(shown(results[Job(method, *cell)].figures) for cell in CELLS)])
+    print_table(["PLAN-SR / FULL-SR / FULL 0.5", *header], rows)
+
+    heads = [results[Job("Endpoint head", *cell)] for cell in CELLS]
+    facts = {
+        "Test episodes (dropped)": [f"{own.episodes} ({own.dropped})" for own in fusions],
+        "Standing": [own.standing for own in fusions],
+        "Query and plan seen in training": [own.seen_in_training for own in fusions],
+        "OSEF's R@1 (chance is 25)": [own.figures["r1"] for own in fusions],
+        "OSEF's span IoU": [own.figures["span_iou"] for own in fusions],
+        "The best one cell's": [own.span_ceilings["one_cell"] for own in fusions],
+        "The endpoint head's": [own.figures["span_iou"] for own in heads],
+        "The best span's": [own.span_ceilings["any_span"] for own in fusions],
+    }
+    print_table(["", *header], [[label, *values] for label, values in facts.items()])
+
+
+def print_evidence_given(results: dict[Job, PlanEvaluation]) -> None:
+    def row(label: str, found: list[dict[str, float]]) -> list[object]:
+        return [label, *(f"{own['plan_sr']:.1f} / {own['macc']:.1f}" for own in found)]
+
+    columns = [(horizon, regime) for horizon in HORIZONS for regime in ("distinct-task", "given")]
+    some = [results[Job("PDPP", *column)] for column in columns]
+    rows = [row(label, [own.floors[name] for own in some]) for label, name in FLOORS.items()]
+    rows += [row(name, [results[Job(name, *own)].figures for own in columns]) for name in PLANNERS]
+    header = [f"T = {at}, {'given' if regime == 'given' else 'found'}" for at, regime in columns]
+    print_table(["PLAN-SR / MAcc", *header], rows)
+
+
+def print_probes(results: dict[Job, PlanEvaluation]) -> None:
+    names, cells = ("r1", "plan_sr", "full_sr"), [cell for cell in CELLS if cell[0] == 3]
+    plain = [results[Job(FUSION, *cell)] for cell in cells]
+    rows: list[list[object]] = [
+        [f"{label} (floor)", *(own.floors[floor].get(name, "") for own in plain for name in names)]
+        for label, floor in FLOORS.items()
+    ]
+    for probes in [(), *PROBES]:
+        label = ", ".join(name if own is True else f"{name}={own}" for name, own in probes)
+        found = [results[Job(FUSION, *cell, probes=probes)].figures for cell in cells]
+        rows.append(
+            [f"`{label}`" if label else "None", *(own[key] for own in found for key in names)]
+        )
+    header = [f"{FIGURES[name]}, {regime}" for _, regime in cells for name in names]
+    print_table(["Probe", *header], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at the same time")
+    arguments = parser.parse_args()
+    work = partial(run, data=arguments.folder, runs=arguments.output)
+
+    first = [Job(method, *cell) for method in VARIANTS for cell in CELLS]
+    first += [Job(FUSION, *CELLS[0], seed) for seed in SEEDS[1:]]
+    # These need the finished OSEF of their cell.
+    then = [Job(FUSION, *cell, probes=own) for cell in CELLS if cell[0] == 3 for own in PROBES]
+    cells = [*CELLS, *((horizon, "given") for horizon in HORIZONS)]
+    then += [Job(method, *cell) for method in PLANNERS for cell in cells]
+    results = run_all(work, first, arguments.jobs) | run_all(work, then, arguments.jobs)
+    for print_part in (print_headline, print_cells, print_evidence_given, print_probes):
+        print_part(results)
+    request = Request(arguments.folder, "test", {}, "cpu")
+    trial = run_plan_trial(first[0].folder(arguments.output), request, {})
+    draw_case(trial, 0, arguments.output / "case.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Training many runs side by side, each on one core."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import TypeVar
+
+import torch
+
+from stepline._progress import progress_bar
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+
+def run_all(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], at_once: int
+) -> dict[_Job, _Result]:
+    """The result of `work` for each job."""
+    results = {}
+    with (
+        ProcessPoolExecutor(at_once, get_context("spawn"), _quietly_on_one_core) as pool,
+        progress_bar(f"Working through {len(jobs)} runs", len(jobs)) as report,
+    ):
+        for job, result in zip(jobs, pool.map(work, jobs), strict=True):
+            results[job] = result
+            report(len(results))
+    return results
+
+
+def folder_name(label: str) -> str:
+    """For a run's folder."""
+    return re.sub(r"\W+", "-", label.lower())
+
+
+def _quietly_on_one_core() -> None:
+    torch.set_num_threads(1)
+    logging.getLogger("stepline").setLevel(logging.ERROR)
