@@ -77,3 +77,30 @@ def test_bad_requests_are_refused_plainly(run, osef_run, planted_plans_data, col
     ]:
         status, _, error = run(*command)
         assert (status, message in error) == (2, True), error
+
+
+def test_guide_records_become_episodes(run, tmp_path):
+    def task(number):
+        names = [
+            f"{verb} the {planted_plans.TASKS[number]} part."
+            for verb in ("Wash", "Cut", "Fry", "Eat")
+        ]
+        steps = {
+            at: {"guideline_step": name, "bounds": [at, at + 1]} for at, name in enumerate(names)
+        }
+        videos = {f"k{number}v{at}": {"specific_step": steps} for at in range(10)}
+        return {
+            "query": f"task {number}",
+            "guideline_steps": dict(enumerate(names)),
+            "videos": videos,
+        }
+
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/guide.json").write_text(json.dumps([task(number) for number in range(4)]))
+    status, printed, _ = run(
+        "data", "episodes", "guide", "--data", "data", "--candidates", 2, "--json"
+    )
+    summary = json.loads(printed)
+    assert (status, summary["eval_windows"], summary["gate"]["passed_percent"]) == (0, 12, 100)
+    assert [own["episodes"] for own in summary["splits"].values()] == [56, 12, 12]
+    assert Path("guide-t3-episodes/manifest.json").exists()

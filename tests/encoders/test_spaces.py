@@ -72,3 +72,18 @@ def test_a_sentence_is_the_mean_of_its_words_whatever_its_batch(tiny_bert):
 def test_an_encoder_of_the_wrong_family_is_refused(tiny_bert):
     with pytest.raises(InputError, match="siglip or dinov2 or xclip or videomae, got bert"):
         spaces.load_encoder("video", tiny_bert, "cpu", Cache(None))
+
+
+@pytest.mark.parametrize("family", ["deberta-v2", "roberta", "mpnet"])
+def test_other_text_encoders_give_the_mean_of_their_words(family, tiny_bert, tmp_path):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(family, vocab_size=9, num_hidden_layers=1, **sizes)
+    model = transformers.AutoModel.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path)
+    rows = spaces.load_encoder("text", tmp_path, "cpu", Cache(None)).encode_texts(
+        ["red blue", "red"]
+    )
+    with torch.no_grad():
+        expected = model(torch.tensor([[2, 5, 3]])).last_hidden_state[0, 1]
+    np.testing.assert_allclose(rows[1], expected, atol=1e-5)

@@ -50,13 +50,18 @@ def _walks(training: Sequence[Episode], queries: Sequence[Query]) -> dict[Query,
         firsts[episode.query.start].append(numbers[episode.plan[0]])
         lasts[episode.query.goal].append(numbers[episode.plan[-1]])
 
-    walks = {}
-    for query in queries:
-        ends = {0: firsts[query.start], -1: lasts[query.goal]}
-        if any(ends.values()):
-            scores = torch.zeros(1, plans.shape[1], len(labels))
-            for place, own in ends.items():
-                if own:
-                    scores[0, place] = torch.tensor(own).bincount(minlength=len(labels)).log()
-            walks[query] = tuple(labels[at] for at in best_paths(scores, transitions)[0].tolist())
-    return walks
+    # Queries that differ only in a half that is new share a walk.
+    halves = {
+        query: Query(query.start * bool(firsts[query.start]), query.goal * bool(lasts[query.goal]))
+        for query in queries
+    }
+    known = sorted(own for own in set(halves.values()) if any(own))
+    scores = torch.zeros(len(known), plans.shape[1], len(labels))
+    for row, query in zip(scores, known, strict=True):
+        for place, own in [(0, firsts[query.start]), (-1, lasts[query.goal])]:
+            if own:
+                row[place] = torch.tensor(own).bincount(minlength=len(labels)).log()
+    paths = dict(zip(known, best_paths(scores, transitions).tolist() if known else [], strict=True))
+    return {
+        query: tuple(labels[at] for at in paths[own]) for query, own in halves.items() if any(own)
+    }

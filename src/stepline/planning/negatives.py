@@ -79,11 +79,11 @@ class Pool:
         place = self._places[video.video_id]
         are_typed = self._has_task & self._has_task[place]
         is_same = self._tasks == self._tasks[place]
-        fits = {
-            Role.WRONG_VIDEO: are_typed & is_same,
-            Role.OTHER_TASK: are_typed & ~is_same,
-            Role.UNTYPED: ~are_typed,
-        }[role]
+        fits = (
+            ~are_typed
+            if role is Role.UNTYPED
+            else are_typed & (is_same == (role is Role.WRONG_VIDEO))
+        )
         fits[place] = False
         return np.flatnonzero(fits)
 

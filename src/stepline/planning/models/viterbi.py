@@ -26,8 +26,8 @@ def best_paths(log_emissions: Tensor, transitions: Tensor) -> Tensor:
 def ranked_paths(log_emissions: Tensor, transitions: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The `count` likeliest paths [B, R, T], and their log scores [B, R]."""
     chunk_size = max(_CHUNK_ENTRIES // (count * transitions.numel()), 1)
-    chunks = log_emissions.float().split(chunk_size)
-    paths, scores = zip(*(_ranked(own, transitions.log(), count) for own in chunks), strict=True)
+    chunks, log_transitions = log_emissions.float().split(chunk_size), transitions.log()
+    paths, scores = zip(*(_ranked(own, log_transitions, count) for own in chunks), strict=True)
     return torch.cat(paths), torch.cat(scores)
 
 
@@ -39,14 +39,25 @@ def _ranked(log_emissions: Tensor, log_transitions: Tensor, count: int) -> tuple
     scores[:, 0] = first
     pointers = []
     for emissions in later:
-        scores, pointer = (scores[..., None] + log_transitions).flatten(1, 2).topk(count, dim=1)
-        scores = scores + emissions[:, None]
+        earlier = scores.flatten(1)
+        sources, goals = _possible(earlier, count), _possible(emissions, 1)
+        moves = log_transitions[sources[:, None] % action_count, goals]
+        best, choice = (earlier[:, sources, None] + moves).topk(count, dim=1)
+        scores, pointer = torch.full_like(scores, -torch.inf), choice.new_zeros(scores.shape)
+        scores[..., goals], pointer[..., goals] = best + emissions[:, None, goals], sources[choice]
         pointers.append(pointer.flatten(1))
     best, place = scores.flatten(1).topk(count, dim=1)
     places = [place]
     for pointer in reversed(pointers):
         places.insert(0, pointer.gather(1, places[0]))
     return torch.stack(places, dim=2) % action_count, best
+
+
+def _possible(scores: Tensor, at_least: int) -> Tensor:
+    """The columns of [B, X] that are ever finite. Between fixed ends, few of thousands are."""
+    is_possible = scores.isfinite().any(dim=0)
+    is_possible[:at_least] = True
+    return is_possible.nonzero()[:, 0]
 
 
 def soft_plan(log_emissions: Tensor, transitions: Tensor) -> Tensor:
