@@ -21,5 +21,5 @@ setup: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[train,benchmarks,dev]'
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[train,ray,benchmarks,dev]'
 	touch $@

@@ -1,4 +1,4 @@
-"""OSEF, its variants, the nine planners, both floors and the probes on CaptainCook4D.
+"""OSEF, its variants, the nine planners, our own, both floors and the probes on CaptainCook4D.
 
 python -m benchmarks.planners FOLDER -o RUNS
 
@@ -26,7 +26,7 @@ CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 HORIZONS = (3, 4)
 CELLS = [(horizon, regime) for regime in ("distinct-task", "same-task") for horizon in HORIZONS]
 SEEDS = (3407, 1, 2)
-FUSION = "OSEF (fusion)"
+FUSION, FINE, OURS = "OSEF (fusion)", "OSEF at M = 64", "stepline"
 _A = {"joint_cascade": False, "span_loss": False}
 VARIANTS: dict[str, dict[str, object]] = {
     FUSION: {},
@@ -97,11 +97,14 @@ def run(job: Job, data: Path, runs: Path) -> PlanEvaluation:
         overrides["episodes.evidence_given"] = True
     else:
         overrides["episodes.regime"] = job.regime
-    if job.method in VARIANTS:
+    if job.method == FINE:
+        overrides["episodes.cells"] = 64
+    elif job.method in VARIANTS:
         overrides |= {f"model.{key}": own for key, own in VARIANTS[job.method].items()}
-    elif job.regime != "given":
+    elif job.method in PLANNERS and job.regime != "given":
         overrides["model.evidence"] = Job(FUSION, job.horizon, job.regime).folder(runs)
-    config = CONFIGS / f"{PLANNERS.get(job.method, 'osef')}.toml"
+    name = "plan-best" if job.method == OURS else PLANNERS.get(job.method, "osef")
+    config = CONFIGS / f"{name}.toml"
     stepline.train(config, data, job.folder(runs), overrides=overrides, progress=False)
     return stepline.evaluate(job.folder(runs), data, probes=dict(job.probes), progress=False)
 
@@ -111,17 +114,17 @@ def figures(found: dict[str, float]) -> list[object]:
 
 
 def print_headline(results: dict[Job, PlanEvaluation]) -> None:
-    seeded = [results[Job(FUSION, *CELLS[0], seed)] for seed in SEEDS]
-    rows = [
-        [f"OSEF, seed {seed}", *figures(own.figures)]
-        for seed, own in zip(SEEDS, seeded, strict=True)
-    ]
-    columns = [[own.figures[name] for own in seeded] for name in FIGURES]
-    rows.append(
-        ["**Mean ± deviation**", *(f"{mean(own):.1f} ± {stdev(own):.1f}" for own in columns)]
-    )
-    intervals = ("{:.0f} to {:.0f}".format(*seeded[0].intervals[name]) for name in FIGURES)
-    rows.append([f"95% interval of seed {SEEDS[0]}", *intervals])
+    rows = []
+    for method in (OURS, FUSION):
+        seeded = [results[Job(method, *CELLS[0], seed)] for seed in SEEDS]
+        columns = [[own.figures[name] for own in seeded] for name in FIGURES]
+        spreads = (f"{mean(own):.1f} ± {stdev(own):.1f}" for own in columns)
+        intervals = ("{:.0f} to {:.0f}".format(*seeded[0].intervals[name]) for name in FIGURES)
+        rows += [
+            [f"**{method}**, three seeds", *spreads],
+            ["The first seed's 95% interval", *intervals],
+        ]
+    rows.append([FINE, *figures(results[Job(FINE, *CELLS[0])].figures)])
     rows += [[label, *figures(seeded[0].floors[name])] for label, name in FLOORS.items()]
     print_table(["T = 3, distinct-task", *FIGURES.values()], rows)
 
@@ -135,7 +138,7 @@ def print_cells(results: dict[Job, PlanEvaluation]) -> None:
     rows = [
         [label, *(shown(own.floors[name]) for own in fusions)] for label, name in FLOORS.items()
     ]
-    for method in (*VARIANTS, *PLANNERS):
+    for method in (OURS, *VARIANTS, *PLANNERS):
         rows.append([method, *(shown(results[Job(method, *cell)].figures) for cell in CELLS)])
     print_table(["PLAN-SR / FULL-SR / FULL 0.5", *header], rows)
 
@@ -145,6 +148,7 @@ def print_cells(results: dict[Job, PlanEvaluation]) -> None:
         "Standing": [own.standing for own in fusions],
         "Query and plan seen in training": [own.seen_in_training for own in fusions],
         "OSEF's R@1 (chance is 25)": [own.figures["r1"] for own in fusions],
+        "stepline's R@1": [results[Job(OURS, *cell)].figures["r1"] for cell in CELLS],
         "OSEF's span IoU": [own.figures["span_iou"] for own in fusions],
         "The best one cell's": [own.span_ceilings["one_cell"] for own in fusions],
         "The endpoint head's": [own.figures["span_iou"] for own in heads],
@@ -190,8 +194,9 @@ def main() -> None:
     arguments = parser.parse_args()
     work = partial(run, data=arguments.folder, runs=arguments.output)
 
-    first = [Job(method, *cell) for method in VARIANTS for cell in CELLS]
-    first += [Job(FUSION, *CELLS[0], seed) for seed in SEEDS[1:]]
+    first = [Job(method, *cell) for method in (*VARIANTS, OURS) for cell in CELLS]
+    first += [Job(method, *CELLS[0], seed) for method in (FUSION, OURS) for seed in SEEDS[1:]]
+    first.append(Job(FINE, *CELLS[0]))
     # These need the finished OSEF of their cell.
     then = [Job(FUSION, *cell, probes=own) for cell in CELLS if cell[0] == 3 for own in PROBES]
     cells = [*CELLS, *((horizon, "given") for horizon in HORIZONS)]

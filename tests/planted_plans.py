@@ -60,5 +60,7 @@ def write_config(path, text_encoder, model, episodes=None, **training):
         "training": {"epochs": 2, "batch_size": 32, "learning_rate": 5e-3, "warm_up_epochs": 0.3}
         | training,
     }
+    if model["name"] == "timeline":
+        del content["model"]["heads"]
     path.write_text(tomli_w.dumps(content))
     return path

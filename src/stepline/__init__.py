@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from stepline.errors import InputError, ModelError, SteplineError
     from stepline.grounding.metrics import Score
     from stepline.grounding.scoring import score
+    from stepline.library.adding import AddResult
+    from stepline.library.library import Library
+    from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
     from stepline.manual import Manual, Step
     from stepline.manuals import read_manual
     from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
@@ -24,13 +27,19 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AddResult",
     "AlignedStep",
+    "Answer",
     "Encoder",
     "Evaluation",
     "InputError",
+    "Library",
+    "LibraryVideo",
     "Manual",
     "ModelError",
+    "Moment",
     "PlanEvaluation",
+    "PlannedStep",
     "Score",
     "Span",
     "Status",
@@ -52,6 +61,9 @@ _NAMES_BY_MODULE = {
     "errors": ["InputError", "ModelError", "SteplineError"],
     "grounding.metrics": ["Score"],
     "grounding.scoring": ["score"],
+    "library.adding": ["AddResult"],
+    "library.library": ["Library"],
+    "library.results": ["Answer", "LibraryVideo", "Moment", "PlannedStep"],
     "manual": ["Manual", "Step"],
     "manuals": ["read_manual"],
     "timeline": ["AlignedStep", "Span", "Status", "Timeline", "Video"],

@@ -119,6 +119,8 @@ def test_the_demo_with_the_real_encoders(run, tmp_path):
     status, printed, _ = run("demo", "-o", "demo")
     assert status == 0
     assert "mIoU" in printed
+    [answer, *_] = json.loads((tmp_path / "demo/plan.json").read_text())["answers"]
+    assert [step["number"] for step in answer["steps"]] == [3, 2, 4]
     wall, door, window, roof, flag, *_ = Timeline.load(tmp_path / "demo/timeline.json").steps
     starts = [step.spans[0].start for step in (wall, window, door, roof)]
     assert starts == sorted(starts)

@@ -42,9 +42,29 @@ def test_from_clearing_a_query_to_training_on_the_stored_set(run, leaky, tmp_pat
         assert (scores["episodes"], scores["diagnostic"]) == (64, False)
     assert {"r1", "mrr", "macc", "plan_sr", "full_sr", "full@0.3", "full@0.5"} < scores.keys()
 
+    quarantine.write_text(quarantine.read_text().replace(",clear,", ",,"))
+    options = ["osef-run", "--data", leaky, "--json"]
+    assert json.loads(run("evaluate", *options, "--probe", "candidates=5")[1])["episodes"] == 64
+    _, printed, _ = run("evaluate", *options, "--set", "episodes.folder=")
+    assert json.loads(printed)["episodes_sha256"] != scores["episodes_sha256"]
+
     Path("set/test.jsonl").write_text("{}\n")
     status, _, error = run("evaluate", "osef-run", "--data", leaky)
     assert (status, "test.jsonl: this does not have the hash" in error) == (2, True)
+
+
+def test_building_again_loses_nothing_of_a_persons(run, leaky):
+    command = ["data", "episodes", "niv", "--data", leaky, "-o"]
+    Path("mine").mkdir()
+    Path("mine/train.jsonl").write_text("precious")
+    status, _, error = run(*command, "mine")
+    assert (status, "train.jsonl: new episodes would overwrite this" in error) == (2, True)
+    run(*command, "set")
+    noted = Path("set/quarantine.csv").read_text().replace("windows", "windows,note")
+    Path("set/quarantine.csv").write_text(noted)
+    Path("set/manifest.json").write_text("damaged")
+    assert run(*command, "set")[0] == 0
+    assert Path("set/quarantine-earlier-1.csv").read_text() == noted
 
 
 def test_evaluate_prints_the_floors_and_draws_a_case(run, osef_run, planted_plans_data):
@@ -66,7 +86,7 @@ def test_bad_requests_are_refused_plainly(run, osef_run, planted_plans_data, col
     for command, message in [
         (["data", "episodes", "niv", *data, "--horizon", 4], "no video has more than 3 steps"),
         (["data", "episodes", "niv", *data, "--candidates", 200], "too few videos for 200"),
-        (["data", "episodes", "niv", *data, "--regime", "hard"], "'same-task' or 'mixed'"),
+        (["data", "episodes", "niv", *data, "--regime", "hard"], "--regime: the value should be"),
         (["data", "episodes", "niv", *data, "-o", planted_plans_data], "inside the data set"),
         (["evaluate", osef_run, *data, "--set", "episodes.horizon=4"], "cannot change"),
         (["evaluate", osef_run, *data, "--probe", "retain=0"], "retain: the value should be"),

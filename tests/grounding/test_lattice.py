@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -29,7 +31,9 @@ def all_paths(model, edge=0, state=-1, paused=False):
 
 @pytest.mark.parametrize(("step_count", "max_cells"), [(1, 5), (2, 5), (3, 5), (3, 2)])
 @pytest.mark.parametrize("own_lengths", [False, True])
-def test_chances_equal_those_from_listing_every_path(step_count, max_cells, own_lengths):
+def test_chances_and_samples_equal_those_from_listing_every_path(
+    step_count, max_cells, own_lengths
+):
     random = np.random.default_rng(step_count)
     edges = np.cumsum([0, *random.uniform(0.5, 2, 5)])
     model = SegmentModel(
@@ -40,13 +44,19 @@ def test_chances_equal_those_from_listing_every_path(step_count, max_cells, own_
         random.normal(size=(step_count, max_cells)) if own_lengths else None,
     )
     expected, total = np.zeros((step_count, 5, max_cells)), 0
+    path_weights = Counter()
     for weight, segments in all_paths(model):
         total += weight
+        path_weights[tuple((step, at, at + extra + 1) for step, at, extra in segments)] += weight
         for segment in segments:
             expected[segment] += weight
     posterior = Posterior(model)
     found = [posterior.segment_chances(step) for step in range(step_count)]
     np.testing.assert_allclose(found, expected / total, atol=1e-12)
+    samples = posterior.sample_paths(20_000, random).tolist()
+    drawn = Counter(tuple(tuple(own) for own in path if own[0] >= 0) for path in samples)
+    assert drawn.keys() <= path_weights.keys()
+    assert max(abs(drawn[path] / 20_000 - own / total) for path, own in path_weights.items()) < 0.01
 
 
 def test_the_next_step_is_likeliest_and_none_is_impossible():

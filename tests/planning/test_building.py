@@ -27,7 +27,7 @@ def videos(splits=SPLITS, count=30, tasks=5):
 
 def build(given=None, usable=(), top_up=False, **settings):
     annotations = Annotations("own", Path("data"), given or videos(), usable)
-    return build_episodes(annotations, EpisodeSettings(**settings), {}, top_up)
+    return build_episodes(annotations, EpisodeSettings(**settings), [], top_up)
 
 
 def test_windows_keep_repeats_and_are_asked_for_by_their_neighbours_or_their_states():
@@ -77,6 +77,12 @@ def test_negatives_have_their_roles_and_come_from_their_splits(regime):
     assert (
         used == {"distinct-task": {"WA"}, "same-task": {"WV"}, "mixed": {"WV", "WO", "WA"}}[regime]
     )
+
+
+def test_a_large_sources_test_negatives_are_test_videos():
+    built = build_episodes(Annotations("coin", Path("data"), videos(), ()), EpisodeSettings(), [])
+    drawn = {own.clip.video for episode in built.episodes["test"] for own in episode.candidates}
+    assert all(name.startswith("test") for name in drawn)
 
 
 def test_neither_position_nor_length_tells_the_right_candidate():
@@ -160,6 +166,8 @@ def test_what_cannot_be_built_is_refused():
         build(horizon=11)
     with pytest.raises(InputError, match=r"too few videos for 40 .* 30 videos, enough for 25"):
         build(candidates=40)
+    with pytest.raises(InputError, match="the train split has no video with features"):
+        build(usable={"val0", "test0"})
 
 
 def test_stored_episodes_come_back_whole_and_the_test_split_can_stay_away(tmp_path):

@@ -9,7 +9,14 @@ from stepline.planning.gate import Case, Leak, audit, find_leaks
 from stepline.planning.quarantine import quarantine_csv, read_decisions
 from tests.planted_plans import video
 
-LABELS = ["remove the tire", "Grind-Grind beans", "take out knives", "fry egg", "切洋葱"]
+LABELS = [
+    "remove the tire",
+    "Grind-Grind beans",
+    "take out knives",
+    "fry egg",
+    "scoop-Use a spoon to get jam",
+    "切洋葱",
+]
 
 
 def kinds(text):
@@ -41,6 +48,10 @@ def kinds(text):
         ("From 12.5s on.", "time"),
         ("About 90 seconds in.", "time"),
         ("After twenty minutes.", "time"),
+        ("After half an hour.", "time"),
+        ("As in step three.", "id"),
+        ("The 3rd step is done.", "id"),
+        ("Use a spoon to get jam.", "label"),
         ("t=40", "time"),
         ("In frame 300.", "time"),
     ],

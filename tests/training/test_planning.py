@@ -39,6 +39,13 @@ def test_osef_learns_what_the_query_alone_cannot_tell(osef_run, planted_plans_da
     assert found.span_ceilings == pytest.approx({"any_span": 100, "one_cell": 100 / 6})
 
 
+def test_the_timeline_planner_learns_it_with_its_windows(trained):
+    model = {"name": "timeline", "members": 1, "rows": 24, "samples": 100}
+    found = trained(model, {"cells": 12}, samples_per_epoch=600, batch_size=8)
+    assert found.figures["full@0.5"] > 90
+    assert found.beats_query_only
+
+
 @pytest.mark.parametrize("name", PLANNERS)
 def test_each_planner_learns_it_on_frozen_evidence(name, trained, osef_run, planted_plans_data):
     found = trained(PLANNERS[name] | {"evidence": str(osef_run)}, samples_per_epoch=3200)

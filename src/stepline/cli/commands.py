@@ -7,7 +7,7 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
-from stepline.cli import data, training
+from stepline.cli import data, library, training
 from stepline.cli.options import DeviceOption, JsonOption, NoCacheOption, output_option
 
 app = typer.Typer(
@@ -129,16 +129,24 @@ def demo(
     output: Annotated[Path, output_option("stepline-demo")] = Path("stepline-demo"),
     device: DeviceOption = "auto",
 ) -> None:
-    """Generate a short assembly video and its PDF manual, align them and print the score."""
-    from stepline.demo import generate_demo
+    """Generate a short assembly video and its PDF manual, align them, and ask a library."""
+    from stepline.demo import QUESTION, generate_demo
     from stepline.export.folders import TIMELINE_FILE_NAME
 
     require_output_folder(output)
     files = generate_demo(output)
     align(files.video, files.manual, output, device=device)
     score(output / TIMELINE_FILE_NAME, files.truth)
+    shelf = stepline.Library(output / "library", device=device)
+    shelf.add(files.video, manual=files.manual)
+    shelf.add(files.other_video, timeline=files.other_timeline)
+    print('From "{}" to "{}":'.format(*QUESTION))
+    library.show_plan(shelf.plan(*QUESTION), QUESTION, output, as_json=False)
 
 
+app.command()(library.plan)
+app.command()(library.search)
+app.add_typer(library.app, name="library")
 app.command()(training.train)
 app.command()(training.evaluate)
 app.add_typer(data.app, name="data")

@@ -99,7 +99,13 @@ def episodes(
 
     flags = {"horizon": horizon, "candidates": candidates, "regime": regime}
     overrides = {f"episodes.{key}": value for key, value in flags.items() if value is not None}
-    config = config_or_source(source, parse_overrides(assignments or []) | overrides, "osef")
+    try:
+        config = config_or_source(source, parse_overrides(assignments or []) | overrides, "osef")
+    except stepline.InputError as error:
+        key, _, cause = error.cause.partition(": ")
+        raise (
+            stepline.InputError(f"--{key.partition('.')[2]}", cause) if key in overrides else error
+        ) from None
     if not isinstance(config, PlanningConfig):
         raise stepline.InputError(source, "this configures a grounder, which has no episodes")
     folder = output or Path(f"{config.data.source}-t{config.episodes.horizon}-episodes")
@@ -108,7 +114,12 @@ def episodes(
         show.json_text(to_json(summary.model_dump(mode="json")))
     else:
         reports.episode_summary(summary)
-    show.written(folder, MANIFEST_FILE_NAME, QUARANTINE_FILE_NAME)
+    show.written(
+        folder,
+        *(f"{split}.jsonl" for split in summary.splits),
+        MANIFEST_FILE_NAME,
+        QUARANTINE_FILE_NAME,
+    )
 
 
 def _open_data_set(

@@ -71,7 +71,7 @@ def new_table(*headers: str, left: tuple[str, ...] = ()) -> Table:
         Column(
             name,
             justify="left" if name in left else "right",
-            no_wrap=name != "Step",
+            no_wrap=name not in ("Step", "Video"),
             overflow="fold",
         )
         for name in headers

@@ -93,6 +93,8 @@ def plan_evaluation_table(evaluation: "PlanEvaluation") -> None:
     )
     seen = f"{evaluation.seen_in_training:.0f}% of the queries were trained on with the same plan"
     console.print(f"Standing: {evaluation.standing} ({seen})")
+    if not evaluation.beats_query_only:
+        console.print("Its plans are not clearly better than those from the query alone")
     if evaluation.probes:
         console.print("Probes:", *(f"{name}={value}" for name, value in evaluation.probes.items()))
     if evaluation.diagnostic:

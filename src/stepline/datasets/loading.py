@@ -12,6 +12,7 @@ from stepline.datasets.examples import Example, FeatureSet, Survey
 from stepline.datasets.extracted import extracted_ids, read_extracted, write_extracted
 from stepline.datasets.folder import DataFolder
 from stepline.datasets.gathering import Gathered
+from stepline.datasets.library import library_features
 from stepline.datasets.released import ReleasedFeatures
 from stepline.datasets.sources import SOURCES, DataSettings, Layout
 from stepline.datasets.stand_ins import stand_in_features, stand_in_texts
@@ -52,6 +53,10 @@ class DataSet:
             by_split = ([own for own in self.videos if own.split == split] for split in SPLITS)
             self.videos = [video for videos in by_split for video in videos[:limit]]
         self._layout = self._choose_layout()
+        # With an encoder or files of its own named, a configuration asks for other features.
+        self._is_library = settings.source == "library" and not (
+            settings.video_encoder or self._layout
+        )
         usual_stride = self._layout.seconds_per_row if self._layout else 1.0
         self.seconds_per_row = settings.seconds_per_row or usual_stride
         names: dict[Part, str] = {
@@ -81,7 +86,7 @@ class DataSet:
 
     def ids_with_features(self) -> set[str]:
         """The videos whose features, or the files to make them from, exist. None is loaded."""
-        if self._settings.stand_in:
+        if self._settings.stand_in or self._is_library:
             return {video.id for video in self.videos}
         if self._layout is None:
             raw = (own.id for own in self.videos if gathering.has_video_file(own, self._folder))
@@ -162,6 +167,8 @@ class DataSet:
     def _ready_made(self, videos: list[AnnotatedVideo]) -> FeatureSet | None:
         if self._settings.stand_in:
             return stand_in_features(videos, self.seconds_per_row)
+        if self._is_library:
+            return library_features(self.path, videos, self.seconds_per_row)
         if self._layout is None:
             return read_extracted(
                 self.extracted_folder, videos, self._encoders, self.seconds_per_row

@@ -17,11 +17,11 @@ from stepline.datasets.labelling import by_start
 from stepline.errors import InputError
 from stepline.grounding.scoring import read_true_spans
 from stepline.manual import Manual, Step
+from stepline.media.video import VIDEO_SUFFIXES
 from stepline.timeline import Timeline
 
 _logger = logging.getLogger(__name__)
 
-_VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
 _HELD_OUT_SHARE = 0.15
 
 
@@ -54,7 +54,7 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     if any(named) and not all(named):
         cause = "this lies in no train, val or test folder, but other timelines do"
         raise InputError(paths[named.index(None)], cause)
-    drawn = _draw_splits(videos)
+    drawn = draw_splits(videos)
     return [
         replace(video, split=split or drawn[video.path])
         for video, split in zip(videos, named, strict=True)
@@ -100,7 +100,7 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
         video = _moved_along(timeline.video.path, folder)
     name = path.relative_to(folder.path).with_suffix("").as_posix()
     contents = [(step.text, step.image and _content_id(step.image, cache)) for step in steps]
-    manual_id = _hash(json.dumps(contents))[:16]
+    manual_id = short_hash(json.dumps(contents))
     actions = (
         Action(step.text or f"step {step.number} of {manual_id}", *span)
         for step, own in zip(steps, spans, strict=True)
@@ -127,7 +127,7 @@ def _moved_along(video: Path, folder: DataFolder) -> Path:
 
 
 def _video_files(files: list[Path]) -> list[Path]:
-    return [file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES]
+    return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
 
 
 def _content_id(file: Path, cache: Cache) -> str:
@@ -139,9 +139,11 @@ def _named_split(relative: Path) -> Split | None:
     return next(filter(None, splits), None)
 
 
-def _draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
-    """By the hash of the timelines' names, so that the draw is the same on every machine."""
-    files = list(dict.fromkeys(own.path for own in sorted(videos, key=lambda own: _hash(own.id))))
+def draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
+    """By the hash of the ids, so that the draw is the same on every machine."""
+    files = list(
+        dict.fromkeys(own.path for own in sorted(videos, key=lambda own: short_hash(own.id)))
+    )
     held_out = max(round(_HELD_OUT_SHARE * len(files)), 1)
     splits: list[Split] = ["train"] * len(files)
     if len(files) > 1:
@@ -151,5 +153,5 @@ def _draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
     return dict(zip(files, splits, strict=True))
 
 
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

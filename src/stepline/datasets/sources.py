@@ -18,6 +18,7 @@ from stepline.datasets.goalstep import read_goalstep
 from stepline.datasets.guide import read_guide
 from stepline.datasets.hirest import read_hirest
 from stepline.datasets.iaw import read_iaw
+from stepline.datasets.library import read_library
 from stepline.datasets.niv import read_niv
 from stepline.datasets.own import read_own
 from stepline.datasets.tacos import read_tacos
@@ -30,6 +31,7 @@ class DataSettings(Settings):
 
     source: Literal[
         "own",
+        "library",
         "iaw",
         "youcook2",
         "captaincook4d",
@@ -82,6 +84,7 @@ _USUAL_LAYOUTS = (Layout(("{video}.npy",), 1.0), Layout(("{video}.pt",), 1.0))
 
 SOURCES = {
     "own": Source(read_own),
+    "library": Source(read_library),
     "iaw": Source(read_iaw, (Layout(("{split}_video_*.pt#{id}",), 1.6, "image_*.pt#{manual}"),)),
     "youcook2": Source(
         read_youcook2,

@@ -7,24 +7,33 @@ from stepline._documents import to_json
 from stepline._files import replacing, write_keeping_earlier
 from stepline.demo.booklet import write_booklet
 from stepline.demo.film import write_film
-from stepline.demo.house import PARTS, TAKES
+from stepline.demo.house import DURATION_SECONDS, GARDEN_SECONDS, GARDEN_TAKES, PARTS, TAKES
+from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
 
-__all__ = ["DemoFiles", "generate_demo"]
+__all__ = ["QUESTION", "DemoFiles", "generate_demo"]
+
+QUESTION = ("The brick wall stands on the table.", "The roof is on.")
 
 
 class DemoFiles(NamedTuple):
-    """Where the generated files are."""
+    """Where the generated files are. The `other` video comes with its true timeline."""
 
     video: Path
     manual: Path
     truth: Path
+    other_video: Path
+    other_timeline: Timeline
 
 
 def generate_demo(folder: Path) -> DemoFiles:
     """Write the demo's inputs into `folder`."""
-    files = DemoFiles(folder / "toy-house.mp4", folder / "toy-house.pdf", folder / "truth.json")
-    with replacing(files.video) as temporary:
-        write_film(temporary)
+    names = ("toy-house.mp4", "toy-house.pdf", "truth.json", "toy-garden.mp4")
+    video, manual, truth, garden = (folder / name for name in names)
+    files = DemoFiles(video, manual, truth, garden, _garden_timeline(garden))
+    with replacing(video) as temporary:
+        write_film(temporary, TAKES, DURATION_SECONDS)
+    with replacing(garden) as temporary:
+        write_film(temporary, GARDEN_TAKES, GARDEN_SECONDS)
     with replacing(files.manual) as temporary:
         write_booklet(temporary)
     steps = [
@@ -33,3 +42,16 @@ def generate_demo(folder: Path) -> DemoFiles:
     ]
     write_keeping_earlier(files.truth, to_json({"steps": steps}))
     return files
+
+
+def _garden_timeline(video: Path) -> Timeline:
+    steps = [
+        AlignedStep(
+            number=number,
+            text=part.instruction,
+            status=Status.FOUND,
+            spans=[Span(start=start, end=end)],
+        )
+        for number, (part, start, end) in enumerate(GARDEN_TAKES, 1)
+    ]
+    return Timeline(video=Video(path=video, duration=GARDEN_SECONDS), steps=steps)

@@ -1,7 +1,7 @@
 """The demo's video: in one shot, a hand shows each part to the camera and then fits it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import av
@@ -21,23 +21,23 @@ _SKIN = "#e8b48f"
 _ROOM = [rectangle(-5, -5, 170, 100, "#dfe5e8"), rectangle(-5, 74, 170, 25, "#c9a877")]
 
 
-def write_film(path: Path) -> None:
-    """Encode the whole assembly as H.264."""
-    frame_count = house.DURATION_SECONDS * _FRAMES_PER_SECOND
+def write_film(path: Path, takes: Sequence[Take], duration_seconds: int) -> None:
+    """Encode a whole assembly as H.264."""
+    frame_count = duration_seconds * _FRAMES_PER_SECOND
     with av.open(path, "w") as file, progress_bar("Filming the demo", frame_count) as report:
         stream = file.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "veryfast", "g": "30"})
         stream.width = house.SCENE_WIDTH * _PX_PER_UNIT
         stream.height = house.SCENE_HEIGHT * _PX_PER_UNIT
         for index in range(frame_count):
-            picture = _paint(_scene(index / _FRAMES_PER_SECOND))
+            picture = _paint(_scene(takes, index / _FRAMES_PER_SECOND))
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")))
             report(index + 1)
         file.mux(stream.encode())
 
 
-def _scene(seconds: float) -> list[Shape]:
+def _scene(takes: Sequence[Take], seconds: float) -> list[Shape]:
     shapes = list(_ROOM)
-    for take in house.TAKES:
+    for take in takes:
         if seconds >= take.end:
             shapes += take.part.shapes
         elif seconds >= take.start:

@@ -152,3 +152,6 @@ TAKES = (
     Take(FENCE, 55, 61),
 )
 DURATION_SECONDS = 64
+# A second, short film for the library.
+GARDEN_TAKES = [Take(FENCE, 1, 6), Take(TREE, 6, 11)]
+GARDEN_SECONDS = 12

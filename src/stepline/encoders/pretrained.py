@@ -18,7 +18,7 @@ from stepline._progress import announce, progress_is_shown
 from stepline.errors import InputError, ModelError
 
 if TYPE_CHECKING:
-    from stepline.encoders.towers import ClipTower, PictureTower
+    from stepline.encoders.towers import ClipTower, PictureTower, TextTower
 
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
 PICTURE_FAMILIES = ("siglip", "dinov2")
@@ -40,10 +40,16 @@ class PretrainedEncoder:
     """
 
     def __init__(
-        self, source: StrPath, device: str, cache: Cache, families: Sequence[str] = PICTURE_FAMILIES
+        self,
+        source: StrPath,
+        device: str,
+        cache: Cache,
+        families: Sequence[str] = PICTURE_FAMILIES,
+        keeps_text_tower: bool = False,
     ) -> None:
         require_device_name(device)
-        self._device = device
+        self._device, self._keeps_text_tower = device, keeps_text_tower
+        self._text_tower: TextTower | None = None
         self.name = Path(source).name
         if Path(source).is_dir():
             self._folder = Path(source)
@@ -68,10 +74,12 @@ class PretrainedEncoder:
         return self._picture_tower(pictures)
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
-        """[N, D] vectors for N sentences. The large text tower is dropped again afterwards."""
+        """[N, D] vectors for N sentences. The large text tower is then dropped, unless kept."""
         from stepline.encoders.towers import TextTower
 
-        return TextTower(self._folder, self._family, self._device)(texts)
+        tower = self._text_tower or TextTower(self._folder, self._family, self._device)
+        self._text_tower = tower if self._keeps_text_tower else None
+        return tower(texts)
 
     @property
     def frames_per_clip(self) -> int:

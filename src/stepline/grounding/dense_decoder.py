@@ -39,6 +39,16 @@ class Habits(NamedTuple):
 
 
 def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) -> list[Guess]:
+    """Each step's spans from the `joint_posterior`."""
+    step_count, row_count = log_chances[1:].shape
+    posterior, edges = (
+        joint_posterior(log_chances, changes, habits),
+        np.linspace(0, 1, row_count + 1),
+    )
+    return [_guess(posterior.segment_chances(step), edges) for step in range(step_count)]
+
+
+def joint_posterior(log_chances: Floats, changes: Floats, habits: Habits | None) -> Posterior:
     """Forward-backward over all divisions of the video, as in `align`.
 
     Args:
@@ -57,7 +67,7 @@ def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) 
     pauses = priors.length_log_density(lengths, _BACKGROUND_MEDIAN / step_count, _BACKGROUND_SPREAD)
     medians = habits.lengths if habits else np.full(step_count, _STEP_MEDIAN)
     spread = _LEARNT_SPREAD if habits else _STEP_SPREAD
-    posterior = Posterior(
+    return Posterior(
         SegmentModel(
             (log_odds + _NATS_AGAINST_BACKGROUND) * weight,
             ending,
@@ -67,7 +77,6 @@ def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) 
             priors.length_log_density(lengths[:1], medians[:, None] / step_count, spread),
         )
     )
-    return [_guess(posterior.segment_chances(step), edges) for step in range(step_count)]
 
 
 def decode_alone(log_chances: Floats) -> list[Guess]:

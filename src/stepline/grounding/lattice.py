@@ -5,11 +5,12 @@ remembers the step before it, so the order prior reaches across a pause. Two bac
 touch, and a step follows itself only after a pause, so each division is exactly one path.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from stepline._arrays import Floats
+from stepline._arrays import Floats, Integers
 from stepline.grounding.priors import OrderPrior
 
 # Stands for the logarithm of zero, and unlike infinity can be subtracted from itself.
@@ -62,7 +63,7 @@ class Posterior:
         self._at_once = model.order.chances * (1 - model.background_chance)
         self._at_once[1:, :-1][model.order.steps[:, None] == model.order.steps] = 0
         self._starts, self._log_total = self._forward()
-        self._ends = self._backward()
+        self._ends, self._following = self._backward()
 
     def segment_chances(self, step: int) -> Floats:
         """[T, D] that `step` lasts from cell i to cell i + d. The sum is its expected count."""
@@ -75,6 +76,45 @@ class Posterior:
             lasting = lasting + self._model.length_log_odds[step]
         log_chances = self._starts[states, :-1, None] + lasting + ends
         return np.exp(np.maximum(log_chances - self._log_total, _NEGLIGIBLE)).sum(axis=0)
+
+    def sample_paths(self, count: int, random: np.random.Generator) -> Integers:
+        """[count, L, 3] whole paths as (step, first edge, last edge), padded with -1."""
+        model, following = self._model, self._following
+        at_once, after_pause = (
+            np.stack([_log_product(table, column) for column in following.T], axis=1)
+            for table in (self._at_once, self._after_pause)
+        )
+        with np.errstate(divide="ignore"):
+            log_tables = np.log(np.concatenate([self._at_once, self._after_pause]))
+        lasting = np.broadcast_to(self._length_odds, (self._state_count, self._max_cells))
+
+        def reach(values: Floats, chances: Floats, rows: Integers, edges: Integers) -> Floats:
+            ends = edges[:, None] + np.arange(1, self._max_cells + 1)
+            scores = values[rows[:, None], ends.clip(max=self._cell_count)]
+            scores += chances[edges.clip(max=self._cell_count - 1)]
+            return np.where(ends <= self._cell_count, scores, -np.inf)
+
+        def pauses(rows: Integers, edges: Integers) -> Floats:
+            paused = reach(after_pause, model.background_log_chances, rows, edges)
+            return np.column_stack([at_once[rows, edges], paused])
+
+        def successors(rows: Integers, edges: Integers) -> Floats:
+            return log_tables[rows] + following[:, edges].T
+
+        def lengths(states: Integers, edges: Integers) -> Floats:
+            return reach(self._ends, model.step_log_chances, states, edges) + lasting[states]
+
+        paths, rows, edges = np.arange(count), np.zeros(count, int), np.zeros(count, int)
+        segments = []
+        while len(paths):
+            pause = _choose(pauses, rows, edges, random)
+            states = _choose(successors, rows + len(at_once) * (pause > 0), edges + pause, random)
+            goes_on = states < self._state_count
+            paths, states, firsts = paths[goes_on], states[goes_on], (edges + pause)[goes_on]
+            rows, edges = states + 1, firsts + 1 + _choose(lengths, states, firsts, random)
+            segments.append(np.full((count, 3), -1))
+            segments[-1][paths] = np.column_stack([model.order.steps[states], firsts, edges])
+        return np.stack(segments, axis=1)
 
     def _forward(self) -> tuple[Floats, float]:
         """[S, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
@@ -99,13 +139,17 @@ class Posterior:
             starts[:, edge] = following[:-1] - self._odds_up_to[:, edge]
         return starts, float(following[-1])
 
-    def _backward(self) -> Floats:
-        """[S, T + 1] the paths on from a step's end, plus its odds so far."""
+    def _backward(self) -> tuple[Floats, Floats]:
+        """[S, T + 1] the paths on from a step's end, plus its odds so far.
+
+        And [S + 1, T + 1] those that begin with each state, or with the video's end, at an edge.
+        """
         model = self._model
         ends = np.full_like(self._odds_up_to, _NEVER)
         after_pause = np.full_like(self._odds_up_to, _NEVER)
+        beginnings = np.full((self._state_count + 1, self._cell_count + 1), _NEVER)
         for edge in range(self._cell_count, -1, -1):
-            following = np.full(self._state_count + 1, _NEVER)
+            following = beginnings[:, edge]
             pausing = np.full(self._state_count, _NEVER)
             if count := min(self._max_cells, self._cell_count - edge):
                 later = slice(edge + 1, edge + 1 + count)
@@ -119,7 +163,23 @@ class Posterior:
             after_pause[:, edge] = _log_product(self._after_pause[1:], following)
             onward = np.logaddexp(_log_product(self._at_once[1:], following), pausing)
             ends[:, edge] = onward + self._odds_up_to[:, edge]
-        return ends
+        return ends, beginnings
+
+
+def _choose(
+    log_weights: Callable[[Integers, Integers], Floats],
+    states: Integers,
+    edges: Integers,
+    random: np.random.Generator,
+) -> Integers:
+    """[P] a column of `log_weights(states, edges)` for each path. Most paths share their row."""
+    stride = edges.max(initial=0) + 1
+    distinct, rows = np.unique(states * stride + edges, return_inverse=True)
+    logs = log_weights(*np.divmod(distinct, stride))
+    totals = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
+    ladder = totals / totals[:, -1:] + np.arange(len(distinct))[:, None]
+    places = np.searchsorted(ladder.ravel(), rows + random.random(len(rows)), side="right")
+    return places - rows * logs.shape[1]
 
 
 def _log_sum(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Picture files as a viewer would show them."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,13 @@ def load_picture(path: Path, max_side_px: int = 1024) -> Image.Image:
         raise InputError(path, "this is not a picture that can be read") from error
     picture.thumbnail((max_side_px, max_side_px))
     return picture
+
+
+def jpeg_bytes(picture: Image.Image) -> bytes:
+    """The file of an RGB picture."""
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=82)
+    return file.getvalue()
 
 
 def _flatten(picture: Image.Image) -> Image.Image:

@@ -16,6 +16,23 @@ from stepline._files import require_file
 from stepline.errors import InputError
 
 # Absorbs the rounding of a timestamp that should equal the time asked for.
+VIDEO_SUFFIXES = frozenset(
+    {
+        ".avi",
+        ".m2ts",
+        ".m4v",
+        ".mkv",
+        ".mov",
+        ".mp4",
+        ".mpeg",
+        ".mpg",
+        ".mts",
+        ".ogv",
+        ".webm",
+        ".wmv",
+    }
+)
+
 _TOLERANCE_SECONDS = 1e-4
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")

@@ -1,6 +1,6 @@
 """A model's responses to a table of questions. Validation and tests share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -16,7 +16,6 @@ from stepline.planning.models.system import Planned, PlanningSystem
 from stepline.planning.probes import Probes
 from stepline.planning.tables import QuestionTable
 
-_BATCH_SIZE = 128
 _NO_PROBES = Probes()
 
 
@@ -26,11 +25,6 @@ class Answers(NamedTuple):
     responses: list[Response]
     cell_scores: list[Floats]
     attention: list[Floats]
-
-
-def batches(count: int) -> Iterator[list[int]]:
-    """The indices below `count`, in order."""
-    return (list(range(at, min(at + _BATCH_SIZE, count))) for at in range(0, count, _BATCH_SIZE))
 
 
 def answer(
@@ -47,7 +41,7 @@ def answer(
         showing_progress(progress and progress_is_shown()),
         progress_bar(f"Planning {len(table)} episodes", len(table)) as report,
     ):
-        for indices in batches(len(table)):
+        for indices in table.batches():
             question = _controlled(table.question(indices), probes)
             evidence, visible = system.locate(question), question.cell_mask
             if given is not None:

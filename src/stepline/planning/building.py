@@ -3,7 +3,7 @@
 import logging
 import statistics
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -18,10 +18,13 @@ from stepline.planning.episodes import Episode, EpisodeSettings, Role, Window, w
 from stepline.planning.floors import commonest
 from stepline.planning.gate import Audit, Case, audit
 from stepline.planning.negatives import Pool, given_evidence
-from stepline.planning.quarantine import CLEAR
 from stepline.planning.splits import Splits, split_by_video
 
 _logger = logging.getLogger(__name__)
+
+# Negatives are of the episode's own split, as any other video would be known to be wrong. These
+# sources have too few test videos for that, and borrow validation's, which no model is trained on.
+_SMALL_SOURCES = ("captaincook4d", "library", "own")
 
 
 class SplitCounts(BaseModel):
@@ -69,6 +72,7 @@ class EpisodeSet:
     settings: EpisodeSettings
     summary: Summary
     episodes: dict[Split, list[Episode]]
+    cleared_keys: list[str]
     cases: Counter[Case]
 
 
@@ -89,7 +93,7 @@ class Annotations:
 def build_episodes(
     annotations: Annotations,
     settings: EpisodeSettings,
-    decisions: Mapping[str, str],
+    cleared_keys: Collection[str],
     top_up: bool = False,
 ) -> EpisodeSet:
     """Episodes of the videos that have features, or of all if none has.
@@ -97,7 +101,7 @@ def build_episodes(
     Args:
         annotations: Splits are drawn from all of them, so that a lost file moves no other video.
         settings: How.
-        decisions: A person's, on quarantined queries.
+        cleared_keys: Of the quarantined queries that a person has cleared.
         top_up: Whether other roles fill the candidates where a pure regime has too few.
 
     Raises:
@@ -108,18 +112,21 @@ def build_episodes(
     has_tasks = any(video.task is not None for video in videos)
     _require_possible(videos, settings, has_tasks, annotations.path)
     windows = [window for video in videos for window in windows_of(video, settings.horizon)]
-    gate = audit(windows, {key for key, decision in decisions.items() if decision == CLEAR})
+    gate = audit(windows, cleared_keys)
     kept = windows if settings.keep_quarantined else gate.legal
 
     episodes, counts = {}, {}
     for split in SPLITS:
         own = [window for window in kept if window.video.split == split]
+        if not any(video.split == split for video in videos):
+            raise InputError(annotations.path, f"the {split} split has no video with features")
         if not own:
             cause = (
                 f"the {split} split has no window of {settings.horizon} steps that passes the gate"
             )
             raise InputError(annotations.path, cause)
-        pool = Pool(kept, split)
+        borrows = split == "test" and annotations.source in _SMALL_SOURCES
+        pool = Pool(kept, ["val", split] if borrows else [split])
         count = _candidate_count(own, pool, settings, annotations.path, top_up)
         episodes[split] = _draw(own, pool, count, settings, top_up)
         draws = settings.training_draws if split == "train" else 1
@@ -144,7 +151,9 @@ def build_episodes(
         videos_without_features=sum(own.id not in annotations.usable for own in splits.videos),
         videos_in_two_splits=len(splits.twice_released),
     )
-    return EpisodeSet(annotations.source, settings, summary, episodes, gate.cases)
+    return EpisodeSet(
+        annotations.source, settings, summary, episodes, sorted(cleared_keys), gate.cases
+    )
 
 
 def _require_possible(

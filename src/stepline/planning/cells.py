@@ -30,7 +30,10 @@ class Cells(NamedTuple):
 
     def nearest_span(self, window: Interval) -> tuple[int, int]:
         """The closed span of cells that overlaps `window` best."""
-        firsts, lasts = np.triu_indices(len(self.rows))
+        # Each of its ends lies within a cell of the window's own.
+        near = self.cells_at(np.array(window))[:, None] + np.arange(-1, 2)
+        ends = np.meshgrid(*near.clip(0, len(self.rows) - 1), indexing="ij")
+        firsts, lasts = (own[ends[0] <= ends[1]] for own in ends)
         spans = np.stack([self.edges_seconds[firsts], self.edges_seconds[lasts + 1]], axis=1)
         best = pairwise_ious(np.array([window]), spans).argmax()
         return int(firsts[best]), int(lasts[best])

@@ -22,7 +22,7 @@ class EpisodeSettings(Settings):
 
     horizon: Annotated[int, Field(ge=3, le=64)] = 3
     candidates: Annotated[int, Field(ge=1, le=256)] = 4
-    cells: Annotated[int, Field(ge=2, le=256)] = 16
+    cells: Annotated[int, Field(ge=2, le=4096)] = 16
     regime: Regime = "distinct-task"
     evidence_given: bool = False
     keep_quarantined: bool = False

@@ -12,18 +12,22 @@ from stepline.planning.words import holds_phrase
 
 LeakKind: TypeAlias = Literal["label", "id", "time"]
 
+_NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen)"
+_THING = r"(?:video|clip|candidate|recording|step|cell|index|id)"
 _ID = re.compile(
-    r"\b(?:video|clip|candidate|recording|step|cell|index|id)[\s_-]*(?:no\.?|number|#|:)?\s*\d+"
+    rf"\b{_THING}[\s_-]*(?:no\.?|number|#|:)?\s*{_NUMBER}\b|\b\d+(?:st|nd|rd|th)\s+{_THING}\b"
     r"|https?://\S+",
     re.IGNORECASE,
 )
 _TIME = re.compile(
     r"\b\d+:\d\d\b|\b\d+m\d+s?\b|\b(?:frame|second|minute|time|t)\s*[=:#]?\s*\d+"
     r"|\b(?:\d+(?:[.,]\d+)?[\s-]*(?:m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?))\b"
-    r"|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty)"
-    r"[\s-]+(?:seconds?|minutes?|hours?)\b",
+    rf"|\b(?:{_NUMBER}|\w{{3,5}}ty|hundred)[\s-]+(?:seconds?|minutes?|hours?)\b"
+    r"|\ban?\s+(?:minute|hour)\b",
     re.IGNORECASE,
 )
+# CaptainCook4D's labels are a verb, a dash and then the instruction, which is a leak by itself.
+_VERB_PREFIX = re.compile(r"^[^\W\d_]+(?: [^\W\d_]+){0,2} ?-(?=.+ .+ .)")
 
 
 class Leak(NamedTuple):
@@ -55,7 +59,9 @@ class Audit(NamedTuple):
 def find_leaks(query: Query, labels: Sequence[str], ids: Sequence[str]) -> tuple[Leak, ...]:
     """The target labels, the ids and the times that stand in a query."""
     text = " ".join(query)
-    leaks = [Leak("label", label) for label in labels if holds_phrase(text, label)]
+    leaks = [
+        Leak("label", label) for label in labels if holds_phrase(text, _VERB_PREFIX.sub("", label))
+    ]
     leaks += [Leak("id", name) for name in ids if _holds_id(text, name)]
     leaks += [Leak("id", found) for found in _ID.findall(text)]
     leaks += [Leak("time", found) for found in _TIME.findall(text)]

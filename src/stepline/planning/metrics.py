@@ -59,8 +59,13 @@ def seen_percent(training: Sequence[Episode], episodes: Sequence[Episode]) -> fl
     return 100 * sum((own.query, own.plan) in seen for own in episodes) / len(episodes)
 
 
+def is_above(figure: Estimate, floor: float) -> bool:
+    """With its whole interval."""
+    return (figure.interval or (figure.value,))[0] > floor
+
+
 def standing(full_sr: Estimate, majority_percent: float, seen: float) -> Standing:
     """Whether FULL-SR says anything about a method on this set."""
-    if (full_sr.interval or (full_sr.value,))[0] <= majority_percent:
+    if not is_above(full_sr, majority_percent):
         return "floor-adjacent"
     return "memorisation risk" if seen >= _MEMORISATION_PERCENT else "rankable"

@@ -11,12 +11,6 @@ from stepline.datasets.annotated import AnnotatedVideo, Split
 from stepline.grounding.metrics import Interval
 from stepline.planning.episodes import Candidate, Clip, Regime, Role, Window, enclosing
 
-# A training video among held-out candidates would be known to be wrong.
-_NEGATIVE_SPLITS: dict[Split, tuple[Split, ...]] = {
-    "train": ("train",),
-    "val": ("val",),
-    "test": ("val", "test"),
-}
 _SPARE_FACTOR = 8
 _ROLES: dict[Regime, tuple[Role, ...]] = {
     "distinct-task": (Role.OTHER_TASK, Role.UNTYPED),
@@ -26,14 +20,14 @@ _ROLES: dict[Regime, tuple[Role, ...]] = {
 
 
 class Pool:
-    """The videos that can be negatives in one split.
+    """The videos that can be negatives: those of `splits`.
 
     A video is drawn in proportion to its windows, as it is right in that proportion. Otherwise the
     longest candidate would mostly be the answer.
     """
 
-    def __init__(self, windows: Sequence[Window], split: Split) -> None:
-        videos = [own.video for own in windows if own.video.split in _NEGATIVE_SPLITS[split]]
+    def __init__(self, windows: Sequence[Window], splits: Sequence[Split]) -> None:
+        videos = [own.video for own in windows if own.video.split in splits]
         counts = Counter(video.video_id for video in videos)
         by_footage = {video.video_id: video for video in videos}
         self._videos = [by_footage[name] for name in sorted(counts)]

@@ -20,7 +20,7 @@ from stepline._settings import Settings
 from stepline.errors import InputError
 from stepline.planning.episodes import Episode, Query
 from stepline.planning.features import Features
-from stepline.planning.models.settings import OsefSettings, PlanningModelSettings
+from stepline.planning.models.settings import OsefSettings, PlanningModelSettings, TimelineSettings
 
 
 class Probes(Settings):
@@ -53,6 +53,8 @@ def read_probes(named: Mapping[str, object], model: PlanningModelSettings) -> Pr
         fault = error.errors()[0]
         cause = f"{fault['loc'][0]}: {fault['msg'].replace('Input', 'the value')}"
         raise InputError("--probe", cause) from error
+    if probes.evidence_given and isinstance(model, TimelineSettings):
+        raise InputError("--probe", "the timeline planner needs whole videos")
     interface = model.interface if isinstance(model, OsefSettings) else None
     if probes.mask_attended and interface not in ("token-global", "hard-video"):
         raise InputError("--probe", "mask-attended needs OSEF's adapter, which this run lacks")

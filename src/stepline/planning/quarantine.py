@@ -11,9 +11,8 @@ from stepline.errors import InputError
 from stepline.planning.gate import Case
 
 QUARANTINE_FILE_NAME = "quarantine.csv"
-CLEAR = "clear"
 
-_DECISIONS = ("", CLEAR, "reject")
+_DECISIONS = ("", "clear", "reject")
 _COLUMNS = ["key", "decision", "found", "start", "goal", "windows"]
 
 
@@ -30,6 +29,16 @@ def quarantine_csv(cases: Counter[Case], decisions: Mapping[str, str]) -> str:
     writer.writerows([key, decision, "", "", "", 0] for key, decision in others.items())
     # The mark makes Excel read it as UTF-8.
     return "\ufeff" + text.getvalue()
+
+
+def cleared_keys(path: Path) -> set[str]:
+    """Of the queries that a person let in."""
+    return {key for key, decision in read_decisions(path).items() if decision == "clear"}
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether a table holds nothing of a person's: no decision, and no column of their own."""
+    return not read_decisions(path) and read_prose(path).startswith(",".join(_COLUMNS) + "\n")
 
 
 def read_decisions(path: Path) -> dict[str, str]:

@@ -14,7 +14,12 @@ from stepline.datasets.annotated import SPLITS, Split
 from stepline.errors import InputError
 from stepline.planning.building import EpisodeSet, Summary
 from stepline.planning.episodes import Episode, EpisodeSettings
-from stepline.planning.quarantine import QUARANTINE_FILE_NAME, quarantine_csv, read_decisions
+from stepline.planning.quarantine import (
+    QUARANTINE_FILE_NAME,
+    is_untouched,
+    quarantine_csv,
+    read_decisions,
+)
 
 EPISODES_FORMAT = "stepline.episodes/1"
 MANIFEST_FILE_NAME = "manifest.json"
@@ -27,14 +32,32 @@ class _Manifest(BaseModel):
     source: str
     settings: EpisodeSettings
     summary: Summary
+    cleared_keys: list[str]
     sha256: dict[Split, str]
+
+
+def require_room(folder: Path) -> None:
+    """Raise `InputError` if writing a set would replace a file that is not of an earlier one."""
+    marks = {MANIFEST_FILE_NAME: b'"stepline.episodes/'} | {
+        f"{own}.jsonl": b'"footage"' for own in SPLITS
+    }
+    is_ours = {
+        folder / name: mark in (folder / name).read_bytes()
+        for name, mark in marks.items()
+        if (folder / name).exists()
+    }
+    # One file that is ours vouches for a damaged one beside it.
+    if is_ours and not any(is_ours.values()):
+        raise InputError(
+            next(iter(is_ours)), "new episodes would overwrite this; choose another -o"
+        )
 
 
 def write_episodes(built: EpisodeSet, folder: Path) -> None:
     """A file for each split, the quarantine with its decisions kept, and last the manifest."""
     quarantine = folder / QUARANTINE_FILE_NAME
     table = quarantine_csv(built.cases, read_decisions(quarantine))
-    if quarantine.exists() and not read_decisions(quarantine):
+    if quarantine.exists() and is_untouched(quarantine):
         write_text(quarantine, table)
     else:
         write_keeping_earlier(quarantine, table)
@@ -44,6 +67,7 @@ def write_episodes(built: EpisodeSet, folder: Path) -> None:
         source=built.source,
         settings=built.settings,
         summary=built.summary,
+        cleared_keys=built.cleared_keys,
         sha256={split: episodes_digest(built.episodes[split]) for split in SPLITS},
     )
     content = {"format": EPISODES_FORMAT, **manifest.model_dump(mode="json", exclude_none=True)}
@@ -73,7 +97,14 @@ def read_episodes(folder: Path, splits: Sequence[Split]) -> EpisodeSet:
             episodes[split] = [_EPISODE.validate_json(line) for line in data.splitlines()]
         except ValidationError as error:
             raise InputError(file, f"a line is no episode{_ADVICE}") from error
-    return EpisodeSet(manifest.source, manifest.settings, manifest.summary, episodes, Counter())
+    return EpisodeSet(
+        manifest.source,
+        manifest.settings,
+        manifest.summary,
+        episodes,
+        manifest.cleared_keys,
+        Counter(),
+    )
 
 
 def episodes_digest(episodes: Sequence[Episode]) -> str:

@@ -1,6 +1,6 @@
 """Episodes as tensors: their questions, and apart from those, their answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -9,6 +9,9 @@ from stepline.planning.episodes import Episode
 from stepline.planning.features import Features
 from stepline.planning.models.batches import Question, Targets
 from stepline.planning.models.system import PlanningSystem
+
+_MAX_BATCH_SIZE = 128
+_BATCH_NUMBERS = 2**26
 
 
 class QuestionTable:
@@ -47,6 +50,12 @@ class QuestionTable:
 
     def __len__(self) -> int:
         return len(self.candidates)
+
+    def batches(self) -> Iterator[list[int]]:
+        """All indices in order, as many at a time as fit comfortably into memory."""
+        numbers = self._cells[0].numel() * len(self.candidates[0])
+        size = min(max(_BATCH_NUMBERS // numbers, 1), _MAX_BATCH_SIZE)
+        return (list(range(at, min(at + size, len(self)))) for at in range(0, len(self), size))
 
     def question(self, indices: Sequence[int]) -> Question:
         """A batch."""

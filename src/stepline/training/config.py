@@ -62,7 +62,7 @@ def build_config(
     for key, value in values.items():
         if key not in known:
             raise InputError(sources.get(key, name), _unknown_key(key, known, model_name))
-        if key in _PATH_KEYS and isinstance(value, str | Path):
+        if key in _PATH_KEYS and value and isinstance(value, str | Path):
             # From the file that names it, or for --set from the working folder.
             value = str((Path(sources.get(key, name)).parent / Path(value).expanduser()).resolve())
         section, _, own = key.rpartition(".")

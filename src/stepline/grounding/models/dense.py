@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, gelu, normalize, pad
 
+from stepline._arrays import Floats
 from stepline.grounding.dense_decoder import decode_alone, decode_jointly
 from stepline.grounding.guesses import Guess
 from stepline.grounding.models.batches import Inputs, Truth
@@ -30,6 +31,10 @@ class _Evidence(NamedTuple):
     boundaries: Tensor
     rows: Tensor
     steps: Tensor
+
+    def averaged(self) -> tuple[Floats, Floats]:
+        log_chances, boundaries = (own.detach().mean(dim=0).cpu().double() for own in self[:2])
+        return log_chances.numpy(), boundaries.numpy()
 
 
 class DenseGrounder(Network):
@@ -75,6 +80,10 @@ class DenseGrounder(Network):
             return guesses
         return self.refinement.refine(inputs, evidence.rows[0], evidence.steps[0], guesses)
 
+    def row_evidence(self, inputs: Inputs) -> tuple[Floats, Floats]:
+        """The members' mean log chances [B, 1 + M, T] and boundary logits [B, T], undecoded."""
+        return self._evidence(inputs).averaged()
+
     def _evidence(self, inputs: Inputs) -> _Evidence:
         if self._settings.centre_video:
             # What a whole video has in common is its room and its camera, not a step.
@@ -95,8 +104,7 @@ class DenseGrounder(Network):
         )
 
     def _decode(self, inputs: Inputs, evidence: _Evidence, jointly: bool) -> list[Guess]:
-        log_chances = evidence.log_chances.detach().mean(dim=0).cpu().double().numpy()
-        changes = evidence.boundaries.detach().mean(dim=0).cpu().double().numpy()
+        log_chances, changes = evidence.averaged()
         habits = self.habit_model.habits(inputs) if self.habit_model and jointly else None
         sizes = torch.stack([inputs.step_mask.sum(dim=1), inputs.video_mask.sum(dim=1)], dim=1)
         guesses = []

@@ -43,15 +43,17 @@ class Evidence(NamedTuple):
 
     Attributes:
         cell_scores: [B, K, M] the paper's L.
-        span_scores: [B, K, M, M] its H, by first and last cell.
         video_scores: [B, K] its r.
         spans: [B, K, 2] each candidate's best closed span.
+        span_scores: [B, K, M, M] its H, by first and last cell, if the model has a lattice.
+        steps: [B, K, T, 3] each step's action, first cell and last cell, if it plans as it looks.
     """
 
     cell_scores: Tensor
-    span_scores: Tensor
     video_scores: Tensor
     spans: Tensor
+    span_scores: Tensor | None = None
+    steps: Tensor | None = None
 
     @property
     def video(self) -> Tensor:

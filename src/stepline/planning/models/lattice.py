@@ -55,7 +55,7 @@ class EvidenceLattice(nn.Module):
         if self.endpoints is not None:
             as_first, as_last = self.endpoints(joint).float().unbind(dim=-1)
         span_scores = span_lattice(as_first, as_last, question.cell_mask)
-        return Evidence(cell_scores, span_scores, cell_scores.amax(dim=2), best_spans(span_scores))
+        return Evidence(cell_scores, cell_scores.amax(dim=2), best_spans(span_scores), span_scores)
 
 
 def location_loss(evidence: Evidence, targets: Targets) -> Tensor:
@@ -67,6 +67,7 @@ def location_loss(evidence: Evidence, targets: Targets) -> Tensor:
 
 def span_loss(evidence: Evidence, targets: Targets) -> Tensor:
     """A softmax over the valid spans of all candidates, against the true one."""
+    assert evidence.span_scores is not None
     count, (first, last) = evidence.span_scores.shape[-1], targets.span.unbind(dim=1)
     true = (targets.video * count + first) * count + last
     return cross_entropy(evidence.span_scores.flatten(1), true)

@@ -1,5 +1,7 @@
 """Small parts that OSEF and the planners share."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -72,7 +74,8 @@ class _MemoryLayer(nn.Module):
                 own
             )
 
-        for block, norm in zip((attend, recall, self.feed_forward), self.norms, strict=True):
+        blocks: list[Callable[[Tensor], Tensor]] = [attend, recall, self.feed_forward]
+        for block, norm in zip(blocks, self.norms, strict=True):
             if self._norm_first:
                 tokens = tokens + self.dropout(block(norm(tokens)))
             else:

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 class Projection(nn.Module):
     """The principal directions of the training rows, scaled to a mean square of 1.
 
-    Narrower features are padded with zeros. Nothing here is learnt by gradient.
+    Narrower features are padded with zeros, and those of the very width only standardised.
+    Nothing here is learnt by gradient.
     """
 
     mean: Tensor
@@ -22,6 +23,11 @@ class Projection(nn.Module):
         """Measure on `rows` [P, D]."""
         self.mean.copy_(rows.mean(dim=0))
         centred = rows.cpu() - self.mean.cpu()
+        if len(self.directions) == self.directions.shape[1]:
+            variances = centred.square().mean(dim=0)
+            # The floor keeps a column that barely moved in training from being blown up.
+            self.directions.copy_((variances + 0.1 * variances.mean() + 1e-12).rsqrt().diag())
+            return
         variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(rows))
         count = min(self.directions.shape)
         # Directions in which training never moved are arbitrary, and must carry nothing later.

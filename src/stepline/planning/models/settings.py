@@ -5,7 +5,7 @@ A stored run lists every value, so a setting added later needs a default that ch
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from stepline._settings import Settings
 from stepline.grounding.models.settings import Rate
@@ -142,8 +142,25 @@ class SkipPlanSettings(PlannerSettings):
     memory_size: PositiveInt = 128
 
 
+class TimelineSettings(Settings):
+    """stepline's own planner. Its first keys are those of the grounder `best`.
+
+    `samples` timelines are drawn for a candidate, after its cells are averaged to `rows`.
+    """
+
+    name: Literal["timeline"] = "timeline"
+    width: int = Field(default=64, gt=0, multiple_of=8)
+    layers: NonNegativeInt = 3
+    members: PositiveInt = 3
+    dropout: Rate = 0.3
+    input_dropout: Rate = 0.5
+    rows: int = Field(default=256, ge=2)
+    samples: PositiveInt = 2000
+
+
 PlanningModelSettings: TypeAlias = Annotated[
     OsefSettings
+    | TimelineSettings
     | ActionDiffusionSettings
     | KeppSettings
     | MtidSettings

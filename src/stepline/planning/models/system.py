@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from stepline.grounding.models.layers import NEVER
 from stepline.planning.models import settings as named
 from stepline.planning.models.batches import Evidence, Question, Sizes, of_candidate, scene_chain
-from stepline.planning.models.lattice import EvidenceLattice, span_lattice
+from stepline.planning.models.lattice import EvidenceLattice
 from stepline.planning.models.osef import Osef
 from stepline.planning.models.planner import Planner, Scenes
 from stepline.planning.models.planners.action_diffusion import ActionDiffusion
@@ -21,13 +21,18 @@ from stepline.planning.models.planners.schema import Schema
 from stepline.planning.models.planners.skip_plan import SkipPlan
 from stepline.planning.models.planners.viterbiplannet import ViterbiPlanNet
 from stepline.planning.models.projection import Projection
+from stepline.planning.models.timelines import TimelinePlanner
 
 
-def build_network(settings: named.PlanningModelSettings, sizes: Sizes) -> Osef | Planner:
+def build_network(
+    settings: named.PlanningModelSettings, sizes: Sizes
+) -> Osef | TimelinePlanner | Planner:
     """The untrained network."""
     match settings:
         case named.OsefSettings():
             return Osef(settings, sizes)
+        case named.TimelineSettings():
+            return TimelinePlanner(settings, sizes)
         case named.ActionDiffusionSettings():
             return ActionDiffusion(settings, sizes)
         case named.KeppSettings():
@@ -56,7 +61,7 @@ class Planned(NamedTuple):
 
 
 class PlanningSystem(nn.Module):
-    """OSEF, or a planner behind OSEF's frozen lattice, or a planner that is given its evidence.
+    """A network that finds its evidence, or a planner behind a frozen lattice or given evidence.
 
     Args:
         settings: Of the network.
@@ -92,13 +97,15 @@ class PlanningSystem(nn.Module):
     @torch.no_grad()
     def locate(self, question: Question) -> Evidence:
         """Where the query is shown. With no lattice, that is the whole of the one candidate."""
+        if isinstance(self.network, TimelinePlanner):
+            return self.network.eval().locate(question)
         if self.lattice is not None:
             return self.lattice.eval()(question)
         mask = question.cell_mask
         scores = torch.where(mask, 0.0, NEVER)
         lasts = mask.sum(dim=2) - 1
         spans = torch.stack([torch.zeros_like(lasts), lasts], dim=2)
-        return Evidence(scores, span_lattice(scores, scores, mask), scores.amax(dim=2), spans)
+        return Evidence(scores, scores.amax(dim=2), spans)
 
     @torch.no_grad()
     def plan(self, question: Question, evidence: Evidence, visible: Tensor) -> Planned:
@@ -107,6 +114,9 @@ class PlanningSystem(nn.Module):
         if isinstance(network, Osef):
             logits, attention = network.plan(question, evidence, visible)
             return Planned(logits.argmax(dim=2), attention)
+        if isinstance(network, TimelinePlanner):
+            assert evidence.steps is not None
+            return Planned(of_candidate(evidence.steps, evidence.video)[..., 0], None)
         chain = self.hard_chain(question, evidence)
         return Planned(network.plan(Scenes(chain, network.hints(chain))), None)
 

@@ -8,7 +8,7 @@ from stepline.datasets.annotated import States
 from stepline.datasets.loading import DataSet
 from stepline.planning.episodes import Episode
 from stepline.planning.features import load_features
-from stepline.planning.models.settings import OsefSettings
+from stepline.planning.models.settings import OsefSettings, PlannerSettings
 from stepline.planning.storage import episodes_digest
 from stepline.training.planning.episode_sets import open_episodes
 from stepline.training.planning.front_end import open_front_end
@@ -33,11 +33,12 @@ class PlanningCourse:
         self._train, self._val = built.episodes["train"], built.episodes["val"]
         self.counts = (len(self._train), len(self._val))
         actions = sorted({label for episode in self._train for label in episode.plan})
-        is_osef = isinstance(config.model, OsefSettings)
-        self._states = {} if is_osef else _states_by_label(actions, self._train, data_set)
+        is_described = isinstance(config.model, PlannerSettings)
+        self._states = _states_by_label(actions, self._train, data_set) if is_described else {}
+        names = [] if isinstance(config.model, OsefSettings) else actions
         sentences = [text for states in self._states.values() for side in states for text in side]
         self._features = load_features(
-            data_set, [*self._train, *self._val], config.episodes.cells, [*self._states, *sentences]
+            data_set, [*self._train, *self._val], config.episodes.cells, [*names, *sentences]
         )
 
         training_videos = {episode.footage for episode in self._train}

@@ -8,23 +8,26 @@ from stepline.datasets.annotated import Split
 from stepline.datasets.loading import DataSet
 from stepline.errors import InputError
 from stepline.planning.building import Annotations, EpisodeSet, build_episodes
-from stepline.planning.episodes import EpisodeSettings
-from stepline.planning.quarantine import QUARANTINE_FILE_NAME, read_decisions
-from stepline.planning.storage import read_episodes, write_episodes
+from stepline.planning.quarantine import QUARANTINE_FILE_NAME, cleared_keys
+from stepline.planning.storage import read_episodes, require_room, write_episodes
 from stepline.training.settings import PlanningConfig
 
 
 def open_episodes(config: PlanningConfig, data_set: DataSet, splits: Sequence[Split]) -> EpisodeSet:
     """A set that has at least `splits`."""
     wanted = config.episodes
-    if wanted.folder is None:
-        return build_episodes(Annotations.of(config.data.source, data_set), wanted, {})
+    if not wanted.folder:
+        return build_episodes(Annotations.of(config.data.source, data_set), wanted, [])
+    if not Path(wanted.folder).is_dir():
+        advice = "say where it is with --set episodes.folder=DIR, or leave DIR out to build anew"
+        raise InputError(wanted.folder, f"this folder of episodes does not exist; {advice}")
     stored = read_episodes(Path(wanted.folder), splits)
     if stored.source != config.data.source:
         cause = f"these episodes are of {stored.source}, but data.source is {config.data.source}"
         raise InputError(wanted.folder, cause)
     for key, value in stored.settings:
-        if key != "folder" and getattr(wanted, key) != value:
+        # No episode depends on the number of cells.
+        if key not in ("folder", "cells") and getattr(wanted, key) != value:
             cause = f"these episodes have episodes.{key}={value}, not {getattr(wanted, key)}"
             raise InputError(wanted.folder, cause)
     return stored
@@ -32,24 +35,19 @@ def open_episodes(config: PlanningConfig, data_set: DataSet, splits: Sequence[Sp
 
 def redraw_episodes(config: PlanningConfig, data_set: DataSet, candidates: int) -> EpisodeSet:
     """With another number of candidates, topped up from other roles where needed."""
+    cleared = open_episodes(config, data_set, []).cleared_keys if config.episodes.folder else []
     settings = config.episodes.model_copy(update={"candidates": candidates})
-    return _build(config, settings, data_set, settings.folder, top_up=True)
+    return build_episodes(
+        Annotations.of(config.data.source, data_set), settings, cleared, top_up=True
+    )
 
 
 def store_episodes(config: PlanningConfig, data_set: DataSet, folder: Path) -> EpisodeSet:
     """`stepline data episodes`. The decisions in the folder's quarantine are applied and kept."""
     require_output_folder(folder, outside=data_set.path)
-    built = _build(config, config.episodes.model_copy(update={"folder": None}), data_set, folder)
+    require_room(folder)
+    settings = config.episodes.model_copy(update={"folder": None})
+    cleared = cleared_keys(folder / QUARANTINE_FILE_NAME)
+    built = build_episodes(Annotations.of(config.data.source, data_set), settings, cleared)
     write_episodes(built, folder)
     return built
-
-
-def _build(
-    config: PlanningConfig,
-    settings: EpisodeSettings,
-    data_set: DataSet,
-    folder: Path | str | None,
-    top_up: bool = False,
-) -> EpisodeSet:
-    decisions = read_decisions(Path(folder, QUARANTINE_FILE_NAME)) if folder else {}
-    return build_episodes(Annotations.of(config.data.source, data_set), settings, decisions, top_up)

@@ -3,17 +3,22 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from stepline.errors import InputError
+from stepline.grounding.metrics import pairwise_ious
 from stepline.planning import metrics
 from stepline.planning.episodes import Episode
 from stepline.planning.features import Features, load_features
 from stepline.planning.floors import majority_plans, query_only_plans
 from stepline.planning.metrics import Response
 from stepline.planning.probes import Probes, changed_queries, read_probes, with_noise
+from stepline.planning.storage import episodes_digest
 from stepline.training.planning.episode_sets import open_episodes, redraw_episodes
 from stepline.training.runs import Run
 from stepline.training.settings import PlanningConfig
@@ -38,10 +43,12 @@ class PlanEvaluation:
         floors: The figures of the `majority` and `query_only` plans, with this run's evidence.
         span_ceilings: The mean IoU of the best `any_span` of cells, and of the best `one_cell`.
         standing: `rankable`, `floor-adjacent` or `memorisation risk`.
+        beats_query_only: Whether PLAN-SR's whole interval lies above that floor's.
         seen_in_training: The episodes whose query and plan a training episode also has.
         diagnostic: Whether queries that did not pass the gate were used, here or in training.
         stand_in: Whether the features were noise, so that the figures say nothing of accuracy.
         dropped: The windows that are no `episodes` for want of candidates.
+        episodes_sha256: The same for results on the very same episodes.
     """
 
     split: str
@@ -50,6 +57,7 @@ class PlanEvaluation:
     floors: dict[str, dict[str, float]]
     span_ceilings: dict[str, float]
     standing: str
+    beats_query_only: bool
     seen_in_training: float
     diagnostic: bool
     stand_in: bool
@@ -58,6 +66,8 @@ class PlanEvaluation:
     dropped: int
     videos: int
     candidates: int
+    episode_settings: dict[str, object]
+    episodes_sha256: str
 
     def as_dict(self) -> dict[str, object]:
         """What `stepline evaluate --json` prints."""
@@ -83,10 +93,15 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
     _require_same_task(run.config, config, probes)
     split = split_named(request.split or "test")
     if probes.candidates is None:
-        built = open_episodes(config, data_set, ["train", split])
+        built = open_episodes(config, data_set, ["train", "val", split])
     else:
         built = redraw_episodes(config, data_set, probes.candidates)
     training, episodes = built.episodes["train"], changed_queries(built.episodes[split], probes)
+    is_same_set = episodes_digest([*training, *built.episodes["val"]]) == run.record.data_digest
+    if not is_same_set and config.episodes == run.config.episodes and probes.candidates is None:
+        _logger.warning(
+            "%s: these are not the episodes that %s was trained on", request.data, folder
+        )
     require_shown(request, (name for own in episodes for name in own.names), split)
     features = load_features(data_set, episodes, config.episodes.cells)
     run.record.features.require_same(features.space, request.data)
@@ -105,14 +120,15 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
     answers = answer(system, table, run.planning.actions, probes, given, progress=True)
     estimates = metrics.summarise(episodes, answers.responses)
     floors = _floors(training, episodes, answers.responses)
-    seen = metrics.seen_percent(training, episodes)
+    seen = metrics.seen_percent(training, built.episodes[split])
     evaluation = PlanEvaluation(
         split=split,
         figures={name: own.value for name, own in estimates.items()},
         intervals={name: own.interval for name, own in estimates.items() if own.interval},
         floors=floors,
         span_ceilings=_span_ceilings(episodes, features),
-        standing=metrics.standing(estimates["full_sr"], floors["majority"]["full_sr"], seen),
+        standing=metrics.standing(estimates["full_sr"], floors["majority"]["plan_sr"], seen),
+        beats_query_only=metrics.is_above(estimates["plan_sr"], floors["query_only"]["plan_sr"]),
         seen_in_training=seen,
         diagnostic=diagnostic,
         stand_in=config.data.stand_in,
@@ -121,6 +137,8 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
         dropped=built.summary.splits[split].dropped,
         videos=len({episode.footage for episode in episodes}),
         candidates=built.summary.splits[split].candidates,
+        episode_settings=config.episodes.model_dump(),
+        episodes_sha256=episodes_digest(built.episodes[split]),
     )
     return PlanTrial(evaluation, episodes, features, answers)
 
@@ -151,6 +169,6 @@ def _span_ceilings(episodes: Sequence[Episode], features: Features) -> dict[str,
         cells, window = features.right_cells(episode), episode.window
         spans.append(metrics.iou(cells.seconds(*cells.nearest_span(window)), window))
         singles.append(
-            max(metrics.iou(cells.seconds(at, at), window) for at in range(len(cells.rows)))
+            pairwise_ious(np.array([window]), np.array([*pairwise(cells.edges_seconds)])).max()
         )
-    return {"any_span": 100 * mean(spans), "one_cell": 100 * mean(singles)}
+    return {"any_span": 100 * mean(spans), "one_cell": 100 * float(mean(singles))}

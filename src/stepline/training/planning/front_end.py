@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stepline.errors import InputError
-from stepline.planning.models.settings import OsefSettings
+from stepline.planning.models.settings import OsefSettings, PlannerSettings, TimelineSettings
 from stepline.training.config import read_config
 from stepline.training.runs import Run
 from stepline.training.settings import PlanningConfig
@@ -44,9 +44,11 @@ def open_front_end(config: PlanningConfig, folder: Path) -> Run[PlanningConfig] 
 
 
 def _source(config: PlanningConfig) -> Path | None:
-    if isinstance(config.model, OsefSettings) or config.episodes.evidence_given:
+    if isinstance(config.model, TimelineSettings) and config.episodes.evidence_given:
+        raise InputError("episodes.evidence_given", "the timeline planner needs whole videos")
+    if not isinstance(config.model, PlannerSettings) or config.episodes.evidence_given:
         return None
-    if config.model.evidence is None:
+    if not config.model.evidence:
         raise InputError(
             "model.evidence",
             f"{config.model.name} cannot find its own evidence. Name a run or a configuration of "

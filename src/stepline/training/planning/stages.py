@@ -9,16 +9,19 @@ import torch
 from torch import Tensor
 
 from stepline.datasets.annotated import States
-from stepline.planning.answering import answer, batches
+from stepline.planning.answering import answer
 from stepline.planning.episodes import Episode
 from stepline.planning.features import Features
 from stepline.planning.metrics import summarise
 from stepline.planning.models.batches import Question, Targets
+from stepline.planning.models.osef import Osef
 from stepline.planning.models.planner import Knowledge, Planner, Scenes
 from stepline.planning.models.system import PlanningSystem
+from stepline.planning.models.timelines import TimelinePlanner
 from stepline.planning.models.viterbi import transition_counts
 from stepline.planning.tables import QuestionTable, targets_of
 from stepline.training.loop import Stage, Validation
+from stepline.training.planning.lessons import Lessons
 from stepline.training.runs import PlanningRecord
 from stepline.training.settings import PlanningConfig
 
@@ -27,7 +30,7 @@ _VALIDATION_FIGURES = ("r1", "macc", "plan_sr", "full_sr", "full@0.3")
 
 @dataclass(frozen=True)
 class Material:
-    """What a run learns from and is chosen on. `states` are by label, and empty for OSEF."""
+    """What a run learns from and is chosen on. Only the nine planners have `states`."""
 
     train: list[Episode]
     val: list[Episode]
@@ -52,7 +55,7 @@ def prepare(system: PlanningSystem, material: Material, front_end: PlanningSyste
     else:
         for name in ("video_projection", "text_projection", "lattice"):
             getattr(system, name).load_state_dict(getattr(front_end, name).state_dict())
-    if isinstance(system.network, Planner):
+    if not isinstance(system.network, Osef):
         _learn_tables(system.network.knowledge, system, material)
 
 
@@ -64,13 +67,23 @@ def system_stages(
         QuestionTable(own, material.features, system, config.episodes.cells)
         for own in (material.train, material.val)
     )
-    network, targets = system.network, material.targets(material.train, system.device)
+    network = system.network
 
     def validate() -> dict[str, float]:
         figures = summarise(material.val, answer(system, val, material.record.actions).responses)
         return {name: figures[name].value for name in _VALIDATION_FIGURES}
 
-    if not isinstance(network, Planner):
+    if isinstance(network, TimelinePlanner):
+        known = material.record
+        lessons = Lessons(material.train, material.features, system, known.actions, known.tasks)
+        lessons.teach_habits()
+        yield Stage(
+            "planning", network, config.training, len(lessons), lessons.batch, validate, "full_sr"
+        )
+        return
+
+    targets = material.targets(material.train, system.device)
+    if isinstance(network, Osef):
 
         def questions(indices: Sequence[int]) -> tuple[Question, Targets]:
             return train.question(indices), Targets(*(own[indices] for own in targets))
@@ -108,7 +121,7 @@ def _end_validation(
 
     @torch.no_grad()
     def validate() -> dict[str, float]:
-        parts = (Scenes(*(own[indices] for own in scenes)) for indices in batches(len(val)))
+        parts = (Scenes(*(own[indices] for own in scenes)) for indices in val.batches())
         is_right = torch.cat([planner.plan(part) for part in parts]) == plans
         return {"ends": 100 * float(is_right[:, [0, -1]].all(dim=1).float().mean())}
 
@@ -117,7 +130,7 @@ def _end_validation(
 
 @torch.no_grad()
 def _scenes(system: PlanningSystem, planner: Planner, table: QuestionTable) -> Scenes:
-    questions = (table.question(indices) for indices in batches(len(table)))
+    questions = (table.question(indices) for indices in table.batches())
     chains = [system.hard_chain(question, system.locate(question)) for question in questions]
     return Scenes(torch.cat(chains), torch.cat([planner.eval().hints(chain) for chain in chains]))
 
@@ -136,6 +149,7 @@ def _learn_tables(knowledge: Knowledge, system: PlanningSystem, material: Materi
     knowledge.transition_counts.copy_(transition_counts(targets.plan, len(actions)))
     knowledge.task_actions[targets.task[:, None], targets.plan] = 1
     knowledge.names.copy_(encoded(actions))
-    sides = (side for label in actions for side in material.states[label])
+    sides = (side for label in actions for side in material.states.get(label, ()))
     sentences = [text for side in sides for text in islice(cycle(side), material.record.sentences)]
-    knowledge.descriptions.copy_(encoded(sentences).view_as(knowledge.descriptions))
+    if sentences:
+        knowledge.descriptions.copy_(encoded(sentences).view_as(knowledge.descriptions))

@@ -1,0 +1,40 @@
+"""What the HTML pages share. Each holds everything but its videos, and opens from disk."""
+
+import base64
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+
+from stepline._documents import link_name
+from stepline.export.clock import format_clock
+from stepline.viewer import static_text
+
+
+def render_page(template: str, static_files: Sequence[str], **values: object) -> str:
+    """The template, with the styles and scripts of `static_files` inside it."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("stepline.export", ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(clock=format_clock, data_url=data_url)
+    styles, scripts = (
+        "\n".join(static_text(name) for name in static_files if name.endswith(suffix))
+        for suffix in (".css", ".js")
+    )
+    return environment.get_template(template).render(styles=styles, scripts=scripts, **values)
+
+
+def video_url(video: Path, folder: Path) -> str:
+    """How a page in `folder` links to a video."""
+    name = link_name(video, folder)
+    return Path(name).as_uri() if Path(name).is_absolute() else quote(os.fsencode(name))
+
+
+def data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

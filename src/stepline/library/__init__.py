@@ -1,0 +1,1 @@
+"""A library of videos that answers questions, with no training."""

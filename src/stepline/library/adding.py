@@ -1,0 +1,141 @@
+"""Adding many files: what is new is indexed, and a bad file stops nothing."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stepline._cache import Cache
+from stepline._files import require_output_folder
+from stepline._progress import announce, counted, progress_bar
+from stepline.catalogue.entry import Entry, Listing, Pictures
+from stepline.catalogue.header import find_header
+from stepline.catalogue.store import Store
+from stepline.datasets.folder import DataFolder
+from stepline.errors import InputError
+from stepline.library.encoders import Encoders
+from stepline.library.indexing import StepFiles, Steps, index_video, video_id
+from stepline.media.video import VIDEO_SUFFIXES
+
+_logger = logging.getLogger(__name__)
+
+# Adding a video again never replaces its steps with worse ones.
+_TRUST = {"cuts": 0, "manual": 1, "timeline": 2}
+
+
+@dataclass(frozen=True)
+class AddResult:
+    """The files by what became of them. `relinked` videos were known, and had moved."""
+
+    added: list[Path] = field(default_factory=list)
+    unchanged: list[Path] = field(default_factory=list)
+    relinked: list[Path] = field(default_factory=list)
+    failed: dict[Path, InputError] = field(default_factory=dict)
+
+
+def add_videos(
+    folder: Path,
+    given: Sequence[Path],
+    files: StepFiles,
+    load_encoders: Callable[[], Encoders],
+    ray: str | None,
+) -> AddResult:
+    """Each video is stored as soon as it is indexed, so the same call resumes a stopped one."""
+    _require_library_or_room(folder)
+    paths = video_files(given)
+    if files.timeline is not None and len(paths) > 1:
+        raise InputError("--timeline", f"a timeline is of one video, but {len(paths)} were given")
+    result, steps = AddResult(), Steps.read(files, Cache.open())
+    store = Store(folder) if find_header(folder) else None
+    new = _sort_out(paths, steps, store, result)
+    if len(result.failed) == len(paths):
+        return result
+    encoders = load_encoders()
+
+    if ray is None or not new:
+        outcomes = _index_here(new, steps, encoders)
+    else:
+        from stepline.library.on_ray import index_on_ray
+
+        outcomes = index_on_ray(new, files, folder, encoders.by_name(), ray)
+    for path, outcome in outcomes:
+        if isinstance(outcome, InputError):
+            _fail(path, outcome, result)
+            continue
+        if store is None:
+            store = Store.open_or_create(folder, encoders.header(outcome[0].vectors))
+        store.put([outcome])
+        result.added.append(path)
+    return result
+
+
+def video_files(given: Iterable[Path]) -> list[Path]:
+    """Files as they are, and for a folder the videos anywhere in it."""
+    paths = []
+    for path in given:
+        files = DataFolder(path).files if path.is_dir() else []
+        videos = [own for own in files if own.suffix.lower() in VIDEO_SUFFIXES]
+        if path.is_dir() and not videos:
+            raise InputError(path, "there is no video in this folder or below it")
+        paths += videos or [path]
+    return list(dict.fromkeys(paths))
+
+
+def _require_library_or_room(folder: Path) -> None:
+    require_output_folder(folder)
+    if folder.is_dir() and find_header(folder) is None:
+        for path in folder.iterdir():
+            if (
+                not path.name.startswith(".")
+                and path.suffix != ".lance"
+                and not find_header(folder)
+            ):
+                raise InputError(folder, f"this is no library, and holds other files ({path.name})")
+
+
+def _sort_out(
+    paths: list[Path], steps: Steps, store: Store | None, result: AddResult
+) -> list[Path]:
+    """The files that need indexing. The others go into `result`."""
+    new: dict[str, Path] = {}
+    with progress_bar(f"Checking {counted(len(paths), 'file')}", len(paths)) as report:
+        for done, path in enumerate(paths):
+            report(done)
+            try:
+                name = video_id(path, Cache.open())
+            except InputError as error:
+                _fail(path, error, result)
+                continue
+            known = next(iter(store.listings([name])), None) if store is not None else None
+            if name not in new and (known is None or _brings_steps(path, steps, known)):
+                new[name] = path
+            elif store is not None and known is not None and known.is_missing:
+                store.move(name, path.resolve())
+                result.relinked.append(path)
+            else:
+                result.unchanged.append(path)
+    return list(new.values())
+
+
+def _brings_steps(path: Path, steps: Steps, known: Listing) -> bool:
+    if _TRUST[steps.source] >= _TRUST[known.steps_from]:
+        return steps.digest != known.steps_digest
+    if steps.source == "manual":
+        _logger.warning("%s: kept its corrected timeline; remove it to align it anew", path)
+    return False
+
+
+def _index_here(
+    paths: list[Path], steps: Steps, encoders: Encoders
+) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
+    for number, path in enumerate(paths, 1):
+        announce(f"Video {number} of {len(paths)}: {path}")
+        try:
+            yield path, index_video(path, steps, encoders)
+        except InputError as error:
+            yield path, error
+
+
+def _fail(path: Path, error: InputError, result: AddResult) -> None:
+    _logger.warning("%s; not added", error)
+    result.failed[path] = error

@@ -1,0 +1,115 @@
+"""Half of a question, and how well each moment and each step of a video fits it.
+
+Fits are log-odds against the library not showing it at all. They are set by hand, not calibrated.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._files import StrPath
+from stepline.catalogue.entry import Vectors
+from stepline.errors import InputError
+from stepline.grounding.evidence import unit_rows
+from stepline.library.encoders import Encoders
+from stepline.media.pictures import PICTURE_SUFFIXES, load_picture
+
+NO_FIT = -20.0
+
+_PICTURE_PX = 768
+_MAX_SENTENCE_LETTERS = 2000
+# Two pictures this far apart (1 - cosine) are as likely to show the same state as not. Each
+# halving of the distance counts the same, so that look-alike drawings can still be told apart.
+_EVEN_PICTURE_DISTANCE, _NATS_A_HALVING, _NOISE_DISTANCE = 0.35, 3.0, 0.01
+# The cosine of even odds, and the nats for each unit above it.
+_SENTENCE_TO_STEP = (0.4, 20.0)
+_SENTENCE_TO_FRAME = (0.09, 100.0)
+_NOT_YET = re.compile(
+    r"\b(?:no|not|nothing|yet|without|before|empty|loose|bare)\b|n't\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Clue:
+    """A sentence or a picture, as unit vectors.
+
+    Attributes:
+        text: None for a picture.
+        looks: [D] in each picture encoder's space. None for one that cannot read a sentence.
+        meaning: [E] of a sentence.
+    """
+
+    text: str | None
+    looks: list[Floats | None]
+    meaning: Floats | None
+
+    @classmethod
+    def of(cls, given: str | Path, encoders: Encoders) -> Self:
+        """From what `sentence_or_picture` gave."""
+        if isinstance(given, Path):
+            picture = load_picture(given, _PICTURE_PX)
+            return cls(
+                None, [_unit(own.encode_pictures([picture])) for own in encoders.pictures], None
+            )
+        looks = [
+            _unit(own.encode_texts([given])) if own.reads_text else None
+            for own in encoders.pictures
+        ]
+        return cls(given, looks, _unit(encoders.sentences.encode_texts([given])))
+
+    @property
+    def says_not_yet(self) -> bool:
+        """Whether it names a step as still to be done, as "The roof is not on yet" does."""
+        return bool(self.text and _NOT_YET.search(self.text))
+
+    def frame_fits(self, vectors: Vectors) -> Floats:
+        """[F]."""
+        if self.text is None:
+            return self._picture_fits(vectors.frames)
+        if all(look is None for look in self.looks):
+            return np.full(len(vectors.times), NO_FIT)
+        return (self._cosines(vectors.frames) - _SENTENCE_TO_FRAME[0]) * _SENTENCE_TO_FRAME[1]
+
+    def step_fits(self, vectors: Vectors) -> Floats:
+        """[M] to the manual's picture or text."""
+        if self.meaning is None:
+            return np.where(
+                vectors.pictures[0].any(axis=1), self._picture_fits(vectors.pictures), NO_FIT
+            )
+        cosines = vectors.sentences.astype(np.float32) @ self.meaning
+        fits = (cosines - _SENTENCE_TO_STEP[0]) * _SENTENCE_TO_STEP[1]
+        return np.where(vectors.sentences.any(axis=1), fits, NO_FIT)
+
+    def _cosines(self, rows: list[Floats]) -> Floats:
+        """[N] the mean over the encoders that read this clue, for their rows [N, D]."""
+        pairs = zip(self.looks, rows, strict=True)
+        return np.mean(
+            [own.astype(np.float32) @ look for look, own in pairs if look is not None], axis=0
+        )
+
+    def _picture_fits(self, rows: list[Floats]) -> Floats:
+        distances = np.maximum(1 - self._cosines(rows), 0) + _NOISE_DISTANCE
+        return _NATS_A_HALVING * np.log2(_EVEN_PICTURE_DISTANCE / distances)
+
+
+def sentence_or_picture(given: StrPath, name: str) -> str | Path:
+    """A path, the name of a file that exists, or a picture's file name is a picture. Checks it."""
+    text = os.fspath(given)
+    is_named = not isinstance(given, str) or Path(text).suffix.lower() in PICTURE_SUFFIXES
+    if is_named or os.path.isfile(text):  # noqa: PTH113, as Path fails on a long sentence.
+        load_picture(Path(text), 1)
+        return Path(text)
+    if not text.strip() or len(text) > _MAX_SENTENCE_LETTERS:
+        raise InputError(
+            name, f"expected a picture, or a sentence of up to {_MAX_SENTENCE_LETTERS} letters"
+        )
+    return " ".join(text.split())
+
+
+def _unit(rows: Floats) -> Floats:
+    return unit_rows(rows)[0].astype(np.float32)

@@ -1,0 +1,144 @@
+"""From one video file to its entry. Local runs and Ray's workers share it."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._cache import Cache
+from stepline._pipeline import run_alignment
+from stepline.catalogue.entry import Entry, Listing, Pictures, StepSource, Vectors
+from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
+from stepline.errors import InputError
+from stepline.library.encoders import Encoders, stored_form
+from stepline.library.segments import cut_into_steps
+from stepline.manual import Manual, Step
+from stepline.manuals import check_pictures, read_manual
+from stepline.media.pictures import jpeg_bytes, load_picture
+from stepline.media.sampling import divide_into_cells, sampling_period_seconds
+from stepline.media.scan import ScannedVideo, scan_video
+from stepline.media.video import check_video
+from stepline.timeline import AlignedStep, Span, Status, Timeline
+
+_PICTURE_PX = 480
+# A video is looked at as closely as `align` would for this many steps, or for its own if more.
+_MIN_STEPS = 12
+_TAKE_PICTURE_SHARE = 0.75
+_DURATION_TOLERANCE_SECONDS, _DURATION_TOLERANCE_SHARE = 1.0, 0.02
+
+
+class StepFiles(NamedTuple):
+    """The manual or the timeline that videos are added with, if either."""
+
+    manual: Manual | Path | None = None
+    timeline: Timeline | Path | None = None
+
+
+class Steps(NamedTuple):
+    """`StepFiles`, read and checked."""
+
+    source: StepSource
+    given: Manual | Timeline | None
+    digest: str
+
+    @classmethod
+    def read(cls, files: StepFiles, cache: Cache) -> Self:
+        manual, timeline = files
+        if manual is not None and timeline is not None:
+            raise InputError("--timeline", "a timeline holds its steps, so it takes no --manual")
+        if timeline is not None:
+            timeline = Timeline.load(timeline) if isinstance(timeline, Path) else timeline
+            if not any(step.spans for step in timeline.steps):
+                raise InputError(str(files.timeline), "every step of this timeline is absent")
+            return cls("timeline", timeline, _digest(list(timeline.steps), cache))
+        if manual is not None:
+            manual = read_manual(manual) if isinstance(manual, Path) else manual
+            return cls("manual", manual, _digest(manual.steps, cache))
+        return cls("cuts", None, "")
+
+
+def video_id(path: Path, cache: Cache) -> str:
+    """From the content, of a file that opens as a video."""
+    check_video(path)
+    return cache.digest(path)[:16]
+
+
+def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pictures]:
+    """Raises `InputError` if the video cannot be read, or is not the timeline's."""
+    cache, name = encoders.cache, video_id(path, encoders.cache)
+    video = scan_video(path, cache)
+    duration = round(video.changes.duration_seconds, 6)
+    if isinstance(steps.given, Timeline):
+        _require_same_length(path, duration, steps.given.video.duration)
+    step_count = len(steps.given.steps) if steps.given else 0
+    period = sampling_period_seconds(duration, max(step_count, _MIN_STEPS))
+    cells = divide_into_cells(video.changes, period)
+    frames = [
+        stored_form(own)
+        for own in encode_frames(video, cells.sample_times, encoders.pictures, cache)
+    ]
+
+    if isinstance(steps.given, Manual):
+        placed = run_alignment(path, steps.given, encoders.pictures).timeline.steps
+    elif isinstance(steps.given, Timeline):
+        placed = steps.given.steps
+    else:
+        spans = cut_into_steps(np.concatenate(frames, axis=1), cells)
+        placed = [
+            AlignedStep(number=number, status=Status.UNCERTAIN, spans=[Span(start=start, end=end)])
+            for number, (start, end) in enumerate(spans, 1)
+        ]
+    listing = Listing(
+        name, path.resolve(), path.stat().st_size, duration, len(placed), steps.source, steps.digest
+    )
+    vectors = Vectors(cells.sample_times, frames, *_step_vectors(placed, frames, encoders))
+    entry = Entry(listing, placed, vectors)
+    unlinked = [step.model_copy(update={"image": None}) for step in placed]
+    return replace(entry, steps=unlinked), _pictures(entry, video)
+
+
+def _require_same_length(path: Path, duration: float, claimed: float) -> None:
+    if abs(duration - claimed) > _DURATION_TOLERANCE_SECONDS + _DURATION_TOLERANCE_SHARE * duration:
+        raise InputError(
+            path, f"this lasts {duration:.1f} s, but the timeline's video {claimed:.1f} s"
+        )
+
+
+def _step_vectors(
+    steps: list[AlignedStep], frames: list[Floats], encoders: Encoders
+) -> tuple[list[Floats], Floats]:
+    images = {at: step.image for at, step in enumerate(steps) if step.image}
+    pictures = [np.zeros((len(steps), own.shape[1]), np.float16) for own in frames]
+    for rows, encoder in zip(pictures, encoders.pictures, strict=True):
+        if images:
+            encoded = encode_pictures(list(images.values()), encoder, encoders.cache)
+            rows[list(images)] = stored_form(encoded)
+    # A blank stands in for a missing text, so that the width is known even if all are missing.
+    texts = encode_texts([step.text or " " for step in steps], encoders.sentences, encoders.cache)
+    return pictures, stored_form(texts * np.array([[step.text is not None] for step in steps]))
+
+
+def _pictures(entry: Entry, video: ScannedVideo) -> Pictures:
+    times = [span.start + _TAKE_PICTURE_SHARE * (span.end - span.start) for _, span in entry.takes]
+    ordered = sorted(set(times))
+    frames = dict(
+        zip(ordered, map(jpeg_bytes, video.pictures_at(ordered, _PICTURE_PX)), strict=True)
+    )
+    drawn = [
+        jpeg_bytes(load_picture(own.image, _PICTURE_PX)) if own.image else b""
+        for own in entry.steps
+    ]
+    return Pictures([frames[at] for at in times], drawn)
+
+
+def _digest(steps: list[Step], cache: Cache) -> str:
+    check_pictures(Manual(steps=steps), "the steps")
+    content = [
+        step.model_dump(mode="json") | {"image": step.image and cache.digest(step.image)}
+        for step in steps
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -1,0 +1,222 @@
+"""The public face of a library."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from stepline._cache import Cache
+from stepline._devices import require_device_name
+from stepline._files import StrPath
+from stepline._progress import progress_bar, showing_progress
+from stepline.catalogue.entry import Entry, Listing
+from stepline.catalogue.store import Store
+from stepline.encoders.protocol import Encoder
+from stepline.errors import InputError
+from stepline.library.adding import AddResult, add_videos, video_files
+from stepline.library.answers import illustrated, window_answer
+from stepline.library.clues import Clue, sentence_or_picture
+from stepline.library.encoders import EncoderChoice, Encoders
+from stepline.library.indexing import StepFiles
+from stepline.library.moments import best_moments
+from stepline.library.results import Answer, LibraryVideo, Moment
+from stepline.library.windows import best_windows
+from stepline.manual import Manual
+from stepline.timeline import Timeline
+
+_logger = logging.getLogger(__name__)
+
+_CANDIDATE_COUNT = 32
+_HIT_COUNT = 256
+# In rank fusion: a video that is fairly near to both halves beats one that is nearest to one.
+_RANK_OFFSET = 10
+
+
+class Library:
+    """Videos with their steps and features, in one folder. Models load once, when first needed.
+
+    Args:
+        path: The folder. The first `add` makes it.
+        encoders: For pictures, as for `align`. By default the library's own, which cannot change.
+        sentence_encoder: Likewise, for the steps' texts.
+        device: As for `align`.
+        progress: Whether progress is shown on standard error.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        encoders: Sequence[Encoder | StrPath] | None = None,
+        sentence_encoder: Encoder | StrPath | None = None,
+        device: str = "auto",
+        progress: bool = True,
+    ) -> None:
+        require_device_name(device)
+        if isinstance(encoders, str | os.PathLike):
+            encoders = [encoders]
+        self.path, self._progress = Path(path), progress
+        self._choice = EncoderChoice(encoders, sentence_encoder, device)
+
+    def add(
+        self,
+        videos: StrPath | Iterable[StrPath],
+        *,
+        manual: Manual | StrPath | None = None,
+        timeline: Timeline | StrPath | None = None,
+        ray: str | None = None,
+    ) -> AddResult:
+        """Index files, or the videos in folders. A bad file is listed in the result's `failed`.
+
+        Args:
+            videos: Those that the library already has, by content, are passed over.
+            manual: To align each video with. With no timeline either, steps are unnamed.
+            timeline: A corrected one, for a single video.
+            ray: The address of a Ray cluster to index on, or `local`.
+        """
+        files = StepFiles(
+            manual if manual is None or isinstance(manual, Manual) else Path(manual),
+            timeline if timeline is None or isinstance(timeline, Timeline) else Path(timeline),
+        )
+        with showing_progress(self._progress):
+            return add_videos(self.path, _paths(videos), files, lambda: self._encoders, ray)
+
+    def videos(self) -> list[LibraryVideo]:
+        """All of them, by path."""
+        return [_described(own) for own in self._store.listings()]
+
+    def remove(self, videos: StrPath | Iterable[StrPath]) -> list[LibraryVideo]:
+        """Forget videos, each given by its id, its path or its file name. No file is touched."""
+        listings = self._store.listings()
+        chosen = {own.id: own for path in _paths(videos) for own in [self._named(path, listings)]}
+        if chosen:
+            self._store.remove(list(chosen))
+        return [_described(own) for own in chosen.values()]
+
+    def relink(self, places: StrPath | Iterable[StrPath]) -> list[LibraryVideo]:
+        """Look in files and folders for the videos that are missing. Returns those found."""
+        missing = {own.id: own for own in self._store.listings() if own.is_missing}
+        sizes, cache, found = {own.size_bytes for own in missing.values()}, Cache.open(), []
+        paths = [own for own in video_files(_paths(places)) if own.stat().st_size in sizes]
+        with (
+            showing_progress(self._progress),
+            progress_bar("Comparing files", len(paths)) as report,
+        ):
+            for done, path in enumerate(paths, 1):
+                if listing := missing.pop(cache.digest(path)[:16], None):
+                    self._store.move(listing.id, path.resolve())
+                    found.append(_described(listing._replace(path=path.resolve())))
+                report(done)
+        return found
+
+    def plan(
+        self,
+        start: StrPath,
+        goal: StrPath,
+        *,
+        steps: int | None = None,
+        model: StrPath | None = None,
+        limit: int = 5,
+    ) -> list[Answer]:
+        """The ways from one state to another, the best first. Empty if nothing fits.
+
+        Args:
+            start: The state before the first step: a sentence, or a picture's path.
+            goal: The state after the last, likewise.
+            steps: How many there are. By default any number.
+            model: A planner's run folder, which takes sentences only.
+            limit: The most answers to give.
+        """
+        _require_positive(steps=steps, limit=limit)
+        halves = [sentence_or_picture(start, "--from"), sentence_or_picture(goal, "--to")]
+        if model is not None:
+            return self._trained_answers(halves, Path(model), steps, limit)
+        clues, entries = self._candidates(halves)
+        windows = best_windows(entries, clues[0], clues[1], steps, limit)
+        self._warn_of_missing(window.entry for window in windows)
+        return [window_answer(own, self._store.pictures(own.entry.listing.id)) for own in windows]
+
+    def search(self, query: StrPath, *, limit: int = 10) -> list[Moment]:
+        """The moments that fit a sentence or a picture, the best first."""
+        _require_positive(limit=limit)
+        [clue], entries = self._candidates([sentence_or_picture(query, "query")])
+        moments = best_moments(entries, clue, limit)
+        paths = {moment.video for moment in moments}
+        self._warn_of_missing(own for own in entries if own.listing.path in paths)
+        return moments
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self.path)
+
+    @cached_property
+    def _encoders(self) -> Encoders:
+        return Encoders(self.path, self._choice)
+
+    def _candidates(self, halves: list[str | Path]) -> tuple[list[Clue], list[Entry]]:
+        store = self._store
+        with showing_progress(self._progress):
+            clues = [Clue.of(half, self._encoders) for half in halves]
+        if len(store) <= _CANDIDATE_COUNT:
+            return clues, store.entries([own.id for own in store.listings()])
+        rankings = [
+            store.nearest("pictures", own.looks[0], _HIT_COUNT)
+            for own in clues
+            if own.looks[0] is not None
+        ]
+        rankings += [
+            store.nearest("sentences", own.meaning, _HIT_COUNT)
+            for own in clues
+            if own.meaning is not None
+        ]
+        votes: Counter[str] = Counter()
+        for ranking in rankings:
+            votes.update({name: 1 / (_RANK_OFFSET + rank) for rank, name in enumerate(ranking)})
+        return clues, store.entries([name for name, _ in votes.most_common(_CANDIDATE_COUNT)])
+
+    def _trained_answers(
+        self, halves: list[str | Path], run: Path, steps: int | None, limit: int
+    ) -> list[Answer]:
+        from stepline.library.trained import TrainedPlanner
+
+        start, goal = halves
+        if isinstance(start, Path) or isinstance(goal, Path):
+            raise InputError("--model", "a trained planner reads sentences, and no pictures")
+        planner = TrainedPlanner(run, self._store.header, steps, self._choice.device)
+        _, entries = self._candidates(halves)
+        with showing_progress(self._progress):
+            found = list(islice(planner.answers(entries, start, goal), limit)) if entries else []
+        self._warn_of_missing(entry for entry, _ in found)
+        return [
+            illustrated(own, entry, self._store.pictures(entry.listing.id)) for entry, own in found
+        ]
+
+    def _named(self, name: Path, listings: list[Listing]) -> Listing:
+        matches = [own for own in listings if own.id == str(name) or own.path == name.resolve()]
+        matches = matches or [own for own in listings if own.path.name == str(name)]
+        if len(matches) != 1:
+            ids = ", ".join(own.id for own in matches)
+            cause = f"several videos have this name; give one of the ids {ids}"
+            raise InputError(name, cause if matches else f"{self.path} has no such video")
+        return matches[0]
+
+    def _warn_of_missing(self, entries: Iterable[Entry]) -> None:
+        for path in sorted({own.listing.path for own in entries if own.listing.is_missing}):
+            _logger.warning("%s: this video has moved; `stepline library relink` finds it", path)
+
+
+def _paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(own) for own in given]
+
+
+def _described(listing: Listing) -> LibraryVideo:
+    return LibraryVideo(**listing._asdict(), missing=listing.is_missing)
+
+
+def _require_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise InputError(name, f"expected 1 or more, got {count}")
