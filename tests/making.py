@@ -6,6 +6,7 @@ import av
 import numpy as np
 from PIL import Image, ImageColor
 
+HOSTILE = '</script><img src=x onerror="window.attacked=1"> {{ 7 * 7 }} &amp; 橋'
 SHOTS = [("red", 2.3), ("lime", 4.1), ("blue", 1.2), ("yellow", 3.4)]
 SHOT_TIMES = [(0.0, 2.3), (2.3, 6.4), (6.4, 7.6), (7.6, 11.0)]
 

@@ -1,24 +1,11 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from stepline import Manual, Step
 from stepline._pipeline import run_alignment
 from stepline.export.clock import format_clock
 from stepline.export.folders import write_alignment
-from tests.making import SHOTS, ColourEncoder, colour_pictures, colour_video
-
-HOSTILE = '</script><img src=x onerror="window.attacked=1"> {{ 7 * 7 }} &amp; 橋'
-BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stepline._cache import Cache
 from stepline._devices import require_device_name
-from stepline._files import StrPath
+from stepline._files import StrPath, require_file
 from stepline._progress import progress_bar, showing_progress
 from stepline.catalogue.entry import Entry, Listing
 from stepline.catalogue.store import Store
@@ -100,7 +100,10 @@ class Library:
         """Look in files and folders for the videos that are missing. Returns those found."""
         missing = {own.id: own for own in self._store.listings() if own.is_missing}
         sizes, cache, found = {own.size_bytes for own in missing.values()}, Cache.open(), []
-        paths = [own for own in video_files(_paths(places)) if own.stat().st_size in sizes]
+        for path in (paths := video_files(_paths(places))):
+            if not path.is_file():
+                require_file(path)
+        paths = [own for own in paths if own.stat().st_size in sizes]
         with (
             showing_progress(self._progress),
             progress_bar("Comparing files", len(paths)) as report,
