@@ -25,7 +25,7 @@ _PICTURE_PX = 768
 _MAX_SENTENCE_LETTERS = 2000
 # Two pictures this far apart (1 - cosine) are as likely to show the same state as not. Each
 # halving of the distance counts the same, so that look-alike drawings can still be told apart.
-_EVEN_PICTURE_DISTANCE, _NATS_A_HALVING, _NOISE_DISTANCE = 0.35, 3.0, 0.01
+_EVEN_PICTURE_DISTANCE, _NATS_A_HALVING, _NOISE_DISTANCE = 0.35, 6.0, 0.01
 # The cosine of even odds, and the nats for each unit above it.
 _SENTENCE_TO_STEP = (0.4, 20.0)
 _SENTENCE_TO_FRAME = (0.09, 100.0)
