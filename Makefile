@@ -9,7 +9,7 @@ demo: setup
 
 test: setup
 	scripts/install-chromium
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
