@@ -6,6 +6,9 @@ import pytest
 
 import stepline
 from stepline import InputError
+from stepline.datasets.gathering import Rows
+from stepline.datasets.loading import DataSet
+from stepline.datasets.stand_ins import stand_in_texts
 from tests import planted_plans
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -39,9 +42,15 @@ def test_osef_learns_what_the_query_alone_cannot_tell(osef_run, planted_plans_da
     assert found.span_ceilings == pytest.approx({"any_span": 100, "one_cell": 100 / 6})
 
 
-def test_the_timeline_planner_learns_it_with_its_windows(trained):
+def test_the_timeline_planner_learns_it_with_its_windows(trained, monkeypatch):
+    # It tells actions apart by their names, which are all one word to the tiny BERT.
+    def text_rows(self, texts):
+        rows, origin = stand_in_texts(texts)
+        return Rows(rows[:, :8], origin.model_copy(update={"width": 8}))
+
+    monkeypatch.setattr(DataSet, "text_rows", text_rows)
     model = {"name": "timeline", "members": 1, "rows": 24, "samples": 100}
-    found = trained(model, {"cells": 12}, samples_per_epoch=600, batch_size=8)
+    found = trained(model, {"cells": 12}, samples_per_epoch=1200, batch_size=8)
     assert found.figures["full@0.5"] > 90
     assert found.beats_query_only
 

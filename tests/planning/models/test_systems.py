@@ -20,8 +20,8 @@ MODELS += [{"name": name} for name in PLANNERS]
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda own: " ".join(own.values()))
 
 
-def build(model, horizon=4, front_end=True):
-    torch.manual_seed(0)
+def build(model, horizon=4, front_end=True, seed=0):
+    torch.manual_seed(seed)
     settings = TypeAdapter(PlanningModelSettings).validate_python(SMALL | model)
     front = (
         OsefSettings(**SMALL, spans="endpoints") if front_end and model["name"] != "osef" else None
@@ -58,6 +58,12 @@ def answer(system, asked):
     return evidence.video_scores, evidence.spans, plan
 
 
+def responsive(model):
+    """Random weights whose plans differ between episodes, or no change could show."""
+    systems = (build(model, seed=seed) for seed in range(50))
+    return next(own for own in systems if len(answer(own, question())[2].unique(dim=0)) > 1)
+
+
 def assert_same(found, expected):
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
 
@@ -85,16 +91,15 @@ def test_a_scene_chain_cuts_its_span_into_equal_steps():
 
 @every_model
 def test_shuffling_the_candidates_shuffles_the_answer(model):
-    system, asked, order = build(model), question(), [2, 0, 3, 1]
+    system, asked, order = responsive(model), question(), [2, 0, 3, 1]
     scores, spans, plan = answer(system, asked)
-    assert len(plan.unique(dim=0)) > 1
     shuffled = Question(asked.query, asked.cells[:, order], asked.cell_mask[:, order])
     assert_same(answer(system, shuffled), (scores[:, order], spans[:, order], plan))
 
 
 @every_model
 def test_masked_cells_and_the_batch_change_nothing(model):
-    system, asked = build(model), question()
+    system, asked = responsive(model), question()
     expected = answer(system, asked)
     junk = torch.where(asked.cell_mask[..., None], asked.cells, torch.nan)
     longer = Question(
