@@ -126,6 +126,8 @@ def test_ray_makes_the_same_library(run, encoders, tmp_path, private_cache):
     ]
     command = [sys.executable, "-m", "stepline", "library", "add", "on-ray", *map(str, arguments)]
     environment = os.environ | {"STEPLINE_CACHE": str(tmp_path / "ray-cache")}
+    # Or Ray's workers would give way to the other tests for minutes.
+    environment["RAY_worker_niceness"] = "0"
     ended = subprocess.run(
         [*command, "--ray", "local"], env=environment, capture_output=True, text=True
     )

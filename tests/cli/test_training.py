@@ -122,7 +122,7 @@ def test_evaluate_draws_the_papers_figures(run, planted_data, tmp_path, colours)
         (["evaluate", "$a", "--data", ".", "-o", "out"], "inside the data set"),
         (["evaluate", "out", *options], "out: expected a run folder"),
         (["align", *colours, "--model", "$a"], "the files {id}.npz, 12 wide, but raw files go"),
-        (["data", "check", "iwa", "--data", "."], "one of own, iaw"),
+        (["data", "check", "iwa", "--data", "."], "one of own, library, iaw"),
     ]:
         status, _, error = run(*command)
         assert (status, message in error) == (2, True), error

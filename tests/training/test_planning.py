@@ -64,7 +64,7 @@ def test_each_planner_learns_it_on_frozen_evidence(name, trained, osef_run, plan
 
 
 def test_a_planner_does_classic_planning_on_given_evidence(trained):
-    found = trained(PLANNERS["skip-plan"], {"evidence_given": True}, samples_per_epoch=2000)
+    found = trained(PLANNERS["p3iv"], {"evidence_given": True}, samples_per_epoch=4000)
     assert (found.candidates, found.figures["r1"], found.figures["span_iou"]) == (1, 100, 100)
     assert found.figures["full_sr"] > 90
 
