@@ -28,7 +28,8 @@ def test_every_model_learns_a_planted_task_and_beats_the_even_split(name, many_v
     )
     even = trained(tmp_path, many_videos, {"name": "even-split"}).figures
     found = trained(tmp_path, many_videos, model, samples_per_epoch=samples).figures
-    assert found["miou"] > even["miou"] + 12
+    # LVTR must also learn which step each proposal is of, and is the slowest.
+    assert found["miou"] > even["miou"] + (12 if name == "lvtr" else 20)
 
 
 def test_random_spans_are_poor(planted_data, tmp_path):
