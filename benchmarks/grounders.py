@@ -7,16 +7,14 @@ runs are kept and stopped ones resume, so the command can be repeated. It prints
 docs/grounders.md and draws its picture into RUNS.
 """
 
-import argparse
 import csv
-import os
 from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 import stepline
-from benchmarks.runs import folder_name, run_all
+from benchmarks.runs import folder_name, read_arguments, run_all
 from benchmarks.tables import print_table
 from stepline.export.figures import draw_factors
 
@@ -141,11 +139,7 @@ def print_tables(results: dict[Variant, Result]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at the same time")
-    arguments = parser.parse_args()
+    arguments = read_arguments(__doc__)
     groups = [*SEEDED.values(), MODELS, *ABLATIONS.values()]
     variants = [variant for group in groups for variant in group]
 

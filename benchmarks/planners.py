@@ -7,15 +7,13 @@ runs are kept and stopped ones resume, so the command can be repeated. It prints
 docs/planners.md and draws its picture into RUNS.
 """
 
-import argparse
-import os
 from functools import partial
 from pathlib import Path
 from statistics import mean, stdev
 from typing import NamedTuple
 
 import stepline
-from benchmarks.runs import folder_name, run_all
+from benchmarks.runs import folder_name, read_arguments, run_all
 from benchmarks.tables import print_table
 from stepline import PlanEvaluation
 from stepline.export.case import draw_case
@@ -187,11 +185,7 @@ def print_probes(results: dict[Job, PlanEvaluation]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at the same time")
-    arguments = parser.parse_args()
+    arguments = read_arguments(__doc__)
     work = partial(run, data=arguments.folder, runs=arguments.output)
 
     first = [Job(method, *cell) for method in (*VARIANTS, OURS) for cell in CELLS]

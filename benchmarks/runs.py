@@ -1,10 +1,13 @@
 """Training many runs side by side, each on one core."""
 
+import argparse
 import logging
+import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -13,6 +16,15 @@ from stepline._progress import progress_bar
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
+
+
+def read_arguments(description: str | None) -> argparse.Namespace:
+    """`folder`, `output` and `jobs` from the command line."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at the same time")
+    return parser.parse_args()
 
 
 def run_all(

@@ -117,23 +117,26 @@ def test_two_writers_from_the_first_video_on(tmp_path):
     assert row_counts(Store(tmp_path)) == [12, 12, 96, 12]
 
 
-def test_the_index_is_built_and_grows_and_finds_new_videos(store, monkeypatch):
-    for name, value in [
-        ("_MIN_INDEXED_ROWS", 200),
-        ("_PARTITION_ROWS", 50),
-        ("_MAX_SMALL_FRAGMENTS", 4),
-    ]:
+def test_full_shards_are_indexed_and_all_are_searched_and_cleared(store, monkeypatch):
+    for name, value in [("_SHARD_ROWS", 200), ("_PARTITIONS", 4), ("_MAX_SMALL_FRAGMENTS", 2)]:
         monkeypatch.setattr(tables, name, value)
+    reader = Store(store.folder)
+    (store.folder / "pictures_2.lance").mkdir()
     for first in range(0, 60, 5):
         store.put([entry(number) for number in range(first, first + 5)])
-    table = store._tables["pictures"]
-    assert [own.name for own in table.list_indices()] == ["vectors_1"]
-    assert table.stats()["fragment_stats"]["num_fragments"] < 8
+        assert len(reader) == first + 5
+    store.remove([f"{1:016x}", f"{30:016x}"])
+    shards = reader._tables._shards("pictures")
+    assert [(own.count_rows(), len(own.list_indices())) for own in shards] == [
+        (192, 1),
+        (192, 1),
+        (80, 0),
+    ]
     for number in (0, 33, 59):
         vector = entry(number)[0].vectors.frames[0][0].astype(np.float32)
-        assert store.nearest("pictures", vector, 5) == store.nearest(
-            "pictures", vector, 5, exact=True
-        )
+        found = reader.nearest("pictures", vector, 5)
+        assert found[0] == f"{number:016x}"
+        assert found == reader.nearest("pictures", vector, 5, exact=True)
 
 
 def test_another_header_or_a_newer_format_is_refused(store):

@@ -118,8 +118,7 @@ class Store:
             write_text(unsettled, "\n".join(tokens))
             yield
             if dead := sorted(set(tokens) - self._listed("token", tokens).keys()):
-                for name in ("contents", *INDEXES):
-                    self._tables[name].delete(among("token", dead))
+                self._tables.delete(dead)
             unsettled.unlink()
             self._tables.keep_up()
 

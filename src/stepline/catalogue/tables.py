@@ -4,8 +4,8 @@ A video's rows in all tables share a token that is never used again. Its row in 
 last and removed first, so the others count only while that one stands.
 """
 
-import math
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -26,13 +26,13 @@ INDEXES: tuple[Index, ...] = ("pictures", "sentences")
 _CACHE_BYTES = 2**28
 _MAX_SMALL_FRAGMENTS = 32
 # Full fragments are never written again, so upkeep costs the same in a library of any size.
-_FRAGMENT_ROWS = {"videos": 2**16, "contents": 2**7, "pictures": 2**14, "sentences": 2**15}
+_FRAGMENT_ROWS = {"videos": 2**16, "contents": 2**7, "pictures": 2**12, "sentences": 2**12}
 # A reader may still be using a version this old.
 _KEPT_VERSIONS = timedelta(minutes=2)
-# Below this a scan is as quick as an index.
-_MIN_INDEXED_ROWS = 20_000
-_PARTITION_ROWS = 1024
-_MIN_PROBES, _PROBED_SHARE = 24, 0.1
+# LanceDB writes a whole index again to add to it. So vectors go into shards, each scanned until it
+# is full, and then indexed once.
+_SHARD_ROWS = 2**16
+_PARTITIONS, _PROBES = 64, 8
 
 
 class Tables:
@@ -75,47 +75,60 @@ class Tables:
         if tokens:
             rows = np.concatenate(list(rows_by_token.values()), dtype=np.float16)
             vectors = pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
-            self[index].add(pa.table([tokens, vectors], schema=self._schemas[index]))
+            self._shards(index)[-1].add(pa.table([tokens, vectors], schema=self._schemas[index]))
 
     def nearest(self, index: Index, vector: Floats, count: int, exact: bool = False) -> list[str]:
         """The tokens of the `count` nearest vectors, the nearest first."""
-        partitions = self[index].count_rows() / _PARTITION_ROWS
-        query = self[index].search(vector.astype(np.float32), "vector").limit(count)
-        query = query.select(["token", "_distance"])
-        probes = max(_MIN_PROBES, math.ceil(_PROBED_SHARE * partitions))
-        query = query.bypass_vector_index() if exact else query.nprobes(probes)
-        return query.to_arrow()["token"].to_pylist()
+        found = []
+        for shard in self._shards(index):
+            query = shard.search(vector.astype(np.float32), "vector").limit(count)
+            query = query.select(["token", "_distance"])
+            query = query.bypass_vector_index() if exact else query.nprobes(_PROBES)
+            found.append(query.to_arrow())
+        return pa.concat_tables(found).sort_by("_distance")["token"][:count].to_pylist()
+
+    def delete(self, tokens: Sequence[str]) -> None:
+        """These videos' rows, in all tables but `videos`."""
+        for table in [self["contents"], *(own for name in INDEXES for own in self._shards(name))]:
+            table.delete(among("token", tokens))
 
     def keep_up(self) -> None:
-        """Join small fragments and index what is new, where enough has piled up."""
+        """Join small fragments and close full shards, where enough has piled up."""
         for name, fragment_rows in _FRAGMENT_ROWS.items():
-            table = self[name]
+            table = self._shards(name)[-1] if name in INDEXES else self[name]
             stats = table.stats()
-            small = stats["fragment_stats"]["num_fragments"] - stats["num_rows"] // fragment_rows
-            indexed = {own.columns[0]: table.index_stats(own.name) for own in table.list_indices()}
-            waiting = max((own.num_unindexed_rows for own in indexed.values()), default=0)
-            if (
-                small > _MAX_SMALL_FRAGMENTS + stats["num_rows"] // fragment_rows // 2
-                or waiting > fragment_rows
-            ):
-                options = {"target_rows_per_fragment": fragment_rows}
-                table.optimize(cleanup_older_than=_KEPT_VERSIONS, compaction_options=options)
-            if name == "contents" and not indexed and stats["num_rows"] > fragment_rows:
+            full = stats["num_rows"] // fragment_rows
+            if stats["fragment_stats"]["num_fragments"] > _MAX_SMALL_FRAGMENTS + 1.5 * full:
+                _compact(table, name)
+            if name == "contents" and full and not table.list_indices():
                 table.create_index("token", config=BTree())
-            if name in INDEXES and stats["num_rows"] >= _MIN_INDEXED_ROWS:
-                self._retrain_if_outgrown(table, stats["num_rows"])
+            if name in INDEXES and stats["num_rows"] >= _SHARD_ROWS:
+                self._close_shard(name)
 
-    def _retrain_if_outgrown(self, table: Any, row_count: int) -> None:
-        """Each time that the rows have doubled. The index's name says how many there were."""
-        size = int(math.log2(row_count / _MIN_INDEXED_ROWS))
-        names = [own.name for own in table.list_indices()]
-        if not any(int(name.rpartition("_")[2]) >= size for name in names):
-            config = IvfFlat(
-                num_partitions=row_count // _PARTITION_ROWS, max_iterations=10, sample_rate=64
-            )
-            for name in names:
-                table.drop_index(name)
-            table.create_index("vector", config=config, name=f"vectors_{size}")
+    def _shards(self, index: str) -> list[Any]:
+        """`index`, `index_2` and so on. Only the last takes new rows."""
+        shards = [self[index]]
+        # A stop while one was being made leaves a folder that is no table yet.
+        with suppress(ValueError):
+            while (self._folder / f"{index}_{len(shards) + 1}.lance").exists():
+                shards.append(self[f"{index}_{len(shards) + 1}"])
+        return shards
+
+    def _close_shard(self, index: str) -> None:
+        shards = self._shards(index)
+        # The one before still holds the versions that were too young when it was closed.
+        for shard in shards[-2:]:
+            _compact(shard, index)
+        config = IvfFlat(num_partitions=_PARTITIONS, max_iterations=10, sample_rate=64)
+        shards[-1].create_index("vector", config=config)
+        self._database.create_table(
+            f"{index}_{len(shards) + 1}", schema=self._schemas[index], exist_ok=True
+        )
+
+
+def _compact(table: Any, name: str) -> None:
+    options = {"target_rows_per_fragment": _FRAGMENT_ROWS[name]}
+    table.optimize(cleanup_older_than=_KEPT_VERSIONS, compaction_options=options)
 
 
 def among(column: str, values: Sequence[str]) -> str:

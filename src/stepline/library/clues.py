@@ -5,6 +5,7 @@ Fits are log-odds against the library not showing it at all. They are set by han
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -49,18 +50,24 @@ class Clue:
     meaning: Floats | None
 
     @classmethod
-    def of(cls, given: str | Path, encoders: Encoders) -> Self:
-        """From what `sentence_or_picture` gave."""
-        if isinstance(given, Path):
-            picture = load_picture(given, _PICTURE_PX)
-            return cls(
-                None, [_unit(own.encode_pictures([picture])) for own in encoders.pictures], None
-            )
-        looks = [
-            _unit(own.encode_texts([given])) if own.reads_text else None
-            for own in encoders.pictures
-        ]
-        return cls(given, looks, _unit(encoders.sentences.encode_texts([given])))
+    def of(cls, given: Sequence[str | Path], encoders: Encoders) -> list[Self]:
+        """One for each result of `sentence_or_picture`. Those of a kind are encoded together."""
+        clues: dict[str | Path, Self] = {}
+        if paths := [own for own in given if isinstance(own, Path)]:
+            pictures = [load_picture(path, _PICTURE_PX) for path in paths]
+            seen = [_unit(own.encode_pictures(pictures)) for own in encoders.pictures]
+            for at, path in enumerate(paths):
+                clues[path] = cls(None, [rows[at] for rows in seen], None)
+        if texts := [own for own in given if isinstance(own, str)]:
+            read = [
+                _unit(own.encode_texts(texts)) if own.reads_text else None
+                for own in encoders.pictures
+            ]
+            meanings = _unit(encoders.sentences.encode_texts(texts))
+            for at, text in enumerate(texts):
+                looks = [None if rows is None else rows[at] for rows in read]
+                clues[text] = cls(text, looks, meanings[at])
+        return [clues[own] for own in given]
 
     @property
     def says_not_yet(self) -> bool:
@@ -112,4 +119,4 @@ def sentence_or_picture(given: StrPath, name: str) -> str | Path:
 
 
 def _unit(rows: Floats) -> Floats:
-    return unit_rows(rows)[0].astype(np.float32)
+    return unit_rows(rows).astype(np.float32)

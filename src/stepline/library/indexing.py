@@ -64,6 +64,11 @@ class Steps(NamedTuple):
 def video_id(path: Path, cache: Cache) -> str:
     """From the content, of a file that opens as a video."""
     check_video(path)
+    return content_id(path, cache)
+
+
+def content_id(path: Path, cache: Cache) -> str:
+    """The id that any file would have."""
     return cache.digest(path)[:16]
 
 

@@ -20,7 +20,7 @@ from stepline.library.adding import AddResult, add_videos, video_files
 from stepline.library.answers import illustrated, window_answer
 from stepline.library.clues import Clue, sentence_or_picture
 from stepline.library.encoders import EncoderChoice, Encoders
-from stepline.library.indexing import StepFiles
+from stepline.library.indexing import StepFiles, content_id
 from stepline.library.moments import best_moments
 from stepline.library.results import Answer, LibraryVideo, Moment
 from stepline.library.windows import best_windows
@@ -109,7 +109,7 @@ class Library:
             progress_bar("Comparing files", len(paths)) as report,
         ):
             for done, path in enumerate(paths, 1):
-                if listing := missing.pop(cache.digest(path)[:16], None):
+                if listing := missing.pop(content_id(path, cache), None):
                     self._store.move(listing.id, path.resolve())
                     found.append(_described(listing._replace(path=path.resolve())))
                 report(done)
@@ -162,9 +162,9 @@ class Library:
     def _candidates(self, halves: list[str | Path]) -> tuple[list[Clue], list[Entry]]:
         store = self._store
         with showing_progress(self._progress):
-            clues = [Clue.of(half, self._encoders) for half in halves]
-        if len(store) <= _CANDIDATE_COUNT:
-            return clues, store.entries([own.id for own in store.listings()])
+            clues = Clue.of(halves, self._encoders)
+        if (entries := self._all_if_few()) is not None:
+            return clues, entries
         rankings = [
             store.nearest("pictures", own.looks[0], _HIT_COUNT)
             for own in clues
@@ -180,6 +180,11 @@ class Library:
             votes.update({name: 1 / (_RANK_OFFSET + rank) for rank, name in enumerate(ranking)})
         return clues, store.entries([name for name, _ in votes.most_common(_CANDIDATE_COUNT)])
 
+    def _all_if_few(self) -> list[Entry] | None:
+        store = self._store
+        is_small = len(store) <= _CANDIDATE_COUNT
+        return store.entries([own.id for own in store.listings()]) if is_small else None
+
     def _trained_answers(
         self, halves: list[str | Path], run: Path, steps: int | None, limit: int
     ) -> list[Answer]:
@@ -189,7 +194,7 @@ class Library:
         if isinstance(start, Path) or isinstance(goal, Path):
             raise InputError("--model", "a trained planner reads sentences, and no pictures")
         planner = TrainedPlanner(run, self._store.header, steps, self._choice.device)
-        _, entries = self._candidates(halves)
+        entries = self._all_if_few() or self._candidates(halves)[1]
         with showing_progress(self._progress):
             found = list(islice(planner.answers(entries, start, goal), limit)) if entries else []
         self._warn_of_missing(entry for entry, _ in found)

@@ -17,6 +17,8 @@ _NATS_A_STEP_AWAY = 4.0
 # A state is best seen as the step before it ends.
 _RESULT_LEAD_STEPS = 0.15
 _NATS_A_STEP = 0.05
+# A sentence fits any frame of the same kind of scene. Where steps have texts, those decide.
+_SEEN_SHARE_BESIDE_TEXTS, _SEEN_NATS_BESIDE_TEXTS, _MAX_SEEN_NATS = 0.2, -6.0, 8.0
 # A window that fits this much worse than its halves do elsewhere is no answer to the question.
 _MAX_REGRET_NATS = 4.0
 _MAX_SHARED_SHARE = 0.5
@@ -78,6 +80,9 @@ def _boundary_fits(entry: Entry, clue: Clue) -> Floats:
     places = np.interp(entry.vectors.times, times, (np.arange(len(times)) + 1) // 2)
     away = np.abs(places + _RESULT_LEAD_STEPS - np.arange(len(takes) + 1)[:, None])
     seen = (clue.frame_fits(entry.vectors) - _NATS_A_STEP_AWAY * away).max(axis=1)
+    if clue.text is not None and entry.vectors.sentences.any():
+        seen = np.clip(seen, -_MAX_SEEN_NATS, _MAX_SEEN_NATS)
+        return np.logaddexp(named + _SEEN_SHARE_BESIDE_TEXTS * seen, seen + _SEEN_NATS_BESIDE_TEXTS)
     return np.logaddexp(named, seen)
 
 
