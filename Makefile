@@ -8,7 +8,7 @@ demo: setup
 	$(BIN)/stepline demo
 
 test: setup
-	scripts/install-chromium
+	scripts/install-test-tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: setup

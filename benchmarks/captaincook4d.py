@@ -1,90 +1,97 @@
-"""CaptainCook4D's one-picture protocol, through `align_features`.
+"""CaptainCook4D on unseen recipes: one picture a step, one example video, and three pins.
 
-python -m benchmarks.captaincook4d FOLDER
+python -m benchmarks.captaincook4d FOLDER -o WORK
+
+The shipped model has met all eight recipes. So this trains it three more times in WORK, each time
+without a third of them, and scores each on the validation and test videos of those it has not met.
 
 Each video is aligned once for every reference video of its recipe. A step is the reference's
-feature row at the middle of that step's last span.
+feature row at the middle of that step's last span. The example is the reference with its spans. A
+pin is the true spans of the step that the last run asked for.
 
 FOLDER holds the data set's annotations/, features/RECORDING_360p_224.mp4_1s_1s.npz, manuals.json
 ({recipe: [step descriptions in a fixed order]}) and references.json ({recipe: [recordings]}).
 """
 
-import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-import stepline
+from benchmarks.outcomes import Outcome, outcomes, print_doubt
+from benchmarks.runs import read_arguments, run_all
 from benchmarks.tables import print_table
-from stepline._arrays import Floats
-from stepline._progress import progress_bar
-from stepline.datasets.captaincook4d import read_captaincook4d
-from stepline.datasets.folder import DataFolder
-from stepline.datasets.released import ReleasedFeatures
-from stepline.datasets.sources import SOURCES
+from stepline import Timeline
 from stepline.grounding import baselines
+from stepline.grounding.arrays import align_arrays
+from stepline.grounding.built_in.model import Model
 from stepline.grounding.evidence import standard_similarities
-from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
+from stepline.grounding.metrics import Score, best_intervals, span_ious
+from stepline.grounding.pins import Pin
+from stepline.training.built_in.course import Lengths, first_stage, train_model
+from stepline.training.built_in.recorded import Recording, read_recordings
+
+FOLD_COUNT, PIN_COUNT = 3, 3
+
+# By method: an IoU for each true span, and what became of each step.
+Results = tuple[dict[str, list[float]], dict[str, list[Outcome]]]
 
 
-class Pair(NamedTuple):
-    split: str
-    video_rows: Floats
-    step_rows: Floats
-    truth: Sequence[Sequence[Interval]]
+def measure_pair(video: Recording, reference: Recording, model: Model, results: Results) -> None:
+    middles = [int(sum(max(spans)) / 2) for spans in reference.spans]
+    steps, seconds = reference.rows.take(middles, axis=0, mode="clip"), len(video.rows)
+    align = partial(align_arrays, video.rows, steps, 1.0, model=model)
+    plain, guided = align([], {}), align([(reference.rows, reference.spans)], {})
+    pins, pinned = {}, plain
+    while len(pins) < PIN_COUNT and (number := pinned.suggested_pin):
+        pins[number - 1] = Pin(tuple(video.spans[number - 1]))
+        pinned = align([], pins)
+    others = [[] if step in pins else spans for step, spans in enumerate(video.spans)]
+    similarities = standard_similarities(steps, video.rows)
+
+    ious, doubts = results
+    ious["Even split"] += span_ious(baselines.even_split(seconds, len(steps)), video.spans)
+    alone = baselines.each_step_alone(similarities, np.arange(seconds + 1.0))
+    ious["Each step alone"] += span_ious(alone, video.spans)
+    timelines: dict[str, Timeline] = {"One picture a step": plain, "With one example": guided}
+    for name, timeline in timelines.items():
+        ious[name] += span_ious(best_intervals(timeline), video.spans)
+        doubts[name] += outcomes(timeline, video.spans)
+    ious["The steps not pinned, before the pins"] += span_ious(best_intervals(plain), others)
+    ious["The same, after them"] += span_ious(best_intervals(pinned), others)
 
 
-def read_pairs(folder: Path, splits: Sequence[str]) -> Iterator[Pair]:
-    files = DataFolder(folder)
-    videos = {video.id: video for video in read_captaincook4d(files)}
-    features, [location] = ReleasedFeatures(files), SOURCES["captaincook4d"].layouts[0].video
-    references = json.loads(files.require("references.json").read_bytes())
-    for video in videos.values():
-        if video.split in splits and features.path(location, video):
-            rows = features.read(location, video).rows
-            for reference in (
-                videos[name] for name in references[video.manual_id] if name != video.id
-            ):
-                middles = [int(sum(max(spans)) / 2) for spans in reference.spans]
-                step_rows = features.read(location, reference).rows.take(
-                    middles, axis=0, mode="clip"
-                )
-                yield Pair(video.split, rows, step_rows, video.spans)
-
-
-def best_spans(pair: Pair) -> dict[str, Sequence[Interval | None]]:
-    seconds = len(pair.video_rows)
-    similarities = standard_similarities(pair.step_rows, pair.video_rows)
-    timeline = stepline.align_features(pair.video_rows, pair.step_rows)
-    return {
-        "even split": baselines.even_split(seconds, len(pair.step_rows)),
-        "each step alone": baselines.each_step_alone(similarities, np.arange(seconds + 1.0)),
-        "stepline": best_intervals(timeline),
-    }
+def measure_fold(fold: int, data: Path, work: Path) -> Results:
+    recordings = {own.id: own for own in read_recordings(data)}
+    unseen = sorted({own.recipe for own in recordings.values()})[fold::FOLD_COUNT]
+    if not (path := work / f"fold-{fold + 1}.safetensors").exists():
+        seen = [own for own in recordings.values() if own.recipe not in unseen]
+        train_model(seen, work, Lengths()).save(path)
+    model, references = Model.load(path), json.loads((data / "references.json").read_bytes())
+    results: Results = (defaultdict(list), defaultdict(list))
+    for video in recordings.values():
+        if video.recipe in unseen and video.split != "train":
+            for name in references[video.recipe]:
+                measure_pair(video, recordings[name], model, results)
+    return results
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--tuning-only", action="store_true", help="use the training videos")
-    arguments = parser.parse_args()
-    splits = ["train"] if arguments.tuning_only else ["val", "test"]
-    pairs = list(read_pairs(arguments.folder, splits))
-
-    ious: dict[tuple[str, str], list[float]] = {}
-    with progress_bar(f"Aligning {len(pairs)} pairs", len(pairs)) as report:
-        for done, pair in enumerate(pairs, 1):
-            for method, spans in best_spans(pair).items():
-                for part in {pair.split, " + ".join(splits)}:
-                    ious.setdefault((part, method), []).extend(span_ious(spans, pair.truth))
-            report(done)
-    print_table(
-        ["videos", "method", "R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU", "true spans"],
-        [[*key, *Score.from_ious(ious[key]).as_dict().values()] for key in sorted(ious)],
+    arguments = read_arguments(__doc__)
+    first_stage(arguments.output, Lengths())
+    work = partial(measure_fold, data=arguments.folder, work=arguments.output)
+    folds = run_all(work, range(FOLD_COUNT), arguments.jobs).values()
+    ious, doubts = (
+        {name: [own for part in parts for own in part[name]] for name in parts[0]}
+        for parts in zip(*folds, strict=True)
     )
+    print_table(
+        ["Method", "R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU", "True spans"],
+        [[name, *Score.from_ious(own).as_dict().values()] for name, own in ious.items()],
+    )
+    print_doubt(doubts)
 
 
 if __name__ == "__main__":

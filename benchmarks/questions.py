@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.tables import print_table
-from benchmarks.videos import procedures
+from benchmarks.videos import procedures, video_of
 from stepline import Library, Manual
 from stepline._progress import progress_bar
 from stepline.grounding.metrics import Interval
@@ -39,10 +39,6 @@ class Question(NamedTuple):
     video: Path
     window: Interval
     is_tuning: bool
-
-
-def video_of(procedure: Path) -> Path:
-    return next(procedure.glob("video.*")).resolve()
 
 
 def true_window(procedure: Path, first: int, last: int) -> Interval:

@@ -1,37 +1,54 @@
-"""Alignment of real videos with the default settings, beside three baselines.
+"""Alignment of real videos with the default settings, beside three baselines and without each cue.
 
 python -m benchmarks.videos FOLDER
 
 FOLDER holds SET/PROCEDURE/video.* with a truth.json, which is also the manual: reading it as one
-takes each step's text and picture and ignores its spans.
+takes each step's text and picture and ignores its spans. `--satsumas FOLDER` adds the IKEA video
+there (video.mp4 and manual.pdf), against the model-labelled times of satsumas.json.
 """
 
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 from scenedetect import AdaptiveDetector, detect
 
+from benchmarks.outcomes import Outcome, outcomes, print_doubt
 from benchmarks.tables import print_table
-from stepline import Status, Timeline
-from stepline._pipeline import run_alignment
+from stepline import Cue, Timeline, Video
+from stepline._cache import Cache
+from stepline._pipeline import Job, Settings
+from stepline.aligning.aligner import Aligner
+from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.grounding import baselines
-from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
+from stepline.grounding.decoder import decode, resemblance
+from stepline.grounding.metrics import Score, best_intervals, span_ious
 from stepline.grounding.scoring import read_true_spans
+from stepline.grounding.sights import Sights
+from stepline.media.scan import scan_video
 
 # In these sets every boundary is a hard cut, which flatters any method that finds cuts.
 JOINED_CLIPS = {"gabriel", "open-ephys", "scratch", "slimevr"}
 METHODS = ("even split", "each step alone", "shots in order", "stepline")
+LEFT_OUT = {
+    "without pictures": Cue.PICTURE,
+    "without text": Cue.TEXT,
+    "without lines and change": Cue.LINES,
+    "without screen text": Cue.SCREEN_TEXT,
+    "without cuts and pauses": Cue.CUTS,
+}
 
 
 class Result(NamedTuple):
     set_name: str
     is_tuning: bool
     timeline: Timeline
-    truth: list[list[Interval]]
+    steps: list[Outcome]
     ious: dict[str, list[float]]
 
 
@@ -42,56 +59,81 @@ def procedures(folder: Path) -> Iterator[tuple[Path, bool]]:
             yield truth.parent, index % 2 == 1
 
 
-def measure(procedure: Path, is_tuning: bool) -> Result:
-    print(procedure, file=sys.stderr)
-    video, truth = next(procedure.glob("video.*")), read_true_spans(procedure / "truth.json")
-    alignment = run_alignment(video, procedure / "truth.json")
-    seconds = alignment.timeline.video.duration
+def video_of(procedure: Path) -> Path:
+    return next(procedure.glob("video.*")).resolve()
+
+
+@cache
+def _encoders() -> list[PretrainedEncoder]:
+    return [PretrainedEncoder(name, "auto", Cache.open()) for name in DEFAULT_ENCODERS]
+
+
+@cache
+def aligner_of(manual: Path) -> Aligner:
+    """As `align` makes it, but all share their loaded models."""
+    return Job(manual, Settings(encoders=_encoders())).aligner
+
+
+def without(sights: Sights, cue: Cue) -> Sights:
+    """A view that is left out is blank, so that a manual with nothing else can still be placed."""
+    cells = sights.cells
+    if cue is Cue.CUTS:
+        cells = replace(cells, cut_strengths=0 * cells.edges, stillness=0 * cells.edges)
+    views = [own for own in sights.views if own.cue is not cue]
+    blank = sights.views[0]._replace(cell_rows=0 * sights.views[0].cell_rows)
+    mentions = [own for own in sights.mentions if own.cue is not cue]
+    return replace(sights, cells=cells, views=views or [blank], mentions=mentions)
+
+
+def measure(video: Path, manual: Path, truth_file: Path, set_name: str, is_tuning: bool) -> Result:
+    print(video, file=sys.stderr)
+    aligner, truth = aligner_of(manual), read_true_spans(truth_file)
+    timeline, sights = aligner.align(video).timeline, aligner.look(scan_video(video, Cache.open()))
+    seconds = timeline.video.duration
     shots = detect(str(video), AdaptiveDetector(), backend="pyav")
-    predictions = (
+    methods = (
         baselines.even_split(seconds, len(truth)),
-        baselines.each_step_alone(alignment.evidence, alignment.cells.edges),
+        baselines.each_step_alone(resemblance(sights), sights.cells.edges),
         baselines.shots_in_order([start.seconds for start, _ in shots[1:]], seconds, len(truth)),
-        best_intervals(alignment.timeline),
+        best_intervals(timeline),
     )
-    ious = {name: span_ious(best, truth) for name, best in zip(METHODS, predictions, strict=True)}
-    return Result(procedure.parent.name, is_tuning, alignment.timeline, truth, ious)
+    predictions = dict(zip(METHODS, methods, strict=True))
+    for name, cue in LEFT_OUT.items():
+        lesser = decode(without(sights, cue), {}).timeline(Video(duration=seconds), timeline.steps)
+        predictions[name] = best_intervals(lesser)
+    ious = {name: span_ious(best, truth) for name, best in predictions.items()}
+    return Result(set_name, is_tuning, timeline, outcomes(timeline, truth), ious)
 
 
-def mean_over_sets(results: Sequence[Result]) -> list[float]:
-    """Each method's mIoU, then stepline's R@1 at 0.5. Spans are pooled within a set."""
-    rows = []
-    for name in {result.set_name for result in results}:
-        own = [result for result in results if result.set_name == name]
-        scores = [Score.from_ious([iou for r in own for iou in r.ious[m]]) for m in METHODS]
-        rows.append([*(score.miou for score in scores), scores[-1].r1_at_05])
-    return [mean(column) for column in zip(*rows, strict=True)]
+def mean_over_sets(results: Sequence[Result], method: str) -> float:
+    """Of mIoU. Spans are pooled within a set."""
+    return mean(
+        Score.from_ious(
+            [iou for own in results if own.set_name == name for iou in own.ious[method]]
+        ).miou
+        for name in {result.set_name for result in results}
+    )
 
 
-def print_statuses(results: Sequence[Result]) -> None:
-    rows = []
-    for status in Status:
-        steps = [
-            (best, true)
-            for result in results
-            for step, best, true in zip(
-                result.timeline.steps, best_intervals(result.timeline), result.truth, strict=True
-            )
-            if step.status is status
+def print_accuracy(groups: dict[str, list[Result]]) -> None:
+    for methods in (METHODS, ("stepline", *LEFT_OUT)):
+        rows = [
+            [name, len(group), *(mean_over_sets(group, method) for method in methods)]
+            for name, group in groups.items()
+            if group
         ]
-        right = sum(max(span_ious([best], [true]), default=0) >= 0.5 for best, true in steps)
-        rows.append([status, len(steps), right, sum(not true for _, true in steps)])
-    print_table(["status", "steps", "right at IoU 0.5", "not shown in the video"], rows)
+        print_table(["mIoU", "videos", *methods], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-only", action="store_true", help="leave the held-out ones alone")
+    parser.add_argument("--satsumas", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     results = [
-        measure(procedure, is_tuning)
-        for procedure, is_tuning in procedures(arguments.folder)
+        measure(video_of(own), *[own / "truth.json"] * 2, own.parent.name, is_tuning)
+        for own, is_tuning in procedures(arguments.folder)
         if is_tuning or not arguments.tuning_only
     ]
     names = sorted({result.set_name for result in results})
@@ -103,11 +145,24 @@ def main() -> None:
         "mean, held-out videos": [r for r in results if not r.is_tuning],
         "mean, all": results,
     }
-    print_table(
-        ["mIoU", "videos", *METHODS, "stepline R@1 0.5"],
-        [[name, len(group), *mean_over_sets(group)] for name, group in groups.items() if group],
+    if folder := arguments.satsumas:
+        files = (
+            folder / "video.mp4",
+            folder / "manual.pdf",
+            Path(__file__).with_name("satsumas.json"),
+        )
+        groups["satsumas"] = [measure(*files, "satsumas", is_tuning=False)]
+    print_accuracy(groups)
+    parts = {
+        name.removeprefix("mean, "): own
+        for name, own in groups.items()
+        if name.endswith(("videos", "all"))
+    }
+    print_doubt(
+        {name: [step for own in part for step in own.steps] for name, part in parts.items() if part}
     )
-    print_statuses(results)
+    warned = sum(own.timeline.mismatch for own in results)
+    print(f"{warned} of {len(results)} were told that their manual does not seem to match.")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
 import os
+import shutil
 import sys
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from stepline import train
 from stepline.cli import main
 from tests import making, planted, planted_plans
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -108,3 +111,10 @@ def osef_run(tmp_path_factory, planted_plans_data, tiny_bert):
         patch.setenv("STEPLINE_CACHE", str(folder / "cache"))
         train(config, planted_plans_data, folder / "run", progress=False)
     return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

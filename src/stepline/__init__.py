@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
     from stepline.manual import Manual, Step
     from stepline.manuals import read_manual
-    from stepline.timeline import AlignedStep, Span, Status, Timeline, Video
+    from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
     from stepline.training.evaluation import evaluate
     from stepline.training.grounding.evaluation import Evaluation
     from stepline.training.planning.evaluation import PlanEvaluation
@@ -30,6 +30,7 @@ __all__ = [
     "AddResult",
     "AlignedStep",
     "Answer",
+    "Cue",
     "Encoder",
     "Evaluation",
     "InputError",
@@ -66,7 +67,7 @@ _NAMES_BY_MODULE = {
     "library.results": ["Answer", "LibraryVideo", "Moment", "PlannedStep"],
     "manual": ["Manual", "Step"],
     "manuals": ["read_manual"],
-    "timeline": ["AlignedStep", "Span", "Status", "Timeline", "Video"],
+    "timeline": ["AlignedStep", "Cue", "Span", "Status", "Timeline", "Video"],
     "training.evaluation": ["evaluate"],
     "training.grounding.evaluation": ["Evaluation"],
     "training.planning.evaluation": ["PlanEvaluation"],

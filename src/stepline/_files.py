@@ -151,3 +151,19 @@ def write_keeping_earlier(path: Path, text: str) -> None:
         write_bytes(backup, earlier)
         _logger.warning("%s: kept the earlier, different file as %s", path, backup.name)
     write_text(path, text)
+
+
+def files_below(root: Path) -> list[Path]:
+    """In the order of their names, without hidden ones."""
+    files, seen = [], set()
+    # Large features are often linked in from another disk; `seen` stops a link's loop.
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith((".", "__MACOSX"))
+        )
+        files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+    return files

@@ -21,6 +21,21 @@ class Status(StrEnum):
     ABSENT = "absent"
 
 
+class Cue(StrEnum):
+    """What can place a step."""
+
+    PICTURE = "picture"
+    TEXT = "text"
+    LINES = "lines"
+    CHANGE = "change"
+    EXAMPLE = "example"
+    SPEECH = "speech"
+    SCREEN_TEXT = "screen text"
+    CUTS = "cuts"
+    ORDER = "order"
+    PIN = "pin"
+
+
 class Span(BaseModel):
     """A stretch of video, in seconds on the player's clock, with a confidence from 0 to 1."""
 
@@ -38,10 +53,14 @@ class Span(BaseModel):
 
 
 class AlignedStep(Step):
-    """A step with the spans in which it happens, most confident first. An absent one has none."""
+    """A step with the spans in which it happens, most confident first. An absent one has none.
+
+    `cues` are what placed it, the strongest first.
+    """
 
     status: Status
     spans: list[Span] = Field(default_factory=list)
+    cues: list[Cue] = Field(default_factory=list)
 
     @field_validator("spans")
     @classmethod
@@ -65,12 +84,19 @@ class Video(BaseModel):
 
 
 class Timeline(BaseModel):
-    """Every step of a manual, in the manual's order, placed in one video."""
+    """Every step of a manual, in the manual's order, placed in one video.
+
+    Attributes:
+        suggested_pin: The number of the step whose pin would help the others most, if any would.
+        mismatch: Whether the manual seems to be for something else.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     video: Video
     steps: list[AlignedStep] = Field(min_length=1)
+    suggested_pin: int | None = None
+    mismatch: bool = False
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -81,10 +107,9 @@ class Timeline(BaseModel):
         def resolve(name: Path | None) -> Path | None:
             return name and _documents.resolve_named_file(name, path).resolve()
 
-        return cls(
-            video=Video(path=resolve(stored.video.path), duration=stored.video.duration),
-            steps=[step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps],
-        )
+        video = Video(path=resolve(stored.video.path), duration=stored.video.duration)
+        steps = [step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps]
+        return stored.model_copy(update={"video": video, "steps": steps})
 
     def save(self, path: StrPath) -> None:
         """Write the timeline. Pictures outside its folder are copied to `steps/` beside it."""
@@ -98,5 +123,6 @@ def timeline_json(timeline: Timeline, folder: Path) -> str:
         "format": TIMELINE_FORMAT,
         "video": {"path": video, "duration": timeline.video.duration},
         "steps": [stored_step(step, folder) for step in timeline.steps],
+        **timeline.model_dump(exclude={"video", "steps"}),
     }
     return _documents.to_json(document)

@@ -4,7 +4,8 @@ import wave
 import pytest
 from PIL import Image
 
-from stepline import Timeline, _pipeline
+from stepline import Timeline
+from stepline.aligning import aligner
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
 from tests.making import SHOT_TIMES
@@ -67,7 +68,7 @@ def test_steps_writes_a_manual_that_can_be_edited_and_aligned(run, colours, tiny
         ("page.mp4 pictures", "page.mp4: this is a web page"),
         ("sound.wav pictures", "sound.wav: the file has no video track"),
         ("pictures/1.png pictures", "pictures/1.png: this is a picture or a text"),
-        ("pictures colours.mp4", "pictures: this is a folder"),
+        ("pictures colours.mp4", "pictures: there is no video in this folder"),
         ("broken.pdf colours.mp4", "broken.pdf: this is a PDF, not a video"),
         ("colours.mp4 gone.pdf", "gone.pdf: the file does not exist"),
         ("colours.mp4 empty.txt", "empty.txt: the file is empty"),
@@ -82,7 +83,7 @@ def test_steps_writes_a_manual_that_can_be_edited_and_aligned(run, colours, tiny
 def test_bad_input_is_one_message_before_any_model(
     run, colours, tmp_path, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr(_pipeline, "PretrainedEncoder")
+    monkeypatch.delattr(aligner, "PretrainedEncoder")
     (tmp_path / "out").mkdir()
     for name, content in {
         "out/timeline.json": b"earlier",

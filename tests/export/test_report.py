@@ -2,8 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from stepline import Manual, Step
-from stepline._pipeline import run_alignment
-from stepline.export.clock import format_clock
+from stepline._pipeline import Job, Settings
 from stepline.export.folders import write_alignment
 from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 
@@ -15,7 +14,9 @@ def report(tmp_path):
     steps = [Step(number=n, text=HOSTILE, image=folder / f"{n}.png") for n in range(1, 6)]
     encoder = ColourEncoder()
     encoder.reads_text = False
-    write_alignment(run_alignment(video, Manual(steps=steps), [encoder]), tmp_path / "out")
+    write_alignment(
+        Job(Manual(steps=steps), Settings(encoders=[encoder])).run(video), tmp_path / "out"
+    )
     return (tmp_path / "out/report.html").as_uri()
 
 
@@ -47,12 +48,3 @@ def test_the_report_says_when_the_video_has_gone(browser, report, tmp_path):
     page.goto(report)
     expect(page.locator(".no-video")).to_be_visible()
     expect(page.locator(".bar")).to_have_count(4)
-
-
-def test_clock():
-    assert [format_clock(t) for t in (0, 59.96, 83.44, 3723)] == [
-        "0:00.0",
-        "1:00.0",
-        "1:23.4",
-        "1:02:03.0",
-    ]

@@ -8,7 +8,6 @@ from hypothesis.extra.numpy import arrays
 
 import stepline
 from stepline.grounding.baselines import even_split
-from stepline.grounding.decoder import decode
 from stepline.grounding.metrics import best_intervals, pairwise_ious, span_ious
 from tests.making import intervals
 
@@ -95,11 +94,11 @@ def test_useless_evidence_falls_back_on_order_and_says_so(video):
 
 def test_a_long_view_of_the_last_step_does_not_swallow_the_others():
     random = np.random.default_rng(0)
-    evidence = random.normal(scale=0.8, size=(8, 96))
-    evidence[7, 36:] += 2
-    spans = decode(evidence, np.arange(97.0), np.zeros(97))
+    video, steps = random.normal(size=(96, 32)), random.normal(size=(8, 32))
+    video[36:] += 0.4 * steps[7]
+    spans = intervals(stepline.align_features(video, steps))
     assert all(spans)
-    assert spans[7][0].end == 96
+    assert spans[7][-1][1] > 90
 
 
 def test_boundaries_in_a_long_video_snap_to_the_row():

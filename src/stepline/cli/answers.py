@@ -9,8 +9,8 @@ from rich.text import Text
 
 from stepline._documents import to_json
 from stepline._progress import counted
+from stepline._times import format_clock
 from stepline.cli.output import json_text, new_table, printable
-from stepline.export.clock import format_clock
 from stepline.library.results import Answer, LibraryVideo, Moment
 
 

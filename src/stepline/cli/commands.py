@@ -8,7 +8,14 @@ import typer
 import stepline
 from stepline._files import require_output_folder
 from stepline.cli import data, library, training
-from stepline.cli.options import DeviceOption, JsonOption, NoCacheOption, output_option
+from stepline.cli.aligning import align
+from stepline.cli.options import (
+    DeviceOption,
+    JsonOption,
+    ManualArgument,
+    NoCacheOption,
+    output_option,
+)
 
 app = typer.Typer(
     help="Find when each step of a manual happens in a how-to video.",
@@ -17,15 +24,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-ManualArgument = Annotated[
-    Path,
-    typer.Argument(
-        help="A PDF, a text or Markdown list, a JSON manual or a folder of pictures.",
-        metavar="MANUAL",
-        readable=False,
-    ),
-]
 
 
 def _print_version(asked: bool) -> None:
@@ -43,40 +41,7 @@ def _options(
     pass
 
 
-@app.command()
-def align(
-    video: Annotated[Path, typer.Argument(help="The video.", metavar="VIDEO", readable=False)],
-    manual: ManualArgument,
-    output: Annotated[Path | None, output_option("VIDEO-timeline")] = None,
-    as_json: JsonOption = False,
-    device: DeviceOption = "auto",
-    no_cache: NoCacheOption = False,
-    encoder: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME|DIR",
-            help="A SigLIP or DINOv2 model to use in place of the default pair. Repeatable.",
-        ),
-    ] = None,
-    model: Annotated[
-        Path | None,
-        typer.Option(metavar="RUN", help="A run folder from `stepline train`.", readable=False),
-    ] = None,
-) -> None:
-    """Find when each step happens, and write timeline.json and report.html."""
-    from stepline._pipeline import run_alignment
-    from stepline.cli import output as show
-    from stepline.export import folders
-
-    folder = output or Path(f"{video.stem}-timeline")
-    require_output_folder(folder)
-    alignment = run_alignment(video, manual, encoder or None, device, not no_cache, model)
-    folders.write_alignment(alignment, folder)
-    if as_json:
-        show.json_text((folder / folders.TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
-    else:
-        show.timeline_table(alignment.timeline)
-    show.written(folder, folders.TIMELINE_FILE_NAME, folders.REPORT_FILE_NAME)
+app.command()(align)
 
 
 @app.command()

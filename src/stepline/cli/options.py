@@ -16,6 +16,14 @@ DeviceOption = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda, c
 DataOption = Annotated[
     Path, typer.Option("--data", metavar="DIR", help="The data set's folder.", readable=False)
 ]
+ManualArgument = Annotated[
+    Path,
+    typer.Argument(
+        help="A PDF, a text or Markdown list, a JSON manual or a folder of pictures.",
+        metavar="MANUAL",
+        readable=False,
+    ),
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option(

@@ -2,6 +2,8 @@
 
 import sys
 import unicodedata
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from rich import box
@@ -9,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from stepline.export.clock import format_clock
+from stepline._times import format_clock
 from stepline.grounding.metrics import Score
 from stepline.manual import Manual, Step
 from stepline.timeline import Status, Timeline
@@ -35,7 +37,9 @@ def written(folder: Path, *names: str) -> None:
 
 def timeline_table(timeline: Timeline) -> None:
     """A row for each step, with a line for each of its spans."""
-    table = new_table("#", "Step", "Start", "End", "Confidence", "Status", left=("Step", "Status"))
+    table = new_table(
+        "#", "Step", "Start", "End", "Confidence", "Status", "Cues", left=("Step", "Status", "Cues")
+    )
     for step in timeline.steps:
         table.add_row(
             str(step.number),
@@ -44,7 +48,24 @@ def timeline_table(timeline: Timeline) -> None:
             "\n".join(format_clock(span.end) for span in step.spans),
             "\n".join(f"{span.confidence:.0%}" for span in step.spans),
             Text(step.status, _STATUS_STYLES[step.status]),
+            ", ".join(step.cues),
         )
+    Console().print(table)
+
+
+def pin_advice(timeline: Timeline) -> None:
+    """Name the step whose pin would help most."""
+    if (number := timeline.suggested_pin) and not timeline.mismatch:
+        options = f"--pin {number}=START-END, --pin {number}=MOMENT or --pin {number}=absent"
+        print(f"A pin on step {number} would help most: {options}", file=sys.stderr)
+
+
+def batch_table(timelines: Mapping[Path, Timeline]) -> None:
+    """A row for each video, with how many of its steps have each status."""
+    table = new_table("Video", *(status.title() for status in Status), left=("Video",))
+    for name, timeline in timelines.items():
+        counts = Counter(step.status for step in timeline.steps)
+        table.add_row(Text(printable(str(name))), *(str(counts[status]) for status in Status))
     Console().print(table)
 
 
@@ -71,7 +92,7 @@ def new_table(*headers: str, left: tuple[str, ...] = ()) -> Table:
         Column(
             name,
             justify="left" if name in left else "right",
-            no_wrap=name not in ("Step", "Video"),
+            no_wrap=name not in ("Step", "Video", "Cues"),
             overflow="fold",
         )
         for name in headers

@@ -1,6 +1,5 @@
 """Finding a data set's files, wherever in its folder they were unpacked."""
 
-import os
 from collections import defaultdict
 from fnmatch import filter as matching
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from stepline import _documents
+from stepline._files import files_below
 from stepline.errors import InputError
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -22,7 +22,7 @@ class DataFolder:
             cause = "this is a file" if path.exists() else "this does not exist"
             raise InputError(path, f"{cause}, but the data set's folder is needed")
         self.path = path
-        self.files = _files_below(path)
+        self.files = files_below(path)
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for file in self.files:
             self._by_name[file.name].append(file)
@@ -61,18 +61,3 @@ class DataFolder:
 def read_model(model: type[_Model], path: Path) -> _Model:
     """A JSON file, checked against `model`."""
     return _documents.validate(model, _documents.read_json(path), path)
-
-
-def _files_below(root: Path) -> list[Path]:
-    files, seen = [], set()
-    # Large features are often linked in from another disk; `seen` stops a link's loop.
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith((".", "__MACOSX"))
-        )
-        files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
-    return files

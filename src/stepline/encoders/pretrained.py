@@ -29,7 +29,7 @@ FAMILIES = (*PICTURE_FAMILIES, *CLIP_FAMILIES, *_WORD_FAMILIES)
 
 # Part of every identity: raise it when the towers' preprocessing or pooling changes.
 _VERSION = 1
-_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model"]
+_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt"]
 
 
 class PretrainedEncoder:
@@ -52,16 +52,16 @@ class PretrainedEncoder:
         self._text_tower: TextTower | None = None
         self.name = Path(source).name
         if Path(source).is_dir():
-            self._folder = Path(source)
-            self.source = str(self._folder.resolve())
-            files = sorted(file for glob in _FILE_PATTERNS for file in self._folder.glob(glob))
+            self.folder = Path(source)
+            self.source = str(self.folder.resolve())
+            files = sorted(file for glob in _FILE_PATTERNS for file in self.folder.glob(glob))
             weights = ",".join(cache.digest(file)[:16] for file in files)
         else:
             name, _, revision = os.fspath(source).partition("@")
-            self._folder, self.name = _download(name, revision or None), Path(name).name
+            self.folder, self.name = _download(name, revision or None), Path(name).name
             # The folder is named after the commit.
-            self.source = weights = f"{name}@{self._folder.name}"
-        self._family = _model_family(self._folder, source)
+            self.source = weights = f"{name}@{self.folder.name}"
+        self._family = _model_family(self.folder, source)
         if self._family not in families:
             expected = " or ".join(families)
             raise InputError(source, f"expected a model of type {expected}, got {self._family}")
@@ -77,7 +77,7 @@ class PretrainedEncoder:
         """[N, D] vectors for N sentences. The large text tower is then dropped, unless kept."""
         from stepline.encoders.towers import TextTower
 
-        tower = self._text_tower or TextTower(self._folder, self._family, self._device)
+        tower = self._text_tower or TextTower(self.folder, self._family, self._device)
         self._text_tower = tower if self._keeps_text_tower else None
         return tower(texts)
 
@@ -94,13 +94,13 @@ class PretrainedEncoder:
     def _clip_tower(self) -> "ClipTower":
         from stepline.encoders.towers import ClipTower
 
-        return ClipTower(self._folder, self._family, self._device)
+        return ClipTower(self.folder, self._family, self._device)
 
     @cached_property
     def _picture_tower(self) -> "PictureTower":
         from stepline.encoders.towers import PictureTower
 
-        return PictureTower(self._folder, self._family, self._device)
+        return PictureTower(self.folder, self._family, self._device)
 
 
 def _download(name: str, revision: str | None) -> Path:
@@ -127,8 +127,8 @@ def _download(name: str, revision: str | None) -> Path:
         raise ModelError(
             f"{name}: the model cannot be downloaded ({type(error).__name__}). Check the name and "
             f"the connection. To work offline, run `hf download {name} --local-dir FOLDER` on "
-            "another machine, copy the folder here and pass it with --encoder, or name it in a "
-            "training configuration."
+            "another machine, copy the folder here and pass it with --encoder, or name it where "
+            "the reference's section on models says."
         ) from error
 
 

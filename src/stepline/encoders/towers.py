@@ -28,10 +28,10 @@ class PictureTower:
     def __init__(self, folder: Path, family: str, device: str) -> None:
         self._family = family
         if family == "siglip":
-            self._model = _load(transformers.SiglipVisionModel, folder, device)
+            self._model = load_model(transformers.SiglipVisionModel, folder, device)
             side_px = self._model.config.image_size
         else:
-            self._model = _load(transformers.Dinov2Model, folder, device)
+            self._model = load_model(transformers.Dinov2Model, folder, device)
             side_px = min(self._model.config.image_size, _DINOV2_SIDE_PX)
         self._pixels = _Pixels(folder, side_px, self._model.device)
 
@@ -52,10 +52,10 @@ class ClipTower:
     def __init__(self, folder: Path, family: str, device: str) -> None:
         self._family = family
         if family == "xclip":
-            self._model = _load(transformers.XCLIPModel, folder, device)
+            self._model = load_model(transformers.XCLIPModel, folder, device)
             config = self._model.config.vision_config
         else:
-            self._model = _load(transformers.VideoMAEModel, folder, device)
+            self._model = load_model(transformers.VideoMAEModel, folder, device)
             config = self._model.config
         self.frame_count: int = config.num_frames
         self._pixels = _Pixels(folder, config.image_size, self._model.device)
@@ -74,11 +74,11 @@ class TextTower:
 
     def __init__(self, folder: Path, family: str, device: str) -> None:
         if family == "siglip":
-            self._model = _load(transformers.SiglipTextModel, folder, device)
+            self._model = load_model(transformers.SiglipTextModel, folder, device)
         else:
-            self._model = _load(transformers.AutoModel, folder, device, unused="pooler.")
+            self._model = load_model(transformers.AutoModel, folder, device, unused="pooler.")
         self._encode = self._pooled if family == "siglip" else self._mean_word
-        with _loading_from(folder):
+        with loading_from(folder):
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
 
     @torch.inference_mode()
@@ -112,7 +112,7 @@ class _Pixels:
 
     def __init__(self, folder: Path, side_px: int, device: torch.device) -> None:
         self._size = (side_px, side_px)
-        with _loading_from(folder):
+        with loading_from(folder):
             settings = json.loads((folder / "preprocessor_config.json").read_bytes())
             self._resampling = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
             self._mean = torch.tensor(settings["image_mean"], device=device)
@@ -125,10 +125,10 @@ class _Pixels:
         return pixels.permute(0, 3, 1, 2)
 
 
-def _load(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
+def load_model(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
     """Weights whose names start with `unused` may be missing."""
     device = torch_device(device_name)
-    with _loading_from(folder):
+    with loading_from(folder):
         model, loading = model_class.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
         )
@@ -140,7 +140,7 @@ def _load(model_class: Any, folder: Path, device_name: str, unused: str | None =
 
 
 @contextmanager
-def _loading_from(folder: Path) -> Iterator[None]:
+def loading_from(folder: Path) -> Iterator[None]:
     """Give plain errors, and stop transformers listing the other tower's weights as unexpected."""
     verbosity = transformers.logging.get_verbosity()
     had_bars = transformers.logging.is_progress_bar_enabled()

@@ -3,24 +3,25 @@
 from pathlib import Path
 
 from stepline._files import replacing, write_keeping_earlier, write_text
-from stepline._pipeline import Alignment
+from stepline.aligning.alignment import Alignment
 from stepline.export.contact_sheet import draw_contact_sheet
 from stepline.export.report import render_report
 from stepline.manual import Manual, manual_json
 from stepline.manuals.folder import MANUAL_FILE_NAME
-from stepline.timeline import timeline_json
+from stepline.timeline import Timeline, timeline_json
 
 TIMELINE_FILE_NAME = "timeline.json"
 REPORT_FILE_NAME = "report.html"
 CONTACT_SHEET_FILE_NAME = "contact-sheet.png"
 
 
-def write_alignment(alignment: Alignment, folder: Path) -> None:
+def write_alignment(alignment: Alignment, folder: Path) -> Timeline:
     """Write the timeline, its pictures and the report."""
     # Rendered first, so that a failure leaves the earlier pair of files matching.
     report = render_report(alignment, folder)
     write_keeping_earlier(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
     write_text(folder / REPORT_FILE_NAME, report)
+    return alignment.timeline
 
 
 def write_steps(manual: Manual, folder: Path) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import jinja2
 
 from stepline._documents import link_name
-from stepline.export.clock import format_clock
+from stepline._times import format_clock
 from stepline.viewer import static_text
 
 

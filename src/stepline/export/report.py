@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from stepline._pipeline import Alignment
+from stepline.aligning.alignment import Alignment
 from stepline.export.pages import data_url, render_page, video_url
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.timeline import Status
@@ -38,6 +38,7 @@ def render_report(alignment: Alignment, folder: Path) -> str:
         duration=timeline.video.duration,
         counts=[(status, counts[status]) for status in Status if counts[status]],
         cards=cards,
+        timeline=timeline,
         lanes={"duration": timeline.video.duration, "steps": steps},
     )
 

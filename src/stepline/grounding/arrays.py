@@ -1,50 +1,80 @@
 """The decoder on features that the caller made."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepline._arrays import Floats
 from stepline.errors import InputError
-from stepline.grounding import priors
-from stepline.grounding.decoder import aligned_step, decode
-from stepline.grounding.evidence import standard_similarities, unit_rows
+from stepline.grounding.built_in.model import Model
+from stepline.grounding.decoder import decode
+from stepline.grounding.evidence import unit_rows
+from stepline.grounding.metrics import Interval
+from stepline.grounding.pins import Pins
+from stepline.grounding.sights import Example, Sights, View
 from stepline.manual import Step
-from stepline.media.sampling import Changes, divide_into_cells
-from stepline.timeline import Span, Timeline, Video
+from stepline.media.sampling import Cells, Changes, divide_into_cells
+from stepline.timeline import Cue, Timeline, Video
 
 # Rows cost nothing to look at, so cells are finer than for a video.
-_CELLS_PER_STEP = 16
+_CELLS_PER_STEP, _EXAMPLE_CELLS_PER_STEP = 16, 10
 _MIN_CELLS, _MAX_CELLS = 256, 900
-_NATS_PER_NOVELTY = 0.7
 
 
-def align_arrays(video: Floats, steps: Floats, seconds_per_row: float) -> Timeline:
+def align_arrays(
+    video: Floats,
+    steps: Floats,
+    seconds_per_row: float,
+    examples: Sequence[tuple[Floats, list[list[Interval]]]],
+    pins: Pins,
+    model: Model | None = None,
+) -> Timeline:
     """Place `steps` [M, D] in a `video` [T, D] of the same space, with no training."""
-    if video.shape[1] != steps.shape[1]:
-        widths = f"{video.shape[1]} columns like video_rows, got {steps.shape[1]}"
-        raise InputError("step_rows", f"expected {widths}")
-    video, steps = (matrix / (np.abs(matrix).max() or 1) for matrix in (video, steps))
+    for name, rows in [("step_rows", steps), *(("examples", rows) for rows, _ in examples)]:
+        if rows.shape[1] != video.shape[1]:
+            widths = f"{video.shape[1]} columns like video_rows, got {rows.shape[1]}"
+            raise InputError(name, f"expected {widths}")
+    sights = array_sights(video, steps)
+    edges, times = (
+        seconds_per_row * own for own in (sights.cells.edges, sights.cells.sample_times)
+    )
+    known = [array_example(rows, spans) for rows, spans in examples]
+    sights = replace(
+        sights,
+        cells=replace(sights.cells, sample_times=times, edges=edges),
+        examples=[own._replace(edges=seconds_per_row * own.edges) for own in known],
+    )
+    numbered = [Step(number=number) for number in range(1, len(steps) + 1)]
+    return decode(sights, pins, model=model).timeline(Video(duration=edges[-1]), numbered)
 
-    # Everything is decoded in rows, so the stride changes the times and nothing else.
-    rows = unit_rows(video)
-    differences = np.linalg.norm(np.diff(rows, axis=0, prepend=rows[:1]), axis=1) / 2
+
+def array_sights(video: Floats, steps: Floats) -> Sights:
+    """For `video` [T, D] and `steps` [M, D]. Times are in rows."""
     wanted = np.clip(_CELLS_PER_STEP * len(steps), _MIN_CELLS, max(_MAX_CELLS, 6 * len(steps)))
+    cells, rows = _cells(video, wanted)
+    view = View(Cue.PICTURE, np.arange(len(steps)), steps / (np.abs(steps).max() or 1), rows)
+    return Sights(len(steps), cells, [rows], [view])
+
+
+def array_example(video: Floats, spans: list[list[Interval]]) -> Example:
+    """From its rows [T, D], and each step's spans. Its edges are in rows."""
+    cells, rows = _cells(video, min(max(_EXAMPLE_CELLS_PER_STEP * len(spans), 64), _MAX_CELLS))
+    return Example(cells.edges, [rows], spans)
+
+
+def _cells(video: Floats, wanted: int) -> tuple[Cells, Floats]:
+    """Cells of whole rows, and their means."""
+    rows = unit_rows(video / (np.abs(video).max() or 1))
+    differences = np.linalg.norm(np.diff(rows, axis=0, prepend=rows[:1]), axis=1) / 2
     changes = Changes(len(rows), np.arange(len(rows), dtype=float), differences)
     cells = divide_into_cells(changes, math.ceil(len(rows) / wanted))
     edges, kept = np.unique(np.ceil(cells.edges), return_index=True)
-    cell_rows = np.add.reduceat(rows, edges[:-1].astype(int)) / np.diff(edges)[:, None]
-
-    boundaries = priors.cut_log_odds(cells)[kept] + _NATS_PER_NOVELTY * _novelty(cell_rows)
-    spans = decode(standard_similarities(steps, cell_rows), edges, boundaries)
-    return Timeline(
-        video=Video(duration=len(rows) * seconds_per_row),
-        steps=[
-            aligned_step(Step(number=number), [_scaled(span, seconds_per_row) for span in own])
-            for number, own in enumerate(spans, 1)
-        ],
-    )
+    middles = (edges[:-1] + edges[1:]) / 2
+    means = np.add.reduceat(rows, edges[:-1].astype(int)) / np.diff(edges)[:, None]
+    return Cells(middles, edges, cells.cut_strengths[kept], cells.stillness[kept]), means
 
 
 def as_matrix(values: ArrayLike, name: str) -> Floats:
@@ -59,17 +89,3 @@ def as_matrix(values: ArrayLike, name: str) -> Floats:
         row = np.flatnonzero(~np.isfinite(matrix).all(axis=1))[0]
         raise InputError(name, f"row {row} holds a value that is not finite")
     return matrix
-
-
-def _novelty(cell_rows: Floats) -> Floats:
-    """[T + 1] how much the features change at each edge, in standard deviations."""
-    centred = unit_rows(cell_rows - cell_rows.mean(axis=0))
-    change = 1 - (centred[1:] * centred[:-1]).sum(axis=1)
-    if len(change):
-        change = (change - change.mean()) / (change.std() + 1e-6)
-    return np.pad(np.minimum(change, 4), 1)
-
-
-def _scaled(span: Span, seconds_per_row: float) -> Span:
-    start, end = span.start * seconds_per_row, span.end * seconds_per_row
-    return Span(start=start, end=end, confidence=span.confidence)

@@ -1,78 +1,127 @@
 """The joint decoder: all steps are placed together."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from stepline._arrays import Floats
-from stepline.grounding import priors
-from stepline.grounding.evidence import unit_rows
-from stepline.grounding.lattice import Posterior, SegmentModel, longest_segment_cells
-from stepline.grounding.spans import Placement, add_overlaps, choose_placements
-from stepline.grounding.trust import Trust, weigh
+from stepline.grounding.built_in.model import Model, Reading
+from stepline.grounding.distinct import distinct_margins, place_distinct
+from stepline.grounding.evidence import standard_similarities
+from stepline.grounding.pins import Pins, keep_pins, pin_marks
+from stepline.grounding.sights import Sights, covered_shares
+from stepline.grounding.spans import Placement
 from stepline.manual import Step
-from stepline.timeline import AlignedStep, Span, Status
+from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
 
 _MIN_FOUND_CONFIDENCE = 0.5
-_LOOK_ALIKE_CORRELATION = 0.95
+_MIN_MATCH_CHANCE = 0.5
+# Text against frames is the weaker match, so it counts for less where a step has a picture.
+_TEXT_WEIGHT_ALONE, _TEXT_WEIGHT_BESIDE_PICTURE = 0.5, 0.2
 
 
-def decode(evidence: Floats, edges: Floats, boundaries: Floats) -> list[list[Span]]:
-    """Each step's spans.
+class Decoding(NamedTuple):
+    """For M steps and the T cells of the sights.
 
-    Args:
-        evidence: [M, T] in standard deviations.
-        edges: [T + 1] the cells' edges in seconds.
-        boundaries: [T + 1] the log-odds of a step beginning or ending at each edge.
+    Attributes:
+        spans: Each step's.
+        cues: What placed each step.
+        resemblance: [M, T] how much a cell looks like a step, in standard deviations.
+        chances: [M, T] of a cell showing a step, by all cues.
+        suggested_pin: The index of the step whose pin would help most, if any would.
+        match_chance: That the manual is for this video at all.
     """
-    step_count, cell_count = evidence.shape
-    trust = weigh(evidence, edges)
-    order = priors.order_prior(step_count)
-    max_cells = longest_segment_cells(len(order.steps), cell_count)
-    posterior = Posterior(
-        SegmentModel(
-            trust.log_odds + priors.place_log_odds(edges, step_count),
-            *priors.segment_log_chances(edges, boundaries, step_count, max_cells),
-            order,
-            priors.BACKGROUND_CHANCE,
+
+    spans: list[list[Span]]
+    cues: list[list[Cue]]
+    resemblance: Floats
+    chances: Floats
+    suggested_pin: int | None
+    match_chance: float
+
+    def timeline(self, video: Video, steps: Sequence[Step]) -> Timeline:
+        """Of the manual's `steps` in `video`."""
+        return Timeline(
+            video=video,
+            steps=[aligned_step(*own) for own in zip(steps, self.spans, self.cues, strict=True)],
+            suggested_pin=None if self.suggested_pin is None else steps[self.suggested_pin].number,
+            mismatch=self.match_chance < _MIN_MATCH_CHANCE,
         )
-    )
-    placements = [choose_placements(posterior.segment_chances(m), edges) for m in range(step_count)]
-    # In murky evidence, two steps that match at once are more often confused than concurrent.
-    if trust.distinctness > 0.5:
-        margins = _own_margins(evidence, trust)
-        placements = [add_overlaps(*step) for step in zip(placements, margins, strict=True)]
-    return [
-        [_span(placement, step_evidence, edges, trust) for placement in step_placements]
-        for step_placements, step_evidence in zip(placements, evidence, strict=True)
-    ]
 
 
-def aligned_step(step: Step, spans: list[Span]) -> AlignedStep:
+def decode(
+    sights: Sights, pins: Pins, match_chance: float = 1.0, model: Model | None = None
+) -> Decoding:
+    """With the shipped model, unless another is given or the evidence is too clear to need one."""
+    evidence, edges, count = resemblance(sights), sights.cells.edges, sights.step_count
+    margins = None if sights.mentions or sights.examples else distinct_margins(evidence)
+    if margins is not None:
+        placed = place_distinct(evidence, margins, sights.cells, pin_marks(pins, count, edges))
+        spans = [[_span(at, edges, at.chance * match_chance) for at in own] for own in placed]
+        cues = [_seen_cues(sights, step) if own else [] for step, own in enumerate(placed)]
+        chances, suggested = (
+            covered_shares([[(at.start, at.end) for at in own] for own in spans], edges),
+            None,
+        )
+    else:
+        model = model or Model.shipped()
+        reading = Reading(model, sights, pins)
+        spans, cues = _read(reading, model, match_chance)
+        middles = (edges[:-1] + edges[1:]) / 2
+        chances = reading.chances[:, np.searchsorted(reading.cells.edges, middles) - 1]
+        suggested = reading.most_helpful_pin()
+    spans = keep_pins(spans, pins, edges)
+    cues = [[Cue.PIN] if step in pins else own * bool(spans[step]) for step, own in enumerate(cues)]
+    return Decoding(spans, cues, evidence, chances, suggested, match_chance)
+
+
+def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> AlignedStep:
     """`step` with its spans, and the status that they earn."""
     if not spans:
         status = Status.ABSENT
-    elif max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
+    elif Cue.PIN in cues or max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
         status = Status.FOUND
     else:
         status = Status.UNCERTAIN
-    return AlignedStep.model_validate(dict(step) | {"status": status, "spans": spans})
+    described = {name: getattr(step, name) for name in Step.model_fields}
+    return AlignedStep(**described, status=status, spans=spans, cues=list(cues))
 
 
-def _own_margins(evidence: Floats, trust: Trust) -> Floats:
-    """[M, T] no match for a step with a twin in the manual, as only order tells those apart."""
-    shapes = unit_rows(evidence - evidence.mean(axis=1, keepdims=True))
-    has_twin = (shapes @ shapes.T > _LOOK_ALIKE_CORRELATION).sum(axis=1) > 1
-    return np.where(has_twin[:, None], -1.0, trust.margins)
+def resemblance(sights: Sights) -> Floats:
+    """[M, T] by pictures and texts alone. A step with neither has zeros."""
+    shape = (sights.step_count, len(sights.cells.sample_times))
+    means, counts = {}, {}
+    for cue in (Cue.PICTURE, Cue.TEXT):
+        total, counts[cue] = np.zeros(shape), np.zeros((sights.step_count, 1))
+        for view in (own for own in sights.views if own.cue is cue):
+            total[view.steps] += standard_similarities(view.step_rows, view.cell_rows)
+            counts[cue][view.steps] += 1
+        means[cue] = total / counts[cue].clip(min=1)
+    text_weight = np.where(counts[Cue.PICTURE], _TEXT_WEIGHT_BESIDE_PICTURE, _TEXT_WEIGHT_ALONE)
+    return means[Cue.PICTURE] + text_weight * means[Cue.TEXT]
 
 
-def _span(placement: Placement, evidence: Floats, edges: Floats, trust: Trust) -> Span:
-    first, end, chance = placement
-    # Murky evidence leaves the priors too sure of themselves, most of all where it does not agree.
-    agreement = np.interp(evidence[first:end].mean(), [0.0, 1.5], [0.5, 0.9])
-    confidence = chance * (agreement + trust.distinctness * (1 - agreement))
-    return Span(
-        start=_seconds(edges[first]), end=_seconds(edges[end]), confidence=round(confidence, 3)
-    )
+def _read(
+    reading: Reading, model: Model, match_chance: float
+) -> tuple[list[list[Span]], list[list[Cue]]]:
+    spans, cues = [], []
+    for step in range(len(reading.chances)):
+        placements = reading.placements(step)
+        sureness = {own: model.confidence(reading.signs(step, own)) for own in placements}
+        spans.append(
+            [_span(own, reading.cells.edges, sureness[own] * match_chance) for own in sureness]
+        )
+        best = max(placements, key=sureness.__getitem__, default=None)
+        cues.append([] if best is None else reading.cues(step, best) or [Cue.ORDER])
+    return spans, cues
 
 
-def _seconds(edge: float) -> float:
-    return round(float(edge), 6)
+def _seen_cues(sights: Sights, step: int) -> list[Cue]:
+    seen = {view.cue for view in sights.views if step in view.steps}
+    return [next((cue for cue in (Cue.PICTURE, Cue.TEXT) if cue in seen), Cue.ORDER)]
+
+
+def _span(placement: Placement, edges: Floats, confidence: float) -> Span:
+    start, end = (round(float(edges[at]), 6) for at in placement[:2])
+    return Span(start=start, end=end, confidence=round(confidence, 3))

@@ -1,15 +1,9 @@
 """How much each moment looks like each step, on one scale whatever the encoder."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from stepline._arrays import Floats, Integers
+from stepline._arrays import Floats
 
-# Text against frames is the weaker match, so it counts for less where a step has a picture.
-_TEXT_WEIGHT_ALONE = 0.5
-_TEXT_WEIGHT_BESIDE_PICTURE = 0.2
 # The share of a step's own variance in its scale. The rest is the mean over all steps, so that
 # a step which matches nothing stays flat instead of having its noise blown up.
 _OWN_SCALE_SHARE = 0.3
@@ -19,50 +13,33 @@ _LOOK_RADIUS = 0.3
 _DOMINANT_SHARES = (0.3, 0.6)
 
 
-@dataclass(frozen=True)
-class Cue:
-    """Some steps and all cells in the space of one encoder.
-
-    Attributes:
-        steps: [K] the indices of the steps that have this cue.
-        step_rows: [K, D].
-        cell_rows: [T, D].
-    """
-
-    is_text: bool
-    steps: Integers
-    step_rows: Floats
-    cell_rows: Floats
-
-
-def combine_cues(cues: Sequence[Cue], step_count: int, cell_count: int) -> Floats:
-    """[M, T] the cues' weighted sum. A step with no cue has zeros, and is placed by order."""
-    pictures, texts = np.zeros((2, step_count, cell_count))
-    picture_cues, text_cues = np.zeros((2, step_count, 1))
-    for cue in cues:
-        total, count = (texts, text_cues) if cue.is_text else (pictures, picture_cues)
-        total[cue.steps] += standard_similarities(cue.step_rows, cue.cell_rows)
-        count[cue.steps] += 1
-    text_weight = np.where(picture_cues, _TEXT_WEIGHT_BESIDE_PICTURE, _TEXT_WEIGHT_ALONE)
-    return pictures / np.maximum(picture_cues, 1) + text_weight * texts / np.maximum(text_cues, 1)
-
-
 def standard_similarities(step_rows: Floats, cell_rows: Floats) -> Floats:
-    """[M, T] for [M, D] and [T, D]: in standard deviations above each step's usual similarity.
+    """[M, T] for [M, D] and [T, D]: in standard deviations above each step's usual similarity."""
+    steps, cells, weights = centred_rows(step_rows, cell_rows)
+    return standard_scores(steps @ cells.T, weights)
 
-    Both sides are centred first. That removes what all frames share (the room) and what all steps
-    share (being drawings, or sentences), and leaves what tells them apart.
+
+def centred_rows(step_rows: Floats, cell_rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Both as unit rows around their own means, and the cells' weights [T] in theirs.
+
+    That removes what all frames share (the room) and what all steps share (being drawings, or
+    sentences), and leaves what tells them apart.
     """
     steps, cells = unit_rows(step_rows), unit_rows(cell_rows)
     weights = _look_weights(cells)
     usual_cell = weights @ cells
     # Two steps less their mean would be exact opposites, and one would be nothing.
-    usual_step = steps.mean(axis=0) if len(np.unique(steps, axis=0)) > 2 else usual_cell
-    cosines = unit_rows(steps - usual_step) @ unit_rows(cells - usual_cell).T
-    cosines -= (cosines @ weights)[:, None]
-    variances = cosines**2 @ weights
+    distinct_count = len({row.tobytes() for row in steps})
+    usual_step = steps.mean(axis=0) if distinct_count > 2 else usual_cell
+    return unit_rows(steps - usual_step), unit_rows(cells - usual_cell), weights
+
+
+def standard_scores(similarities: Floats, weights: Floats) -> Floats:
+    """[M, T] less each step's mean, over its spread. `weights` [T] sum to 1."""
+    centred = similarities - (similarities @ weights)[:, None]
+    variances = centred**2 @ weights
     scales = _OWN_SCALE_SHARE * variances + (1 - _OWN_SCALE_SHARE) * variances.mean()
-    return cosines / np.sqrt(scales + 1e-9)[:, None]
+    return centred / np.sqrt(scales + 1e-9)[:, None]
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -24,8 +24,6 @@ _STEP_MEDIAN, _STEP_SPREAD = 0.85, 0.55
 _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD = 0.4, 1.0
 
 _NATS_PER_CUT_STRENGTH = 1.4
-_NATS_PER_STILLNESS = 0.7
-_NATS_FOR_PLACE = 0.5
 
 
 class OrderPrior(NamedTuple):
@@ -83,21 +81,9 @@ def step_shares(edges: Floats, step_count: int) -> Floats:
     return np.diff(edges) / edges[-1] * step_count
 
 
-def place_log_odds(edges: Floats, step_count: int) -> Floats:
-    """[M, T] a faint pull of each step towards its place in an even split."""
-    places = (edges[:-1] + edges[1:]) / 2 / edges[-1]
-    offsets = places - (np.arange(step_count)[:, None] + 0.5) / step_count
-    return _NATS_FOR_PLACE * (0.3 - np.log1p((offsets / 0.2) ** 2)) * step_shares(edges, step_count)
-
-
 def cut_log_odds(cells: Cells) -> Floats:
     """[T + 1] steps tend to change at cuts."""
     return _NATS_PER_CUT_STRENGTH * cells.cut_strengths
-
-
-def pause_log_odds(cells: Cells) -> Floats:
-    """[T + 1] steps seldom change in the middle of a movement."""
-    return _NATS_PER_STILLNESS * cells.stillness
 
 
 def segment_log_chances(

@@ -75,7 +75,7 @@ def _best_placement(segments: Integers, weights: Floats, edges: Floats) -> Place
 
 
 def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement]:
-    """Give a step all of each matching stretch that it holds a part of. See `Trust.margins` [T].
+    """Give a step all of each matching stretch that it holds a part of. See `distinct_margins`.
 
     A path has one step at a time, so steps done together split their common time, or one gets none.
     """

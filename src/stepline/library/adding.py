@@ -1,7 +1,7 @@
 """Adding many files: what is new is indexed, and a bad file stops nothing."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +11,10 @@ from stepline._progress import announce, counted, progress_bar
 from stepline.catalogue.entry import Entry, Listing, Pictures
 from stepline.catalogue.header import find_header
 from stepline.catalogue.store import Store
-from stepline.datasets.folder import DataFolder
 from stepline.errors import InputError
 from stepline.library.encoders import Encoders
 from stepline.library.indexing import StepFiles, Steps, index_video, video_id
-from stepline.media.video import VIDEO_SUFFIXES
+from stepline.media.video import video_files
 
 _logger = logging.getLogger(__name__)
 
@@ -67,18 +66,6 @@ def add_videos(
         store.put([outcome])
         result.added.append(path)
     return result
-
-
-def video_files(given: Iterable[Path]) -> list[Path]:
-    """Files as they are, and for a folder the videos anywhere in it."""
-    paths = []
-    for path in given:
-        files = DataFolder(path).files if path.is_dir() else []
-        videos = [own for own in files if own.suffix.lower() in VIDEO_SUFFIXES]
-        if path.is_dir() and not videos:
-            raise InputError(path, "there is no video in this folder or below it")
-        paths += videos or [path]
-    return list(dict.fromkeys(paths))
 
 
 def _require_library_or_room(folder: Path) -> None:

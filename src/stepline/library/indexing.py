@@ -10,7 +10,8 @@ import numpy as np
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
-from stepline._pipeline import run_alignment
+from stepline._pipeline import Job, Settings
+from stepline.aligning.examples import require_same_length
 from stepline.catalogue.entry import Entry, Listing, Pictures, StepSource, Vectors
 from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
 from stepline.errors import InputError
@@ -28,7 +29,6 @@ _PICTURE_PX = 480
 # A video is looked at as closely as `align` would for this many steps, or for its own if more.
 _MIN_STEPS = 12
 _TAKE_PICTURE_SHARE = 0.75
-_DURATION_TOLERANCE_SECONDS, _DURATION_TOLERANCE_SHARE = 1.0, 0.02
 
 
 class StepFiles(NamedTuple):
@@ -78,7 +78,7 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     video = scan_video(path, cache)
     duration = round(video.changes.duration_seconds, 6)
     if isinstance(steps.given, Timeline):
-        _require_same_length(path, duration, steps.given.video.duration)
+        require_same_length(path, duration, steps.given.video.duration)
     step_count = len(steps.given.steps) if steps.given else 0
     period = sampling_period_seconds(duration, max(step_count, _MIN_STEPS))
     cells = divide_into_cells(video.changes, period)
@@ -88,7 +88,7 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     ]
 
     if isinstance(steps.given, Manual):
-        placed = run_alignment(path, steps.given, encoders.pictures).timeline.steps
+        placed = Job(steps.given, Settings(encoders=encoders.pictures)).run(path).timeline.steps
     elif isinstance(steps.given, Timeline):
         placed = steps.given.steps
     else:
@@ -104,13 +104,6 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     entry = Entry(listing, placed, vectors)
     unlinked = [step.model_copy(update={"image": None}) for step in placed]
     return replace(entry, steps=unlinked), _pictures(entry, video)
-
-
-def _require_same_length(path: Path, duration: float, claimed: float) -> None:
-    if abs(duration - claimed) > _DURATION_TOLERANCE_SECONDS + _DURATION_TOLERANCE_SHARE * duration:
-        raise InputError(
-            path, f"this lasts {duration:.1f} s, but the timeline's video {claimed:.1f} s"
-        )
 
 
 def _step_vectors(

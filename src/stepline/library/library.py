@@ -16,7 +16,7 @@ from stepline.catalogue.entry import Entry, Listing
 from stepline.catalogue.store import Store
 from stepline.encoders.protocol import Encoder
 from stepline.errors import InputError
-from stepline.library.adding import AddResult, add_videos, video_files
+from stepline.library.adding import AddResult, add_videos
 from stepline.library.answers import illustrated, window_answer
 from stepline.library.clues import Clue, sentence_or_picture
 from stepline.library.encoders import EncoderChoice, Encoders
@@ -25,6 +25,7 @@ from stepline.library.moments import best_moments
 from stepline.library.results import Answer, LibraryVideo, Moment
 from stepline.library.windows import best_windows
 from stepline.manual import Manual
+from stepline.media.video import video_files
 from stepline.timeline import Timeline
 
 _logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
-from stepline._arrays import Floats
+from stepline._arrays import Floats, Integers
 
 _FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
@@ -95,6 +95,20 @@ def divide_into_cells(changes: Changes, period_seconds: float) -> Cells:
             rows.append(((early + late) / 2, strengths[strongest], -motion[first:last].mean()))
     rows.append((changes.duration_seconds, 0.0, 0.0))
     return Cells(samples, *np.array(rows).T)
+
+
+def merge_cells(cells: Cells, count: int) -> tuple[Cells, Integers]:
+    """About `count` cells that keep the strongest cuts, and the first old cell of each."""
+    old_count = len(cells.sample_times)
+    places = np.arange(old_count + 1) * count / old_count
+    cuts = np.where(cells.cut_strengths > _MIN_SNAP_STRENGTH, 1 + cells.cut_strengths, 0)
+    claims = cuts - np.abs(places - places.round())
+    claims[[0, -1]] = np.inf
+    ranked = np.lexsort((-claims, places.round()))
+    kept = ranked[np.unique(places.round()[ranked], return_index=True)[1]]
+    middles = cells.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
+    merged = Cells(middles, cells.edges[kept], cells.cut_strengths[kept], cells.stillness[kept])
+    return merged, kept[:-1]
 
 
 def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:

@@ -12,10 +12,10 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 from PIL import Image
 
-from stepline._files import require_file
+from stepline._files import files_below, require_file
 from stepline.errors import InputError
+from stepline.media.containers import open_media
 
-# Absorbs the rounding of a timestamp that should equal the time asked for.
 VIDEO_SUFFIXES = frozenset(
     {
         ".avi",
@@ -33,6 +33,7 @@ VIDEO_SUFFIXES = frozenset(
     }
 )
 
+# Absorbs the rounding of a timestamp that should equal the time asked for.
 _TOLERANCE_SECONDS = 1e-4
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
@@ -124,13 +125,8 @@ class VideoReader:
     def _open(self) -> None:
         self._resources.close()
         try:
-            file = self._resources.enter_context(self.path.open("rb"))
-            # With no protocol allowed, a playlist cannot lead to other files or to the network.
-            container = av.open(
-                file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace"
-            )
-            self._container = self._resources.enter_context(container)
-            self._stream = self._picture_stream(container)
+            self._container = self._resources.enter_context(open_media(self.path))
+            self._stream = self._picture_stream(self._container)
         except (av.FFmpegError, OSError) as error:
             self._resources.close()
             raise InputError(self.path, _why_unreadable(self.path)) from error
@@ -196,6 +192,18 @@ class VideoReader:
             interpolation="AREA",
         )
         return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
+
+
+def video_files(given: Iterable[Path]) -> list[Path]:
+    """Files as they are, and for a folder the videos anywhere in it."""
+    paths = []
+    for path in given:
+        files = files_below(path) if path.is_dir() else []
+        videos = [own for own in files if own.suffix.lower() in VIDEO_SUFFIXES]
+        if path.is_dir() and not videos:
+            raise InputError(path, "there is no video in this folder or below it")
+        paths += videos or [path]
+    return list(dict.fromkeys(paths))
 
 
 def check_video(path: Path) -> None:

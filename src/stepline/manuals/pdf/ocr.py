@@ -1,32 +1,27 @@
-"""Reading print from pixels with the models inside RapidOCR's wheel."""
+"""Reading a page's print from its pixels."""
 
-import os
 from collections.abc import Sequence
-from functools import cache
 from statistics import median_low
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from stepline.manuals.pdf.geometry import Box
 from stepline.manuals.pdf.pages import Line, join_into_lines
-
-# Short words would otherwise be padded to 320 pixels, which takes five times as long.
-_WORD_SHAPE = (3, 48, 64)
+from stepline.media.ocr import ocr_engine
 
 
 def read_words(crops: Sequence[Image.Image]) -> list[tuple[str, float]]:
     """The text of each crop of one short word, with a score from 0 to 1."""
     if not crops:
         return []
-    result = _engine().recognize_txt([np.asarray(crop.convert("RGB")) for crop in crops])
+    result = ocr_engine().recognize_txt([np.asarray(crop.convert("RGB")) for crop in crops])
     return list(zip(result.txts, result.scores, strict=True))
 
 
 def read_lines(page: Image.Image) -> list[Line]:
     """All lines of a page. This takes seconds."""
-    result = _engine()(page)
+    result = ocr_engine()(page)
     if result.txts is None:
         return []
     lines = [
@@ -43,20 +38,3 @@ def _at_height(line: Line, usual: int) -> Line:
         return line
     top = (line.box.top + line.box.bottom - usual) // 2
     return Line(line.text, line.box._replace(top=top, bottom=top + usual))
-
-
-@cache
-def _engine() -> Any:
-    # ONNX Runtime reports usage unless this is set before it is imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from rapidocr import RapidOCR
-
-    return RapidOCR(
-        params={
-            "Global.log_level": "critical",
-            "Global.use_cls": False,
-            # The default loses a lone "1." in front of a paragraph.
-            "Det.box_thresh": 0.3,
-            "Rec.rec_img_shape": list(_WORD_SHAPE),
-        }
-    )

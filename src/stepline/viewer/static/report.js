@@ -30,4 +30,9 @@ document.querySelector(".steps").addEventListener("click", (event) => {
 video.addEventListener("timeupdate", () => show(video.currentTime));
 video.addEventListener("error", explainMissingVideo);
 if (video.error) explainMissingVideo();
-show(0);
+// A summary links to a moment as #t=SECONDS.
+const linked = Number(new URLSearchParams(location.hash.slice(1)).get("t") ?? NaN);
+if (linked >= 0) {
+  seek(linked);
+  document.querySelector(".step.current")?.scrollIntoView({ block: "nearest" });
+} else show(0);

@@ -1,0 +1,29 @@
+"""Times as people type them, and as a player shows them."""
+
+import re
+
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_CLOCK = re.compile(rf"(?:(?:(\d+):)?(\d+):)?({_NUMBER})")
+_WITH_UNITS = re.compile(
+    rf"(?=.)(?:({_NUMBER}) ?h ?)?(?:({_NUMBER}) ?m(?:in)? ?)?(?:({_NUMBER}) ?(?:s|sec)?)?"
+)
+
+
+def parse_seconds(text: str) -> float | None:
+    """From `83`, `1:23`, `01:23,5`, `1:02:03` or `1m23s`. None for anything else."""
+    text = text.strip().lower()
+    match = _CLOCK.fullmatch(text) or _WITH_UNITS.fullmatch(text)
+    if match is None or len(text) > 40:
+        return None
+    hours, minutes, seconds = (float((own or "0").replace(",", ".")) for own in match.groups())
+    if ":" in text and (seconds >= 60 or (match[1] and minutes >= 60)):
+        return None
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def format_clock(seconds: float) -> str:
+    """`1:23.4`, or `1:02:03.4` from an hour on."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    lead = f"{hours}:{minutes:02d}" if hours else str(minutes)
+    return f"{lead}:{tenths / 10:04.1f}"

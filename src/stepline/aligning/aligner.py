@@ -1,0 +1,159 @@
+"""The one way from videos and a manual to timelines, without training."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._cache import Cache
+from stepline._files import StrPath
+from stepline.aligning.alignment import Alignment
+from stepline.aligning.examples import Corrected, require_same_length
+from stepline.aligning.pinning import GivenPins, read_pins
+from stepline.aligning.words import Words
+from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
+from stepline.encoders.lines import LineEncoder
+from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
+from stepline.encoders.protocol import Encoder
+from stepline.encoders.screen_text import read_screen
+from stepline.encoders.topics import topic_rows
+from stepline.errors import InputError
+from stepline.grounding.decoder import decode
+from stepline.grounding.drawings import around_the_action
+from stepline.grounding.evidence import unit_rows
+from stepline.grounding.match import match_chance
+from stepline.grounding.sights import Example, Sights, View
+from stepline.manual import Manual
+from stepline.media.sampling import Cells, divide_into_cells, sampling_period_seconds
+from stepline.media.scan import ScannedVideo, scan_video
+from stepline.media.subtitles import Passage
+from stepline.timeline import Cue, Video
+
+_logger = logging.getLogger(__name__)
+
+MISMATCH_WARNING = "the manual does not seem to match this video, so no step counts as found"
+
+
+class _Rows(NamedTuple):
+    """Some of the manual's steps in the space of the encoder with this index."""
+
+    cue: Cue
+    encoder: int
+    steps: list[int]
+    rows: Floats
+
+
+class Aligner:
+    """One manual, with its examples, for any number of videos. Models load once, when needed."""
+
+    def __init__(
+        self,
+        manual: Manual,
+        encoders: Sequence[Encoder | StrPath] | None,
+        device: str,
+        cache: Cache,
+        examples: Sequence[Corrected] = (),
+    ) -> None:
+        self.manual, self._cache, self._corrected = manual, cache, examples
+        self._has_pictures = any(step.image for step in manual.steps)
+        self._encoders = _choose(encoders, self._has_pictures or bool(examples), device, cache)
+        self._words = Words(device, cache)
+
+    def align(
+        self, path: Path, pins: GivenPins | None = None, subtitles: list[Passage] | None = None
+    ) -> Alignment:
+        """A video that is itself one of the examples keeps its corrected times."""
+        video = scan_video(path, self._cache)
+        described = Video(path=path.resolve(), duration=round(video.changes.duration_seconds, 6))
+        for own in self._corrected:
+            if self._cache.digest(own.video) == video.digest:
+                pins = {**dict(enumerate(own.spans, 1)), **(pins or {})}
+        checked = read_pins(pins, len(self.manual.steps), described.duration)
+        sights = self.look(video, subtitles)
+        # Whoever pins a step has seen it in the video.
+        is_vouched = any(pin.spans or pin.moments for pin in checked.values())
+        decoding = decode(sights, checked, 1.0 if is_vouched else self.match_chance(sights))
+        timeline = decoding.timeline(described, self.manual.steps)
+        if timeline.mismatch:
+            _logger.warning("%s: %s", path, MISMATCH_WARNING)
+        return Alignment(timeline, video, sights.cells, decoding.resemblance)
+
+    def look(self, video: ScannedVideo, subtitles: list[Passage] | None = None) -> Sights:
+        """Every cue that this video offers."""
+        steps, manual_rows, examples = self.manual.steps, self._manual_rows, self._examples
+        cells = self._cells(video)
+        encoders = [*self._encoders, *[LineEncoder()] * self._has_pictures]
+        frames = encode_frames(video, cells.sample_times, encoders, self._cache)
+        looks = frames[: len(self._encoders)]
+        frames[len(looks) :] = map(around_the_action, frames[len(looks) :])
+        views = [
+            View(own.cue, np.array(own.steps), own.rows, frames[own.encoder]) for own in manual_rows
+        ]
+        spoken = self._words.spoken(video) if subtitles is None else subtitles
+        written = read_screen(video, cells, unit_rows(looks[0]), len(steps), self._cache)
+        mentions = self._words.mentions(Cue.SPEECH, spoken, steps)
+        mentions += self._words.mentions(Cue.SCREEN_TEXT, written, steps)
+        return Sights(len(steps), cells, looks, views, mentions, examples)
+
+    def match_chance(self, sights: Sights) -> float:
+        """That the manual is for this video. Only the default SigLIP's levels are known."""
+        is_known = self._encoders[0].name == Path(DEFAULT_ENCODERS[0]).name
+        return match_chance(sights, topic_rows()) if is_known else 1.0
+
+    def _cells(self, video: ScannedVideo) -> Cells:
+        period = sampling_period_seconds(video.changes.duration_seconds, len(self.manual.steps))
+        return divide_into_cells(video.changes, period)
+
+    @cached_property
+    def _manual_rows(self) -> list[_Rows]:
+        steps, cache = list(enumerate(self.manual.steps)), self._cache
+        texts = {at: step.text for at, step in steps if step.text}
+        pictures = {at: step.image for at, step in steps if step.image}
+        # Sentences first: their tower is the largest, and is gone before the others load.
+        found = [
+            _Rows(Cue.TEXT, at, list(texts), encode_texts(list(texts.values()), own, cache))
+            for at, own in enumerate(self._encoders)
+            if texts and own.reads_text
+        ]
+        if pictures:
+            *seen, lines = (
+                encode_pictures(list(pictures.values()), own, cache)
+                for own in (*self._encoders, LineEncoder())
+            )
+            found += [_Rows(Cue.PICTURE, at, list(pictures), own) for at, own in enumerate(seen)]
+            found.append(_Rows(Cue.LINES, len(seen), list(pictures), around_the_action(lines)))
+        return found
+
+    @cached_property
+    def _examples(self) -> list[Example]:
+        examples = []
+        for own in self._corrected:
+            video = scan_video(own.video, self._cache)
+            require_same_length(own.video, video.changes.duration_seconds, own.duration_seconds)
+            cells = self._cells(video)
+            looks = encode_frames(video, cells.sample_times, self._encoders, self._cache)
+            examples.append(Example(cells.edges, looks, own.spans))
+        return examples
+
+
+def _choose(
+    sources: Sequence[Encoder | StrPath] | None, compares_pictures: bool, device: str, cache: Cache
+) -> list[Encoder]:
+    """The encoders that have something to compare the frames with."""
+    if sources is None:
+        sources = DEFAULT_ENCODERS if compares_pictures else DEFAULT_ENCODERS[:1]
+    encoders = [
+        PretrainedEncoder(source, device, cache)
+        if isinstance(source, str | os.PathLike)
+        else source
+        for source in sources
+    ]
+    useful = [encoder for encoder in encoders if compares_pictures or encoder.reads_text]
+    if not useful:
+        raise InputError("encoders", "none of them can read this manual; sentences need SigLIP")
+    return useful

@@ -1,0 +1,62 @@
+"""Corrected timelines that guide the alignment of other videos."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+from stepline._files import StrPath
+from stepline.errors import InputError
+from stepline.grounding.metrics import Interval
+from stepline.grounding.scoring import read_true_spans
+from stepline.manual import Manual
+from stepline.media.video import check_video
+from stepline.timeline import Timeline
+
+_logger = logging.getLogger(__name__)
+
+_DURATION_TOLERANCE_SECONDS, _DURATION_TOLERANCE_SHARE = 1.0, 0.02
+
+
+class Corrected(NamedTuple):
+    """A video with each step's true spans."""
+
+    video: Path
+    duration_seconds: float
+    spans: list[list[Interval]]
+
+
+def read_example(given: Timeline | StrPath, manual: Manual) -> Corrected:
+    """Raises `InputError` unless it has the manual's steps, and its video is there."""
+    source = "the example" if isinstance(given, Timeline) else given
+    timeline = given if isinstance(given, Timeline) else Timeline.load(given)
+    spans = example_spans(timeline, len(manual.steps), source)
+    if timeline.video.path is None or not timeline.video.path.exists():
+        raise InputError(source, f"its video is missing ({timeline.video.path or 'it names none'})")
+    check_video(timeline.video.path)
+    pairs = zip(timeline.steps, manual.steps, strict=True)
+    if sum(own.text != step.text for own, step in pairs) > len(spans) / 2:
+        _logger.warning("%s: its steps read differently; they are paired by their order", source)
+    return Corrected(timeline.video.path, timeline.video.duration, spans)
+
+
+def example_spans(
+    example: Timeline | StrPath, step_count: int, source: StrPath
+) -> list[list[Interval]]:
+    """Each step's, of an example that must have `step_count` steps and show one."""
+    spans = read_true_spans(example)
+    if len(spans) != step_count:
+        raise InputError(source, f"this has {len(spans)} steps, but the manual has {step_count}")
+    if not any(spans):
+        raise InputError(source, "every step is absent, so it shows nothing")
+    return spans
+
+
+def require_same_length(video: Path, seconds: float, claimed_seconds: float) -> None:
+    """Raise `InputError` if a timeline was made for another cut of the video."""
+    if (
+        abs(seconds - claimed_seconds)
+        > _DURATION_TOLERANCE_SECONDS + _DURATION_TOLERANCE_SHARE * seconds
+    ):
+        raise InputError(
+            video, f"this lasts {seconds:.1f} s, but the timeline's video {claimed_seconds:.1f} s"
+        )

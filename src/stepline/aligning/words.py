@@ -1,0 +1,90 @@
+"""What is said and written in a video, set against a manual's steps."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._cache import Cache
+from stepline.encoders.features import encode_texts
+from stepline.encoders.pretrained import TEXT_FAMILIES, PretrainedEncoder
+from stepline.encoders.speech import DEFAULT_LISTENER, transcribe
+from stepline.errors import InputError, ModelError
+from stepline.grounding.evidence import unit_rows
+from stepline.grounding.sights import Mentions
+from stepline.grounding.step_numbers import named_numbers
+from stepline.manual import Step
+from stepline.media.scan import ScannedVideo
+from stepline.media.subtitles import (
+    Passage,
+    as_sentences,
+    embedded_subtitles,
+    read_subtitles,
+    subtitles_beside,
+)
+from stepline.timeline import Cue
+
+_logger = logging.getLogger(__name__)
+
+DEFAULT_READER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# A list of contents names many steps, and places none.
+_MAX_NAMED_STEPS = 2
+
+
+class Words:
+    """Finds and compares words. A model that cannot be had costs its cue, and not the run."""
+
+    def __init__(self, device: str, cache: Cache) -> None:
+        self._device, self._cache = device, cache
+
+    def spoken(self, video: ScannedVideo) -> list[Passage]:
+        """From subtitles beside the video, else from those inside it, else from Whisper."""
+        if beside := subtitles_beside(video.path):
+            try:
+                return read_subtitles(beside)
+            except InputError as error:
+                _logger.warning("%s; going on without it", error)
+        if embedded := embedded_subtitles(video.path):
+            return embedded
+        listener = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_LISTENER
+        try:
+            return transcribe(video, listener, self._device, self._cache)
+        except ModelError as error:
+            _logger.warning("speech is not used. %s", error)
+            return []
+
+    def mentions(self, cue: Cue, passages: list[Passage], steps: Sequence[Step]) -> list[Mentions]:
+        """One, or none if no passage can be tied to any step."""
+        passages = as_sentences(passages) if cue is Cue.SPEECH else passages
+        numbers = np.zeros((len(passages), len(steps)))
+        for row, passage in zip(numbers, passages, strict=True):
+            if len(named := named_numbers(passage.text, len(steps))) <= _MAX_NAMED_STEPS:
+                row[[number - 1 for number in named]] = 1
+        meanings = self._meanings([own.text for own in passages], steps)
+        if np.isnan(meanings).all() and not numbers.any():
+            return []
+        return [Mentions(cue, np.array([own[:2] for own in passages]), meanings, numbers)]
+
+    def _meanings(self, said: list[str], steps: Sequence[Step]) -> Floats:
+        meanings = np.full((len(said), len(steps)), np.nan)
+        texts = {at: step.text for at, step in enumerate(steps) if step.text}
+        if said and texts and self._reader:
+            distinct = {text: at for at, text in enumerate(dict.fromkeys([*said, *texts.values()]))}
+            rows = unit_rows(encode_texts(list(distinct), self._reader, self._cache))
+            heard, written = (
+                rows[[distinct[text] for text in own]] for own in (said, texts.values())
+            )
+            meanings[:, list(texts)] = heard @ written.T
+        return meanings
+
+    @cached_property
+    def _reader(self) -> PretrainedEncoder | None:
+        source = os.environ.get("STEPLINE_SENTENCE_MODEL") or DEFAULT_READER
+        try:
+            return PretrainedEncoder(source, self._device, self._cache, TEXT_FAMILIES)
+        except ModelError as error:
+            _logger.warning("words are matched by step number only. %s", error)
+            return None

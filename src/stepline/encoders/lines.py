@@ -1,0 +1,37 @@
+"""Pictures reduced to where their lines are. This needs no model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from stepline._arrays import Floats
+
+LINE_MAP_SIDE = 32
+_OVERSAMPLING = 4
+
+
+class LineEncoder:
+    """An `Encoder` whose vectors are square maps of edge strength, row by row."""
+
+    name = "lines"
+    identity = f"lines/1/{LINE_MAP_SIDE}"
+    reads_text = False
+
+    def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
+        """[N, LINE_MAP_SIDE ** 2]."""
+        return np.stack([_line_map(picture).ravel() for picture in pictures])
+
+    def encode_texts(self, texts: Sequence[str]) -> Floats:
+        """Never called, as `reads_text` says."""
+        raise TypeError("lines are read from pictures only")
+
+
+def _line_map(picture: Image.Image) -> Floats:
+    side = LINE_MAP_SIDE * _OVERSAMPLING
+    # By its darkest channel, a line that is highlighted in red weighs what it does in black.
+    dark = np.asarray(picture.resize((side, side), Image.Resampling.BOX)).min(axis=2) / 255
+    edges = ndimage.gaussian_gradient_magnitude(dark, 1.0)
+    blocks = edges.reshape(LINE_MAP_SIDE, _OVERSAMPLING, LINE_MAP_SIDE, _OVERSAMPLING)
+    return blocks.mean(axis=(1, 3)).astype(np.float32)

@@ -1,0 +1,84 @@
+"""What is written in a video's frames. More than a few are read only if those have text."""
+
+import json
+from collections import Counter
+from itertools import groupby
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline._cache import Cache
+from stepline._progress import counted, progress_bar
+from stepline.media.ocr import read_frame
+from stepline.media.sampling import Cells
+from stepline.media.scan import ScannedVideo
+from stepline.media.subtitles import Passage
+
+# Part of the cache key: raise it when frames are read differently.
+_VERSION = 1
+_FRAME_PX = 640
+_PROBE_COUNT, _MIN_PROBES_WITH_TEXT = 6, 2
+_FRAMES_PER_STEP, _MIN_FRAMES = 3, 16
+# Frames this alike (1 - cosine) are taken to show the same words.
+_SAME_DISTANCE = 0.05
+# A line in more of the frames than this is a logo or a menu bar.
+_MAX_LINE_SHARE = 0.6
+_MIN_LETTERS = 3
+
+
+def read_screen(
+    video: ScannedVideo, cells: Cells, looks: Floats, step_count: int, cache: Cache
+) -> list[Passage]:
+    """Each line of text for as long as it stays. `looks` [T, D] are the cells' unit rows."""
+    distances = 1 - looks @ looks.T
+    chosen = _most_distinct(distances, max(_FRAMES_PER_STEP * step_count, _MIN_FRAMES))
+    probed = _read(video, cells.sample_times[chosen[:_PROBE_COUNT]], cache)
+    if sum(map(bool, probed)) < _MIN_PROBES_WITH_TEXT:
+        return []
+    read = _read(video, cells.sample_times[chosen], cache)
+    counts = Counter(line for lines in read for line in set(lines))
+    nearest = distances[:, chosen].argmin(axis=1)
+    nearest[distances[:, chosen].min(axis=1) > 2 * _SAME_DISTANCE] = -1
+    passages = []
+    for frame, run in groupby(range(len(nearest)), key=lambda cell: nearest[cell]):
+        cell_indices = list(run)
+        start, end = cells.edges[[cell_indices[0], cell_indices[-1] + 1]].tolist()
+        lines = read[frame] if frame >= 0 else []
+        lines = [own for own in lines if counts[own] <= max(_MAX_LINE_SHARE * len(read), 1)]
+        # A sentence may run over several lines, or be one line among many.
+        passages += [
+            Passage(start, end, own) for own in dict.fromkeys([*lines, " ".join(lines)]) if own
+        ]
+    return passages
+
+
+def _most_distinct(distances: Floats, limit: int) -> list[int]:
+    """Each next frame is the one least like those chosen, so a brief title is not left out."""
+    chosen = [int(distances.sum(axis=1).argmin())]
+    nearest = distances[chosen[0]]
+    while len(chosen) < limit and nearest.max() > _SAME_DISTANCE / 5:
+        chosen.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, distances[chosen[-1]])
+    return chosen
+
+
+def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[list[str]]:
+    key = (_VERSION, _FRAME_PX, video.digest)
+    stored = cache.load("screens", *key)
+    known = dict(json.loads(str(stored["frames"]))) if stored else {}
+    if missing := sorted(set(times.tolist()) - known.keys()):
+        with progress_bar(
+            f"Reading text in {counted(len(missing), 'frame')}", len(missing)
+        ) as report:
+            for done, frame in enumerate(video.pictures_at(missing, _FRAME_PX)):
+                known[missing[done]] = read_frame(frame)
+                report(done + 1)
+        cache.store({"frames": np.array(json.dumps(list(known.items())))}, "screens", *key)
+    return [
+        [
+            line
+            for line in known[at]
+            if sum(map(str.isalpha, line)) >= _MIN_LETTERS - (not line.isascii())
+        ]
+        for at in times.tolist()
+    ]

@@ -1,0 +1,21 @@
+"""CSV that a spreadsheet opens as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+# Spreadsheets run such a cell as a formula, unless an apostrophe stands before it.
+_FORMULA = re.compile(r"'*[\s]*[=+\-@]|'*[\t\r]")
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """With a byte order mark, without which Excel misreads UTF-8."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(
+            f"'{own}" if isinstance(own, str) and _FORMULA.match(own) else own for own in row
+        )
+    return f"\ufeff{file.getvalue()}"

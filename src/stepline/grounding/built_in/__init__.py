@@ -1,0 +1,1 @@
+"""The small trained model that ships with stepline. It sees similarity maps, and no features."""

@@ -1,0 +1,82 @@
+"""Quick forward-backward passes between the network's layers, which bring it the steps' order."""
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline.grounding.expectations import Expectations, reordered
+from stepline.grounding.priors import onward_odds
+
+CHAIN_COUNT = 3
+# For each chain: how many witnesses a mean step's cells count as, how much a path may stray from
+# the order, and the chance of a pause after a step.
+_WITNESSES = np.array([2.0, 5.0, 4.0])
+_STRAYING = (0.02, 0.5, 5.0)
+_PAUSE_CHANCES = (0.05, 0.25, 0.5)
+_PAUSE_STEPS = 0.4
+
+
+def chain_beliefs(
+    log_chances: Floats, changes: Floats, shares: Floats, expectations: Expectations
+) -> tuple[Floats, Floats]:
+    """For each chain, the chances [T, M, C] of a cell showing each step; and its fit [C].
+
+    A step is two states in a row, which makes very short lengths rare, and then maybe a pause.
+
+    Args:
+        log_chances: [T, 1 + M] of background and each step, from each cell alone.
+        changes: [T] the log-odds of a boundary before each cell.
+        shares: [T] the cells' lengths in mean steps.
+    """
+    count = log_chances.shape[1] - 1
+    shown = np.concatenate([np.arange(1, count + 1)] * 2 + [np.zeros(count + 1, int)])
+    seen = np.exp(log_chances[:, None, shown] * (shares[:, None] * _WITNESSES)[..., None])
+    # Only a pin rules a step out so firmly, and it must not be tempered.
+    seen = np.where(log_chances[:, None, shown] < -20, 1e-9, seen + 1e-9)
+    odds = np.exp(changes - changes.max())
+    rates = np.tile(shares[:, None] * odds[:, None] / odds.mean(), 3 * count + 1)
+    rates[:, :count] = shares[:, None]
+    lengths = np.concatenate([expectations.lengths / 2] * 2 + [np.full(count + 1, _PAUSE_STEPS)])
+    leaving = np.minimum(rates / (rates + lengths) * 1.25, 0.97)[:, None]
+    moves, first, last = (np.stack(own) for own in zip(*_tables(expectations), strict=True))
+
+    forward, backward = np.empty((2, *seen.shape))
+    state, fits = first, np.zeros(CHAIN_COUNT)
+    for cell in range(len(seen)):
+        if cell:
+            left = state * leaving[cell]
+            state = state - left + (left[:, None] @ moves)[:, 0]
+        state = state * seen[cell]
+        total = state.sum(axis=1, keepdims=True)
+        forward[cell] = state = state / total
+        fits += np.log(total[:, 0])
+    fits += np.log((state * last).sum(axis=1))
+    state = last
+    for cell in range(len(seen) - 1, -1, -1):
+        backward[cell] = state
+        state = state * seen[cell]
+        state = state + leaving[cell] * ((moves @ state[..., None])[..., 0] - state)
+        state /= state.sum(axis=1, keepdims=True)
+    both = forward * backward + 1e-300
+    both /= both.sum(axis=2, keepdims=True)
+    beliefs = (both[..., :count] + both[..., count : 2 * count]).transpose(0, 2, 1)
+    return beliefs, np.tanh((fits / count + _WITNESSES * np.log(count + 1)) / _WITNESSES / 2)
+
+
+def _tables(expectations: Expectations) -> list[tuple[Floats, Floats, Floats]]:
+    """For each chain: the moves [S, S] on leaving a state, and the first and last states [S]."""
+    count = len(expectations.places)
+    steps, odds, tables = np.arange(count), onward_odds(count), []
+    for straying, pause, manual_share in zip(_STRAYING, _PAUSE_CHANCES, (0, 0.2, 0.5), strict=True):
+        onward = np.where(np.eye(count + 1), 1, straying * odds)
+        onward /= onward.sum(axis=1, keepdims=True)
+        onward += (1 - manual_share) * (reordered(onward, expectations.order) - onward)
+        moves = np.zeros((3 * count + 1,) * 2)
+        moves[steps, count + steps] = 1
+        moves[count + steps, :count] = (1 - pause) * onward[1:, :-1]
+        moves[count + steps, 2 * count + 1 + steps] = pause
+        moves[2 * count :, :count] = onward[:, :-1]
+        first = np.zeros(len(moves))
+        first[:count], first[2 * count] = (1 - pause) * onward[0, :-1], pause
+        last = np.concatenate([0.05 * onward[1:, -1], onward[1:, -1], onward[:, -1]])
+        tables.append((moves, first, last))
+    return tables

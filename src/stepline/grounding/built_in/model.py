@@ -1,0 +1,115 @@
+"""The stored weights, and the way from the network's verdict to placements with confidences."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save
+from scipy.special import expit, logit, softmax
+
+from stepline._arrays import Floats
+from stepline._files import write_bytes
+from stepline.grounding.built_in.inputs import at_model_rate, make_inputs
+from stepline.grounding.built_in.network import Network
+from stepline.grounding.built_in.placing import place_step
+from stepline.grounding.pins import Pins, pin_marks
+from stepline.grounding.sights import Sights
+from stepline.grounding.spans import Placement
+from stepline.timeline import Cue
+
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
+CONFIDENCE_KEY = "confidence"
+
+# Below this chance of being shown, a step is absent.
+_MIN_PRESENCE = 0.3
+# A cue placed a step if it is trusted this much, and this far above its usual level in the span.
+_MIN_TRUST, _MIN_SUPPORT = 0.35, 0.4
+_MIN_CUT_STRENGTH = 0.6
+_MIN_PIN_GAIN = 0.05
+
+
+@dataclass(frozen=True)
+class Model:
+    """The network's weights, and under CONFIDENCE_KEY a logistic regression on `Reading.signs`."""
+
+    weights: dict[str, Floats]
+
+    @classmethod
+    @cache
+    def shipped(cls) -> Self:
+        """The one in the package."""
+        return cls.load(SHIPPED_WEIGHTS)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """One that `save` wrote."""
+        return cls(load_file(path))
+
+    def save(self, path: Path) -> None:
+        """Write it whole or not at all."""
+        write_bytes(path, save(self.weights, {"format": "stepline.built-in/1"}))
+
+    def confidence(self, signs: Floats) -> float:
+        """The chance that a placement with these signs is right at IoU 0.5."""
+        return float(expit(signs @ self.weights[CONFIDENCE_KEY]))
+
+
+class Reading:
+    """What a model makes of one video.
+
+    Attributes:
+        cells: Those that placements count in. They may be fewer than the sights had.
+        chances: [M, T] of each cell showing each step.
+        presences: [M] of each step being shown at all.
+    """
+
+    def __init__(self, model: Model, sights: Sights, pins: Pins) -> None:
+        sights = at_model_rate(sights)
+        self.cells, self._inputs = sights.cells, make_inputs(sights)
+        self._pins, marks = pins, pin_marks(pins, sights.step_count, self.cells.edges)
+        verdict = Network(model.weights)(self._inputs, marks)[-1]
+        self._changes, self._trusts = np.pad(verdict.changes[1:], 1), verdict.trusts
+        self.chances, self.presences = (
+            softmax(verdict.logits.T.astype(float), axis=0)[1:],
+            expit(verdict.presences),
+        )
+
+    def placements(self, step: int) -> list[Placement]:
+        """None for a step that is probably not shown."""
+        if self.presences[step] < _MIN_PRESENCE and step not in self._pins:
+            return []
+        return place_step(self.chances[step], self._inputs.shares)
+
+    def signs(self, step: int, placement: Placement) -> Floats:
+        """[N] what tells a right placement from a wrong one, and a last 1."""
+        first, end, chance = placement
+        held, shares = self.chances[step] * self._inputs.shares, self._inputs.shares
+        inside, length = held[first:end].sum(), shares[first:end].sum()
+        overlap = inside / (length + held.sum() - inside)
+        chances = np.array([chance, inside / length, overlap, self.presences[step]])
+        changes = self._changes[[first, end]].clip(-4, 3)
+        return np.array([*logit(chances.clip(0.005, 0.995)), np.log(length), *np.sort(changes), 1])
+
+    def most_helpful_pin(self) -> int | None:
+        """The step that contests most of the cells that others may have, by their share of each."""
+        held = self.chances * self._inputs.shares
+        claims = held / (held.sum(axis=1, keepdims=True) + 0.1)
+        gains = (self.chances * (claims.sum(axis=0) - claims)).sum(axis=1)
+        gains[list(self._pins)] = 0
+        return int(gains.argmax()) if gains.max() > _MIN_PIN_GAIN else None
+
+    def cues(self, step: int, placement: Placement) -> list[Cue]:
+        """Those that speak for this placement, the strongest first."""
+        first, end, _ = placement
+        values, supports = self._inputs.cue_values[:, :, step], {}
+        for cue, own, trust in zip(self._inputs.cues, values, self._trusts, strict=True):
+            support = own[first:end, 0].mean() * (trust > _MIN_TRUST)
+            if cue in (Cue.SPEECH, Cue.SCREEN_TEXT):
+                # Words last a moment, and may come just before the step.
+                support = own[max(first - 2, 0) : end, :2].max() - 1
+            supports[cue] = max(support, supports.get(cue, 0))
+        cues = [cue for cue in supports if supports[cue] > _MIN_SUPPORT]
+        is_cut = self.cells.cut_strengths[[first, end]].max() > _MIN_CUT_STRENGTH
+        return sorted(cues, key=lambda cue: -supports[cue]) + [Cue.CUTS] * bool(is_cut)

@@ -1,0 +1,147 @@
+"""Each cue as maps of steps against time, which mean the same whatever the encoder."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stepline._arrays import Floats
+from stepline.grounding.evidence import centred_rows, standard_scores, unit_rows
+from stepline.grounding.sights import Mentions, Sights, View, covered_shares
+from stepline.timeline import Cue
+
+# For each row: directions with less variance than this are not raised by whitening.
+_VARIANCE_FLOOR = 0.03
+_STEP_VARIANCE_FLOOR = 1.0
+# Beside the video's mean change, a change this small is mostly noise.
+_SLIGHT_CHANGE = 0.3
+_UNRELATED_MEANING, _CLEAR_MENTION = 0.15, 1.2
+
+
+class CueMaps(NamedTuple):
+    """Three maps [M, T], which are zero for the steps that the cue does not `cover` [M].
+
+    Attributes:
+        plain: The match in standard deviations.
+        sharp: The same after whitening; for words, the step's number and the step last named.
+        level: The cosine itself, which tells a close match from the best of many poor ones.
+    """
+
+    cue: Cue
+    cover: Floats
+    plain: Floats
+    sharp: Floats
+    level: Floats
+
+
+def cue_maps(sights: Sights) -> list[CueMaps]:
+    """One for each view, kind of words and example encoder; and one for what drawings add."""
+    count = sights.step_count
+    maps = [_appearance(view, count) for view in sights.views]
+    maps += [_additions(view, count) for view in sights.views if view.cue is Cue.LINES]
+    maps += [_words(own, sights.cells.edges) for own in sights.mentions]
+    if sights.examples:
+        maps += [_likeness_to_examples(sights, at) for at in range(len(sights.looks))]
+    return maps
+
+
+def _appearance(view: View, step_count: int) -> CueMaps:
+    steps, cells, weights = centred_rows(view.step_rows, view.cell_rows)
+    cosines = steps @ cells.T
+    sharp = _whitening(steps, _STEP_VARIANCE_FLOOR) @ cosines @ _cell_whitening(cells)
+    plain, sharp = (standard_scores(own, weights) for own in (cosines, sharp))
+    return _for_all_steps(view.cue, view, step_count, plain, sharp, cosines)
+
+
+def _additions(view: View, step_count: int) -> CueMaps:
+    """The lines that a picture adds to the one before, against those that appear in each cell."""
+    added = np.diff(view.step_rows, axis=0, prepend=0).clip(min=0)
+    around = np.pad(view.cell_rows, ((1, 1), (0, 0)), mode="edge")
+    appearing = (around[2:] - around[:-2]).clip(min=0)
+    sizes = np.linalg.norm(appearing, axis=1)
+    cosines = unit_rows(added) @ appearing.T / (sizes + _SLIGHT_CHANGE * sizes.mean() + 1e-6)
+    scale = cosines.std() + 1e-6
+    plain, sharp = (cosines - cosines.mean()) / scale, (cosines - cosines.mean(axis=0)) / scale
+    return _for_all_steps(Cue.CHANGE, view, step_count, plain, sharp, cosines)
+
+
+def _for_all_steps(cue: Cue, view: View, step_count: int, *maps: Floats) -> CueMaps:
+    cover, whole = np.zeros(step_count), np.zeros((3, step_count, len(view.cell_rows)))
+    cover[view.steps], whole[:, view.steps] = 1, maps
+    return CueMaps(cue, cover, *whole)
+
+
+def _words(mentions: Mentions, edges: Floats) -> CueMaps:
+    has_text = ~np.isnan(mentions.meanings).all(axis=0)
+    meanings = np.nan_to_num(mentions.meanings)
+    usual = (meanings.sum(axis=1, keepdims=True) + 2 * _UNRELATED_MEANING) / (has_text.sum() + 2)
+    maps = np.zeros((3, len(has_text), len(edges) - 1))
+    values = np.stack([6 * (meanings - usual) * has_text, 3 * mentions.numbers, meanings], axis=1)
+    shares = covered_shares([[tuple(own)] for own in mentions.times.tolist()], edges)
+    is_filled = np.zeros(len(edges) - 1, bool)
+    for own, share in zip(values, shares, strict=True):
+        # A few words in a long cell still count, if that is where most of them are.
+        cells = share >= min(0.3, share.max()) if share.any() else share > 0
+        held = np.where(is_filled[cells], maps[..., cells], -np.inf)
+        maps[..., cells] = np.maximum(held, own[..., None])
+        is_filled |= cells
+    maps[1] += _last_named(maps[0] + maps[1])
+    return CueMaps(mentions.cue, np.ones(len(has_text)), *maps)
+
+
+def _last_named(scores: Floats) -> Floats:
+    """[M, T] a step that words point to clearly stays in force until they point to another."""
+    peaks = scores.max(axis=0)
+    latest = np.maximum.accumulate(np.where(peaks > _CLEAR_MENTION, np.arange(len(peaks)), -1))
+    held = np.exp(scores - peaks) * np.minimum(peaks, 3) / 1.5
+    return held[:, latest] * (latest >= 0)
+
+
+def _likeness_to_examples(sights: Sights, encoder: int) -> CueMaps:
+    """`plain` compares with a step's mean look, and `sharp` is a ridge regression on its cells."""
+    cells = _centred(sights.looks[encoder])
+    plain, sharp = np.zeros((2, sights.step_count, len(cells)))
+    counts = np.zeros((sights.step_count, 1))
+    for example in sights.examples:
+        known, shares = (
+            _centred(example.looks[encoder]),
+            covered_shares(example.spans, example.edges),
+        )
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
+        ridge = known @ known.T + _VARIANCE_FLOOR * len(known) * np.eye(len(known))
+        plain += unit_rows(shares @ known) @ cells.T
+        sharp += unit_rows(np.linalg.solve(ridge, shares.T).T @ known) @ cells.T
+        counts += shares.any(axis=1, keepdims=True)
+    plain, sharp = plain / counts.clip(min=1), sharp / counts.clip(min=1) @ _cell_whitening(cells)
+    weights = np.full(len(cells), 1 / len(cells))
+    scores = (standard_scores(own, weights) for own in (plain, sharp))
+    return CueMaps(Cue.EXAMPLE, counts[:, 0].clip(max=1), next(scores), next(scores), plain)
+
+
+def cell_likeness(looks: list[Floats]) -> Floats:
+    """[T, T] cosines between cells, less what all of them share."""
+    return np.mean([own @ own.T for own in map(_centred, looks)], axis=0)
+
+
+def step_likeness(sights: Sights) -> Floats:
+    """[M, M] likewise between steps. It is zero where two have no view in common."""
+    total, counts = np.zeros((2, sights.step_count, sights.step_count))
+    for view in sights.views:
+        rows, pairs = _centred(view.step_rows), np.ix_(view.steps, view.steps)
+        total[pairs] += rows @ rows.T
+        counts[pairs] += 1
+    return total / counts.clip(min=1)
+
+
+def _centred(rows: Floats) -> Floats:
+    rows = unit_rows(rows)
+    return unit_rows(rows - rows.mean(axis=0))
+
+
+def _cell_whitening(cells: Floats) -> Floats:
+    return _whitening(cells, _VARIANCE_FLOOR * len(cells))
+
+
+def _whitening(rows: Floats, floor: float) -> Floats:
+    """[N, N] damps what many of the `rows` [N, D] share, such as a camera's position."""
+    variances, directions = np.linalg.eigh(rows @ rows.T)
+    return directions / np.sqrt(variances.clip(min=0) + floor) @ directions.T

@@ -1,0 +1,76 @@
+"""Evidence so clear that it needs no model: matches and mismatches form two separate levels.
+
+Then a single cell is enough to find a short step, and two steps can be seen at once.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from stepline._arrays import Floats
+from stepline.grounding import priors
+from stepline.grounding.evidence import unit_rows
+from stepline.grounding.lattice import Posterior, SegmentModel, longest_segment_cells
+from stepline.grounding.spans import Placement, add_overlaps, choose_placements
+from stepline.media.sampling import Cells
+
+_NATS_PER_STEP = 40.0
+_MIN_SHARE_OF_STEP = 1 / 8
+_SMOOTHING_SHARE_OF_STEP = 0.45
+# Between matches and mismatches, in standard deviations. Noise gives 2 to 3, real video up to 4.
+_MIN_SEPARATION = 4.75
+_LOOK_ALIKE_CORRELATION = 0.95
+_PIN_NATS = 1000.0
+
+
+def distinct_margins(evidence: Floats) -> Floats | None:
+    """[M, T] 1 at the level of a match and -1 at that of a mismatch. None if they blur."""
+    margins, separation = _two_levels(evidence)
+    if separation < _MIN_SEPARATION:
+        # Noise that is independent from cell to cell hides levels that a whole step would reveal.
+        window = 2 * int(_SMOOTHING_SHARE_OF_STEP * evidence.shape[1] / len(evidence) / 2) + 1
+        smooth = ndimage.median_filter(evidence, (1, min(window, 9)), mode="nearest")
+        margins, separation = _two_levels(smooth)
+    return margins if separation >= _MIN_SEPARATION else None
+
+
+def place_distinct(
+    evidence: Floats, margins: Floats, cells: Cells, marks: Floats
+) -> list[list[Placement]]:
+    """Each step's placements, for `evidence` and `margins` [M, T] and `pin_marks` [1 + M, T]."""
+    edges, (step_count, cell_count) = cells.edges, evidence.shape
+    shares = np.maximum(priors.step_shares(edges, step_count), _MIN_SHARE_OF_STEP)
+    order = priors.order_prior(step_count)
+    max_cells = longest_segment_cells(len(order.steps), cell_count)
+    boundaries = priors.cut_log_odds(cells)
+    posterior = Posterior(
+        SegmentModel(
+            np.where(marks[1:], _PIN_NATS * marks[1:], _NATS_PER_STEP * margins * shares),
+            *priors.segment_log_chances(edges, boundaries, step_count, max_cells),
+            order,
+            priors.BACKGROUND_CHANCE,
+        )
+    )
+    # Only order tells apart a step that has a twin in the manual.
+    shapes = unit_rows(evidence - evidence.mean(axis=1, keepdims=True))
+    has_twin = (shapes @ shapes.T > _LOOK_ALIKE_CORRELATION).sum(axis=1, keepdims=True) > 1
+    margins = np.where(has_twin | (marks[1:] < 0), -1.0, margins)
+    return [
+        add_overlaps(choose_placements(posterior.segment_chances(step), edges), margins[step])
+        for step in range(step_count)
+    ]
+
+
+def _two_levels(evidence: Floats) -> tuple[Floats, float]:
+    """Explain the evidence as a high level for each cell's best step, and a low one for each step.
+
+    Returns margins [M, T], which are 1 and -1 at those levels, and the levels' separation.
+    """
+    usual_peak = np.quantile(evidence.max(axis=1), 0.75)
+    is_high = (evidence == evidence.max(axis=0)) & (evidence > 0.6 * usual_peak)
+    if is_high.all(axis=1).any() or usual_peak < 0.1:
+        return np.zeros_like(evidence), 0.0
+    high, lows = evidence[is_high].mean(), evidence.mean(axis=1, where=~is_high, keepdims=True)
+    gaps = np.maximum(high - lows, 1e-9)
+    scatter = (evidence - np.where(is_high, high, lows)).std()
+    margins = np.clip(2 * (evidence - lows) / gaps - 1, -1.5, 1.5)
+    return margins, float(gaps.mean() / (scatter + 1e-9))

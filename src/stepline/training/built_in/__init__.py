@@ -1,0 +1,1 @@
+"""Training the model that ships with stepline."""
