@@ -1,5 +1,6 @@
 """Videos, pictures and an encoder for the tests."""
 
+from contextlib import ExitStack
 from fractions import Fraction
 
 import av
@@ -70,3 +71,22 @@ class ColourEncoder:
         self.encoded += len(colours)
         corners = np.array(list(np.ndindex(2, 2, 2)))
         return np.exp(-4 * np.square(np.array(colours)[:, None] / 255 - corners).sum(axis=2))
+
+
+def with_tracks(path, video, sound_codec="aac", subtitles=None):
+    """A copy of `video` with a tone in its third second, and a subtitle file's track."""
+    with av.open(path, "w") as file, ExitStack() as inputs:
+        sources = [inputs.enter_context(av.open(own)) for own in filter(None, [video, subtitles])]
+        streams = [file.add_stream_from_template(own.streams[0]) for own in sources]
+        sound = file.add_stream(sound_codec, 48_000, layout="mono")
+        sound.metadata["language"] = "deu"
+        clock = np.arange(round(sources[0].duration * 0.048)) / 48_000
+        tone = 0.5 * np.sin(2000 * clock) * (clock // 1 == 2)
+        frame = av.AudioFrame.from_ndarray(tone.astype(np.float32)[None], "flt", "mono")
+        frame.sample_rate, frame.pts = 48_000, 0
+        for source, stream in zip(sources, streams, strict=True):
+            for packet in (own for own in source.demux() if own.size):
+                packet.stream = stream
+                file.mux(packet)
+        file.mux([*sound.encode(frame), *sound.encode()])
+    return path

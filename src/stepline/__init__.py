@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from stepline._pipeline import align, align_features
     from stepline.encoders.protocol import Encoder
     from stepline.errors import InputError, ModelError, SteplineError
+    from stepline.export.formats import Exported, export_timeline
     from stepline.grounding.metrics import Score
     from stepline.grounding.scoring import score
     from stepline.library.adding import AddResult
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from stepline.manual import Manual, Step
     from stepline.manuals import read_manual
     from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
+    from stepline.timelines import read_timeline
     from stepline.training.evaluation import evaluate
     from stepline.training.grounding.evaluation import Evaluation
     from stepline.training.planning.evaluation import PlanEvaluation
@@ -33,6 +35,7 @@ __all__ = [
     "Cue",
     "Encoder",
     "Evaluation",
+    "Exported",
     "InputError",
     "Library",
     "LibraryVideo",
@@ -51,7 +54,9 @@ __all__ = [
     "align",
     "align_features",
     "evaluate",
+    "export_timeline",
     "read_manual",
+    "read_timeline",
     "score",
     "train",
 ]
@@ -60,6 +65,7 @@ _NAMES_BY_MODULE = {
     "_pipeline": ["align", "align_features"],
     "encoders.protocol": ["Encoder"],
     "errors": ["InputError", "ModelError", "SteplineError"],
+    "export.formats": ["Exported", "export_timeline"],
     "grounding.metrics": ["Score"],
     "grounding.scoring": ["score"],
     "library.adding": ["AddResult"],
@@ -68,6 +74,7 @@ _NAMES_BY_MODULE = {
     "manual": ["Manual", "Step"],
     "manuals": ["read_manual"],
     "timeline": ["AlignedStep", "Cue", "Span", "Status", "Timeline", "Video"],
+    "timelines": ["read_timeline"],
     "training.evaluation": ["evaluate"],
     "training.grounding.evaluation": ["Evaluation"],
     "training.planning.evaluation": ["PlanEvaluation"],

@@ -1,5 +1,6 @@
 """The public ways to align, which check their arguments before any model is touched."""
 
+import logging
 import math
 import os
 from collections.abc import Sequence
@@ -14,7 +15,8 @@ from stepline._cache import Cache
 from stepline._files import StrPath
 from stepline._progress import showing_progress
 from stepline.aligning.aligner import Aligner
-from stepline.aligning.alignment import Alignment
+from stepline.aligning.alignment import Alignment, with_stills
+from stepline.aligning.edits import carry_over, is_of_video
 from stepline.aligning.examples import example_spans, read_example
 from stepline.aligning.pinning import GivenPins, read_pins
 from stepline.encoders.protocol import Encoder
@@ -30,6 +32,8 @@ from stepline.timeline import Timeline, Video
 
 if TYPE_CHECKING:
     from stepline._trained import TrainedAligner
+
+_logger = logging.getLogger(__name__)
 
 _NOT_WITH_A_RUN = "a trained run takes no examples, pins or subtitles; leave out one or the other"
 
@@ -137,9 +141,11 @@ class Job:
             settings = replace(settings, encoders=[settings.encoders])
         if isinstance(settings.examples, str | os.PathLike | Timeline):
             settings = replace(settings, examples=[settings.examples])
+        self._manual_path = None
         if isinstance(manual, Manual):
             check_pictures(manual, "the manual")
         else:
+            self._manual_path = Path(manual).resolve()
             manual = read_manual(manual, cache=settings.use_cache)
         self.manual, self._settings, self._cache = manual, settings, Cache.open(settings.use_cache)
         self._examples = [read_example(own, manual) for own in settings.examples]
@@ -161,7 +167,38 @@ class Job:
         guesses, cells = trained.guess(video)
         described = Video(path=path.resolve(), duration=round(video.changes.duration_seconds, 6))
         timeline = guessed_timeline(described, self.manual.steps, guesses)
-        return Alignment(timeline, video, cells, middle_evidence(guesses, cells))
+        return Alignment(with_stills(timeline, cells, middle_evidence(guesses, cells)), video, None)
+
+    def run_again(
+        self, path: Path, earlier_file: Path, pins: GivenPins, subtitles: StrPath | None = None
+    ) -> Alignment:
+        """`run`, keeping the edits in an earlier timeline of this video, if there is one."""
+        check_video(path)
+        carried = carry_over(self.manual, self._earlier(path, earlier_file), earlier_file)
+        job, takes_pins = self, self._settings.model is None
+        if carried.manual != self.manual:
+            is_recounted = len(carried.manual.steps) != len(self.manual.steps)
+            if is_recounted and self._examples:
+                _logger.warning(
+                    "%s: its steps were mended, so the examples are not used", earlier_file
+                )
+            job = Job(
+                carried.manual,
+                replace(self._settings, examples=()) if is_recounted else self._settings,
+            )
+        alignment = job.run(path, carried.pins(pins) if takes_pins else pins, subtitles)
+        timeline = carried.restore(alignment.timeline, pins, takes_pins)
+        return replace(
+            alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
+        )
+
+    def _earlier(self, video: Path, file: Path) -> Timeline | None:
+        try:
+            earlier = Timeline.load(file)
+        except InputError:
+            return None  # Whatever is there is kept under another name.
+        seconds = scan_video(video, self._cache).changes.duration_seconds
+        return earlier if is_of_video(earlier, video, seconds) else None
 
     @cached_property
     def aligner(self) -> Aligner:

@@ -1,8 +1,9 @@
 """A timeline: when each step of a manual happens in one video, and its file form."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -11,6 +12,10 @@ from stepline._files import StrPath, write_text
 from stepline.manual import Step, stored_step
 
 TIMELINE_FORMAT = "stepline.timeline/1"
+
+Edited: TypeAlias = Literal["times", "text", "picture", "still"]
+
+_MIN_FOUND_CONFIDENCE = 0.5
 
 
 class Status(StrEnum):
@@ -55,12 +60,21 @@ class Span(BaseModel):
 class AlignedStep(Step):
     """A step with the spans in which it happens, most confident first. An absent one has none.
 
-    `cues` are what placed it, the strongest first.
+    Attributes:
+        cues: What placed it, the strongest first.
+        still: The moment of its best frame.
+        edited: What a person has set, which a later `align` into the same folder keeps.
+        pinned_at: The moment at which a person said it is, if they left its edges to stepline.
+        origins: Names for the content of the manual's steps that it stands for.
     """
 
     status: Status
     spans: list[Span] = Field(default_factory=list)
     cues: list[Cue] = Field(default_factory=list)
+    still: float | None = Field(default=None, ge=0)
+    edited: list[Edited] = Field(default_factory=list)
+    pinned_at: float | None = Field(default=None, ge=0)
+    origins: list[str] = Field(default_factory=list)
 
     @field_validator("spans")
     @classmethod
@@ -89,6 +103,8 @@ class Timeline(BaseModel):
     Attributes:
         suggested_pin: The number of the step whose pin would help the others most, if any would.
         mismatch: Whether the manual seems to be for something else.
+        manual: The file or folder that the steps were read from.
+        dropped: The `origins` of the manual's steps that a person has dropped.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -97,6 +113,8 @@ class Timeline(BaseModel):
     steps: list[AlignedStep] = Field(min_length=1)
     suggested_pin: int | None = None
     mismatch: bool = False
+    manual: Path | None = None
+    dropped: list[str] = Field(default_factory=list)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -109,11 +127,25 @@ class Timeline(BaseModel):
 
         video = Video(path=resolve(stored.video.path), duration=stored.video.duration)
         steps = [step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps]
-        return stored.model_copy(update={"video": video, "steps": steps})
+        return stored.model_copy(
+            update={"video": video, "steps": steps, "manual": resolve(stored.manual)}
+        )
 
     def save(self, path: StrPath) -> None:
         """Write the timeline. Pictures outside its folder are copied to `steps/` beside it."""
         write_text(Path(path), timeline_json(self, Path(path).parent))
+
+
+def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> AlignedStep:
+    """`step` with its spans, and the status that they earn."""
+    if not spans:
+        status = Status.ABSENT
+    elif Cue.PIN in cues or max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
+        status = Status.FOUND
+    else:
+        status = Status.UNCERTAIN
+    described = {name: getattr(step, name) for name in Step.model_fields}
+    return AlignedStep(**described, status=status, spans=spans, cues=list(cues))
 
 
 def timeline_json(timeline: Timeline, folder: Path) -> str:
@@ -124,5 +156,6 @@ def timeline_json(timeline: Timeline, folder: Path) -> str:
         "video": {"path": video, "duration": timeline.video.duration},
         "steps": [stored_step(step, folder) for step in timeline.steps],
         **timeline.model_dump(exclude={"video", "steps"}),
+        "manual": timeline.manual and _documents.link_name(timeline.manual, folder),
     }
     return _documents.to_json(document)

@@ -1,4 +1,3 @@
-import av
 import pytest
 
 from stepline import InputError
@@ -9,7 +8,7 @@ from stepline.media.subtitles import (
     read_subtitles,
     subtitles_beside,
 )
-from tests.making import colour_video
+from tests.making import colour_video, with_tracks
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\nFit the <i>café</i>\nshelf\n\n2\n00:01:03,000 --> 00:01:04,000\nR & D\n"  # noqa: E501
 VTT = "WEBVTT\n\nNOTE a remark\n\nfirst\n00:01.000 --> 00:02.500 align:start\n<v Ann>Fit the café shelf\n\n00:30.000 --> 00:31.000\n[Music] ♪\n\n01:03.000 --> 01:04.000\nR &amp; D\n"  # noqa: E501
@@ -42,16 +41,7 @@ def test_other_files_are_refused(tmp_path, text):
 def test_a_track_inside_the_video(tmp_path):
     plain = colour_video(tmp_path / "plain.mkv", [("red", 2)])
     (tmp_path / "a.srt").write_text(SRT, encoding="utf-8")
-    with (
-        av.open(tmp_path / "both.mkv", "w") as file,
-        av.open(plain) as video,
-        av.open(tmp_path / "a.srt") as text,
-    ):
-        pairs = [(own, file.add_stream_from_template(own.streams[0])) for own in (video, text)]
-        for source, stream in pairs:
-            for packet in (own for own in source.demux() if own.size):
-                packet.stream = stream
-                file.mux(packet)
+    with_tracks(tmp_path / "both.mkv", plain, "flac", tmp_path / "a.srt")
     assert embedded_subtitles(tmp_path / "both.mkv") == EXPECTED
     assert embedded_subtitles(plain) == []
 

@@ -12,7 +12,7 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._files import StrPath
-from stepline.aligning.alignment import Alignment
+from stepline.aligning.alignment import Alignment, with_stills
 from stepline.aligning.examples import Corrected, require_same_length
 from stepline.aligning.pinning import GivenPins, read_pins
 from stepline.aligning.words import Words
@@ -81,7 +81,7 @@ class Aligner:
         timeline = decoding.timeline(described, self.manual.steps)
         if timeline.mismatch:
             _logger.warning("%s: %s", path, MISMATCH_WARNING)
-        return Alignment(timeline, video, sights.cells, decoding.resemblance)
+        return Alignment(with_stills(timeline, sights.cells, decoding.resemblance), video, sights)
 
     def look(self, video: ScannedVideo, subtitles: list[Passage] | None = None) -> Sights:
         """Every cue that this video offers."""

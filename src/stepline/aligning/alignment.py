@@ -5,31 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepline._arrays import Floats
+from stepline.grounding.sights import Sights
 from stepline.media.sampling import Cells
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import Span, Timeline
+from stepline.timeline import Timeline
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """`evidence` [steps, cells] is how much each cell looks like each step."""
+    """A trained run has no `sights`."""
 
     timeline: Timeline
     video: ScannedVideo
-    cells: Cells
-    evidence: Floats
+    sights: Sights | None
 
-    def best_frame_times(self) -> list[float | None]:
-        """For each step, the moment of its best span that looks most like it."""
-        middles = (self.cells.edges[:-1] + self.cells.edges[1:]) / 2
 
-        def best_time(span: Span, evidence: Floats) -> float:
-            is_inside = (span.start < middles) & (middles < span.end)
-            # A trained model's span can be shorter than a cell.
-            is_inside[np.abs(middles - (span.start + span.end) / 2).argmin()] = True
-            return float(self.cells.sample_times[np.where(is_inside, evidence, -np.inf).argmax()])
-
-        return [
-            best_time(step.spans[0], evidence) if step.spans else None
-            for step, evidence in zip(self.timeline.steps, self.evidence, strict=True)
-        ]
+def with_stills(timeline: Timeline, cells: Cells, evidence: Floats) -> Timeline:
+    """Each step gets the moment of its best span that looks most like it, by `evidence` [M, T]."""
+    steps, times = [], cells.sample_times
+    for step, own in zip(timeline.steps, evidence, strict=True):
+        still = None
+        if step.spans:
+            start, end = step.spans[0].start, step.spans[0].end
+            inside = np.flatnonzero((start <= times) & (times < end))
+            # A span can be shorter than a cell.
+            still = round(
+                float(times[inside[own[inside].argmax()]] if len(inside) else (start + end) / 2), 6
+            )
+        steps.append(step.model_copy(update={"still": still}))
+    return timeline.model_copy(update={"steps": steps})

@@ -11,6 +11,7 @@ from stepline.grounding.scoring import read_true_spans
 from stepline.manual import Manual
 from stepline.media.video import check_video
 from stepline.timeline import Timeline
+from stepline.timelines import read_timeline
 
 _logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class Corrected(NamedTuple):
 def read_example(given: Timeline | StrPath, manual: Manual) -> Corrected:
     """Raises `InputError` unless it has the manual's steps, and its video is there."""
     source = "the example" if isinstance(given, Timeline) else given
-    timeline = given if isinstance(given, Timeline) else Timeline.load(given)
+    timeline = given if isinstance(given, Timeline) else read_timeline(given, steps=manual.steps)
     spans = example_spans(timeline, len(manual.steps), source)
     if timeline.video.path is None or not timeline.video.path.exists():
         raise InputError(source, f"its video is missing ({timeline.video.path or 'it names none'})")

@@ -32,7 +32,7 @@ def typed_pins(arguments: Sequence[str]) -> dict[int, list[_Place]]:
 
 def read_pins(given: GivenPins | None, step_count: int, duration_seconds: float = math.inf) -> Pins:
     """Checked, and by the step's index."""
-    pins = {}
+    pins: dict[int, Pin] = {}
     for number, value in (given or {}).items():
         source = f"the pin of step {number}"
         if not isinstance(number, Integral) or not 1 <= number <= step_count:

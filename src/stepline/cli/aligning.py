@@ -78,7 +78,8 @@ def align(
         return
     check_video(video)
     pins = typed_pins(pin or ())
-    timeline = folders.write_alignment(Job(manual, settings).run(video, pins, subtitles), folder)
+    job, earlier = Job(manual, settings), folder / folders.TIMELINE_FILE_NAME
+    timeline = folders.write_alignment(job.run_again(video, earlier, pins, subtitles), folder)
     if as_json:
         show.json_text((folder / folders.TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
     else:

@@ -7,7 +7,7 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
-from stepline.cli import data, library, training
+from stepline.cli import data, library, training, viewing
 from stepline.cli.aligning import align
 from stepline.cli.options import (
     DeviceOption,
@@ -42,6 +42,8 @@ def _options(
 
 
 app.command()(align)
+app.command()(viewing.view)
+app.command()(viewing.export)
 
 
 @app.command()

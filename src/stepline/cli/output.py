@@ -38,7 +38,7 @@ def written(folder: Path, *names: str) -> None:
 def timeline_table(timeline: Timeline) -> None:
     """A row for each step, with a line for each of its spans."""
     table = new_table(
-        "#", "Step", "Start", "End", "Confidence", "Status", "Cues", left=("Step", "Status", "Cues")
+        "#", "Step", "Start", "End", "Confidence", "Status", "By", left=("Step", "Status", "By")
     )
     for step in timeline.steps:
         table.add_row(
@@ -48,7 +48,7 @@ def timeline_table(timeline: Timeline) -> None:
             "\n".join(format_clock(span.end) for span in step.spans),
             "\n".join(f"{span.confidence:.0%}" for span in step.spans),
             Text(step.status, _STATUS_STYLES[step.status]),
-            ", ".join(step.cues),
+            step.cues[0] if step.cues else "",
         )
     Console().print(table)
 
@@ -92,7 +92,7 @@ def new_table(*headers: str, left: tuple[str, ...] = ()) -> Table:
         Column(
             name,
             justify="left" if name in left else "right",
-            no_wrap=name not in ("Step", "Video", "Cues"),
+            no_wrap=name not in ("Step", "Video"),
             overflow="fold",
         )
         for name in headers

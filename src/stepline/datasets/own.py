@@ -18,11 +18,18 @@ from stepline.errors import InputError
 from stepline.grounding.scoring import read_true_spans
 from stepline.manual import Manual, Step
 from stepline.media.video import VIDEO_SUFFIXES
-from stepline.timeline import Timeline
+from stepline.timelines import is_exchange_file, read_timeline
 
 _logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE = 0.15
+# Any other WebVTT or CSV file is more likely subtitles, or a table of something else.
+_MARKS_BY_SUFFIX = {
+    ".json": [b"stepline.timeline", b"timelinelabels"],
+    ".eaf": [b"ANNOTATION_DOCUMENT"],
+    ".vtt": [b"stepline.legend"],
+    ".csv": [b"stepline.table"],
+}
 
 
 class _TruthHeader(BaseModel):
@@ -44,6 +51,18 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
         )
     cache = Cache.open()
     videos = [_read(path, folder, cache) for path in paths]
+    # A timeline that was exported and corrected elsewhere lies beside its uncorrected original.
+    latest = {
+        own.path: path
+        for path, own in sorted(
+            zip(paths, videos, strict=True), key=lambda pair: pair[0].stat().st_mtime
+        )
+    }
+    exported = {own.path for path, own in zip(paths, videos, strict=True) if is_exchange_file(path)}
+    for path, video in list(zip(paths, videos, strict=True)):
+        if video.path in exported and latest[video.path] != path:
+            _logger.warning("%s: not used, as %s is newer", path, latest[video.path])
+            del videos[paths.index(path)], paths[paths.index(path)]
     used = {video.path for video in videos}
     if unused := [path for path in _video_files(folder.files) if path.resolve() not in used]:
         others = f" (nor have {len(unused) - 1} more videos)" if unused[1:] else ""
@@ -70,21 +89,21 @@ def _warn_of_twins(videos: list[AnnotatedVideo], paths: list[Path]) -> None:
 
 
 def _is_annotation(path: Path) -> bool:
-    if path.suffix.lower() != ".json" or is_kept_earlier(path):
+    if path.suffix.lower() not in _MARKS_BY_SUFFIX or is_kept_earlier(path):
         return False
     if path.name.lower() in ("timeline.json", "truth.json"):
         # Beside a truth.json, a timeline is what stepline guessed.
         return path.name.lower() == "truth.json" or not path.with_name("truth.json").exists()
-    # Looking at the bytes lets a damaged timeline be reported, and other JSON be ignored.
+    # Looking at the bytes lets a damaged timeline be reported, and other files be ignored.
     with path.open("rb") as file:
-        return b"stepline.timeline" in file.read(1_000_000).replace(b"\0", b"")
+        head = file.read(1_000_000).replace(b"\0", b"")
+    return any(mark in head for mark in _MARKS_BY_SUFFIX[path.suffix.lower()])
 
 
 def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
-    content = _documents.read_json(path)
-    if path.name.lower() == "truth.json" and not (
-        isinstance(content, dict) and "format" in content
-    ):
+    is_truth = path.name.lower() == "truth.json" and not is_exchange_file(path)
+    content = _documents.read_json(path) if is_truth else None
+    if is_truth and not (isinstance(content, dict) and "format" in content):
         steps, spans = Manual.load(path).steps, read_true_spans(path)
         duration = read_model(_TruthHeader, path).duration
         beside = _video_files([file for file in folder.files if file.parent == path.parent])
@@ -92,7 +111,7 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
             raise InputError(path, f"expected one video beside this file, found {len(beside)}")
         video = beside[0].resolve()
     else:
-        timeline = Timeline.load(path)
+        timeline = read_timeline(path)
         if timeline.video.path is None:
             raise InputError(path, "this timeline names no video")
         steps = [Step(number=own.number, text=own.text, image=own.image) for own in timeline.steps]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stepline._pipeline import Job
 from stepline._progress import announce
 from stepline.errors import InputError
-from stepline.export.folders import write_alignment
+from stepline.export.folders import TIMELINE_FILE_NAME, write_alignment
 from stepline.export.summary import write_summary
 from stepline.timeline import Timeline
 
@@ -31,7 +31,7 @@ def align_batch(job: Job, source: Path, videos: list[Path], folder: Path) -> Bat
         is_unique = stems[str(name.with_suffix("")).casefold()] == 1
         subfolder = name.with_suffix("") if is_unique else name
         try:
-            alignment = job.run(video)
+            alignment = job.run_again(video, folder / subfolder / TIMELINE_FILE_NAME, {})
         except InputError as error:
             if str(error.source) != str(video):
                 raise

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from stepline._files import replacing, write_keeping_earlier, write_text
 from stepline.aligning.alignment import Alignment
+from stepline.aligning.stored_sights import EVIDENCE_FILE_NAME, save_sights
 from stepline.export.contact_sheet import draw_contact_sheet
 from stepline.export.report import render_report
 from stepline.manual import Manual, manual_json
@@ -16,11 +17,15 @@ CONTACT_SHEET_FILE_NAME = "contact-sheet.png"
 
 
 def write_alignment(alignment: Alignment, folder: Path) -> Timeline:
-    """Write the timeline, its pictures and the report."""
+    """Write the timeline, its pictures, the report and the evidence."""
     # Rendered first, so that a failure leaves the earlier pair of files matching.
-    report = render_report(alignment, folder)
+    report = render_report(alignment.timeline, alignment.video, folder)
     write_keeping_earlier(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
     write_text(folder / REPORT_FILE_NAME, report)
+    if alignment.sights:
+        save_sights(alignment.sights, alignment.timeline, folder)
+    else:
+        (folder / EVIDENCE_FILE_NAME).unlink(missing_ok=True)
     return alignment.timeline
 
 

@@ -10,7 +10,7 @@ import jinja2
 
 from stepline._documents import link_name
 from stepline._times import format_clock
-from stepline.viewer import static_text
+from stepline.static import inline_text
 
 
 def render_page(template: str, static_files: Sequence[str], **values: object) -> str:
@@ -24,7 +24,7 @@ def render_page(template: str, static_files: Sequence[str], **values: object) ->
     )
     environment.filters.update(clock=format_clock, data_url=data_url)
     styles, scripts = (
-        "\n".join(static_text(name) for name in static_files if name.endswith(suffix))
+        "\n".join(inline_text(name) for name in static_files if name.endswith(suffix))
         for suffix in (".css", ".js")
     )
     return environment.get_template(template).render(styles=styles, scripts=scripts, **values)

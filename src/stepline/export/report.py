@@ -5,18 +5,17 @@ from pathlib import Path
 
 from PIL import Image
 
-from stepline.aligning.alignment import Alignment
 from stepline.export.pages import data_url, render_page, video_url
 from stepline.media.pictures import jpeg_bytes, load_picture
-from stepline.timeline import Status
+from stepline.media.scan import ScannedVideo
+from stepline.timeline import Status, Timeline
 
 _PICTURE_PX = 560
 
 
-def render_report(alignment: Alignment, folder: Path) -> str:
+def render_report(timeline: Timeline, video: ScannedVideo, folder: Path) -> str:
     """The HTML of a report that will be stored in `folder`."""
-    timeline, video = alignment.timeline, alignment.video
-    best_times = alignment.best_frame_times()
+    best_times = [step.still if step.spans else None for step in timeline.steps]
     times = sorted({time for time in best_times if time is not None})
     frames: dict[float | None, str] = dict(
         zip(times, map(_data_url, video.pictures_at(times, _PICTURE_PX)), strict=True)
@@ -32,7 +31,7 @@ def render_report(alignment: Alignment, folder: Path) -> str:
 
     return render_page(
         "report.html.jinja",
-        ["theme.css", "lanes.css", "report.css", "lanes.js", "report.js"],
+        ["theme.css", "lanes.css", "report.css", "dom.js", "lanes.js", "report.js"],
         title=video.path.name,
         video_url=video_url(video.path, folder),
         duration=timeline.video.duration,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from stepline._files import write_text
+from stepline._spreadsheets import csv_text
 from stepline.export.folders import REPORT_FILE_NAME
 from stepline.export.pages import render_page
-from stepline.export.spreadsheets import csv_text
 from stepline.timeline import AlignedStep, Timeline
 
 SUMMARY_FILE_NAMES = ("summary.csv", "summary.html")

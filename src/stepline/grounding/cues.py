@@ -47,8 +47,8 @@ def cue_maps(sights: Sights) -> list[CueMaps]:
 def _appearance(view: View, step_count: int) -> CueMaps:
     steps, cells, weights = centred_rows(view.step_rows, view.cell_rows)
     cosines = steps @ cells.T
-    sharp = _whitening(steps, _STEP_VARIANCE_FLOOR) @ cosines @ _cell_whitening(cells)
-    plain, sharp = (standard_scores(own, weights) for own in (cosines, sharp))
+    whitened = _whitening(steps, _STEP_VARIANCE_FLOOR) @ cosines @ _cell_whitening(cells)
+    plain, sharp = (standard_scores(own, weights) for own in (cosines, whitened))
     return _for_all_steps(view.cue, view, step_count, plain, sharp, cosines)
 
 
@@ -74,7 +74,7 @@ def _words(mentions: Mentions, edges: Floats) -> CueMaps:
     has_text = ~np.isnan(mentions.meanings).all(axis=0)
     meanings = np.nan_to_num(mentions.meanings)
     usual = (meanings.sum(axis=1, keepdims=True) + 2 * _UNRELATED_MEANING) / (has_text.sum() + 2)
-    maps = np.zeros((3, len(has_text), len(edges) - 1))
+    maps = np.zeros((3, meanings.shape[1], len(edges) - 1))
     values = np.stack([6 * (meanings - usual) * has_text, 3 * mentions.numbers, meanings], axis=1)
     shares = covered_shares([[tuple(own)] for own in mentions.times.tolist()], edges)
     is_filled = np.zeros(len(edges) - 1, bool)
@@ -85,7 +85,7 @@ def _words(mentions: Mentions, edges: Floats) -> CueMaps:
         maps[..., cells] = np.maximum(held, own[..., None])
         is_filled |= cells
     maps[1] += _last_named(maps[0] + maps[1])
-    return CueMaps(mentions.cue, np.ones(len(has_text)), *maps)
+    return CueMaps(mentions.cue, np.ones(meanings.shape[1]), *maps)
 
 
 def _last_named(scores: Floats) -> Floats:

@@ -13,9 +13,8 @@ from stepline.grounding.pins import Pins, keep_pins, pin_marks
 from stepline.grounding.sights import Sights, covered_shares
 from stepline.grounding.spans import Placement
 from stepline.manual import Step
-from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
+from stepline.timeline import Cue, Span, Timeline, Video, aligned_step
 
-_MIN_FOUND_CONFIDENCE = 0.5
 _MIN_MATCH_CHANCE = 0.5
 # Text against frames is the weaker match, so it counts for less where a step has a picture.
 _TEXT_WEIGHT_ALONE, _TEXT_WEIGHT_BESIDE_PICTURE = 0.5, 0.2
@@ -76,18 +75,6 @@ def decode(
     return Decoding(spans, cues, evidence, chances, suggested, match_chance)
 
 
-def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> AlignedStep:
-    """`step` with its spans, and the status that they earn."""
-    if not spans:
-        status = Status.ABSENT
-    elif Cue.PIN in cues or max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
-        status = Status.FOUND
-    else:
-        status = Status.UNCERTAIN
-    described = {name: getattr(step, name) for name in Step.model_fields}
-    return AlignedStep(**described, status=status, spans=spans, cues=list(cues))
-
-
 def resemblance(sights: Sights) -> Floats:
     """[M, T] by pictures and texts alone. A step with neither has zeros."""
     shape = (sights.step_count, len(sights.cells.sample_times))
@@ -106,8 +93,7 @@ def _read(
     reading: Reading, model: Model, match_chance: float
 ) -> tuple[list[list[Span]], list[list[Cue]]]:
     spans, cues = [], []
-    for step in range(len(reading.chances)):
-        placements = reading.placements(step)
+    for step, placements in enumerate(reading.placements):
         sureness = {own: model.confidence(reading.signs(step, own)) for own in placements}
         spans.append(
             [_span(own, reading.cells.edges, sureness[own] * match_chance) for own in sureness]

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stepline._arrays import Floats
-from stepline.grounding.decoder import aligned_step
 from stepline.grounding.metrics import Interval, pairwise_ious
 from stepline.grounding.spans import MIN_PRESENCE
 from stepline.manual import Step
-from stepline.timeline import Span, Timeline, Video
+from stepline.timeline import Span, Timeline, Video, aligned_step
 
 _MIN_REPEAT_CHANCE = 0.5
 _MIN_LENGTH = 1e-4

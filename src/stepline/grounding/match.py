@@ -4,6 +4,8 @@ The model cannot tell: it sees how moments differ from one another, and useless 
 right manual looks like that from a wrong one. This takes the default SigLIP's absolute levels.
 """
 
+from statistics import mean
+
 import numpy as np
 from scipy.special import expit
 
@@ -28,7 +30,7 @@ def match_chance(sights: Sights, topics: Floats) -> float:
     if sentences := views.get(Cue.TEXT):
         best = (unit_rows(sentences.step_rows) @ frames.T).max(axis=1).mean()
         # Beside pictures a text may be a mere label, and then says nothing either way.
-        odds.append(np.mean([_nats(best, *_SENTENCE_COSINE), *odds, *odds]))
+        odds.append(mean([_nats(best, *_SENTENCE_COSINE), *odds, *odds]))
     odds += [_said_nats(own) for own in sights.mentions if own.cue is Cue.SPEECH]
     for example in sights.examples:
         odds.append(_nats(_same_subject(example.looks[0], frames, topics), *_SUBJECT_CORRELATION))

@@ -1,5 +1,6 @@
 """Scoring a timeline against true times."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -8,7 +9,9 @@ from stepline import _documents
 from stepline._files import StrPath
 from stepline.errors import InputError
 from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
+from stepline.manual import Step
 from stepline.timeline import Timeline
+from stepline.timelines import is_exchange_file, read_timeline
 
 
 class _TrueStep(BaseModel):
@@ -33,15 +36,15 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
     """Compare a timeline with true times, step by step.
 
     Args:
-        timeline: A timeline or its file.
-        truth: A timeline, its file, or a file of `{"steps": [{"spans": [[start, end]]}]}`.
+        timeline: A timeline, or a file that `read_timeline` reads.
+        truth: Likewise, or a file of `{"steps": [{"spans": [[start, end]]}]}`.
 
     Raises:
         InputError: A file cannot be read, the steps differ in number, or the truth has no span.
     """
     if not isinstance(timeline, Timeline):
-        timeline = Timeline.load(timeline)
-    true_spans = read_true_spans(truth)
+        timeline = read_timeline(timeline)
+    true_spans = read_true_spans(truth, timeline.steps)
     source = "truth" if isinstance(truth, Timeline) else truth
     if len(true_spans) != len(timeline.steps):
         counts = f"{len(true_spans)} steps, but the timeline has {len(timeline.steps)}"
@@ -51,11 +54,14 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
     return Score.from_ious(span_ious(best_intervals(timeline), true_spans))
 
 
-def read_true_spans(truth: Timeline | StrPath) -> list[list[Interval]]:
-    """Every span of every step, from either form of truth."""
+def read_true_spans(truth: Timeline | StrPath, steps: Sequence[Step] = ()) -> list[list[Interval]]:
+    """Every span of every step, from any form of truth. `steps` are as for `read_timeline`."""
     if not isinstance(truth, Timeline):
-        content = _documents.read_json(Path(truth))
-        if not (isinstance(content, dict) and "format" in content):
-            return [step.spans for step in _documents.validate(_Truth, content, Path(truth)).steps]
-        truth = Timeline.load(truth)
+        if not Path(truth).is_dir() and not is_exchange_file(Path(truth)):
+            content = _documents.read_json(Path(truth))
+            if not (isinstance(content, dict) and "format" in content):
+                return [
+                    own.spans for own in _documents.validate(_Truth, content, Path(truth)).steps
+                ]
+        truth = read_timeline(truth, steps=steps)
     return [[(span.start, span.end) for span in step.spans] for step in truth.steps]

@@ -104,11 +104,16 @@ class Clue:
         return _NATS_A_HALVING * np.log2(_EVEN_PICTURE_DISTANCE / distances)
 
 
+class Sentence(str):
+    """Words that are never taken for the name of a file."""
+
+
 def sentence_or_picture(given: StrPath, name: str) -> str | Path:
     """A path, the name of a file that exists, or a picture's file name is a picture. Checks it."""
     text = os.fspath(given)
     is_named = not isinstance(given, str) or Path(text).suffix.lower() in PICTURE_SUFFIXES
-    if is_named or os.path.isfile(text):  # noqa: PTH113, as Path fails on a long sentence.
+    # Path.is_file fails on a long sentence.
+    if not isinstance(given, Sentence) and (is_named or os.path.isfile(text)):  # noqa: PTH113
         load_picture(Path(text), 1)
         return Path(text)
     if not text.strip() or len(text) > _MAX_SENTENCE_LETTERS:

@@ -24,6 +24,7 @@ from stepline.media.sampling import divide_into_cells, sampling_period_seconds
 from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.video import check_video
 from stepline.timeline import AlignedStep, Span, Status, Timeline
+from stepline.timelines import read_timeline
 
 _PICTURE_PX = 480
 # A video is looked at as closely as `align` would for this many steps, or for its own if more.
@@ -51,7 +52,7 @@ class Steps(NamedTuple):
         if manual is not None and timeline is not None:
             raise InputError("--timeline", "a timeline holds its steps, so it takes no --manual")
         if timeline is not None:
-            timeline = Timeline.load(timeline) if isinstance(timeline, Path) else timeline
+            timeline = read_timeline(timeline) if isinstance(timeline, Path) else timeline
             if not any(step.spans for step in timeline.steps):
                 raise InputError(str(files.timeline), "every step of this timeline is absent")
             return cls("timeline", timeline, _digest(list(timeline.steps), cache))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 from scipy import fft, ndimage
 
 from stepline._arrays import Floats
@@ -14,8 +16,7 @@ from stepline.media.containers import open_media, origin_seconds
 SAMPLES_PER_SECOND = 16_000
 FRAME_SECONDS = 0.02
 
-_BLOCK_SECONDS = 60
-_MAX_GAP_SECONDS = 0.1
+_MAX_JITTER_SECONDS, _MAX_GAP_SECONDS = 0.1, 600
 _FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLES_PER_SECOND)
 _BAND_EDGES_HZ = np.array([200, 400, 650, 950, 1350, 1900, 2600, 3500])
 _SILENCE_DB = -62.0
@@ -24,17 +25,39 @@ _MIN_SWING_DB = 2.5
 _MIN_SPEECH_SECONDS, _MAX_BREATH_SECONDS = 0.3, 0.3
 
 
-def sound_blocks(video: Path) -> Iterator[Floats]:
-    """Mono samples from time zero on, a minute at a time. Gaps are filled with silence."""
-    size, held, held_count, position = _BLOCK_SECONDS * SAMPLES_PER_SECOND, [], 0, 0
-    for seconds, samples in _decoded(video):
-        gap = 0 if seconds is None else round(seconds * SAMPLES_PER_SECOND) - position
-        if abs(gap) > _MAX_GAP_SECONDS * SAMPLES_PER_SECOND and abs(gap) < 10 * size:
-            samples = np.pad(samples, (gap, 0)) if gap > 0 else samples[-gap:]
+class SoundForm(NamedTuple):
+    """Samples a second, FFmpeg's name of the channels, and the length of a block."""
+
+    rate: int
+    layout: str
+    block_seconds: float
+
+
+FOR_SPEECH = SoundForm(SAMPLES_PER_SECOND, "mono", 60)
+
+
+def has_sound(video: Path) -> bool:
+    """Whether it has a track that can be decoded."""
+    with open_media(video) as media:
+        return _track(media) is not None
+
+
+def sound_blocks(video: Path, form: SoundForm = FOR_SPEECH, start: float = 0) -> Iterator[Floats]:
+    """Samples [n], or [n, channels], from `start` on. Gaps are filled with silence."""
+    size, held, held_count = round(form.block_seconds * form.rate), [], 0
+    position = first = round(start * form.rate)
+    for seconds, samples in _decoded(video, form, start):
+        gap = 0 if seconds is None else round(seconds * form.rate) - position
+        # Timestamps are rounded, and those of joined files may leap.
+        is_gap = _MAX_JITTER_SECONDS < abs(gap) / form.rate < _MAX_GAP_SECONDS
+        if gap < 0 and (is_gap or position == first):
+            samples = samples[-gap:]
+        elif is_gap or (position == first and gap < _MAX_GAP_SECONDS * form.rate):
+            samples = np.concatenate([np.zeros((gap, *samples.shape[1:]), np.float32), samples])
         held.append(samples)
         held_count, position = held_count + len(samples), position + len(samples)
         while held_count >= size:
-            joined = np.concatenate(held)
+            joined = np.concatenate(held) if held[1:] else held[0]
             yield joined[:size]
             held, held_count = [joined[size:]], held_count - size
     if held_count:
@@ -73,19 +96,28 @@ def _band_levels(samples: Floats) -> Floats:
     return 10 * np.log10(bands + 1e-12)
 
 
-def _decoded(video: Path) -> Iterator[tuple[float | None, Floats]]:
+def _track(media: InputContainer) -> av.AudioStream | None:
+    track = media.streams.best("audio")
+    return track if isinstance(track, av.AudioStream) and track.codec_context is not None else None
+
+
+def _decoded(video: Path, form: SoundForm, start: float) -> Iterator[tuple[float | None, Floats]]:
     with open_media(video) as media, suppress(av.FFmpegError):
-        track = media.streams.best("audio")
-        if not isinstance(track, av.AudioStream) or track.codec_context is None:
+        if (track := _track(media)) is None:
             return
         origin, resamplers = origin_seconds(media), {}
+        if start > 1:
+            with suppress(av.FFmpegError):
+                media.seek(round((origin + start - 1) * av.time_base))
         for packet in media.demux(track):
             with suppress(av.FFmpegError):
                 for frame in track.decode(packet):
                     # A resampler takes one kind of input, and a broadcast can change its kind.
                     kind = (frame.format.name, frame.layout.name, frame.sample_rate)
                     if kind not in resamplers:
-                        resamplers[kind] = av.AudioResampler("flt", "mono", SAMPLES_PER_SECOND)
-                    seconds = None if frame.pts is None else frame.time - origin
-                    for mono in resamplers[kind].resample(frame):
-                        yield seconds, np.nan_to_num(mono.to_ndarray()[0])
+                        resamplers[kind] = av.AudioResampler("flt", form.layout, form.rate)
+                    seconds = None if frame.time is None else frame.time - origin
+                    for own in resamplers[kind].resample(frame):
+                        samples = np.nan_to_num(np.asarray(own.to_ndarray(), np.float32))
+                        samples = samples.reshape(own.samples, -1)
+                        yield seconds, samples[:, 0] if form.layout == "mono" else samples

@@ -4,6 +4,7 @@ import html
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ def subtitles_beside(video: Path) -> Path | None:
         if own.suffix.lower() in SUBTITLE_SUFFIXES
         and name.fullmatch(own.stem)
         and own.stem not in taken
+        and not _is_own_export(own)
     ]
     return min(found, key=lambda own: (len(own.stem), own.name), default=None)
 
@@ -104,6 +106,13 @@ def as_sentences(passages: list[Passage]) -> list[Passage]:
                 sentences.append(Passage(start, finish, part))
             start = finish
     return sentences
+
+
+def _is_own_export(path: Path) -> bool:
+    """Chapters that stepline wrote would only repeat its last answer."""
+    with suppress(OSError), path.open("rb") as file:
+        return b"NOTE stepline" in file.read(64)
+    return False
 
 
 def _passages(media: InputContainer, track: SubtitleStream, origin: float) -> Iterator[Passage]:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -81,10 +82,15 @@ class VideoReader:
         duration = self._container.duration
         return duration / av.time_base if duration else None
 
+    @property
+    def frame_rate(self) -> Fraction:
+        """The usual number of frames a second."""
+        return Fraction(self._stream.guessed_rate or 25)
+
     def frames(self) -> Iterator[TimedFrame]:
         """Every frame from the current position on, in the order shown."""
         shift = 0.0
-        usual_seconds = 1 / float(self._stream.guessed_rate or 25)
+        usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
         for frame in self._decode():
             if self._origin is None:
@@ -117,6 +123,31 @@ class VideoReader:
             while upcoming is not None and upcoming.start <= time + _TOLERANCE_SECONDS:
                 shown, upcoming = upcoming, next(frames, None)
             yield self._as_displayed(shown.frame, max_side_px)
+
+    def frames_between(
+        self, start: float, end: float, seek_points: Sequence[float]
+    ) -> Iterator[TimedFrame]:
+        """Those on screen from `start` to `end`, which they cover without a gap."""
+        if (passed := bisect_right(seek_points, start)) > 1:
+            frames, shown, _ = self._seek(seek_points[passed - 1])
+        else:
+            shown = self._first(frames := self.frames())
+        for upcoming in frames:
+            if upcoming.start >= end - _TOLERANCE_SECONDS:
+                break
+            if upcoming.start > start + _TOLERANCE_SECONDS:
+                yield TimedFrame(start, upcoming.start, shown.frame)
+                start = upcoming.start
+            shown = upcoming
+        yield TimedFrame(start, end, shown.frame)
+
+    def as_plain_frame(self, frame: av.VideoFrame, max_side_px: int) -> av.VideoFrame:
+        """As any encoder takes it: upright, 8-bit 4:2:0, with square pixels and even sides."""
+        width, height = self._displayed_size(frame, max_side_px)
+        if frame.rotation:
+            frame = av.VideoFrame.from_image(self._as_displayed(frame, max_side_px))
+            width, height = frame.width, frame.height
+        return frame.reformat(width + width % 2, height + height % 2, "yuv420p")
 
     def require_frames(self) -> None:
         """Raise `InputError` unless a frame can be decoded."""
@@ -183,14 +214,14 @@ class VideoReader:
         frames = self.frames()
         return frames, self._first(frames), False
 
-    def _as_displayed(self, frame: av.VideoFrame, max_side_px: int) -> Image.Image:
+    def _displayed_size(self, frame: av.VideoFrame, max_side_px: int) -> tuple[int, int]:
         width = frame.width * float(self._stream.sample_aspect_ratio or 1)
         scale = min(1.0, max_side_px / max(width, frame.height))
-        picture = frame.to_image(
-            width=max(1, round(width * scale)),
-            height=max(1, round(frame.height * scale)),
-            interpolation="AREA",
-        )
+        return max(1, round(width * scale)), max(1, round(frame.height * scale))
+
+    def _as_displayed(self, frame: av.VideoFrame, max_side_px: int) -> Image.Image:
+        width, height = self._displayed_size(frame, max_side_px)
+        picture = frame.to_image(width=width, height=height, interpolation="AREA")
         return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
 
 

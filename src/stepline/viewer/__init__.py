@@ -1,8 +1,30 @@
-"""The scripts and styles that draw a timeline in a browser."""
+"""The pages that `stepline view` serves."""
 
-from importlib.resources import files
+from pathlib import Path
+
+from stepline._files import require_file
+from stepline.errors import InputError
+from stepline.viewer.serving import Server
+
+__all__ = ["open_viewer"]
 
 
-def static_text(name: str) -> str:
-    """The content of one of the files in `static/`."""
-    return (files(__name__) / "static" / name).read_text(encoding="utf-8")
+def open_viewer(path: Path, port: int = 0, device: str = "auto") -> Server:
+    """For a timeline, the folder that `align` wrote, or a library."""
+    if (path / "library.json").is_file():
+        from stepline.library.library import Library
+        from stepline.viewer.library_routes import LibraryRoutes
+
+        library = Library(path, device=device, progress=False)
+        return Server("library.html", LibraryRoutes(library).routes(), port)
+    from stepline.timelines import is_exchange_file
+    from stepline.viewer.timeline_routes import TimelineRoutes
+
+    if path.is_dir() and not (path := path / "timeline.json").exists():
+        raise InputError(path.parent, "this folder is no library, and holds no timeline.json")
+    require_file(path)
+    if is_exchange_file(path):
+        raise InputError(
+            path, "the viewer saves timelines; make one with `stepline export FILE --to json`"
+        )
+    return Server("editor.html", TimelineRoutes(path.resolve()).routes(), port)

@@ -65,7 +65,8 @@ def chain_beliefs(
 def _tables(expectations: Expectations) -> list[tuple[Floats, Floats, Floats]]:
     """For each chain: the moves [S, S] on leaving a state, and the first and last states [S]."""
     count = len(expectations.places)
-    steps, odds, tables = np.arange(count), onward_odds(count), []
+    steps, odds = np.arange(count), onward_odds(count)
+    tables: list[tuple[Floats, Floats, Floats]] = []
     for straying, pause, manual_share in zip(_STRAYING, _PAUSE_CHANCES, (0, 0.2, 0.5), strict=True):
         onward = np.where(np.eye(count + 1), 1, straying * odds)
         onward /= onward.sum(axis=1, keepdims=True)

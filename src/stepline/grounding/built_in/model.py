@@ -1,7 +1,7 @@
 """The stored weights, and the way from the network's verdict to placements with confidences."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from stepline._arrays import Floats
 from stepline._files import write_bytes
 from stepline.grounding.built_in.inputs import at_model_rate, make_inputs
 from stepline.grounding.built_in.network import Network
-from stepline.grounding.built_in.placing import place_step
+from stepline.grounding.built_in.placing import parted, place_step
 from stepline.grounding.pins import Pins, pin_marks
 from stepline.grounding.sights import Sights
 from stepline.grounding.spans import Placement
@@ -76,11 +76,15 @@ class Reading:
             expit(verdict.presences),
         )
 
-    def placements(self, step: int) -> list[Placement]:
-        """None for a step that is probably not shown."""
-        if self.presences[step] < _MIN_PRESENCE and step not in self._pins:
-            return []
-        return place_step(self.chances[step], self._inputs.shares)
+    @cached_property
+    def placements(self) -> list[list[Placement]]:
+        """Each step's. One that is probably not shown has none."""
+        shares = self._inputs.shares
+        placed = [
+            place_step(own, shares) if presence >= _MIN_PRESENCE or step in self._pins else []
+            for step, (own, presence) in enumerate(zip(self.chances, self.presences, strict=True))
+        ]
+        return parted(placed, self.chances * shares)
 
     def signs(self, step: int, placement: Placement) -> Floats:
         """[N] what tells a right placement from a wrong one, and a last 1."""
@@ -103,7 +107,7 @@ class Reading:
     def cues(self, step: int, placement: Placement) -> list[Cue]:
         """Those that speak for this placement, the strongest first."""
         first, end, _ = placement
-        values, supports = self._inputs.cue_values[:, :, step], {}
+        values, supports = self._inputs.cue_values[:, :, step], dict[Cue, float]()
         for cue, own, trust in zip(self._inputs.cues, values, self._trusts, strict=True):
             support = own[first:end, 0].mean() * (trust > _MIN_TRUST)
             if cue in (Cue.SPEECH, Cue.SCREEN_TEXT):

@@ -1,5 +1,7 @@
 """From each cell's chance of showing a step to that step's spans."""
 
+from itertools import combinations
+
 import numpy as np
 
 from stepline._arrays import Floats
@@ -28,6 +30,31 @@ def place_step(chances: Floats, shares: Floats) -> list[Placement]:
             break
         placements.append(Placement(first, end, best.chance))
         left[max(first - 1, 0) : end + 1] = 0
+    return placements
+
+
+def parted(placements: list[list[Placement]], held: Floats) -> list[list[Placement]]:
+    """Neighbours that hedge into each other's time divide it, where their claims on it cross.
+
+    `held` [M, T] is how much of each cell each step is expected to have.
+    """
+    claims, placements = (
+        held / (held.sum(axis=1, keepdims=True) + 1e-12),
+        list(map(list, placements)),
+    )
+    takes = [(step, at) for step, own in enumerate(placements) for at in range(len(own))]
+    takes.sort(key=lambda take: sum(placements[take[0]][take[1]][:2]))
+    for (step, at), (other, other_at) in combinations(takes, 2):
+        early, late = placements[step][at], placements[other][other_at]
+        if not early.first <= late.first < early.end <= late.end:
+            continue
+        low, high = max(late.first, early.first + 1), min(early.end, late.end - 1)
+        if low <= high:
+            edge = low + int(
+                np.append(0, (claims[step] - claims[other])[low:high].cumsum()).argmax()
+            )
+            placements[step][at] = early._replace(end=edge)
+            placements[other][other_at] = late._replace(first=edge)
     return placements
 
 

@@ -22,7 +22,7 @@ def calibrated(weights: dict[str, Floats], source: Iterator[Lesson], lesson_coun
             sights, truth, pins = next(source)
             reading = Reading(Model(weights), sights, pins)
             for step in (own for own in range(len(truth)) if own not in pins):
-                for placement in reading.placements(step):
+                for placement in reading.placements[step]:
                     start, end = reading.cells.edges[list(placement[:2])]
                     signs.append(reading.signs(step, placement))
                     outcomes.append(max(span_ious([(start, end)], [truth[step]]), default=0) >= 0.5)

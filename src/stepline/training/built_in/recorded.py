@@ -49,7 +49,7 @@ def draw_recorded(
     recordings: Sequence[Recording], random: Generator
 ) -> tuple[Sights, list[list[Interval]]]:
     """A video and a manual, both varied so that a few recipes cannot be learnt by heart."""
-    video = recordings[random.integers(len(recordings))]
+    video = recordings[int(random.integers(len(recordings)))]
     others = [own for own in recordings if own.recipe == video.recipe and own is not video]
     others = [others[at] for at in random.permutation(len(others))[: 1 + (random.random() < 0.2)]]
     steps = _manual(video, others[0], random)
@@ -96,7 +96,9 @@ def _picture(
 ) -> Floats:
     if not reference.spans[step] or random.random() < 0.02:
         stranger = (
-            reference if random.random() < 0.7 else recordings[random.integers(len(recordings))]
+            reference
+            if random.random() < 0.7
+            else recordings[int(random.integers(len(recordings)))]
         )
         return stranger.rows[random.integers(len(stranger.rows))]
     start, end = max(reference.spans[step])
@@ -110,7 +112,7 @@ def _varied(
 ) -> tuple[Floats, list[list[Interval]]]:
     """Cut to about the manual's steps, with one of them or the pauses left out now and then."""
     shown = covered_shares(spans, np.arange(len(rows) + 1.0)) > 0.5
-    is_kept = shown.any(axis=0) | (not is_tight)
+    is_kept = np.asarray(shown.any(axis=0) | (not is_tight))
     if len(busy := np.flatnonzero(shown.any(axis=0))):
         margins = random.integers(1, 40, 2)
         is_kept[: max(busy[0] - margins[0], 0)] = is_kept[busy[-1] + margins[1] :] = False

@@ -19,3 +19,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
             f"'{own}" if isinstance(own, str) and _FORMULA.match(own) else own for own in row
         )
     return f"\ufeff{file.getvalue()}"
+
+
+def unguarded(cell: str) -> str:
+    """A cell's text without the apostrophe that `csv_text` put before it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,3 +1,5 @@
+import { drawLanes, isShowing } from "./lanes.js";
+
 const timeline = JSON.parse(document.getElementById("timeline").textContent);
 const video = document.querySelector("video");
 const cards = [...document.querySelectorAll(".step")];

@@ -1,0 +1,50 @@
+"""Placing a timeline's steps again around what a person has set. No model is loaded."""
+
+import numpy as np
+
+from stepline.aligning.alignment import with_stills
+from stepline.aligning.edits import edited_pins
+from stepline.aligning.pinning import read_pins
+from stepline.grounding.decoder import decode
+from stepline.grounding.pins import keep_pins
+from stepline.grounding.sights import Sights
+from stepline.timeline import AlignedStep, Cue, Timeline, aligned_step
+
+_PLACED = ("spans", "status", "cues", "still")
+
+
+def align_again(timeline: Timeline, sights: Sights | None) -> Timeline:
+    """Without `sights`, the other steps only make room."""
+    count, seconds = len(timeline.steps), timeline.video.duration
+    given = edited_pins(timeline.steps)
+    # Pins from the command line hold here too.
+    for number, step in enumerate(timeline.steps, 1):
+        if step.cues == [Cue.PIN]:
+            given.setdefault(number, [(own.start, own.end) for own in step.spans])
+    pins = read_pins(given, count, seconds)
+    if sights is None:
+        spans = keep_pins(
+            [own.spans for own in timeline.steps], pins, np.linspace(0, seconds, 2 * count + 1)
+        )
+        cues = [[Cue.PIN] if at in pins else own.cues for at, own in enumerate(timeline.steps)]
+        steps = [aligned_step(*own) for own in zip(timeline.steps, spans, cues, strict=True)]
+        placed = Timeline(video=timeline.video, steps=steps)
+    else:
+        is_doubted = timeline.mismatch and not any(
+            pin.spans or pin.moments for pin in pins.values()
+        )
+        decoding = decode(sights, pins, 0.25 if is_doubted else 1.0)
+        placed = with_stills(
+            decoding.timeline(timeline.video, timeline.steps), sights.cells, decoding.resemblance
+        )
+    steps = [_moved(*pair) for pair in zip(timeline.steps, placed.steps, strict=True)]
+    return timeline.model_copy(
+        update={"steps": steps, "suggested_pin": placed.suggested_pin, "mismatch": placed.mismatch}
+    )
+
+
+def _moved(step: AlignedStep, placed: AlignedStep) -> AlignedStep:
+    if "times" in step.edited and step.pinned_at is None:
+        return step
+    names = [name for name in _PLACED if name != "still" or "still" not in step.edited]
+    return step.model_copy(update={name: getattr(placed, name) for name in names})

@@ -1,0 +1,123 @@
+"""Carrying a person's edits from an earlier timeline into a new alignment."""
+
+import hashlib
+import json
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from stepline._files import file_digest
+from stepline.aligning.pinning import GivenPins
+from stepline.manual import Manual, Step
+from stepline.timeline import AlignedStep, Timeline
+
+_logger = logging.getLogger(__name__)
+
+_SAME_LENGTH_SECONDS = 0.05
+
+
+def origins_of(steps: Sequence[Step]) -> list[str]:
+    """A name for each step's content, which it keeps in a revised manual if it is unchanged."""
+    names, seen = [], Counter[str]()
+    for step in steps:
+        picture = file_digest(step.image) if step.image and step.image.is_file() else None
+        name = hashlib.sha256(json.dumps([step.text, picture]).encode()).hexdigest()[:12]
+        seen[name] += 1
+        names.append(f"{name}-{seen[name]}" if seen[name] > 1 else name)
+    return names
+
+
+def with_origins(timeline: Timeline) -> Timeline:
+    """Unchanged if it has them already."""
+    if any(step.origins for step in timeline.steps):
+        return timeline
+    pairs = zip(timeline.steps, origins_of(timeline.steps), strict=True)
+    steps = [step.model_copy(update={"origins": [name]}) for step, name in pairs]
+    return timeline.model_copy(update={"steps": steps})
+
+
+def edited_pins(
+    steps: Sequence[AlignedStep | None],
+) -> dict[int, float | list[tuple[float, float]]]:
+    """By step number, for those whose times are a person's."""
+    return {
+        number: [(own.start, own.end) for own in step.spans]
+        if step.pinned_at is None
+        else step.pinned_at
+        for number, step in enumerate(steps, 1)
+        if step and "times" in step.edited
+    }
+
+
+class Carried(NamedTuple):
+    """A manual as a person mended it, and for each of its steps what came before, if anything."""
+
+    manual: Manual
+    origins: list[list[str]]
+    earlier: list[AlignedStep | None]
+    dropped: list[str]
+
+    def pins(self, given: GivenPins) -> GivenPins:
+        """The person's times, unless `given` pins that step anew."""
+        return {**edited_pins(self.earlier), **given}
+
+    def restore(self, timeline: Timeline, given: GivenPins, were_pinned: bool) -> Timeline:
+        """A timeline of `manual`, with the edits marked again."""
+        steps = []
+        for step, origins, earlier in zip(timeline.steps, self.origins, self.earlier, strict=True):
+            kept: dict[str, object] = {"origins": origins}
+            if earlier:
+                edited = [
+                    own for own in earlier.edited if own != "times" or step.number not in given
+                ]
+                names = ["still"] * ("still" in edited) + ["pinned_at"] * ("times" in edited)
+                if "times" in edited and not were_pinned:
+                    names += ["spans", "status", "cues", "still"]
+                kept |= {"edited": edited} | {name: getattr(earlier, name) for name in names}
+            steps.append(step.model_copy(update=kept))
+        return timeline.model_copy(update={"steps": steps, "dropped": self.dropped})
+
+
+def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carried:
+    """`earlier` is the same video's, from the file `source`."""
+    names = origins_of(manual.steps)
+    old = list(earlier.steps) if earlier else []
+    edited = [own for own in old if own.edited and all(name in names for name in own.origins)]
+    if lost := [own.number for own in old if own.edited and own not in edited]:
+        numbers = ", ".join(map(str, lost))
+        _logger.warning(
+            "%s: the manual has changed, so the edits of step %s are not kept", source, numbers
+        )
+    dropped = [name for name in (earlier.dropped if earlier else []) if name in names]
+    rows: list[tuple[Step, list[str], AlignedStep | None]] = []
+    for step, name in zip(manual.steps, names, strict=True):
+        before = next((own for own in edited if name in own.origins), None)
+        if before is None and name not in dropped:
+            rows.append((step, [name], None))
+        elif before and name == before.origins[0]:
+            is_mended = {"text", "picture"} & set(before.edited)
+            rows.append((before if is_mended else step, before.origins, before))
+    is_related = any(name in names for own in old for name in own.origins)
+    for added in (own for own in edited if not own.origins and is_related):
+        ahead = old[: old.index(added)]
+        places = [
+            at
+            for at, row in enumerate(rows)
+            if any(own is row[2] or (own.origins and own.origins == row[1]) for own in ahead)
+        ]
+        rows.insert(max(places, default=-1) + 1, (added, [], added))
+    if not rows:
+        return carry_over(manual, None, source)
+    steps = [
+        Step.model_validate(dict(row[0]) | {"number": number}) for number, row in enumerate(rows, 1)
+    ]
+    return Carried(Manual(steps=steps), [row[1] for row in rows], [row[2] for row in rows], dropped)
+
+
+def is_of_video(timeline: Timeline, video: Path, duration_seconds: float) -> bool:
+    """Whether its times hold for this video, which may have been moved or renamed since."""
+    path = timeline.video.path
+    is_same_file = path is None or not path.exists() or path.samefile(video)
+    return is_same_file and abs(timeline.video.duration - duration_seconds) < _SAME_LENGTH_SECONDS

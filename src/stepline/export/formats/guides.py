@@ -1,0 +1,135 @@
+"""Illustrated guides, and the stills that they are made of. Guides keep the manual's order."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from PIL import Image
+
+from stepline._cache import Cache
+from stepline._files import replacing, write_bytes, write_text
+from stepline._progress import progress_bar
+from stepline._times import format_clock
+from stepline.export.chapters import note_absent
+from stepline.export.formats.target import Target
+from stepline.export.pages import render_page
+from stepline.media.pictures import jpeg_bytes, load_picture
+from stepline.media.scan import scan_video
+from stepline.timeline import AlignedStep
+from stepline.timelines.labels import one_line
+
+_PICTURE_PX, _FULL_SIZE_PX = 1100, 2**16
+_DOCX_BOX_CM = (7.4, 7.0)
+
+
+class _Section(NamedTuple):
+    """`pictures` are JPEG files by where they come from: `manual` or `video`."""
+
+    heading: str
+    step: AlignedStep
+    text: str
+    when: str
+    pictures: dict[str, bytes]
+
+
+def write_stills(target: Target) -> None:
+    note_absent(target.timeline, target.notes)
+    for step, frame in _stills(target, _FULL_SIZE_PX):
+        with replacing(target.claim(target.path / f"{target.stem(step)}.png")) as temporary:
+            frame.save(temporary, compress_level=3)
+
+
+def write_html(target: Target) -> None:
+    page = render_page(
+        "guide.html.jinja",
+        ["theme.css", "guide.css"],
+        title=_title(target),
+        sections=_sections(target),
+    )
+    write_text(target.claim(target.path), page)
+
+
+def write_markdown(target: Target) -> None:
+    """Its pictures go into a folder beside it."""
+    blocks, path = [f"# {_escaped(_title(target))}"], target.claim(target.path)
+    for heading, step, text, when, pictures in _sections(target):
+        blocks += [f"## {heading}", *[_escaped(text)] * bool(text)]
+        for origin, picture in pictures.items():
+            name = f"{path.stem}-pictures/{step.number:02d}-{origin}.jpg"
+            write_bytes(target.claim(path.parent / name), picture)
+            blocks.append(f"![{heading} in the {origin}]({quote(os.fsencode(name))})")
+        blocks.append(f"*{when}*")
+    write_text(path, "\n\n".join(blocks) + "\n")
+
+
+def write_docx(target: Target) -> None:
+    from docx import Document
+    from docx.shared import Cm
+
+    document = Document()
+    document.core_properties.title = _title(target)[:255]
+    document.core_properties.author = document.core_properties.comments = ""
+    document.add_heading(_title(target), 0)
+    for heading, _, text, when, pictures in _sections(target):
+        document.add_heading(heading, 1)
+        if text:
+            document.add_paragraph(text).paragraph_format.keep_with_next = True
+        row = document.add_paragraph()
+        row.paragraph_format.keep_with_next = True
+        for picture in pictures.values():
+            width, height = Image.open(io.BytesIO(picture)).size
+            scale = min(_DOCX_BOX_CM[0] / width, _DOCX_BOX_CM[1] / height)
+            row.add_run().add_picture(io.BytesIO(picture), width=Cm(scale * width))
+            row.add_run(" ")
+        document.add_paragraph().add_run(when).italic = True
+    with replacing(target.claim(target.path)) as temporary:
+        document.save(str(temporary))
+
+
+def _stills(target: Target, max_side_px: int) -> Iterator[tuple[AlignedStep, Image.Image]]:
+    shown = sorted((own for own in target.timeline.steps if own.spans), key=_still_seconds)
+    frames = scan_video(target.video, Cache.open()).pictures_at(
+        map(_still_seconds, shown), max_side_px
+    )
+    with progress_bar("Taking stills", len(shown)) as report:
+        for done, pair in enumerate(zip(shown, frames, strict=False), 1):
+            yield pair
+            report(done)
+
+
+def _still_seconds(step: AlignedStep) -> float:
+    return (step.spans[0].start + step.spans[0].end) / 2 if step.still is None else step.still
+
+
+def _sections(target: Target) -> list[_Section]:
+    frames, sections = (
+        {step.number: jpeg_bytes(own) for step, own in _stills(target, _PICTURE_PX)},
+        [],
+    )
+    for step in target.timeline.steps:
+        pictures = (
+            {"manual": jpeg_bytes(load_picture(step.image, _PICTURE_PX))} if step.image else {}
+        )
+        pictures |= {"video": frames[step.number]} if step.spans else {}
+        spans = sorted(step.spans, key=lambda own: own.start)
+        times = " and ".join(
+            f"{format_clock(own.start)} to {format_clock(own.end)}" for own in spans
+        )
+        when = f"In the video from {times}" if times else "Not shown in the video"
+        sections.append(
+            _Section(f"Step {step.number}", step, one_line(step.text or ""), when, pictures)
+        )
+    return sections
+
+
+def _title(target: Target) -> str:
+    return one_line(target.video.stem)
+
+
+def _escaped(text: str) -> str:
+    """So that it is neither markup nor HTML, also at the start of a line."""
+    text = re.sub(r"[\\`*_\[\]<>&#|~$]|^[-+=]", r"\\\g<0>", text)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)

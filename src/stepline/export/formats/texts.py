@@ -1,0 +1,82 @@
+"""The formats that are one text file, and need no video."""
+
+import re
+
+from stepline._files import write_keeping_earlier, write_text
+from stepline.errors import InputError
+from stepline.export.chapters import Rule, make_chapters, note_absent
+from stepline.export.formats.target import Target
+from stepline.timeline import timeline_json
+from stepline.timelines import elan, label_studio, table, webvtt
+from stepline.timelines.labels import Legend
+
+_YOUTUBE = Rule(min_length_ms=10_000, grain_ms=1000)
+_MIN_YOUTUBE_CHAPTERS, _MAX_YOUTUBE_TITLE, _MAX_YOUTUBE_BYTES = 3, 100, 5000
+
+
+def write_vtt(target: Target) -> None:
+    chapters = make_chapters(target.timeline, Rule(has_gaps=True), target.notes)
+    _write_editable(target, webvtt.text((own[:3] for own in chapters), _legend(target)))
+
+
+def write_youtube(target: Target) -> None:
+    chapters, lines = make_chapters(target.timeline, _YOUTUBE, target.notes), []
+    if len(chapters) < _MIN_YOUTUBE_CHAPTERS:
+        cause = f"YouTube needs three chapters of 10 s or more, and this makes only {len(chapters)}"
+        raise InputError(target.source or "timeline", cause)
+    for chapter in chapters:
+        minutes, seconds = divmod(chapter.start // 1000, 60)
+        clock = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else f"{minutes:02d}"
+        # A description may hold no angle brackets.
+        title = chapter.title.replace("<", "\u2039").replace(">", "\u203a")
+        if len(title) > _MAX_YOUTUBE_TITLE:
+            title = f"{title[: _MAX_YOUTUBE_TITLE - 1]}…"
+            target.notes.append(f"The title at {clock}:{seconds:02d} was shortened.")
+        lines.append(f"{clock}:{seconds:02d} {title}\n")
+    if len("".join(lines).encode()) > _MAX_YOUTUBE_BYTES:
+        target.notes.append("This is longer than a description may be; shorten the steps' texts.")
+    write_text(target.claim(target.path), "".join(lines))
+
+
+def write_ffmetadata(target: Target) -> None:
+    sections = [";FFMETADATA1\n"]
+    for start, end, title, _ in make_chapters(target.timeline, Rule(), target.notes):
+        # FFmpeg joins the next line to a value that ends in a backslash, even an escaped one.
+        value = re.sub(r"[=;#\\]", r"\\\g<0>", title) + " " * title.endswith("\\")
+        sections.append(f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={start}\nEND={end}\ntitle={value}\n")
+    write_text(target.claim(target.path), "\n".join(sections))
+
+
+def write_csv(target: Target) -> None:
+    _write_editable(target, table.text(target.timeline, _legend(target)))
+
+
+def write_elan(target: Target) -> None:
+    note_absent(target.timeline, target.notes)
+    _write_editable(target, elan.text(target.timeline, _legend(target)))
+
+
+def write_label_studio(target: Target) -> None:
+    from stepline.media.video import VideoReader
+
+    note_absent(target.timeline, target.notes)
+    rate, video = label_studio.DEFAULT_FRAME_RATE, target.timeline.video.path
+    if video and video.is_file():
+        with VideoReader(video) as reader:
+            rate = round(float(reader.frame_rate), 3)
+    _write_editable(target, label_studio.text(target.timeline, _legend(target), rate))
+    config = target.claim(target.path.with_name(f"{target.path.stem}-config.xml"))
+    write_text(config, label_studio.labelling_config(target.timeline))
+
+
+def write_json(target: Target) -> None:
+    _write_editable(target, timeline_json(target.timeline, target.path.parent))
+
+
+def _legend(target: Target) -> Legend:
+    return Legend.of(target.timeline, target.path.absolute().parent)
+
+
+def _write_editable(target: Target, text: str) -> None:
+    """The file that is already there may hold someone's corrections."""
+    write_keeping_earlier(target.claim(target.path), text)

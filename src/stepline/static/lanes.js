@@ -1,0 +1,52 @@
+import { button, clock, element, keyed, redraw } from "./dom.js";
+
+const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
+const TICK_SPACING_PX = 70;
+
+export function isShowing(step, seconds) {
+  return step.spans.some((span) => span.start <= seconds && seconds < span.end);
+}
+
+/**
+ * Draws a ruler and a lane for each step into `container`. A click calls `seek(seconds, step, span)`.
+ * Returns a function that moves the playhead to a time.
+ */
+export function drawLanes(container, { duration, steps }, seek) {
+  const percent = (seconds) => `${(100 * seconds) / duration}%`;
+
+  function row(className, step, ...children) {
+    const track = element("div", "lane-track", ...children);
+    track.addEventListener("click", (event) => {
+      const { left, width } = track.getBoundingClientRect();
+      if (!event.target.closest(".bar")) seek((duration * (event.clientX - left)) / width, step);
+    });
+    return element("div", className, element("span", "lane-label", step?.number), track);
+  }
+
+  function bar(step, span, index) {
+    const name = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
+    const made = button("bar", step.text ? `${name}: ${step.text}` : name, () => seek(span.start, step, span), "");
+    made.style.left = percent(span.start);
+    made.style.width = percent(span.end - span.start);
+    return keyed(`bar-${step.number}-${index}`, made);
+  }
+
+  const smallestTick = (duration * TICK_SPACING_PX) / container.clientWidth;
+  const tickSeconds = TICK_SECONDS.find((seconds) => seconds >= smallestTick) ?? duration;
+  const ticks = [];
+  for (let seconds = 0; seconds < duration - smallestTick / 2; seconds += tickSeconds) {
+    ticks.push(element("span", "tick", clock(seconds, tickSeconds < 1 ? 1 : 0)));
+    ticks.at(-1).style.left = percent(seconds);
+  }
+  const lanes = steps.map((step) => {
+    const bars = step.spans.map((span, index) => bar(step, span, index));
+    return row(`lane ${step.status}`, step, ...bars, !bars.length && element("span", "lane-note", "not seen"));
+  });
+  const playhead = element("div", "playhead");
+  redraw(container, [row("ruler", undefined, ...ticks), ...lanes, playhead]);
+
+  return (seconds) => {
+    playhead.style.setProperty("--progress", Math.min(seconds / duration, 1));
+    lanes.forEach((lane, index) => lane.classList.toggle("current", isShowing(steps[index], seconds)));
+  };
+}

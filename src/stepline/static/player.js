@@ -1,0 +1,122 @@
+import { call } from "./api.js";
+import { $, clamp, clock } from "./dom.js";
+
+// A player may round a jump down into the last frame of the step before.
+const NUDGE_SECONDS = 0.001;
+const POLL_MILLISECONDS = 500;
+
+/**
+ * The video and its controls. It tells "time" as it moves, and "source" when it has a new file.
+ * `stretchAt(seconds)` gives the span that looping and waiting keep to.
+ */
+export class Player extends EventTarget {
+  video = $("#video");
+  seconds = 0;
+  #url = null;
+  #stretch = null;
+
+  constructor(stretchAt) {
+    super();
+    this.stretchAt = stretchAt;
+    const { video } = this;
+    for (const target of [video, $("#play")]) target.addEventListener("click", () => this.toggle());
+    for (const name of ["play", "pause", "emptied"]) video.addEventListener(name, () => this.#showState());
+    video.addEventListener("play", () => this.#watch());
+    // A hidden tab gets no animation frames.
+    video.addEventListener("timeupdate", () => this.#follow());
+    video.addEventListener("error", () => this.#fallBack());
+    video.addEventListener("loadedmetadata", () => {
+      if (!video.videoWidth) return this.#fallBack();
+      this.seek(this.seconds);
+      this.dispatchEvent(new Event("source"));
+    });
+    $("#speed").addEventListener("change", ({ target }) => {
+      video.defaultPlaybackRate = video.playbackRate = Number(target.value);
+    });
+    $("#mute").addEventListener("change", ({ target }) => (video.muted = target.checked));
+  }
+
+  open(url, isThere) {
+    if (url === this.#url) return;
+    this.#url = url;
+    this.#say(isThere ? "" : "The video's file has moved. The times still hold.");
+    if (isThere) this.video.src = url;
+    else {
+      this.video.removeAttribute("src");
+      this.video.load();
+    }
+  }
+
+  seek(seconds, stretch = null) {
+    this.seconds = clamp(seconds + NUDGE_SECONDS, 0, this.duration ?? Infinity);
+    if (this.video.readyState) this.video.currentTime = this.seconds;
+    this.#stretch = stretch ?? this.stretchAt(this.seconds);
+    this.#tell();
+  }
+
+  play() {
+    // A video that cannot play is explained by its error event.
+    this.video.play().catch(() => {});
+  }
+
+  toggle() {
+    if (this.video.paused) this.play();
+    else this.video.pause();
+  }
+
+  #watch() {
+    this.#follow();
+    // timeupdate comes only four times a second, which is late for a short step.
+    if (!this.video.paused) requestAnimationFrame(() => this.#watch());
+  }
+
+  #follow() {
+    const { video } = this;
+    if (!video.readyState || video.seeking || (video.paused && !video.ended)) return;
+    const stretch = this.#stretch;
+    if (stretch && (video.currentTime >= stretch.end || video.ended)) {
+      this.#stretch = null;
+      if ($("#loop").checked) {
+        this.seek(stretch.start, stretch);
+        return this.play();
+      }
+      // The step that has just ended stays on show.
+      if ($("#wait").checked || stretch.isLast) return video.pause();
+    }
+    this.seconds = video.currentTime;
+    this.#stretch ??= this.stretchAt(this.seconds);
+    this.#tell();
+  }
+
+  #tell() {
+    $("#clock").textContent = clock(this.seconds, 1);
+    this.dispatchEvent(new Event("time"));
+  }
+
+  #showState() {
+    $("#play").ariaLabel = this.video.paused ? "Play" : "Pause";
+    $("#play").classList.toggle("playing", !this.video.paused);
+  }
+
+  #say(message) {
+    $("#video-note").textContent = message;
+    $("#video-note").hidden = !message;
+  }
+
+  async #fallBack() {
+    const url = this.#url;
+    if (this.video.getAttribute("src") !== url) return this.#say("This browser cannot play the video.");
+    const copy = `${url}/${this.video.canPlayType('video/mp4; codecs="avc1.42E01E, mp4a.40.2"') ? "mp4" : "webm"}`;
+    try {
+      while (url === this.#url) {
+        const { ready, share } = await call(copy, {});
+        if (url !== this.#url) return;
+        this.#say(ready ? "" : `Making a copy that this browser can play: ${Math.round(100 * share)}%`);
+        if (ready) return void (this.video.src = copy);
+        await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
+      }
+    } catch (error) {
+      this.#say(error.message);
+    }
+  }
+}

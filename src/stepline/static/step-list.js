@@ -1,0 +1,44 @@
+import { $, button, clock, element, keyed, redraw, reveal, words } from "./dom.js";
+import { pictureUrl, stepsToCheck } from "./session.js";
+
+/** The steps to check, and below them all steps. */
+export function listSteps(session, { goTo }) {
+  function item(group, step) {
+    const [best] = step.spans;
+    const isYours = step.edited.includes("times");
+    const picture = step.picture && Object.assign(element("img"), { loading: "lazy", alt: "", src: pictureUrl(step, "small") });
+    const isAdvised = group === "check" && step.number === session.timeline.suggestedPin;
+    const sureness = isYours ? "yours" : best && `${Math.round(100 * best.confidence)}%`;
+    const made = button(`item ${isYours ? "yours" : step.status}`, "", () => goTo(step.number));
+    made.append(
+      element("b", "", step.number),
+      picture || "",
+      element(
+        "span",
+        "about",
+        words("name", step.text ?? `Step ${step.number}`),
+        element("small", "", best ? `${clock(best.start)} – ${clock(best.end)}` : "not seen", isAdvised && " · helps most"),
+      ),
+      element("span", "sureness", sureness),
+    );
+    made.dataset.number = step.number;
+    return element("li", "", keyed(`${group}-${step.number}`, made));
+  }
+
+  function mark() {
+    for (const made of document.querySelectorAll("#sidebar .item")) {
+      made.ariaCurrent = Number(made.dataset.number) === session.number ? "step" : null;
+    }
+    reveal($("#all-steps"), $("#all-steps [aria-current]"));
+  }
+
+  session.addEventListener("select", mark);
+  session.addEventListener("change", () => {
+    const doubtful = stepsToCheck(session.timeline);
+    $("#check-count").textContent = doubtful.length;
+    $("#check-section").hidden = !doubtful.length;
+    redraw($("#check-steps"), doubtful.map((step) => item("check", step)));
+    redraw($("#all-steps"), session.timeline.steps.map((step) => item("all", step)));
+    mark();
+  });
+}

@@ -1,0 +1,101 @@
+"""From a file's marks to a timeline."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepline import _documents
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.timeline import Span, Timeline, Video, aligned_step
+from stepline.timelines.labels import Legend, Mark, one_line
+
+
+def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Path) -> Timeline:
+    """The steps are the legend's, else the `given` ones, else those that the marks name."""
+    steps = [
+        own.model_copy(
+            update={"image": own.image and _documents.resolve_named_file(own.image, path).resolve()}
+        )
+        for own in legend.steps
+    ] or list(given)
+    if not marks and not steps:
+        raise InputError(path, "the file marks no step")
+    steps = steps or _named_steps(marks, path)
+    spans: list[list[Span]] = [[] for _ in steps]
+    for mark in marks:
+        index = _index(mark, steps, spans, path)
+        if mark.times is None:
+            continue
+        if not 0 <= mark.times[0] < mark.times[1] < math.inf:
+            raise InputError(path, f"step {index + 1} must end after it starts, got {mark.times}")
+        spans[index].append(
+            Span(start=mark.times[0], end=mark.times[1], confidence=mark.confidence)
+        )
+    video = _video(legend, path)
+    last = max((span.end for own in spans for span in own), default=0)
+    duration = legend.duration or max(_claimed_seconds(video), last, 1e-3)
+    return Timeline(
+        video=Video(path=video, duration=duration),
+        steps=[aligned_step(*own) for own in zip(steps, spans, strict=True)],
+    )
+
+
+def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
+    """By their numbers if all have one, else each distinct text in the order of its first mark."""
+    numbers = [mark.number for mark in marks if mark.number]
+    if len(numbers) == len(marks):
+        texts = {mark.number: mark.text for mark in reversed(marks) if mark.text}
+        named = [texts.get(number) for number in range(1, min(max(numbers), MAX_STEPS + 1) + 1)]
+    else:
+        named = list(dict.fromkeys(mark.text for mark in marks))
+    if len(named) > MAX_STEPS:
+        raise InputError(path, f"the file names more than {MAX_STEPS} steps, which is the limit")
+    return [Step(number=number, text=text) for number, text in enumerate(named, 1)]
+
+
+def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -> int:
+    wanted = one_line(mark.text).casefold()
+    alike = [
+        at
+        for at, step in enumerate(steps)
+        if wanted and one_line(step.text or "").casefold() == wanted
+    ]
+    is_number_known = mark.number is not None and 1 <= mark.number <= len(steps)
+    if mark.number and is_number_known and (not alike or mark.number - 1 in alike):
+        return mark.number - 1
+    if not alike:
+        label = f"step {mark.number}" if mark.number is not None else f'"{mark.text}"'
+        raise InputError(
+            path, f'{label} is none of the {len(steps)} steps; name one as "3" or "3. Text"'
+        )
+    # Steps that read the same are taken in turn.
+    return next((at for at in alike if not spans[at]), alike[-1])
+
+
+def _video(legend: Legend, path: Path) -> Path | None:
+    """The one that the file names, or one of that name or of the file's own beside it."""
+    from stepline.media.video import VIDEO_SUFFIXES
+
+    named = _documents.resolve_named_file(legend.video, path) if legend.video else None
+    if named and named.is_file():
+        return named.resolve()
+    beside = (
+        own
+        for own in sorted(path.absolute().parent.iterdir())
+        if own.suffix.lower() in VIDEO_SUFFIXES
+    )
+    found = next(
+        (own for own in beside if own.stem == path.stem or (named and own.name == named.name)),
+        named,
+    )
+    return found and found.resolve()
+
+
+def _claimed_seconds(video: Path | None) -> float:
+    from stepline.media.video import VideoReader
+
+    if video is None or not video.is_file():
+        return 0
+    with VideoReader(video) as reader:
+        return reader.header_duration_seconds or 0

@@ -1,0 +1,87 @@
+"""What the exchange formats share: titles, and a legend that makes a file a whole timeline."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from stepline import _documents
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.timeline import Timeline
+
+LEGEND_FORMAT = "stepline.legend/1"
+AGAIN = " (again)"
+
+_NUMBERED = re.compile(
+    r"(?:step\s*(\d{1,9})\b[.:)]?|(\d{1,9})(?:[.:)](?=\s|$)|$))\s*(.*)", re.I | re.S
+)
+# Control characters, and what else XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Mark(NamedTuple):
+    """One row, cue or annotation of a file. Without `times` it only names a step."""
+
+    number: int | None
+    text: str
+    times: tuple[float, float] | None
+    confidence: float = 1.0
+
+    @classmethod
+    def titled(cls, title: str, start: float, end: float, confidence: float = 1.0) -> Self:
+        """From a title as `title_of` makes it, or any other."""
+        text = one_line(title).removesuffix(AGAIN)
+        if match := _NUMBERED.fullmatch(text):
+            return cls(int(match[1] or match[2]), match[3], (start, end), confidence)
+        return cls(None, text, (start, end), confidence)
+
+
+class Legend(BaseModel):
+    """What spans and titles leave unsaid. Paths are as the file has them."""
+
+    video: str | None = None
+    duration: FiniteFloat | None = Field(default=None, gt=0)
+    steps: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
+
+    @classmethod
+    def of(cls, timeline: Timeline, folder: Path) -> Self:
+        """For a file in `folder`."""
+        video = _documents.link_name(timeline.video.path, folder) if timeline.video.path else None
+        steps = [
+            Step(
+                number=own.number,
+                text=own.text,
+                image=own.image and Path(_documents.link_name(own.image, folder)),
+            )
+            for own in timeline.steps
+        ]
+        return cls(video=video, duration=timeline.video.duration, steps=steps)
+
+    @classmethod
+    def parse(cls, text: str, path: Path) -> Self:
+        """From what `to_line` wrote into the file at `path`."""
+        try:
+            content = json.loads(text)
+            _documents.require_format(path, content["format"], LEGEND_FORMAT)
+        except (json.JSONDecodeError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(path, "its note from stepline is damaged; delete that note") from error
+        return _documents.validate(cls, content, path)
+
+    def to_line(self) -> str:
+        """ASCII JSON without an arrow, which any of the formats can carry."""
+        content = {"format": LEGEND_FORMAT} | self.model_dump(mode="json", exclude_none=True)
+        return json.dumps(content).replace(">", "\\u003e")
+
+
+def title_of(step: Step) -> str:
+    """`3. Fit the dowels`, or `Step 3`."""
+    text = one_line(step.text or "")
+    return f"{step.number}. {text}" if text else f"Step {step.number}"
+
+
+def one_line(text: str) -> str:
+    """Without line ends and control characters."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())

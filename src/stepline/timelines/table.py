@@ -1,0 +1,119 @@
+"""CSV with a row for each span, and one for each absent step."""
+
+import csv
+import io
+from pathlib import Path
+
+from stepline._files import read_text
+from stepline._spreadsheets import csv_text, unguarded
+from stepline._times import parse_seconds
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.timeline import Timeline
+from stepline.timelines.labels import Legend, Mark
+
+_FORMAT = "stepline.table/1"
+_HEADER = [
+    "step",
+    "text",
+    "status",
+    "start",
+    "end",
+    "confidence",
+    "image",
+    "video",
+    "video_seconds",
+    "format",
+]
+_OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "start", "stop": "end"}
+
+
+def text(timeline: Timeline, legend: Legend) -> str:
+    """Times are in seconds."""
+    rows = [
+        [
+            step.number,
+            step.text or "",
+            step.status.value,
+            *times,
+            named.image and named.image.as_posix(),
+        ]
+        for step, named in zip(timeline.steps, legend.steps, strict=True)
+        for times in [list(dict(own).values()) for own in step.spans] or [[""] * 3]
+    ]
+    return csv_text(_HEADER, ([*row, legend.video, legend.duration, _FORMAT] for row in rows))
+
+
+def read(path: Path) -> tuple[list[Mark], Legend]:
+    """It needs `start`, `end`, and `step` or `text`. Commas, semicolons or tabs divide them."""
+    rows = _rows(path)
+    marks = [_mark(row, f"{path}, line {line}") for line, row in rows.items()]
+    exported = [
+        (mark, row) for mark, row in zip(marks, rows.values(), strict=True) if row.get("format")
+    ]
+    steps = []
+    if exported:
+        from stepline._documents import require_format
+
+        require_format(path, exported[0][1]["format"], _FORMAT)
+        described = {mark.number: row for mark, row in reversed(exported)}
+        last = min(max(mark.number or 0 for mark in marks), MAX_STEPS)
+        steps = [
+            Step.model_validate(
+                {"number": at} | {key: described.get(at, {}).get(key) for key in ("text", "image")}
+            )
+            for at in range(1, last + 1)
+        ]
+    video, seconds = (
+        next((row[key] for row in rows.values() if row.get(key)), "")
+        for key in ("video", "video_seconds")
+    )
+    return marks, Legend(video=video or None, duration=parse_seconds(seconds) or None, steps=steps)
+
+
+def _rows(path: Path) -> dict[int, dict[str, str]]:
+    """By line. Lines above the header, such as a title or Excel's `sep=;`, are passed over."""
+    content = read_text(path)
+    for delimiter in ",;\t":
+        reader, header, rows = (
+            csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True),
+            None,
+            {},
+        )
+        try:
+            for cells in reader:
+                names = [
+                    _OTHER_NAMES.get(own.strip().lower(), own.strip().lower()) for own in cells
+                ]
+                if header is None:
+                    header = names if {"start", "end"} <= set(names) else None
+                elif any(names[len(header) :]):
+                    raise InputError(path, f"line {reader.line_num} has more cells than the header")
+                elif any(names):
+                    rows[reader.line_num] = {
+                        key: unguarded(own).strip() for key, own in zip(header, cells, strict=False)
+                    }
+        except csv.Error as error:
+            raise InputError(path, f"this is no CSV that can be read ({error})") from error
+        if header and {"step", "text"} & set(header):
+            return rows
+    raise InputError(path, "expected a header with the columns start, end, and step or text")
+
+
+def _mark(row: dict[str, str], place: str) -> Mark:
+    step, words = row.get("step", ""), row.get("text", "")
+    mark = Mark.titled(step or words, 0, 0)
+    if step and words:
+        mark = mark._replace(text=words)
+    if not (step or words):
+        raise InputError(place, "the row names no step")
+    if not (row.get("start") or row.get("end")):
+        return mark._replace(times=None)
+    start, end = (parse_seconds(row.get(key, "")) for key in ("start", "end"))
+    if start is None or end is None:
+        got = f'"{row.get("start", "")}" and "{row.get("end", "")}"'
+        raise InputError(place, f"expected two times such as 83.5 or 1:23, got {got}")
+    confidence = parse_seconds(row.get("confidence", ""))
+    return mark._replace(
+        times=(start, end), confidence=1.0 if confidence is None else min(confidence, 1)
+    )

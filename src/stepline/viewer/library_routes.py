@@ -1,0 +1,113 @@
+"""What the page of a library can ask for."""
+
+import base64
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import Base64Bytes, BaseModel
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.routing import Route
+
+from stepline.catalogue.entry import Entry
+from stepline.catalogue.store import Store
+from stepline.errors import InputError
+from stepline.library.answers import window_answer
+from stepline.library.clues import Sentence
+from stepline.library.library import Library
+from stepline.library.results import Answer
+from stepline.library.windows import Window
+from stepline.viewer.playback import Playback
+from stepline.viewer.serving import get, jpeg, post
+
+
+class _Half(BaseModel):
+    text: str = ""
+    picture: Base64Bytes | None = None
+
+
+class _Question(BaseModel):
+    start: _Half
+    goal: _Half
+
+
+class LibraryRoutes:
+    """Videos are asked for by their id. Nothing here changes the library."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._store, self._asking = library, Store(library.path), threading.Lock()
+
+    def routes(self) -> list[Route]:
+        return [
+            get("/api/library", self._videos),
+            get("/api/library/{name}", self._whole_video),
+            post("/api/plan", self._plan),
+            get("/covers/{name}", self._cover),
+            *Playback(self._path).routes(),
+        ]
+
+    def _videos(self) -> dict[str, Any]:
+        videos = [
+            {"id": own.id, "title": own.path.name, "duration": own.duration}
+            | {"stepCount": own.step_count, "missing": own.missing}
+            for own in self._library.videos()
+        ]
+        return {"title": self._library.path.resolve().name, "videos": videos}
+
+    def _whole_video(self, name: str) -> dict[str, Any]:
+        entry = self._entry(name)
+        if not entry.takes:
+            raise InputError(entry.listing.path.name, "none of its steps was found")
+        window = Window(entry, 0, len(entry.takes) - 1, 1.0)
+        return _shown(window_answer(window, self._store.pictures(name)), name)
+
+    def _plan(self, body: object) -> list[dict[str, Any]]:
+        question = _Question.model_validate(body)
+        with self._asking, TemporaryDirectory(prefix="stepline-") as folder:
+            start, goal = (_given(half, Path(folder, name)) for name, half in question)
+            try:
+                answers = self._library.plan(start, goal)
+            except InputError as error:
+                names = {"start": "From", "--from": "From", "goal": "To", "--to": "To"}
+                raise InputError(
+                    names.get(Path(error.source).name, error.source), error.cause
+                ) from error
+        ids = {own.path: own.id for own in self._store.listings()}
+        return [_shown(own, ids[own.video]) for own in answers if own.video in ids]
+
+    def _cover(self, name: str) -> Response:
+        frames = self._store.pictures(self._entry(name).listing.id).takes
+        return jpeg(frames[len(frames) // 2] if frames else None)
+
+    def _entry(self, name: str) -> Entry:
+        if not (entries := self._store.entries([name] if _is_id(name) else [])):
+            raise HTTPException(404)
+        return entries[0]
+
+    def _path(self, name: str) -> Path | None:
+        return next(
+            (own.path for own in self._store.listings([name] if _is_id(name) else [])), None
+        )
+
+
+def _is_id(name: str) -> bool:
+    return name.isascii() and name.isalnum()
+
+
+def _given(half: _Half, path: Path) -> Path | Sentence:
+    if half.picture is None:
+        return Sentence(half.text)
+    path.write_bytes(half.picture)
+    return path
+
+
+def _shown(answer: Answer, video_id: str) -> dict[str, Any]:
+    steps = [
+        own.model_dump()
+        | {"picture": base64.b64encode(own.manual_picture or own.picture or b"").decode()}
+        for own in answer.steps
+    ]
+    described = {"id": video_id, "title": answer.video.name, "missing": not answer.video.is_file()}
+    return answer.model_dump(exclude={"video"}) | described | {"steps": steps}

@@ -1,0 +1,171 @@
+"""The server that both viewers share: loopback only, and closed to other sites."""
+
+import json
+import secrets
+import socket
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import uvicorn
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from stepline._progress import showing_progress
+from stepline.errors import InputError, SteplineError
+from stepline.static import STATIC_FOLDER
+
+HOST = "127.0.0.1"
+TOKEN_HEADER = "x-stepline-token"
+
+_MAX_BODY_BYTES = 60_000_000
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_SAFETY_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; "
+    "frame-ancestors 'none'; base-uri 'none'",
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-cache",
+}
+
+
+class StaleError(SteplineError):
+    """A page asked for a change to something that has changed since it last looked."""
+
+
+class Server:
+    """Listens from the moment that it is made, and answers during `run`."""
+
+    def __init__(self, page: str, routes: Sequence[Route], port: int = 0) -> None:
+        try:
+            self._socket = socket.create_server((HOST, port))
+        except (OSError, OverflowError) as error:
+            raise InputError(
+                "--port", f"{port} cannot be used; leave it out to get a free one"
+            ) from error
+        self.port, self.token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
+        app = Starlette(
+            routes=[
+                get("/", lambda: FileResponse(STATIC_FOLDER / page)),
+                get("/static/{name}", _static),
+                *routes,
+            ],
+            middleware=[Middleware(_Guard, self.port, self.token)],
+        )
+        # A browser holds a video's connection open, which must not delay Ctrl-C.
+        self._server = uvicorn.Server(
+            uvicorn.Config(
+                app, log_level="critical", ws="none", lifespan="off", timeout_graceful_shutdown=1
+            )
+        )
+
+    @property
+    def url(self) -> str:
+        """A browser keeps what follows `#` to itself, so the token is in no request line."""
+        return f"http://{HOST}:{self.port}/#token={self.token}"
+
+    def run(self) -> None:
+        """Until Ctrl-C or `stop`."""
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        """From another thread."""
+        self._server.should_exit = True
+
+
+def get(path: str, answer: Callable[..., Any]) -> Route:
+    """`answer` takes the path's parameters, and returns a response or what JSON can hold."""
+
+    async def endpoint(request: Request) -> Response:
+        return await _respond(lambda: answer(**request.path_params))
+
+    return Route(path, endpoint)
+
+
+def post(path: str, answer: Callable[..., Any]) -> Route:
+    """Likewise, with the JSON body as its first argument. The request needs the token."""
+
+    async def endpoint(request: Request) -> Response:
+        body = bytearray()
+        async for part in request.stream():
+            body += part
+            if len(body) > _MAX_BODY_BYTES:
+                return _refusal(413, "This is too large.")
+        return await _respond(lambda: answer(json.loads(body), **request.path_params))
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+def jpeg(picture: bytes | None) -> Response:
+    """Nothing is not found."""
+    if not picture:
+        raise HTTPException(404)
+    return Response(picture, media_type="image/jpeg")
+
+
+async def _respond(work: Callable[[], Any]) -> Response:
+    try:
+        with showing_progress(False):
+            result = await run_in_threadpool(work)
+    except StaleError as error:
+        return _refusal(409, str(error))
+    except ValidationError as error:
+        return _refusal(400, error.errors()[0]["msg"].removeprefix("Value error, "))
+    except (InputError, json.JSONDecodeError, UnicodeError) as error:
+        return _refusal(400, str(error))
+    except (SteplineError, OSError) as error:
+        return _refusal(500, str(error))
+    if isinstance(result, Response):
+        return result
+    # ASCII, since a file's name need not be valid Unicode.
+    return Response(json.dumps(result), media_type="application/json")
+
+
+def _static(name: str) -> Response:
+    for file in STATIC_FOLDER.iterdir():
+        if file.name == name and file.suffix in _MEDIA_TYPES:
+            return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix])
+    raise HTTPException(404)
+
+
+def _refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+
+
+class _Guard:
+    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+        self._app, self._token = app, token.encode()
+        self._hosts = {f"{HOST}:{port}", f"localhost:{port}"}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+            await send(message)
+
+        cause = self._objection(scope)
+        await (_refusal(403, cause) if cause else self._app)(scope, receive, send_safely)
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        # Another site's name can be made to lead here, but it shows in the Host header.
+        if (host := headers.get("host")) not in self._hosts:
+            return "This server answers only at its own address."
+        is_foreign = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+        if headers.get("origin", f"http://{host}") != f"http://{host}" or (
+            is_foreign and scope["path"] != "/"
+        ):
+            return "This server answers only its own pages."
+        has_token = secrets.compare_digest(headers.get(TOKEN_HEADER, "").encode(), self._token)
+        if scope["method"] not in ("GET", "HEAD") and not has_token:
+            return "This page may only look. Open the address that `stepline view` printed."
+        return None

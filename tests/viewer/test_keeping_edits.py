@@ -1,0 +1,89 @@
+"""Edits in the viewer, and a later `align` into the same folder."""
+
+import pytest
+from pydantic import TypeAdapter
+
+from stepline import Manual, Step, Timeline
+from stepline.demo.booklet import write_booklet
+from stepline.viewer.document import Document, Edit
+from tests.making import SHOTS, colour_video, intervals
+
+
+def edit(path, *edits):
+    document = Document(path)
+    for own in edits:
+        document.edit(TypeAdapter(Edit).validate_python(own), document.revision)
+    return Timeline.load(path)
+
+
+def test_edits_outlast_align_and_a_revised_manual(aligned, align, manual, caplog):
+    edited = edit(
+        aligned,
+        {"do": "spans", "step": 2, "spans": [[3, 5]]},
+        {"do": "rename", "step": 2, "text": "Mine"},
+        {"do": "still", "step": 3, "seconds": 7.25},
+        {"do": "spans", "step": 5, "spans": []},
+    )
+    again = Timeline.load(align(edited.video.path, manual))
+    assert [again.steps[at] for at in (1, 4)] == [
+        edited.steps[at].model_copy(update={"still": again.steps[at].still}) for at in (1, 4)
+    ]
+    assert again.steps[2].still == 7.25
+
+    changed = manual.steps[4].model_copy(update={"text": "Reworded"})
+    revised = Timeline.load(
+        align(
+            edited.video.path,
+            Manual(steps=[Step(number=1, text="New"), *manual.steps[:4], changed]),
+        )
+    )
+    assert (revised.steps[2].text, intervals(revised)[2], revised.steps[2].edited) == (
+        "Mine",
+        [(3, 5)],
+        ["times", "text"],
+    )
+    assert (revised.steps[5].status, revised.steps[5].edited) == ("found", [])
+    assert "the edits of step 5 are not kept" in caplog.text
+
+
+def test_a_new_pin_or_another_video_replaces_an_edit(aligned, align, manual, tmp_path):
+    video = edit(aligned, {"do": "spans", "step": 2, "spans": [[3, 5]]}).video.path
+    assert intervals(Timeline.load(align(colour_video(tmp_path / "b.mp4", SHOTS), manual)))[1] == [
+        (2.3, 6.4)
+    ]
+    assert intervals(Timeline.load(aligned.with_stem("timeline-earlier-1")))[1] == [(3, 5)]
+    edit(align(video, manual), {"do": "spans", "step": 2, "spans": [[3, 5]]})
+    assert intervals(Timeline.load(align(video, manual, {2: (4, 6)})))[1] == [(4, 6)]
+
+
+def test_a_mended_pdf_stays_mended(align, tmp_path):
+    write_booklet(pdf := tmp_path / "house.pdf")
+    path = align(video := colour_video(tmp_path / "a.mp4", SHOTS), pdf)
+    texts = [step.text for step in Timeline.load(path).steps]
+    mended = edit(
+        path,
+        {"do": "box", "step": 1, "page": 3, "box": [0.1, 0.1, 0.5, 0.3]},
+        {"do": "merge", "step": 3},
+        {"do": "drop", "step": 4},
+        {"do": "add", "step": 3, "page": 5, "box": [0, 0, 0.5, 0.5]},
+        {"do": "add", "step": 0, "page": 1, "box": [0, 0, 1, 0.5]},
+    )
+    assert [step.text for step in mended.steps] == [
+        None,
+        *texts[:2],
+        f"{texts[2]} {texts[3]}",
+        None,
+        *texts[5:],
+    ]
+    for again in (Timeline.load(align(video, pdf)) for _ in range(2)):
+        assert [(own.text, own.image.read_bytes(), own.box) for own in again.steps] == [
+            (own.text, own.image.read_bytes(), own.box) for own in mended.steps
+        ]
+
+
+def test_without_evidence_a_pin_only_takes_its_room(aligned):
+    aligned.with_name("evidence.npz").write_bytes(b"damaged")
+    placed = intervals(
+        edit(aligned, {"do": "spans", "step": 4, "spans": [[10, 11]]}, {"do": "realign"})
+    )
+    assert placed[3:] == [[(10, 11)], [(pytest.approx(7.6), 10)]]
