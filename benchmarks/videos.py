@@ -38,7 +38,7 @@ METHODS = ("even split", "each step alone", "shots in order", "stepline")
 LEFT_OUT = {
     "without pictures": Cue.PICTURE,
     "without text": Cue.TEXT,
-    "without lines and change": Cue.LINES,
+    "without change": Cue.CHANGE,
     "without screen text": Cue.SCREEN_TEXT,
     "without cuts and pauses": Cue.CUTS,
 }

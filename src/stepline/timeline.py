@@ -31,7 +31,6 @@ class Cue(StrEnum):
 
     PICTURE = "picture"
     TEXT = "text"
-    LINES = "lines"
     CHANGE = "change"
     EXAMPLE = "example"
     SPEECH = "speech"
@@ -79,7 +78,7 @@ class AlignedStep(Step):
     @field_validator("spans")
     @classmethod
     def _most_confident_first(cls, spans: list[Span]) -> list[Span]:
-        return sorted(spans, key=lambda span: -span.confidence)
+        return sorted(spans, key=lambda span: (-span.confidence, span.start))
 
     @model_validator(mode="after")
     def _status_fits_spans(self) -> Self:

@@ -107,7 +107,7 @@ def test_speech_is_matched_by_meaning_in_another_language(tmp_path, pictures):
         subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "line.wav", text], check=True)
         voice = wavfile.read(tmp_path / "line.wav")[1]
         samples[at * RATE : at * RATE + len(voice)] = voice
-    texts = ["Wasser zum Kochen bringen", "Zwiebel schneiden", "Teller abspülen"]
+    texts = ["Wasser zum Kochen bringen", "Teller abspülen", "Zwiebel schneiden"]
     steps = [
         Step(number=at, text=own, image=pictures / f"{at}.png") for at, own in enumerate(texts, 1)
     ]
@@ -116,4 +116,5 @@ def test_speech_is_matched_by_meaning_in_another_language(tmp_path, pictures):
     timeline = stepline.align(
         with_sound(tmp_path / "a.mkv", samples), Manual(steps=steps), encoders=[encoder]
     )
-    assert [step.spans[0].start for step in timeline.steps] == pytest.approx(STARTS, abs=2.5)
+    for step, said_at in zip(timeline.steps, [0, 24, 6], strict=True):
+        assert step.spans[0].start < said_at + 2 < step.spans[0].end

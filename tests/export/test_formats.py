@@ -226,7 +226,7 @@ def test_no_format_overwrites_the_video_under_any_name(export, tmp_path, to):
     before = video.read_bytes()
     (tmp_path / "alias").hardlink_to(video)
     for path in (video, tmp_path / "alias", tmp_path / "out/timeline.json"):
-        with pytest.raises(stepline.InputError, match=r"inputs|needs a folder"):
+        with pytest.raises(stepline.InputError, match=r"inputs|needs a folder|does not fit"):
             export(to, path)
     assert video.read_bytes() == before
 
@@ -238,3 +238,11 @@ def test_the_command_says_what_it_left_out(export, run):
         "note: Step 3 is absent, and left out.\nWrote a.vtt\n",
     )
     assert run("export", "out", "--to", "avi")[0] == 2
+
+
+def test_spans_past_the_end_and_leftover_files_are_noted(export, tmp_path):
+    folder = export("stills")[0].parent
+    timeline = true_timeline([[(30, 40)], [(50, 60)]], 36, tmp_path / "my film é.mp4", ["a", "b"])
+    paths, notes = stepline.export_timeline(timeline, "stills", folder)
+    assert [own.name for own in paths] == ["01-a.png"]
+    assert "Step 2 reaches past" in notes[1] and "04-up.png" in notes[-1]

@@ -7,7 +7,7 @@ import pytest
 from stepline._cache import Cache
 from stepline.errors import InputError
 from stepline.media.scan import scan_video
-from stepline.media.video import check_video
+from stepline.media.video import VideoReader, check_video
 from tests.making import flat, write_video
 
 # Frame n is a flat grey that gives n away.
@@ -99,3 +99,9 @@ def test_a_playlist_does_not_lead_to_another_file(tmp_path, monkeypatch):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
     with pytest.raises(InputError, match=r"list\.mp4: this is not a video"):
         check_video(tmp_path / "list.mp4")
+
+
+def test_an_avi_with_b_frames_keeps_its_frames_in_order(tmp_path):
+    video = write_video(tmp_path / "a.avi", [flat((8 * at,) * 3) for at in range(30)], bf="3")
+    with VideoReader(video) as reader:
+        assert [own.start for own in reader.frames()] == pytest.approx(np.arange(30) / 10)

@@ -57,6 +57,7 @@ def test_version_1_opens_whole(name):
     [
         "step,start,end\n1,0.5,2\n3,2,6\n1,6,7.5\n",
         "Times on Monday\n\nStep;Start;End;Remark\nStep 1;0,5;0:02;\n;;;\n3.;2s;6;ok\n1;6;0:07,5\n",
+        "step,Start (s),end_time\n1.0,0.5,2\n3 - Sand,2,6\n1.0,6,7.5\n",
         "label\tbegin\tend\nSand\t0.5\t2\n SAND \t2\t6\n1. Sand\t6\t7.5\n",
     ],
 )
@@ -95,6 +96,12 @@ def test_label_studios_annotation_beats_the_prediction(timeline, tmp_path):
         ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nHello\n", '"Hello" is none of the 4 steps'),
         ("a.vtt", "WEBVTT\n\nNOTE stepline {\n", "note from stepline is damaged"),
         ("a.eaf", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "has no DOCTYPE"),
+        ("a.csv", "step,start,end,video_seconds\n1,0,03:00:00,200\n", "read 3:00 as three hours"),
+        (
+            "a.csv",
+            "step,text,start,end,format\n" + "1,a,1,2,stepline.table/1\n1,b,2,3,x\n",
+            "different texts",
+        ),
         ("a.json", "[{}, {}]", "expected one Label Studio task, got 2"),
     ],
 )

@@ -1,5 +1,6 @@
 import base64
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -91,7 +92,12 @@ def test_every_edit_by_keyboard(editor, aligned):
         (2.3, 3.301),
         (3.301, 6.4),
     ]
-    assert intervals(saved(page, aligned, "Delete"))[1] == [(2.3, 3.301)]
+    page.get_by_label("Start of span 2").fill("6s")
+    page.keyboard.press("Tab")
+    page.keyboard.type("0:06,2")
+    assert intervals(saved(page, aligned, "Enter"))[1] == [(2.3, 3.301), (6, 6.2)]
+    page.get_by_label("Delete span 2").click()
+    assert intervals(saved(page, aligned))[1] == [(2.3, 3.301)]
     assert intervals(saved(page, aligned, "ArrowRight", "o"))[1] == [(2.3, 4.301)]
     step = saved(page, aligned, "ArrowRight", "n", "f").steps[1]
     assert (len(step.spans), step.still) == (2, 5.301)
@@ -140,8 +146,9 @@ def test_boxes_are_moved_and_drawn_on_the_page(editor, align, tmp_path):
     assert [step.edited for step in saved(page, path).steps[:3]] == [["picture"], ["picture"], []]
 
 
-def test_a_video_that_browsers_cannot_play_gets_a_copy_on_the_same_clock(editor, tmp_path):
-    video = colour_video(tmp_path / "a.ts", SHOTS, codec="mpeg2video")
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "mpeg2video"), ("a.webm", "libvpx-vp9")])
+def test_an_unplayable_video_or_one_that_starts_late_gets_a_copy(editor, tmp_path, name, codec):
+    video = colour_video(tmp_path / name, SHOTS, times=3 + np.arange(110) / 10, codec=codec)
     true_timeline([[(0, 6.4)], [(6.45, 7.6)]], 11, video).save(tmp_path / "timeline.json")
     page = editor(tmp_path)
     page.keyboard.press("ArrowDown")
@@ -173,7 +180,7 @@ def test_asking_a_library(serve, visit, tmp_path):
         timeline = shelves.film(tmp_path / f"{name}.mp4", colours)
         library.add(timeline.video.path, timeline=timeline)
     page = visit(serve(Server("library.html", LibraryRoutes(library).routes())).url)
-    expect(page.locator(".cover .name")).to_have_text(["<img src=x>.mp4", "b.mp4"])
+    expect(page.locator(".cover .name")).to_contain_text(["/<img src=x>.mp4", "/b.mp4"])
     page.get_by_label("From", exact=True).fill("It is red")
     picture = base64.b64encode(
         (colour_pictures(tmp_path / "p", ["blue"]) / "1.png").read_bytes()

@@ -17,7 +17,7 @@ from stepline.aligning.examples import Corrected, require_same_length
 from stepline.aligning.pinning import GivenPins, read_pins
 from stepline.aligning.words import Words
 from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
-from stepline.encoders.lines import LineEncoder
+from stepline.encoders.lines import LineEncoder, are_drawings
 from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.encoders.protocol import Encoder
 from stepline.encoders.screen_text import read_screen
@@ -60,8 +60,8 @@ class Aligner:
         examples: Sequence[Corrected] = (),
     ) -> None:
         self.manual, self._cache, self._corrected = manual, cache, examples
-        self._has_pictures = any(step.image for step in manual.steps)
-        self._encoders = _choose(encoders, self._has_pictures or bool(examples), device, cache)
+        has_pictures = any(step.image for step in manual.steps)
+        self._encoders = _choose(encoders, has_pictures or bool(examples), device, cache)
         self._words = Words(device, cache)
 
     def align(
@@ -87,7 +87,10 @@ class Aligner:
         """Every cue that this video offers."""
         steps, manual_rows, examples = self.manual.steps, self._manual_rows, self._examples
         cells = self._cells(video)
-        encoders = [*self._encoders, *[LineEncoder()] * self._has_pictures]
+        encoders = [
+            *self._encoders,
+            *[LineEncoder()] * any(own.cue is Cue.CHANGE for own in manual_rows),
+        ]
         frames = encode_frames(video, cells.sample_times, encoders, self._cache)
         looks = frames[: len(self._encoders)]
         frames[len(looks) :] = map(around_the_action, frames[len(looks) :])
@@ -120,13 +123,13 @@ class Aligner:
             for at, own in enumerate(self._encoders)
             if texts and own.reads_text
         ]
-        if pictures:
-            *seen, lines = (
-                encode_pictures(list(pictures.values()), own, cache)
-                for own in (*self._encoders, LineEncoder())
-            )
-            found += [_Rows(Cue.PICTURE, at, list(pictures), own) for at, own in enumerate(seen)]
-            found.append(_Rows(Cue.LINES, len(seen), list(pictures), around_the_action(lines)))
+        paths = list(pictures.values())
+        for at, own in enumerate(self._encoders if paths else []):
+            found.append(_Rows(Cue.PICTURE, at, list(pictures), encode_pictures(paths, own, cache)))
+        # Between photos, hands and light change more than the work does.
+        if are_drawings(paths):
+            lines = around_the_action(encode_pictures(paths, LineEncoder(), cache))
+            found.append(_Rows(Cue.CHANGE, len(self._encoders), list(pictures), lines))
         return found
 
     @cached_property

@@ -34,8 +34,12 @@ def read_example(given: Timeline | StrPath, manual: Manual) -> Corrected:
     if timeline.video.path is None or not timeline.video.path.exists():
         raise InputError(source, f"its video is missing ({timeline.video.path or 'it names none'})")
     check_video(timeline.video.path)
-    pairs = zip(timeline.steps, manual.steps, strict=True)
-    if sum(own.text != step.text for own, step in pairs) > len(spans) / 2:
+    texts = [step.text for step in manual.steps]
+    for at, own in enumerate(timeline.steps):
+        if own.text and own.text != texts[at] and own.text in texts:
+            moved = f"its step {at + 1} is the manual's step {texts.index(own.text) + 1}"
+            raise InputError(source, f"{moved}; align its video with this manual first")
+    if sum(own.text not in texts for own in timeline.steps) > len(spans) / 2:
         _logger.warning("%s: its steps read differently; they are paired by their order", source)
     return Corrected(timeline.video.path, timeline.video.duration, spans)
 

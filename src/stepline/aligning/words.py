@@ -32,6 +32,7 @@ _logger = logging.getLogger(__name__)
 DEFAULT_READER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # A list of contents names many steps, and places none.
 _MAX_NAMED_STEPS = 2
+_MIN_CAPTION_COSINE = 0.8
 
 
 class Words:
@@ -64,6 +65,8 @@ class Words:
             if len(named := named_numbers(passage.text, len(steps))) <= _MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
         meanings = self._meanings([own.text for own in passages], steps)
+        if cue is Cue.SCREEN_TEXT and not _are_captions(meanings):
+            meanings[:] = np.nan
         if np.isnan(meanings).all() and not numbers.any():
             return []
         return [Mentions(cue, np.array([own[:2] for own in passages]), meanings, numbers)]
@@ -88,3 +91,10 @@ class Words:
         except ModelError as error:
             _logger.warning("words are matched by step number only. %s", error)
             return None
+
+
+def _are_captions(meanings: Floats) -> bool:
+    """Whether most steps are nearly spelt out. A program's menus only share words, and mislead."""
+    nearest = meanings.max(axis=0, initial=-1)
+    written = nearest[~np.isnan(nearest)]
+    return bool(len(written) and np.median(written) >= _MIN_CAPTION_COSINE)

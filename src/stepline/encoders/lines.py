@@ -1,15 +1,18 @@
 """Pictures reduced to where their lines are. This needs no model."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from stepline._arrays import Floats
+from stepline.media.pictures import load_picture
 
 LINE_MAP_SIDE = 32
 _OVERSAMPLING = 4
+_PAPER_GREY, _MIN_PAPER_SHARE = 235, 0.7
 
 
 class LineEncoder:
@@ -26,6 +29,14 @@ class LineEncoder:
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """Never called, as `reads_text` says."""
         raise TypeError("lines are read from pictures only")
+
+
+def are_drawings(paths: Sequence[Path]) -> bool:
+    """Whether there are several pictures, and most are ink on white paper."""
+    greys = (np.asarray(load_picture(path, 256).convert("L")) for path in paths)
+    return len(paths) > 1 and bool(
+        np.median([(own > _PAPER_GREY).mean() for own in greys]) > _MIN_PAPER_SHARE
+    )
 
 
 def _line_map(picture: Image.Image) -> Floats:

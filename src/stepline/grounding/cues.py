@@ -34,10 +34,11 @@ class CueMaps(NamedTuple):
 
 
 def cue_maps(sights: Sights) -> list[CueMaps]:
-    """One for each view, kind of words and example encoder; and one for what drawings add."""
+    """One for each view, for each kind of words, and with examples for each encoder."""
     count = sights.step_count
-    maps = [_appearance(view, count) for view in sights.views]
-    maps += [_additions(view, count) for view in sights.views if view.cue is Cue.LINES]
+    maps = [
+        (_additions if own.cue is Cue.CHANGE else _appearance)(own, count) for own in sights.views
+    ]
     maps += [_words(own, sights.cells.edges) for own in sights.mentions]
     if sights.examples:
         maps += [_likeness_to_examples(sights, at) for at in range(len(sights.looks))]
@@ -49,7 +50,7 @@ def _appearance(view: View, step_count: int) -> CueMaps:
     cosines = steps @ cells.T
     whitened = _whitening(steps, _STEP_VARIANCE_FLOOR) @ cosines @ _cell_whitening(cells)
     plain, sharp = (standard_scores(own, weights) for own in (cosines, whitened))
-    return _for_all_steps(view.cue, view, step_count, plain, sharp, cosines)
+    return _for_all_steps(view, step_count, plain, sharp, cosines)
 
 
 def _additions(view: View, step_count: int) -> CueMaps:
@@ -61,13 +62,13 @@ def _additions(view: View, step_count: int) -> CueMaps:
     cosines = unit_rows(added) @ appearing.T / (sizes + _SLIGHT_CHANGE * sizes.mean() + 1e-6)
     scale = cosines.std() + 1e-6
     plain, sharp = (cosines - cosines.mean()) / scale, (cosines - cosines.mean(axis=0)) / scale
-    return _for_all_steps(Cue.CHANGE, view, step_count, plain, sharp, cosines)
+    return _for_all_steps(view, step_count, plain, sharp, cosines)
 
 
-def _for_all_steps(cue: Cue, view: View, step_count: int, *maps: Floats) -> CueMaps:
+def _for_all_steps(view: View, step_count: int, *maps: Floats) -> CueMaps:
     cover, whole = np.zeros(step_count), np.zeros((3, step_count, len(view.cell_rows)))
     cover[view.steps], whole[:, view.steps] = 1, maps
-    return CueMaps(cue, cover, *whole)
+    return CueMaps(view.cue, cover, *whole)
 
 
 def _words(mentions: Mentions, edges: Floats) -> CueMaps:

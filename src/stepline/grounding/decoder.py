@@ -16,6 +16,8 @@ from stepline.manual import Step
 from stepline.timeline import Cue, Span, Timeline, Video, aligned_step
 
 _MIN_MATCH_CHANCE = 0.5
+# Order can make a span likely, but a step that nothing shows has not been found.
+_MAX_CONFIDENCE_BY_ORDER = 0.49
 # Text against frames is the weaker match, so it counts for less where a step has a picture.
 _TEXT_WEIGHT_ALONE, _TEXT_WEIGHT_BESIDE_PICTURE = 0.5, 0.2
 
@@ -94,12 +96,14 @@ def _read(
 ) -> tuple[list[list[Span]], list[list[Cue]]]:
     spans, cues = [], []
     for step, placements in enumerate(reading.placements):
-        sureness = {own: model.confidence(reading.signs(step, own)) for own in placements}
-        spans.append(
-            [_span(own, reading.cells.edges, sureness[own] * match_chance) for own in sureness]
-        )
-        best = max(placements, key=sureness.__getitem__, default=None)
-        cues.append([] if best is None else reading.cues(step, best) or [Cue.ORDER])
+        placed = []
+        for own in placements:
+            seen = reading.cues(step, own)
+            confidence = model.confidence(reading.signs(step, own)) * match_chance
+            confidence = confidence if seen else min(confidence, _MAX_CONFIDENCE_BY_ORDER)
+            placed.append((_span(own, reading.cells.edges, confidence), seen or [Cue.ORDER]))
+        spans.append([span for span, _ in placed])
+        cues.append(max(placed, key=lambda own: own[0].confidence)[1] if placed else [])
     return spans, cues
 
 

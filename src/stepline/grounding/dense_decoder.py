@@ -49,7 +49,7 @@ def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) 
 
 
 def joint_posterior(log_chances: Floats, changes: Floats, habits: Habits | None) -> Posterior:
-    """Forward-backward over all divisions of the video, as in `align`.
+    """Forward-backward over all divisions of the video.
 
     Args:
         log_chances: [1 + M, T] of a row showing the background or each step.

@@ -45,7 +45,7 @@ def standard_scores(similarities: Floats, weights: Floats) -> Floats:
 def unit_rows(rows: Floats) -> Floats:
     """[N, D] scaled to length 1. Rows that are zero but for rounding stay near zero."""
     rows = np.asarray(rows, dtype=np.float64)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+    return rows / np.maximum(np.sqrt(np.einsum("nd,nd->n", rows, rows)), 1e-6)[:, None]
 
 
 def _look_weights(cells: Floats) -> Floats:

@@ -43,7 +43,9 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
         InputError: A file cannot be read, the steps differ in number, or the truth has no span.
     """
     if not isinstance(timeline, Timeline):
-        timeline = read_timeline(timeline)
+        # A file made elsewhere may name only some of the steps.
+        named = truth.steps if isinstance(truth, Timeline) else _steps_of(Path(truth))
+        timeline = read_timeline(timeline, steps=named)
     true_spans = read_true_spans(truth, timeline.steps)
     source = "truth" if isinstance(truth, Timeline) else truth
     if len(true_spans) != len(timeline.steps):
@@ -52,6 +54,15 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
     if not any(true_spans):
         raise InputError(source, "no step has a true span, so there is nothing to score")
     return Score.from_ious(span_ious(best_intervals(timeline), true_spans))
+
+
+def _steps_of(truth: Path) -> Sequence[Step]:
+    if not truth.is_dir() and is_exchange_file(truth):
+        return ()
+    try:
+        return read_timeline(truth).steps
+    except InputError:
+        return [Step(number=number) for number in range(1, len(read_true_spans(truth)) + 1)]
 
 
 def read_true_spans(truth: Timeline | StrPath, steps: Sequence[Step] = ()) -> list[list[Interval]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer, OutputContainer
-from av.stream import Stream
+from av.stream import Disposition, Stream
 
 from stepline._progress import progress_bar
 from stepline.errors import InputError
@@ -26,6 +26,12 @@ def copy_with_chapters(
         open_media(video) as source,
         av.open(str(path), "w", container, options, metadata_errors="replace") as copy,
     ):
+        if source.format.name == "avi" and any(
+            own.codec_context.has_b_frames for own in source.streams.video
+        ):
+            raise InputError(
+                video, "this AVI does not store its frames' times, so it cannot be copied"
+            )
         copy.metadata.update(source.metadata)
         if source.chapters():
             notes.append("The video's own chapters are replaced.")
@@ -58,6 +64,9 @@ def _copied(
     container = copy.format.name
     if stream.type == "data" and source.chapters() and getattr(stream, "name", "") == "bin_data":
         return None  # An MP4 keeps its old chapters in this.
+    if stream.disposition & Disposition.attached_pic and container == "matroska":
+        notes.append("The cover picture is left out.")
+        return None
     is_extra = stream.type in ("data", "attachment")
     if not is_extra or (stream.type == "attachment" and container == "matroska"):
         with suppress(ValueError):

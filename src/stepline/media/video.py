@@ -92,7 +92,13 @@ class VideoReader:
         shift = 0.0
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
+        # AVI numbers its frames in the order stored, which is not the order shown.
+        is_stamped = (
+            self._container.format.name != "avi" or not self._stream.codec_context.has_b_frames
+        )
         for frame in self._decode():
+            if not is_stamped:
+                frame.pts = None
             if self._origin is None:
                 self._origin = frame.time or 0.0
             # Raw streams have no timestamps, and joined ones may start theirs again.

@@ -67,7 +67,8 @@ export function mendManual(session) {
     $("#page-number").textContent = `Page ${page} of ${pageCount}`;
     [$("#page-back").disabled, $("#page-on").disabled] = [page === 1, page === pageCount];
     redraw(sheet, steps.filter((step) => step.page === page && step.box).map(boxOf));
-    $("#box-title").textContent = `Step ${session.number}`;
+    $("#box-step").replaceChildren(...steps.map(({ number, text }) => new Option(`Step ${number}${text ? `: ${text}` : ""}`)));
+    $("#box-step").selectedIndex = session.number - 1;
     $("#box-picture").hidden = !session.step.picture;
     if (session.step.picture) $("#box-picture").src = pictureUrl(session.step, "large");
     $("#box-merge").disabled = session.number === steps.length;
@@ -89,6 +90,10 @@ export function mendManual(session) {
   on("#box-add", () => add([0.3, 0.4, 0.7, 0.6]));
   on("#box-merge", () => session.edit({ do: "merge", step: session.number }));
   on("#box-drop", () => session.edit({ do: "drop", step: session.number }));
+  $("#box-step").addEventListener("change", ({ target }) => {
+    page = session.timeline.steps[target.selectedIndex].page ?? page;
+    session.select(target.selectedIndex + 1);
+  });
   dialog.addEventListener("open", () => {
     page = session.step.page ?? page;
     dialog.showModal();

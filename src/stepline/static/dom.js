@@ -27,6 +27,8 @@ export function clock(seconds, decimals = 0) {
 }
 
 export function parseClock(text) {
+  const units = text.replaceAll(",", ".").match(/^ *(?:([\d.]+) ?h)? *(?:([\d.]+) ?m)? *(?:([\d.]+) ?s)? *$/);
+  if (units && text.trim()) return units.slice(1).reduce((sum, part) => 60 * sum + Number(part ?? 0), 0);
   if (!/^(\d+:){0,2}\d+([.,]\d+)?$/.test(text.trim())) return NaN;
   return text.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
 }
@@ -35,7 +37,8 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** Replaces an element's children. A keyboard's focus returns to the one with the same `data-key`. */
 export function redraw(container, children) {
-  const key = container.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = document.activeElement;
+  const key = container.contains(focused) && focused.dataset.key;
   container.replaceChildren(...children);
   if (key) container.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
 }

@@ -1,4 +1,5 @@
 import { call, notify } from "./api.js";
+import { $ } from "./dom.js";
 
 /** The timeline as the server last gave it, and what is selected. It tells "change" and "select". */
 export class Session extends EventTarget {
@@ -40,6 +41,7 @@ export class Session extends EventTarget {
         this.#count(1);
         this.#take(await call("/api/timeline", { revision: this.timeline.revision, edit: made }));
         this.failed = false;
+        $("#notices").replaceChildren();
       } catch (error) {
         this.failed = true;
         this.#take(error.status === 409 ? await call("/api/timeline") : this.timeline);

@@ -12,8 +12,16 @@ export function showStep(session, player, { editSpans, goTo }) {
     field.addEventListener("change", () => {
       const typed = parseClock(field.value);
       if (Number.isNaN(typed)) return notify("Type a time as 83.5 or 1:23.5.", "bad");
-      editSpans((spans) => spans.with(index, spans[index].with(side, typed)));
+      // A start past the end, or an end before the start, moves the whole span.
+      editSpans((spans) => {
+        const [start, end] = spans[index].with(side, typed);
+        const length = spans[index][1] - spans[index][0];
+        return spans.with(index, start < end ? [start, end] : side ? [Math.max(end - length, 0), end] : [start, start + length]);
+      });
     });
+    field.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && field.blur());
+    field.addEventListener("blur", (event) => $("#spans").contains(event.relatedTarget) || setTimeout(draw));
+    field.addEventListener("focus", () => player.video.pause());
     return keyed(`time-${index}-${side}`, field);
   }
 
@@ -41,7 +49,8 @@ export function showStep(session, player, { editSpans, goTo }) {
     if (step.picture) Object.assign($("#step-picture"), { src: pictureUrl(step, "large"), alt: `Step ${step.number} in the manual` });
     $("#step").classList.toggle("unpictured", !step.picture);
     if (document.activeElement !== text) text.value = step.text ?? "";
-    redraw($("#spans"), step.spans.map(spanRow));
+    // Saving one field must not wipe what is being typed in the next.
+    if (!$("#spans input:focus")) redraw($("#spans"), step.spans.map(spanRow));
     $("#cues").replaceChildren(
       step.spans.length ? (step.cues.length ? `Placed by ${step.cues.join(", ")}. ` : "") : "Not seen in this video.",
       step.spans.length && step.still !== null ? button("link", `Still at ${clock(step.still, 1)}`, () => player.seek(step.still)) : "",

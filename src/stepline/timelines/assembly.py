@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stepline import _documents
+from stepline._times import format_clock
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
 from stepline.timeline import Span, Timeline, Video, aligned_step
 from stepline.timelines.labels import Legend, Mark, one_line
+
+_END_TOLERANCE_SECONDS = 1.0
 
 
 def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Path) -> Timeline:
@@ -21,7 +24,8 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
     ] or list(given)
     if not marks and not steps:
         raise InputError(path, "the file marks no step")
-    steps = steps or _named_steps(marks, path)
+    # The rows of the last steps may have been deleted.
+    steps = [*steps, *given[len(steps) :]] or _named_steps(marks, path)
     spans: list[list[Span]] = [[] for _ in steps]
     for mark in marks:
         index = _index(mark, steps, spans, path)
@@ -34,7 +38,10 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
         )
     video = _video(legend, path)
     last = max((span.end for own in spans for span in own), default=0)
-    duration = legend.duration or max(_claimed_seconds(video), last, 1e-3)
+    duration = legend.duration or _claimed_seconds(video) or last or 1
+    if last > duration + _END_TOLERANCE_SECONDS:
+        times = f"ends at {format_clock(last)}, but the video at {format_clock(duration)}"
+        raise InputError(path, f"a span {times}; a spreadsheet may have read 3:00 as three hours")
     return Timeline(
         video=Video(path=video, duration=duration),
         steps=[aligned_step(*own) for own in zip(steps, spans, strict=True)],
@@ -42,13 +49,11 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
 
 
 def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
-    """By their numbers if all have one, else each distinct text in the order of its first mark."""
-    numbers = [mark.number for mark in marks if mark.number]
-    if len(numbers) == len(marks):
-        texts = {mark.number: mark.text for mark in reversed(marks) if mark.text}
-        named = [texts.get(number) for number in range(1, min(max(numbers), MAX_STEPS + 1) + 1)]
-    else:
-        named = list(dict.fromkeys(mark.text for mark in marks))
+    """By their numbers, followed by each other text in the order of its first mark."""
+    texts = {mark.number: mark.text for mark in reversed(marks) if mark.number and mark.text}
+    last = min(max(mark.number or 0 for mark in marks), MAX_STEPS + 1)
+    named = [texts.get(number) for number in range(1, last + 1)]
+    named += dict.fromkeys(own.text for own in marks if not own.number and own.text not in named)
     if len(named) > MAX_STEPS:
         raise InputError(path, f"the file names more than {MAX_STEPS} steps, which is the limit")
     return [Step(number=number, text=text) for number, text in enumerate(named, 1)]

@@ -87,10 +87,13 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         raise InputError(
             path, f"expected one Label Studio task, got {len(content)}; export each alone"
         )
-    task = _documents.validate(_Task, content[0] if isinstance(content, list) else content, path)
+    content = content[0] if isinstance(content, list) else content
+    if not isinstance(content, dict) or "data" not in content:
+        raise InputError(path, "expected a timeline, or Label Studio's JSON export (not JSON-MIN)")
+    task = _documents.validate(_Task, content, path)
     made = [own for own in [*task.predictions, *task.annotations] if isinstance(own, _Labelling)]
     regions = next((own.result for own in reversed(made) if not own.was_cancelled), [])
-    rate, is_checked = task.data.fps, bool(task.annotations)
+    rate, is_checked = task.data.fps, any(not own.was_cancelled for own in task.annotations)
     marks = [
         Mark.titled(
             label,

@@ -16,7 +16,9 @@ LEGEND_FORMAT = "stepline.legend/1"
 AGAIN = " (again)"
 
 _NUMBERED = re.compile(
-    r"(?:step\s*(\d{1,9})\b[.:)]?|(\d{1,9})(?:[.:)](?=\s|$)|$))\s*(.*)", re.I | re.S
+    r"(?:step\s*(\d{1,9})\b(?:[.:)]| [-\u2013] )?|(\d{1,9})(?:\.0$|[.:)](?=\s|$)| [-\u2013] |$))"
+    r"\s*(.*)",
+    re.IGNORECASE,
 )
 # Control characters, and what else XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

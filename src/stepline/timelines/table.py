@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
+from stepline._documents import require_format
 from stepline._files import read_text
 from stepline._spreadsheets import csv_text, unguarded
 from stepline._times import parse_seconds
@@ -53,10 +55,10 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     ]
     steps = []
     if exported:
-        from stepline._documents import require_format
-
         require_format(path, exported[0][1]["format"], _FORMAT)
         described = {mark.number: row for mark, row in reversed(exported)}
+        if len({(mark.number, row.get("text")) for mark, row in exported}) > len(described):
+            raise InputError(path, "two rows give one step different texts; change both or neither")
         last = min(max(mark.number or 0 for mark in marks), MAX_STEPS)
         steps = [
             Step.model_validate(
@@ -82,9 +84,7 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
         )
         try:
             for cells in reader:
-                names = [
-                    _OTHER_NAMES.get(own.strip().lower(), own.strip().lower()) for own in cells
-                ]
+                names = [_column(own) for own in cells]
                 if header is None:
                     header = names if {"start", "end"} <= set(names) else None
                 elif any(names[len(header) :]):
@@ -98,6 +98,12 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
         if header and {"step", "text"} & set(header):
             return rows
     raise InputError(path, "expected a header with the columns start, end, and step or text")
+
+
+def _column(cell: str) -> str:
+    """`Start time (s)` is `start`."""
+    name = re.sub(r"[ _]time$", "", re.sub(r"\s*\((?:s|sec|seconds)\)$", "", cell.strip().lower()))
+    return _OTHER_NAMES.get(name, name)
 
 
 def _mark(row: dict[str, str], place: str) -> Mark:

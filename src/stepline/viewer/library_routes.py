@@ -50,7 +50,7 @@ class LibraryRoutes:
 
     def _videos(self) -> dict[str, Any]:
         videos = [
-            {"id": own.id, "title": own.path.name, "duration": own.duration}
+            {"id": own.id, "title": _title(own.path), "duration": own.duration}
             | {"stepCount": own.step_count, "missing": own.missing}
             for own in self._library.videos()
         ]
@@ -92,6 +92,11 @@ class LibraryRoutes:
         )
 
 
+def _title(video: Path) -> str:
+    """Cameras give many files the same name."""
+    return f"{video.parent.name}/{video.name}"
+
+
 def _is_id(name: str) -> bool:
     return name.isascii() and name.isalnum()
 
@@ -109,5 +114,9 @@ def _shown(answer: Answer, video_id: str) -> dict[str, Any]:
         | {"picture": base64.b64encode(own.manual_picture or own.picture or b"").decode()}
         for own in answer.steps
     ]
-    described = {"id": video_id, "title": answer.video.name, "missing": not answer.video.is_file()}
+    described = {
+        "id": video_id,
+        "title": _title(answer.video),
+        "missing": not answer.video.is_file(),
+    }
     return answer.model_dump(exclude={"video"}) | described | {"steps": steps}

@@ -14,7 +14,7 @@ from stepline.errors import InputError
 from stepline.manual import require_step_count
 from stepline.media.pictures import load_picture
 from stepline.timeline import AlignedStep, Status, Timeline
-from stepline.viewer.step_edits import SetSpans, StepEdit
+from stepline.viewer.step_edits import Release, SetSpans, StepEdit
 
 _MIN_BOX_SHARE = 0.01
 
@@ -119,9 +119,11 @@ class Merge(StepEdit):
             spans=spans,
             status=status,
         )
-        if "times" in first.edited + second.edited:
+        if "times" in first.edited and "times" in second.edited:
             times = [(own.start, own.end) for own in spans]
             merged = SetSpans(do="spans", step=self.step, spans=times).apply(merged)
+        else:
+            merged = Release(do="release", step=self.step).apply(merged)
         return _renumbered(merged, [*merged.steps[: self.step], *merged.steps[self.step + 1 :]])
 
 

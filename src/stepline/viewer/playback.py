@@ -16,6 +16,7 @@ from stepline._cache import Cache
 from stepline._files import replacing
 from stepline._progress import showing_progress
 from stepline.errors import SteplineError
+from stepline.media.containers import open_media, origin_seconds
 from stepline.media.scan import scan_video
 from stepline.media.transcoding import PREVIEWS, transcode
 from stepline.media.video import check_video
@@ -23,6 +24,7 @@ from stepline.viewer.serving import get, post
 
 # Part of a copy's name: raise it when copies are encoded differently.
 _VERSION = 1
+_MAX_ORIGIN_SECONDS = 0.05
 
 
 @dataclass
@@ -57,6 +59,10 @@ class Playback:
 
     def _original(self, name: str) -> Response:
         path = self._video(name)
+        with open_media(path) as media:
+            # Browsers differ on where the clock of such a file begins.
+            if abs(origin_seconds(media)) > _MAX_ORIGIN_SECONDS:
+                return Response(b"This video plays through a copy.", media_type="text/plain")
         return FileResponse(
             path,
             media_type="video/webm" if path.suffix.lower() in (".webm", ".mkv") else "video/mp4",

@@ -46,11 +46,7 @@ class SetSpans(StepEdit):
                 joined[-1][1] = max(joined[-1][1], end)
             else:
                 joined.append([start, end])
-        # All are equally sure, and the first is the one that is scored and shown.
-        spans = [
-            Span(start=start, end=end)
-            for start, end in sorted(joined, key=lambda own: own[0] - own[1])
-        ]
+        spans = [Span(start=start, end=end) for start, end in joined]
         is_still_kept = "still" in step.edited or any(
             own.start <= (step.still or 0) < own.end for own in spans
         )

@@ -66,12 +66,21 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
     path = beside / name if path is None else Path(path)
     if path.is_dir() and not is_folder:
         path /= name
+    if (
+        kind.module == "videos"
+        and path.suffix.lower() in {".mp4", ".mkv"} - {f".{to}"}
+        and not is_folder
+    ):
+        raise InputError(path, f"this name does not fit --to {to}")
     require_output_folder(path if is_folder else path.parent)
     target = Target(
         timeline, path, source and (source / "timeline.json" if source.is_dir() else source)
     )
+    target.keep_inside_video()
     module = import_module(f"{__name__}.{kind.module}")
     getattr(module, f"write_{to.replace('-', '_')}")(target)
+    if is_folder:
+        target.note_leftovers()
     return Exported(target.written, target.notes)
 
 

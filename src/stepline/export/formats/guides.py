@@ -13,6 +13,7 @@ from stepline._cache import Cache
 from stepline._files import replacing, write_bytes, write_text
 from stepline._progress import progress_bar
 from stepline._times import format_clock
+from stepline.errors import InputError
 from stepline.export.chapters import note_absent
 from stepline.export.formats.target import Target
 from stepline.export.pages import render_page
@@ -110,9 +111,12 @@ def _sections(target: Target) -> list[_Section]:
         [],
     )
     for step in target.timeline.steps:
-        pictures = (
-            {"manual": jpeg_bytes(load_picture(step.image, _PICTURE_PX))} if step.image else {}
-        )
+        pictures = {}
+        try:
+            if step.image:
+                pictures["manual"] = jpeg_bytes(load_picture(step.image, _PICTURE_PX))
+        except InputError as error:
+            target.notes.append(f"The picture of step {step.number} is left out: {error}.")
         pictures |= {"video": frames[step.number]} if step.spans else {}
         spans = sorted(step.spans, key=lambda own: own.start)
         times = " and ".join(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stepline.errors import InputError
 from stepline.manual import Step
-from stepline.timeline import Timeline
+from stepline.timeline import Status, Timeline
 
 _MAX_NAME_LETTERS = 40
 
@@ -35,6 +35,32 @@ class Target:
             raise InputError(path, "this is one of the export's inputs; choose another with -o")
         self.written.append(path)
         return path
+
+    def keep_inside_video(self) -> None:
+        """Cut off what a timeline that was edited by hand has past the video's end."""
+        seconds, steps = self.timeline.video.duration, []
+        for step in self.timeline.steps:
+            if any(own.end > seconds + 1e-3 for own in step.spans):
+                self.notes.append(
+                    f"Step {step.number} reaches past the video's end, and is cut off."
+                )
+                spans = [
+                    own.model_copy(update={"end": min(own.end, seconds)})
+                    for own in step.spans
+                    if own.start < seconds
+                ]
+                step = step.model_copy(
+                    update={"spans": spans, "status": step.status if spans else Status.ABSENT}
+                )
+            steps.append(step)
+        self.timeline = self.timeline.model_copy(update={"steps": steps})
+
+    def note_leftovers(self) -> None:
+        """Files of an earlier export into this folder are not ours to delete."""
+        suffixes = {own.suffix for own in self.written}
+        others = set(self.path.glob("[0-9][0-9]*")) - set(self.written)
+        if names := sorted(own.name for own in others if own.suffix in suffixes):
+            self.notes.append(f"The folder also holds earlier files: {', '.join(names)}.")
 
     @property
     def video(self) -> Path:

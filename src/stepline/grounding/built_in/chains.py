@@ -12,13 +12,15 @@ CHAIN_COUNT = 3
 _WITNESSES = np.array([2.0, 5.0, 4.0])
 _STRAYING = (0.02, 0.5, 5.0)
 _PAUSE_CHANCES = (0.05, 0.25, 0.5)
+# How much the manual's order counts against the examples'.
+_MANUAL_SHARES = (0, 0.2, 0.5)
 _PAUSE_STEPS = 0.4
 
 
 def chain_beliefs(
     log_chances: Floats, changes: Floats, shares: Floats, expectations: Expectations
 ) -> tuple[Floats, Floats]:
-    """For each chain, the chances [T, M, C] of a cell showing each step; and its fit [C].
+    """For each chain, the chances [C, T, M] of a cell showing each step; and its fit [C].
 
     A step is two states in a row, which makes very short lengths rare, and then maybe a pause.
 
@@ -37,14 +39,24 @@ def chain_beliefs(
     rates[:, :count] = shares[:, None]
     lengths = np.concatenate([expectations.lengths / 2] * 2 + [np.full(count + 1, _PAUSE_STEPS)])
     leaving = np.minimum(rates / (rates + lengths) * 1.25, 0.97)[:, None]
-    moves, first, last = (np.stack(own) for own in zip(*_tables(expectations), strict=True))
+    onward = _onward(expectations)
+    pauses = np.array(_PAUSE_CHANCES)[:, None]
+    to_steps, to_end = np.ascontiguousarray(onward[..., :-1]), onward[..., -1]
+    first = np.zeros(seen.shape[1:])
+    first[:, :count], first[:, [2 * count]] = (1 - pauses) * to_steps[:, 0], pauses
+    last = np.concatenate([0.05 * to_end[:, 1:], to_end[:, 1:], to_end], axis=1)
+    early, late, idle = slice(count), slice(count, 2 * count), slice(2 * count, None)
 
     forward, backward = np.empty((2, *seen.shape))
     state, fits = first, np.zeros(CHAIN_COUNT)
     for cell in range(len(seen)):
         if cell:
             left = state * leaving[cell]
-            state = state - left + (left[:, None] @ moves)[:, 0]
+            state = state - left
+            state[:, late] += left[:, early]
+            state[:, -count:] += pauses * left[:, late]
+            left[:, -count:] += (1 - pauses) * left[:, late]
+            state[:, early] += (left[:, None, idle] @ to_steps)[:, 0]
         state = state * seen[cell]
         total = state.sum(axis=1, keepdims=True)
         forward[cell] = state = state / total
@@ -54,30 +66,22 @@ def chain_beliefs(
     for cell in range(len(seen) - 1, -1, -1):
         backward[cell] = state
         state = state * seen[cell]
-        state = state + leaving[cell] * ((moves @ state[..., None])[..., 0] - state)
+        begun = (to_steps @ state[:, early, None])[..., 0]
+        ended = (1 - pauses) * begun[:, 1:] + pauses * state[:, -count:]
+        state += leaving[cell] * (np.concatenate([state[:, late], ended, begun], axis=1) - state)
         state /= state.sum(axis=1, keepdims=True)
     both = forward * backward + 1e-300
     both /= both.sum(axis=2, keepdims=True)
-    beliefs = (both[..., :count] + both[..., count : 2 * count]).transpose(0, 2, 1)
+    beliefs = (both[..., early] + both[..., late]).swapaxes(0, 1)
     return beliefs, np.tanh((fits / count + _WITNESSES * np.log(count + 1)) / _WITNESSES / 2)
 
 
-def _tables(expectations: Expectations) -> list[tuple[Floats, Floats, Floats]]:
-    """For each chain: the moves [S, S] on leaving a state, and the first and last states [S]."""
+def _onward(expectations: Expectations) -> Floats:
+    """[C, M + 1, M + 1] each chain's chances from the start or a step, to a step or the end."""
     count = len(expectations.places)
-    steps, odds = np.arange(count), onward_odds(count)
-    tables: list[tuple[Floats, Floats, Floats]] = []
-    for straying, pause, manual_share in zip(_STRAYING, _PAUSE_CHANCES, (0, 0.2, 0.5), strict=True):
-        onward = np.where(np.eye(count + 1), 1, straying * odds)
-        onward /= onward.sum(axis=1, keepdims=True)
-        onward += (1 - manual_share) * (reordered(onward, expectations.order) - onward)
-        moves = np.zeros((3 * count + 1,) * 2)
-        moves[steps, count + steps] = 1
-        moves[count + steps, :count] = (1 - pause) * onward[1:, :-1]
-        moves[count + steps, 2 * count + 1 + steps] = pause
-        moves[2 * count :, :count] = onward[:, :-1]
-        first = np.zeros(len(moves))
-        first[:count], first[2 * count] = (1 - pause) * onward[0, :-1], pause
-        last = np.concatenate([0.05 * onward[1:, -1], onward[1:, -1], onward[:, -1]])
-        tables.append((moves, first, last))
-    return tables
+    odds, tables = onward_odds(count), []
+    for straying, manual_share in zip(_STRAYING, _MANUAL_SHARES, strict=True):
+        table = np.where(np.eye(count + 1), 1, straying * odds)
+        table /= table.sum(axis=1, keepdims=True)
+        tables.append(table + (1 - manual_share) * (reordered(table, expectations.order) - table))
+    return np.stack(tables)

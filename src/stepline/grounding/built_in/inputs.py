@@ -13,13 +13,15 @@ from stepline.grounding.sights import Sights
 from stepline.timeline import Cue
 
 # The weights depend on this order.
-CUES = (Cue.PICTURE, Cue.TEXT, Cue.LINES, Cue.CHANGE, Cue.EXAMPLE, Cue.SPEECH, Cue.SCREEN_TEXT)
+CUES = (Cue.PICTURE, Cue.TEXT, Cue.CHANGE, Cue.EXAMPLE, Cue.SPEECH, Cue.SCREEN_TEXT)
 CUE_CHANNELS, CELL_CHANNELS, PAIR_CHANNELS = 10, 22, 10
 TIME_MIXERS, STEP_MIXERS = 8, 6
+# Of the pair values: how near a cell is to a step's expected place.
+NEARNESS_CHANNEL = 4
 
 _USUAL_CELLS_PER_STEP, _MAX_CELLS_PER_STEP = 10, 14
 _USUAL_FEW_CELLS, _MAX_FEW_CELLS = 64, 96
-_MAX_CELLS, _MIN_CELLS_PER_STEP = 1200, 4
+_MAX_CELLS, _MIN_CELLS_PER_STEP = 600, 5
 _CLEAR_CUT_STRENGTH = 1.0
 
 

@@ -97,10 +97,11 @@ class Reading:
         return np.array([*logit(chances.clip(0.005, 0.995)), np.log(length), *np.sort(changes), 1])
 
     def most_helpful_pin(self) -> int | None:
-        """The step that contests most of the cells that others may have, by their share of each."""
+        """The doubtful step that contests most of the cells that the others may have."""
         held = self.chances * self._inputs.shares
         claims = held / (held.sum(axis=1, keepdims=True) + 0.1)
         gains = (self.chances * (claims.sum(axis=0) - claims)).sum(axis=1)
+        gains *= [1 - own[0].chance if own else 1 for own in self.placements]
         gains[list(self._pins)] = 0
         return int(gains.argmax()) if gains.max() > _MIN_PIN_GAIN else None
 

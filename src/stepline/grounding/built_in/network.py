@@ -18,6 +18,7 @@ from stepline.grounding.built_in.inputs import (
     CELL_CHANNELS,
     CUE_CHANNELS,
     CUES,
+    NEARNESS_CHANNEL,
     PAIR_CHANNELS,
     STEP_MIXERS,
     TIME_MIXERS,
@@ -74,91 +75,90 @@ def layer_shapes() -> dict[str, tuple[int, int]]:
 
 
 class Network:
-    """`weights` holds NAME and NAME.bias for each layer, in the arrays of `library`."""
+    """`weights` holds NAME and NAME.bias for each layer, in the arrays of `library`.
+
+    Inside, channels come first, [C, T, M], so that every mixing is a product without a copy.
+    """
 
     def __init__(self, weights: Mapping[str, Any], library: ModuleType = np) -> None:
         self._weights, self._library = weights, library
 
     def __call__(self, inputs: Inputs, marks: Floats) -> list[Verdict]:
         """Each round's, of which the last counts. `marks` [1 + M, T] are from `pin_marks`."""
-        array = self._array
+        linear, array = self._linear, self._channels_first
         pinned = np.stack([marks[1:].T > 0, marks[1:].T < 0], axis=-1)
-        state = self._linear("pairs", array(np.concatenate([inputs.pair_values, pinned], axis=-1)))
-        state = state + self._linear("cells", array(inputs.cell_values))[:, None]
+        state = linear("pairs", array(inputs.pair_values), array(pinned))
+        state = state + linear("cells", array(inputs.cell_values))[..., None]
         kinds = array(np.eye(len(CUES))[[CUES.index(cue) for cue in inputs.cues]])
-        cues = self._linear("cue", array(inputs.cue_values))
-        cues = (cues + self._linear("kind", kinds)[:, None, None]).clip(min=0)
-        cues = cues * array(inputs.cue_values[..., -1:])
-        ruled_out = array(_RULED_OUT_NATS * (marks.T < 0))
+        values = array(inputs.cue_values)
+        cues = (linear("cue", values) + linear("kind", kinds)[..., None, None]).clip(
+            min=0
+        ) * values[-1]
+        ruled_out = array(_RULED_OUT_NATS * (marks < 0))
 
         verdicts: list[Verdict] = []
-        belief = inputs.pair_values[..., 4]
+        belief = inputs.pair_values[..., NEARNESS_CHANNEL]
         for at in range(_ROUNDS):
             if verdicts:
-                belief, values = self._beliefs(verdicts[-1], inputs)
-                state = state + self._linear(f"{at}.beliefs", array(values))
+                belief, heard = self._beliefs(verdicts[-1], inputs)
+                state = state + linear(f"{at}.beliefs", heard)
             evidence, trusts = self._weigh(at, cues, kinds, belief)
-            state = state + self._linear(f"{at}.evidence", evidence)
+            state = state + linear(f"{at}.evidence", evidence)
             for block in range(_BLOCKS_A_ROUND):
                 state = state + self._mix(f"{at}.{block}", _normalised(state), inputs)
             verdicts.append(self._verdict(at, _normalised(state), ruled_out, trusts))
         return verdicts
 
     def _weigh(self, at: int, cues: Any, kinds: Any, belief: Floats) -> tuple[Any, Any]:
-        """The cues [K, T, M, W] as one [T, M, W], and their trusts [K]."""
-        count, width = len(cues), cues.shape[-1]
-        where = np.stack([np.ones_like(belief), belief + 1e-6]).reshape(2, -1)
-        where = self._array(where / where.sum(axis=1, keepdims=True))
-        own = (where @ cues.reshape(count, -1, width)).reshape(count, -1)
-        others = own.mean(axis=0, keepdims=True) - own
-        counts = self._array(np.full((count, 1), np.log(count)))
-        judged = self._linear(f"{at}.judge", self._joined(own, others, kinds, counts)).clip(min=0)
+        """The cues [C, K, T, M] as one [C, T, M], and their trusts [K]."""
+        width, count = cues.shape[:2]
+        flat = cues.reshape(width, count, -1)
+        where = self._array(((belief + 1e-6) / (belief + 1e-6).sum()).ravel())
+        own = self._library.concatenate([flat.mean(axis=2), flat @ where])
+        others = own.mean(axis=1, keepdims=True) - own
+        counts = self._array(np.full((1, count), np.log(count)))
+        judged = self._linear(f"{at}.judge", own, others, kinds, counts).clip(min=0)
         gates = self._linear(f"{at}.gate", judged)
-        weights = (1 + self._library.tanh(gates[:, None, None, 1:])) / count**0.5
-        return (weights * cues).sum(axis=0), gates[:, 0]
+        weights = (1 + self._library.tanh(gates[1:, None])) / count**0.5
+        return (weights @ flat).reshape(width, *belief.shape), gates[0]
 
     def _mix(self, name: str, state: Any, inputs: Inputs) -> Any:
-        cells, steps = state.shape[:2]
-        parts = self._linear(f"{name}.split", state).reshape(cells, steps, -1, _MIXED_WIDTH)
-        move, peak = self._library.moveaxis, self._library.amax
-        timed = move(parts[:, :, :TIME_MIXERS], 2, 0).reshape(TIME_MIXERS, cells, -1)
-        timed = (self._array(inputs.time_mixers) @ timed).reshape(TIME_MIXERS, cells, steps, -1)
-        stepped = parts[:, :, TIME_MIXERS:-4].swapaxes(0, 2).reshape(STEP_MIXERS, steps, -1)
-        stepped = (self._array(inputs.step_mixers) @ stepped).reshape(STEP_MIXERS, steps, cells, -1)
-        mixed = (
-            own.reshape(cells, steps, -1) for own in (move(timed, 0, 2), stepped.swapaxes(0, 2))
-        )
-        pooled = parts[:, :, -4:].reshape(cells, steps, 2, -1)
-        best_steps, best_cells = peak(pooled[:, :, 0], axis=1), peak(pooled[:, :, 1], axis=0)
+        shape, peak = state.shape[1:], self._library.amax
+        parts = self._linear(f"{name}.split", state).reshape(-1, _MIXED_WIDTH, *shape)
+        timed = self._array(inputs.time_mixers)[:, None] @ parts[:TIME_MIXERS]
+        stepped = parts[TIME_MIXERS:-4] @ self._array(inputs.step_mixers)[:, None].swapaxes(2, 3)
+        best_steps = peak(parts[-4:-2], axis=3).reshape(-1, shape[0])
+        best_cells = peak(parts[-2:], axis=2).reshape(-1, shape[1])
         # Each step also hears of the whole video, through the mean of every cell's best step.
-        whole = best_steps.mean(axis=0) + 0 * best_cells
-        hidden = self._linear(f"{name}.own", self._joined(state, *mixed))
-        hidden = hidden + self._linear(f"{name}.of_cell", best_steps)[:, None]
-        hidden = hidden + self._linear(f"{name}.of_step", self._joined(best_cells, whole))
+        whole = self._library.broadcast_to(best_steps.mean(axis=1, keepdims=True), best_cells.shape)
+        hidden = self._linear(
+            f"{name}.own", state, timed.reshape(-1, *shape), stepped.reshape(-1, *shape)
+        )
+        hidden += self._linear(f"{name}.of_cell", best_steps)[:, :, None]
+        hidden += self._linear(f"{name}.of_step", best_cells, whole)[:, None]
         return self._linear(f"{name}.out", hidden.clip(min=0))
 
     def _verdict(self, at: int, state: Any, ruled_out: Any, trusts: Any) -> Verdict:
         library = self._library
-        steps = self._linear(f"{at}.step", state) * 3 - ruled_out[:, 1:, None]
+        steps = self._linear(f"{at}.step", state)[0] * 3 - ruled_out[:, 1:]
         peaks = library.amax(steps, axis=1, keepdims=True)
-        odds = library.exp(steps - peaks)
+        odds = library.exp((steps - peaks).clip(min=-_RULED_OUT_NATS))
         total = odds.sum(axis=1, keepdims=True)
-        likeliest = (odds / total * state).sum(axis=1)
-        cells = self._linear(f"{at}.cell", self._joined(likeliest, state.mean(axis=1))).clip(min=0)
-        cells = self._linear(f"{at}.cell_out", cells)
+        chances = odds / total
+        held = chances * state
+        cells = self._linear(f"{at}.cell", held.sum(axis=2), state.mean(axis=2)).clip(min=0)
+        idleness, changes = self._linear(f"{at}.cell_out", cells)
         # Background is set against all steps together, so that their number does not matter.
         background = (
-            cells[:, :1] + (peaks + library.log(total))[:, 0].clip(min=-15) - ruled_out[:, :1]
+            idleness[:, None] + (peaks + library.log(total)).clip(min=-15) - ruled_out[:, :1]
         )
-        chances = odds / total
-        amounts = chances.sum(axis=0) + 1e-3
-        sizes = library.log(amounts * state.shape[1] / len(state))
-        described = self._joined((chances * state).sum(axis=0) / amounts, sizes)
-        presences = self._linear(f"{at}.presence", described)[:, 0]
-        return Verdict(self._joined(background, steps[..., 0]), cells[:, 1], presences, trusts)
+        amounts = chances.sum(axis=0, keepdims=True) + 1e-3
+        sizes = library.log(amounts * steps.shape[1] / len(steps))
+        [presences] = self._linear(f"{at}.presence", held.sum(axis=1) / amounts, sizes)
+        return Verdict(library.concatenate([background, steps], axis=1), changes, presences, trusts)
 
-    def _beliefs(self, verdict: Verdict, inputs: Inputs) -> tuple[Floats, Floats]:
-        """The chains' mean [T, M], and all that the next round hears of them [T, M, 5 C]."""
+    def _beliefs(self, verdict: Verdict, inputs: Inputs) -> tuple[Floats, Any]:
+        """The chains' mean [T, M], and all that the next round hears of them [5 C, T, M]."""
         logits, changes = (
             np.asarray(own if self._library is np else own.detach(), np.float64)
             for own in verdict[:2]
@@ -166,27 +166,30 @@ class Network:
         beliefs, fits = chain_beliefs(
             log_softmax(logits, axis=1), changes, inputs.shares, inputs.expectations
         )
-        amounts = np.tensordot(inputs.shares, beliefs, 1)
-        relative = beliefs / (beliefs.max(axis=0) + 0.05)
+        beliefs = (beliefs + 1e-12).astype(np.float32)
         values = [
             3 * beliefs,
             np.log(beliefs + 0.003) / 3 + 1,
-            relative,
-            np.log(amounts + 0.1),
-            fits,
+            beliefs / (beliefs.max(axis=1, keepdims=True) + 0.05),
+            np.log(inputs.shares @ beliefs + 0.1)[:, None],
+            fits[:, None, None],
         ]
-        return beliefs.mean(axis=2), np.concatenate(np.broadcast_arrays(*values), axis=-1)
+        heard = np.concatenate(np.broadcast_arrays(*values), dtype=np.float32)
+        return beliefs.mean(axis=0), self._array(heard)
 
-    def _linear(self, name: str, values: Any) -> Any:
-        flat = values.reshape(-1, values.shape[-1]) @ self._weights[name]
-        return (flat + self._weights[f"{name}.bias"]).reshape(*values.shape[:-1], -1)
+    def _linear(self, name: str, *parts: Any) -> Any:
+        """Over the first axis of the `parts`, taken together."""
+        values = self._library.concatenate(parts) if parts[1:] else parts[0]
+        flat = self._weights[name].T @ values.reshape(len(values), -1)
+        flat += self._weights[f"{name}.bias"][:, None]
+        return flat.reshape(-1, *values.shape[1:])
 
-    def _joined(self, *parts: Any) -> Any:
-        return self._library.concatenate(parts, axis=-1)
+    def _channels_first(self, values: Floats) -> Any:
+        return self._array(np.moveaxis(values, -1, 0))
 
     def _array(self, values: Floats) -> Any:
         return self._library.asarray(np.ascontiguousarray(values, np.float32))
 
 
 def _normalised(state: Any) -> Any:
-    return state * ((state * state).mean(axis=-1, keepdims=True) + 1e-5) ** -0.5
+    return state * ((state * state).mean(axis=0) + 1e-5) ** -0.5

@@ -10,6 +10,7 @@ from stepline.grounding.spans import Placement
 _MAX_REPEATS, _MAX_ROUNDS = 8, 20
 # A further span needs this mean chance, and this length in mean steps.
 _MIN_REPEAT_CHANCE, _MIN_REPEAT_STEPS = 0.6, 0.2
+_NEAR_STEPS, _LEAST_POWER, _SHARPENING = 1.0, 1.2, 3.0
 # Two runs that are each this likely, with a gap this unlikely, are two spans and not one hedge.
 _CLEAR_CHANCE, _GAP_CHANCE, _MIN_GAP_STEPS = 0.6, 0.15, 0.2
 
@@ -19,7 +20,7 @@ def place_step(chances: Floats, shares: Floats) -> list[Placement]:
 
     A placement's `chance` is its expected IoU, were there no other.
     """
-    left = chances.copy()
+    left = _sharpened(chances, shares)
     placements: list[Placement] = []
     while len(placements) < _MAX_REPEATS:
         best = _best_overlap(left, shares)
@@ -56,6 +57,14 @@ def parted(placements: list[list[Placement]], held: Floats) -> list[list[Placeme
             placements[step][at] = early._replace(end=edge)
             placements[other][other_at] = late._replace(first=edge)
     return placements
+
+
+def _sharpened(chances: Floats, shares: Floats) -> Floats:
+    """Chance that lies scattered far from the peak would widen the span, and gain nothing."""
+    places, held = shares.cumsum(), chances * shares + 1e-15
+    is_far = np.abs(places - places[chances.argmax()]) > _NEAR_STEPS + held.sum()
+    power = _LEAST_POWER + _SHARPENING * (held @ is_far) / held.sum()
+    return (chances / (chances.max() + 1e-15)) ** power * chances.max() + 1e-15
 
 
 def _best_overlap(chances: Floats, shares: Floats) -> Placement:

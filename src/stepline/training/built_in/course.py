@@ -15,8 +15,8 @@ from stepline.training.built_in.recorded import Recording
 class Lengths(NamedTuple):
     """Of the three stages, in lessons."""
 
-    generated: int = 22_000
-    mixed: int = 8_000
+    generated: int = 18_000
+    mixed: int = 9_000
     calibration: int = 500
 
 

@@ -37,9 +37,9 @@ def generate(random: Generator) -> tuple[Sights, list[list[Interval]]]:
         for rows in looks:
             own = film.blurred(pictures, random.uniform(0.55, 0.95))
             views.append(View(Cue.PICTURE, steps, own[steps] + world.room, rows))
-        if encoder_count == 2:
+        if encoder_count == 2 and random.random() < 0.6:
             drawn, seen = film.lines(pictures)
-            views.append(View(Cue.LINES, steps, drawn[steps], seen))
+            views.append(View(Cue.CHANGE, steps, drawn[steps], seen))
     if kind in ("both", "text"):
         views.append(View(Cue.TEXT, np.arange(count), film.sentences() + world.room, looks[0]))
     cells = film.cells()
@@ -47,7 +47,7 @@ def generate(random: Generator) -> tuple[Sights, list[list[Interval]]]:
     mentions = []
     if kind != "arrays" and random.random() < 0.3:
         mentions.append(narrate(truth, cells.edges, kind != "pictures", random))
-    if kind != "arrays" and random.random() < 0.2:
+    if kind != "arrays" and random.random() < 0.12:
         mentions.append(write_on_screen(truth, cells, kind != "pictures", random))
     examples = []
     for _ in range(random.choice(3, p=[0.87, 0.1, 0.03])):

@@ -45,7 +45,7 @@ def write_on_screen(
     truth: list[list[Interval]], cells: Cells, has_texts: bool, random: Generator
 ) -> Mentions:
     """Titles, captions that stay, or the words of a program's windows."""
-    style = random.choice(["titles", "captions", "windows"], p=[0.2, 0.2, 0.6])
+    style = random.choice(["titles", "captions", "windows"], p=[0.4, 0.4, 0.2])
     numbered = 0 if style == "windows" and has_texts else _numbering(has_texts, random)
     telling = random.choice([0, 0.3, 0.6]) if style == "windows" else random.uniform(0.6, 1)
     lingering, clutter = random.random(), random.uniform(0.3, 5)
