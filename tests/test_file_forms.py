@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stepline import AlignedStep, InputError, Manual, Span, Step, Timeline, Video
+from stepline.aligning.edits import carry_over
 
 FORMATS = Path(__file__).resolve().parent / "formats"
 BOX = (0.1, 0.2, 0.9, 0.5)
@@ -34,6 +35,14 @@ def test_version_1_of_each_format_opens_whole():
         Step(number=1, text="Fit the dowels"),
         Step(number=2, image=FORMATS / "steps/02.png", page=3, box=BOX),
     ]
+
+
+def test_edits_of_version_1_still_find_their_steps():
+    path = FORMATS / "timeline-1-edited.json"
+    manual = Manual(steps=[Step(number=1, text="Rest"), Step(number=2, text="Fit the dowels")])
+    carried = carry_over(manual, Timeline.load(path), path)
+    assert carried.manual.steps == [Step(number=1, text="My own words")]
+    assert (carried.pins({}), carried.earlier[0].still) == ({1: 20}, 38)
 
 
 @given(text=st.text())

@@ -4,6 +4,8 @@ import json
 import pytest
 
 from stepline import Timeline
+from stepline.viewer.document import Document
+from stepline.viewer.manual_edits import Drop
 from tests import shelves
 from tests.making import HOSTILE, colour_pictures, colour_video, intervals
 
@@ -61,3 +63,11 @@ def test_pins_and_an_example_from_the_command_line(run, tmp_path, tiny_dinov2):
     assert "--pin three: expected STEP=TIME" in run(*command, "--pin", "three")[2]
     (tmp_path / "known.mp4").unlink()
     assert "known.json: its video is missing" in run(*command)[2]
+
+
+def test_a_step_dropped_in_one_video_keeps_its_column(summary, run, tmp_path, tiny_dinov2):
+    document = Document(tmp_path / "out/a/timeline.json")
+    document.edit(Drop(do="drop", step=2), document.revision)
+    run("align", "films", "pictures", "-o", "out", "--encoder", tiny_dinov2)
+    with (tmp_path / "out/summary.csv").open(encoding="utf-8-sig") as file:
+        assert [row["skipped"] for row in csv.DictReader(file)][:4] == ["", "yes", "", ""]

@@ -100,7 +100,13 @@ def _align_folder(
     from stepline.export.summary import SUMMARY_FILE_NAMES
     from stepline.media.video import video_files
 
-    videos = video_files([source])
+    # Clips that were exported into the results are no new videos.
+    is_inside = source.resolve() in folder.resolve().parents
+    videos = [
+        own
+        for own in video_files([source])
+        if not (is_inside and folder.resolve() in own.resolve().parents)
+    ]
     timelines, failures = align_batch(Job(manual, settings), source, videos, folder)
     if as_json:
         written = [(name / TIMELINE_FILE_NAME).as_posix() for name in timelines]

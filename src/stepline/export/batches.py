@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from stepline._pipeline import Job
 from stepline._progress import announce
+from stepline.aligning.edits import origins_of
 from stepline.errors import InputError
 from stepline.export.folders import TIMELINE_FILE_NAME, write_alignment
 from stepline.export.summary import write_summary
-from stepline.timeline import Timeline
+from stepline.manual import Manual
+from stepline.timeline import Timeline, aligned_step
 
 _logger = logging.getLogger(__name__)
 
@@ -40,7 +42,18 @@ def align_batch(job: Job, source: Path, videos: list[Path], folder: Path) -> Bat
             continue
         batch.timelines[subfolder] = write_alignment(alignment, folder / subfolder)
     if batch.timelines:
-        write_summary(
-            batch.timelines, {path: own.cause for path, own in batch.failures.items()}, folder
-        )
+        printed = {name: _as_printed(own, job.manual) for name, own in batch.timelines.items()}
+        write_summary(printed, {path: own.cause for path, own in batch.failures.items()}, folder)
     return batch
+
+
+def _as_printed(timeline: Timeline, manual: Manual) -> Timeline:
+    """With the manual's own steps, which a person may have merged or dropped for this one video."""
+    placed = {name: step for step in timeline.steps for name in step.origins}
+    steps = [
+        aligned_step(step, placed[name].spans, placed[name].cues)
+        if name in placed
+        else aligned_step(step, [])
+        for step, name in zip(manual.steps, origins_of(manual.steps), strict=True)
+    ]
+    return timeline.model_copy(update={"steps": steps})

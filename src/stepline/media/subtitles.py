@@ -58,7 +58,7 @@ def subtitles_beside(video: Path) -> Path | None:
     """`shelf.srt` or `shelf.en.srt`, or another such file, for `shelf.mp4`."""
     stems = "|".join(re.escape(own) for own in (video.name, video.stem))
     name = re.compile(f"(?:{stems}){_LANGUAGE_TAG}", re.IGNORECASE)
-    files = [own for own in video.parent.iterdir() if not own.name.startswith(".")]
+    files = list(video.parent.glob("[!.]*"))
     # `shelf-top.srt` belongs to `shelf-top.mp4`.
     taken = {own.stem for own in files if own.suffix == video.suffix and own.name != video.name}
     found = [
