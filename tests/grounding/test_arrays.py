@@ -107,6 +107,21 @@ def test_boundaries_in_a_long_video_snap_to_the_row():
     assert np.array_equal(intervals(stepline.align_features(video, steps)), truth)
 
 
+def test_a_long_manual_with_a_long_pause_a_skip_and_a_swap():
+    random, order = np.random.default_rng(0), [*range(20), -1, 21, 20, *range(23, 60)]
+    looks, lengths = random.normal(size=(61, 256)), random.integers(4, 12, len(order))
+    lengths[20] = 300
+    video = np.repeat(looks[order], lengths, axis=0)
+    placed = intervals(
+        stepline.align_features(video + 0.3 * random.normal(size=video.shape), looks[:60])
+    )
+    ends = lengths.cumsum()
+    true = {
+        step: [(end - length, end)] for step, end, length in zip(order, ends, lengths, strict=True)
+    }
+    assert placed == [true.get(step, []) for step in range(60)]
+
+
 def test_stride_and_scale_change_nothing_but_the_clock():
     video, steps, _ = plant(in_turn("abcd"), 4, noise=3)
     plain = stepline.align_features(video, steps)

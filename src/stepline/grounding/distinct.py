@@ -6,7 +6,7 @@ Then a single cell is enough to find a short step, and two steps can be seen at 
 import numpy as np
 from scipy import ndimage
 
-from stepline._arrays import Floats
+from stepline._arrays import Floats, Integers
 from stepline.grounding import priors
 from stepline.grounding.evidence import unit_rows
 from stepline.grounding.lattice import Posterior, SegmentModel, longest_segment_cells
@@ -20,6 +20,7 @@ _SMOOTHING_SHARE_OF_STEP = 0.45
 _MIN_SEPARATION = 4.75
 _LOOK_ALIKE_CORRELATION = 0.95
 _PIN_NATS = 1000.0
+_MAX_FULL_RATE_PAIRS = 10_000
 
 
 def distinct_margins(evidence: Floats) -> Floats | None:
@@ -37,14 +38,16 @@ def place_distinct(
     evidence: Floats, margins: Floats, cells: Cells, marks: Floats
 ) -> list[list[Placement]]:
     """Each step's placements, for `evidence` and `margins` [M, T] and `pin_marks` [1 + M, T]."""
-    edges, (step_count, cell_count) = cells.edges, evidence.shape
-    shares = np.maximum(priors.step_shares(edges, step_count), _MIN_SHARE_OF_STEP)
-    order = priors.order_prior(step_count)
-    max_cells = longest_segment_cells(len(order.steps), cell_count)
-    boundaries = priors.cut_log_odds(cells)
+    step_count = len(evidence)
+    shares = np.maximum(priors.step_shares(cells.edges, step_count), _MIN_SHARE_OF_STEP)
+    odds = np.where(marks[1:], _PIN_NATS * marks[1:], _NATS_PER_STEP * margins * shares)
+    kept = _possible_boundaries(odds, cells)
+    edges, order = cells.edges[kept], priors.order_prior(step_count)
+    max_cells = longest_segment_cells(len(order.steps), len(kept) - 1)
+    boundaries = priors.cut_log_odds(cells)[kept]
     posterior = Posterior(
         SegmentModel(
-            np.where(marks[1:], _PIN_NATS * marks[1:], _NATS_PER_STEP * margins * shares),
+            np.add.reduceat(odds, kept[:-1], axis=1),
             *priors.segment_log_chances(edges, boundaries, step_count, max_cells),
             order,
             priors.BACKGROUND_CHANCE,
@@ -54,10 +57,26 @@ def place_distinct(
     shapes = unit_rows(evidence - evidence.mean(axis=1, keepdims=True))
     has_twin = (shapes @ shapes.T > _LOOK_ALIKE_CORRELATION).sum(axis=1, keepdims=True) > 1
     margins = np.where(has_twin | (marks[1:] < 0), -1.0, margins)
-    return [
-        add_overlaps(choose_placements(posterior.segment_chances(step), edges), margins[step])
-        for step in range(step_count)
-    ]
+    placed = []
+    for step, own in enumerate(margins):
+        chosen = choose_placements(posterior.segment_chances(step), edges)
+        placed.append(
+            add_overlaps([Placement(kept[at.first], kept[at.end], at.chance) for at in chosen], own)
+        )
+    return placed
+
+
+def _possible_boundaries(odds: Floats, cells: Cells) -> Integers:
+    """The indices of the edges to consider: all, or for a long manual those that can matter.
+
+    These are where the best step changes, the cuts, and the middles, where a twin may take over.
+    """
+    if odds.size <= _MAX_FULL_RATE_PAIRS:
+        return np.arange(len(cells.edges))
+    best = np.where(odds.max(axis=0) > 0, odds.argmax(axis=0), -1)
+    changes = np.flatnonzero(np.diff(best, prepend=-2, append=-2))
+    cuts = np.flatnonzero(cells.cut_strengths > 1)
+    return np.unique(np.concatenate([changes, (changes[:-1] + changes[1:]) // 2, cuts]))
 
 
 def _two_levels(evidence: Floats) -> tuple[Floats, float]:

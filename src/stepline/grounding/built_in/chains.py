@@ -48,7 +48,8 @@ def chain_beliefs(
     early, late, idle = slice(count), slice(count, 2 * count), slice(2 * count, None)
 
     forward, backward = np.empty((2, *seen.shape))
-    state, fits = first, np.zeros(CHAIN_COUNT)
+    state: Floats = first
+    fits = np.zeros(CHAIN_COUNT)
     for cell in range(len(seen)):
         if cell:
             left = state * leaving[cell]

@@ -86,7 +86,7 @@ class Network:
     def __call__(self, inputs: Inputs, marks: Floats) -> list[Verdict]:
         """Each round's, of which the last counts. `marks` [1 + M, T] are from `pin_marks`."""
         linear, array = self._linear, self._channels_first
-        pinned = np.stack([marks[1:].T > 0, marks[1:].T < 0], axis=-1)
+        pinned = np.stack([marks[1:].T > 0, marks[1:].T < 0], axis=-1, dtype=np.float32)
         state = linear("pairs", array(inputs.pair_values), array(pinned))
         state = state + linear("cells", array(inputs.cell_values))[..., None]
         kinds = array(np.eye(len(CUES))[[CUES.index(cue) for cue in inputs.cues]])
