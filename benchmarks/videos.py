@@ -23,6 +23,7 @@ from benchmarks.tables import print_table
 from stepline import Cue, Timeline, Video
 from stepline._cache import Cache
 from stepline._pipeline import Job, Settings
+from stepline._quality import EFFORTS
 from stepline.aligning.aligner import Aligner
 from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.grounding import baselines
@@ -30,7 +31,6 @@ from stepline.grounding.decoder import decode, resemblance
 from stepline.grounding.metrics import Score, best_intervals, span_ious
 from stepline.grounding.scoring import read_true_spans
 from stepline.grounding.sights import Sights
-from stepline.media.scan import scan_video
 
 # In these sets every boundary is a hard cut, which flatters any method that finds cuts.
 JOINED_CLIPS = {"gabriel", "open-ephys", "scratch", "slimevr"}
@@ -64,14 +64,18 @@ def video_of(procedure: Path) -> Path:
 
 
 @cache
-def _encoders() -> list[PretrainedEncoder]:
-    return [PretrainedEncoder(name, "auto", Cache.open()) for name in DEFAULT_ENCODERS]
+def _encoders(low_precision: bool) -> list[PretrainedEncoder]:
+    return [
+        PretrainedEncoder(name, "auto", Cache.open(), low_precision=low_precision)
+        for name in DEFAULT_ENCODERS
+    ]
 
 
 @cache
-def aligner_of(manual: Path) -> Aligner:
+def aligner_of(manual: Path, quality: str = "balanced") -> Aligner:
     """As `align` makes it, but all share their loaded models."""
-    return Job(manual, Settings(encoders=_encoders())).aligner
+    encoders = _encoders(EFFORTS[quality].low_precision)
+    return Job(manual, Settings(encoders=encoders, quality=quality)).aligner
 
 
 def without(sights: Sights, cue: Cue) -> Sights:
@@ -85,10 +89,12 @@ def without(sights: Sights, cue: Cue) -> Sights:
     return replace(sights, cells=cells, views=views or [blank], mentions=mentions)
 
 
-def measure(video: Path, manual: Path, truth_file: Path, set_name: str, is_tuning: bool) -> Result:
+def measure(
+    video: Path, manual: Path, truth_file: Path, set_name: str, is_tuning: bool, quality: str
+) -> Result:
     print(video, file=sys.stderr)
-    aligner, truth = aligner_of(manual), read_true_spans(truth_file)
-    timeline, sights = aligner.align(video).timeline, aligner.look(scan_video(video, Cache.open()))
+    aligner, truth = aligner_of(manual, quality), read_true_spans(truth_file)
+    timeline, sights = aligner.align(video).timeline, aligner.look(aligner.scan(video))
     seconds = timeline.video.duration
     shots = detect(str(video), AdaptiveDetector(), backend="pyav")
     methods = (
@@ -130,9 +136,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-only", action="store_true", help="leave the held-out ones alone")
     parser.add_argument("--satsumas", type=Path, metavar="FOLDER")
+    parser.add_argument("--quality", choices=EFFORTS, default="balanced")
     arguments = parser.parse_args()
     results = [
-        measure(video_of(own), *[own / "truth.json"] * 2, own.parent.name, is_tuning)
+        measure(
+            video_of(own), *[own / "truth.json"] * 2, own.parent.name, is_tuning, arguments.quality
+        )
         for own, is_tuning in procedures(arguments.folder)
         if is_tuning or not arguments.tuning_only
     ]
@@ -151,7 +160,7 @@ def main() -> None:
             folder / "manual.pdf",
             Path(__file__).with_name("satsumas.json"),
         )
-        groups["satsumas"] = [measure(*files, "satsumas", is_tuning=False)]
+        groups["satsumas"] = [measure(*files, "satsumas", False, arguments.quality)]
     print_accuracy(groups)
     parts = {
         name.removeprefix("mean, "): own

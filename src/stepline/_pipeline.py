@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from stepline._cache import Cache
 from stepline._files import StrPath
 from stepline._progress import showing_progress
+from stepline._quality import Quality, effort_of
 from stepline.aligning.aligner import Aligner
 from stepline.aligning.alignment import Alignment, with_stills
 from stepline.aligning.edits import carry_over, is_of_video
@@ -47,6 +48,7 @@ def align(
     subtitles: StrPath | None = None,
     encoders: Sequence[Encoder | StrPath] | None = None,
     model: StrPath | None = None,
+    quality: Quality = "balanced",
     device: str = "auto",
     cache: bool = True,
     progress: bool = True,
@@ -63,6 +65,7 @@ def align(
             joined by DINOv2 if there are pictures or examples.
         model: A run folder from `train`. It names its own encoders; `encoders` can only say where
             those same models are now.
+        quality: `fast`, `balanced` or `best`. A trained run always works as it was trained.
         device: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for the fastest one present.
         cache: Whether results are looked up and kept in the cache.
         progress: Whether progress is shown on standard error.
@@ -73,7 +76,7 @@ def align(
     """
     with showing_progress(progress):
         check_video(Path(video))
-        job = Job(manual, Settings(examples, encoders, model, device, cache))
+        job = Job(manual, Settings(examples, encoders, model, device, cache, quality))
         return job.run(Path(video), pins, subtitles).timeline
 
 
@@ -131,6 +134,7 @@ class Settings:
     model: StrPath | None = None
     device: str = "auto"
     use_cache: bool = True
+    quality: str = "balanced"
 
 
 class Job:
@@ -141,7 +145,7 @@ class Job:
             settings = replace(settings, encoders=[settings.encoders])
         if isinstance(settings.examples, str | os.PathLike | Timeline):
             settings = replace(settings, examples=[settings.examples])
-        self._manual_path = None
+        self._effort, self._manual_path = effort_of(settings.quality), None
         if isinstance(manual, Manual):
             check_pictures(manual, "the manual")
         else:
@@ -197,14 +201,18 @@ class Job:
             earlier = Timeline.load(file)
         except InputError:
             return None  # Whatever is there is kept under another name.
-        seconds = scan_video(video, self._cache).changes.duration_seconds
+        seconds = scan_video(
+            video, self._cache, self._effort.decoded_pixels
+        ).changes.duration_seconds
         return earlier if is_of_video(earlier, video, seconds) else None
 
     @cached_property
     def aligner(self) -> Aligner:
         """The one that needs no training."""
         own = self._settings
-        return Aligner(self.manual, own.encoders, own.device, self._cache, self._examples)
+        return Aligner(
+            self.manual, own.encoders, own.device, self._cache, self._effort, self._examples
+        )
 
     @cached_property
     def _trained(self) -> "TrainedAligner":

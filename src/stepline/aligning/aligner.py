@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._files import StrPath
+from stepline._quality import Effort
 from stepline.aligning.alignment import Alignment, with_stills
 from stepline.aligning.examples import Corrected, require_same_length
+from stepline.aligning.looking import look
 from stepline.aligning.pinning import GivenPins, read_pins
 from stepline.aligning.words import Words
-from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
+from stepline.encoders.features import Frames, encode_pictures, encode_texts
 from stepline.encoders.lines import LineEncoder, are_drawings
 from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.encoders.protocol import Encoder
@@ -29,7 +31,6 @@ from stepline.grounding.evidence import unit_rows
 from stepline.grounding.match import match_chance
 from stepline.grounding.sights import Example, Sights, View
 from stepline.manual import Manual
-from stepline.media.sampling import Cells, divide_into_cells, sampling_period_seconds
 from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.subtitles import Passage
 from stepline.timeline import Cue, Video
@@ -57,18 +58,25 @@ class Aligner:
         encoders: Sequence[Encoder | StrPath] | None,
         device: str,
         cache: Cache,
+        effort: Effort,
         examples: Sequence[Corrected] = (),
     ) -> None:
         self.manual, self._cache, self._corrected = manual, cache, examples
         has_pictures = any(step.image for step in manual.steps)
-        self._encoders = _choose(encoders, has_pictures or bool(examples), device, cache)
+        load = partial(
+            PretrainedEncoder, device=device, cache=cache, low_precision=effort.low_precision
+        )
+        self._effort, self._encoders = (
+            effort,
+            _choose(encoders, has_pictures or bool(examples), load),
+        )
         self._words = Words(device, cache)
 
     def align(
         self, path: Path, pins: GivenPins | None = None, subtitles: list[Passage] | None = None
     ) -> Alignment:
         """A video that is itself one of the examples keeps its corrected times."""
-        video = scan_video(path, self._cache)
+        video = self.scan(path)
         described = Video(path=path.resolve(), duration=round(video.changes.duration_seconds, 6))
         for own in self._corrected:
             if self._cache.digest(own.video) == video.digest:
@@ -86,19 +94,17 @@ class Aligner:
     def look(self, video: ScannedVideo, subtitles: list[Passage] | None = None) -> Sights:
         """Every cue that this video offers."""
         steps, manual_rows, examples = self.manual.steps, self._manual_rows, self._examples
-        cells = self._cells(video)
-        encoders = [
-            *self._encoders,
-            *[LineEncoder()] * any(own.cue is Cue.CHANGE for own in manual_rows),
-        ]
-        frames = encode_frames(video, cells.sample_times, encoders, self._cache)
+        has_lines = any(own.cue is Cue.CHANGE for own in manual_rows)
+        encoders = [*self._encoders, *[LineEncoder()] * has_lines]
+        cells, frames = look(Frames(video, self._cache), len(steps), encoders, self._effort)
         looks = frames[: len(self._encoders)]
         frames[len(looks) :] = map(around_the_action, frames[len(looks) :])
         views = [
             View(own.cue, np.array(own.steps), own.rows, frames[own.encoder]) for own in manual_rows
         ]
         spoken = self._words.spoken(video) if subtitles is None else subtitles
-        written = read_screen(video, cells, unit_rows(looks[0]), len(steps), self._cache)
+        limit = self._effort.read_frames_per_step * len(steps)
+        written = read_screen(video, cells, unit_rows(looks[0]), limit, self._cache)
         mentions = self._words.mentions(Cue.SPEECH, spoken, steps)
         mentions += self._words.mentions(Cue.SCREEN_TEXT, written, steps)
         return Sights(len(steps), cells, looks, views, mentions, examples)
@@ -108,9 +114,9 @@ class Aligner:
         is_known = self._encoders[0].name == Path(DEFAULT_ENCODERS[0]).name
         return match_chance(sights, topic_rows()) if is_known else 1.0
 
-    def _cells(self, video: ScannedVideo) -> Cells:
-        period = sampling_period_seconds(video.changes.duration_seconds, len(self.manual.steps))
-        return divide_into_cells(video.changes, period)
+    def scan(self, path: Path) -> ScannedVideo:
+        """As thoroughly as the effort allows."""
+        return scan_video(path, self._cache, self._effort.decoded_pixels)
 
     @cached_property
     def _manual_rows(self) -> list[_Rows]:
@@ -136,25 +142,24 @@ class Aligner:
     def _examples(self) -> list[Example]:
         examples = []
         for own in self._corrected:
-            video = scan_video(own.video, self._cache)
+            video = self.scan(own.video)
             require_same_length(own.video, video.changes.duration_seconds, own.duration_seconds)
-            cells = self._cells(video)
-            looks = encode_frames(video, cells.sample_times, self._encoders, self._cache)
+            frames, step_count = Frames(video, self._cache), len(self.manual.steps)
+            cells, looks = look(frames, step_count, self._encoders, self._effort)
             examples.append(Example(cells.edges, looks, own.spans))
         return examples
 
 
 def _choose(
-    sources: Sequence[Encoder | StrPath] | None, compares_pictures: bool, device: str, cache: Cache
+    sources: Sequence[Encoder | StrPath] | None,
+    compares_pictures: bool,
+    load: Callable[[StrPath], Encoder],
 ) -> list[Encoder]:
     """The encoders that have something to compare the frames with."""
     if sources is None:
         sources = DEFAULT_ENCODERS if compares_pictures else DEFAULT_ENCODERS[:1]
     encoders = [
-        PretrainedEncoder(source, device, cache)
-        if isinstance(source, str | os.PathLike)
-        else source
-        for source in sources
+        load(source) if isinstance(source, str | os.PathLike) else source for source in sources
     ]
     useful = [encoder for encoder in encoders if compares_pictures or encoder.reads_text]
     if not useful:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stepline._files import require_output_folder
+from stepline._quality import Quality
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
@@ -47,6 +48,7 @@ def align(
         ),
     ] = None,
     as_json: JsonOption = False,
+    quality: Annotated[Quality, typer.Option(help="Trade speed for accuracy.")] = "balanced",
     device: DeviceOption = "auto",
     no_cache: NoCacheOption = False,
     encoder: Annotated[
@@ -70,7 +72,7 @@ def align(
 
     folder = output or Path(f"{video.resolve().stem if video.is_dir() else video.stem}-timeline")
     require_output_folder(folder)
-    settings = Settings(example or (), encoder or None, model, device, not no_cache)
+    settings = Settings(example or (), encoder or None, model, device, not no_cache, quality)
     if video.is_dir():
         if pin or subtitles:
             raise InputError(video, "this is a folder, but --pin and --subtitles are for one video")

@@ -1,24 +1,28 @@
 """The one path from videos, pictures and sentences to features, through the cache."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
-from stepline._progress import progress_bar
+from stepline._progress import counted, progress_bar
 from stepline.encoders.protocol import ClipEncoder, Encoder
 from stepline.media.pictures import load_picture
+from stepline.media.prefetching import decoded_ahead
 from stepline.media.scan import ScannedVideo
 
 # Part of the cache keys: raise it when frames or pictures are prepared differently.
 _VERSION = 1
 _MAX_SIDE_PX = 768
 _BATCH = 8
+# About 300 MB.
+_HELD_FRAMES = 240
 # An encoder loads its text tower anew for each call, so a manual should take only one.
 _TEXT_BATCH = 1024
 _SAVE_INTERVAL_SECONDS = 30.0
@@ -26,22 +30,54 @@ _SAVE_INTERVAL_SECONDS = 30.0
 _Item = TypeVar("_Item")
 
 
+class Frames:
+    """One video's features. Only frames that the cache lacks are decoded, and most only once."""
+
+    def __init__(self, video: ScannedVideo, cache: Cache, held_count: int = _HELD_FRAMES) -> None:
+        self.video, self._cache, self._held_count = video, cache, held_count
+        self._tables: dict[str, _RowTable] = {}
+        self._held: dict[float, Image.Image] = {}
+
+    def encode(self, times: Floats, encoders: Sequence[Encoder]) -> list[Floats]:
+        """[T, D] for each encoder: the frames on screen at `times` [T], which must increase."""
+        for name in {own.identity for own in encoders} - self._tables.keys():
+            self._tables[name] = _RowTable(self._cache, "frames", name, self.video)
+        tables = [self._tables[own.identity] for own in encoders]
+        if missing := [at for at in times.tolist() if any(at not in own.rows for own in tables)]:
+            try:
+                self._encode_into(list(zip(encoders, tables, strict=True)), missing)
+            finally:
+                for table in tables:
+                    table.save()
+        return [np.stack([table.rows[at] for at in times.tolist()]) for table in tables]
+
+    def batches(self, times: list[float]) -> Iterator[dict[float, Image.Image]]:
+        """The pictures at `times`, a few at once and in any order."""
+        held = [at for at in times if at in self._held]
+        new = [at for at in times if at not in self._held]
+        for first in range(0, len(held), _BATCH):
+            yield {at: self._held[at] for at in held[first : first + _BATCH]}
+        for batch in decoded_ahead(self.video, new, _MAX_SIDE_PX):
+            self._held.update(islice(batch.items(), self._held_count - len(self._held)))
+            yield batch
+
+    def _encode_into(self, tables: list[tuple[Encoder, "_RowTable"]], times: list[float]) -> None:
+        names, done = ", ".join(encoder.name for encoder, _ in tables), 0
+        with progress_bar(
+            f"Encoding {counted(len(times), 'frame')} ({names})", len(times)
+        ) as report:
+            for batch in self.batches(times):
+                for encoder, table in tables:
+                    if lacking := [at for at in batch if at not in table.rows]:
+                        table.add(lacking, encoder.encode_pictures([batch[at] for at in lacking]))
+                report(done := done + len(batch))
+
+
 def encode_frames(
     video: ScannedVideo, times: Floats, encoders: Sequence[Encoder], cache: Cache
 ) -> list[Floats]:
-    """[T, D] for each encoder: the frames on screen at `times` [T], which must increase.
-
-    Only the frames that the cache lacks are decoded, once for all encoders.
-    """
-    tables = [_RowTable(cache, "frames", encoder.identity, video) for encoder in encoders]
-    missing = [at for at in times.tolist() if any(at not in table.rows for table in tables)]
-    if missing:
-        try:
-            _encode_into(list(zip(encoders, tables, strict=True)), video, missing)
-        finally:
-            for table in tables:
-                table.save()
-    return [np.stack([table.rows[at] for at in times.tolist()]) for table in tables]
+    """`Frames.encode`, for a video that is looked at once."""
+    return Frames(video, cache, held_count=0).encode(times, encoders)
 
 
 def encode_clips(
@@ -103,19 +139,6 @@ class _RowTable:
             return
         arrays = {"times": np.array(list(self.rows)), "rows": np.stack(list(self.rows.values()))}
         self._cache.store(arrays, self._kind, *self._key)
-
-
-def _encode_into(
-    tables: list[tuple[Encoder, _RowTable]], video: ScannedVideo, times: list[float]
-) -> None:
-    pictures = video.pictures_at(times, _MAX_SIDE_PX)
-    with progress_bar(f"Encoding {len(times)} frames", len(times)) as report:
-        for first in range(0, len(times), _BATCH):
-            batch = dict(zip(times[first : first + _BATCH], pictures, strict=False))
-            for encoder, table in tables:
-                if lacking := [at for at in batch if at not in table.rows]:
-                    table.add(lacking, encoder.encode_pictures([batch[at] for at in lacking]))
-            report(first + len(batch))
 
 
 def _encode_missing(

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from stepline._progress import announce, progress_is_shown
 from stepline.errors import InputError, ModelError
 
 if TYPE_CHECKING:
-    from stepline.encoders.towers import ClipTower, PictureTower, TextTower
+    from stepline.encoders.transformers_towers import ClipTower
 
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
 PICTURE_FAMILIES = ("siglip", "dinov2")
@@ -46,10 +46,12 @@ class PretrainedEncoder:
         cache: Cache,
         families: Sequence[str] = PICTURE_FAMILIES,
         keeps_text_tower: bool = False,
+        low_precision: bool = False,
     ) -> None:
         require_device_name(device)
         self._device, self._keeps_text_tower = device, keeps_text_tower
-        self._text_tower: TextTower | None = None
+        self._low_precision = low_precision
+        self._text_tower: Callable[[Sequence[str]], Floats] | None = None
         self.name = Path(source).name
         if Path(source).is_dir():
             self.folder = Path(source)
@@ -67,7 +69,7 @@ class PretrainedEncoder:
             raise InputError(source, f"expected a model of type {expected}, got {self._family}")
         self.reads_text = self._family in TEXT_FAMILIES
         self.reads_clips = self._family in CLIP_FAMILIES
-        self.identity = f"{self._family}/{_VERSION}/{weights}"
+        self.identity = f"{self._family}/{_VERSION}/{weights}" + "/low precision" * low_precision
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D] vectors for N RGB pictures of any size."""
@@ -75,9 +77,7 @@ class PretrainedEncoder:
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """[N, D] vectors for N sentences. The large text tower is then dropped, unless kept."""
-        from stepline.encoders.towers import TextTower
-
-        tower = self._text_tower or TextTower(self.folder, self._family, self._device)
+        tower = self._text_tower or self._load_text_tower()
         self._text_tower = tower if self._keeps_text_tower else None
         return tower(texts)
 
@@ -92,15 +92,27 @@ class PretrainedEncoder:
 
     @cached_property
     def _clip_tower(self) -> "ClipTower":
-        from stepline.encoders.towers import ClipTower
+        from stepline.encoders.transformers_towers import ClipTower
 
         return ClipTower(self.folder, self._family, self._device)
 
     @cached_property
-    def _picture_tower(self) -> "PictureTower":
-        from stepline.encoders.towers import PictureTower
+    def _picture_tower(self) -> Callable[[Sequence[Image.Image]], Floats]:
+        from stepline.encoders import towers
 
-        return PictureTower(self.folder, self._family, self._device)
+        kind = towers.SiglipPictures if self._family == "siglip" else towers.Dinov2Pictures
+        with towers.reading(self.folder):
+            return kind(self.folder, self._device, self._low_precision)
+
+    def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
+        if self._family != "siglip":
+            from stepline.encoders.transformers_towers import WordTower
+
+            return WordTower(self.folder, self._device)
+        from stepline.encoders import towers
+
+        with towers.reading(self.folder):
+            return towers.SiglipTexts(self.folder, self._device, self._low_precision)
 
 
 def _download(name: str, revision: str | None) -> Path:

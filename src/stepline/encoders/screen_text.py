@@ -18,7 +18,7 @@ from stepline.media.subtitles import Passage
 _VERSION = 1
 _FRAME_PX = 640
 _PROBE_COUNT, _MIN_PROBES_WITH_TEXT = 6, 2
-_FRAMES_PER_STEP, _MIN_FRAMES = 3, 16
+_MIN_FRAMES = 16
 # Frames this alike (1 - cosine) are taken to show the same words.
 _SAME_DISTANCE = 0.05
 # A line in more of the frames than this is a logo or a menu bar.
@@ -27,11 +27,13 @@ _MIN_LETTERS = 3
 
 
 def read_screen(
-    video: ScannedVideo, cells: Cells, looks: Floats, step_count: int, cache: Cache
+    video: ScannedVideo, cells: Cells, looks: Floats, frame_limit: int, cache: Cache
 ) -> list[Passage]:
     """Each line of text for as long as it stays. `looks` [T, D] are the cells' unit rows."""
+    if not frame_limit:
+        return []
     distances = 1 - looks @ looks.T
-    chosen = _most_distinct(distances, max(_FRAMES_PER_STEP * step_count, _MIN_FRAMES))
+    chosen = _most_distinct(distances, max(frame_limit, _MIN_FRAMES))
     probed = _read(video, cells.sample_times[chosen[:_PROBE_COUNT]], cache)
     if sum(map(bool, probed)) < _MIN_PROBES_WITH_TEXT:
         return []

@@ -1,156 +1,249 @@
-"""Running the picture, clip and text parts of a pretrained model in PyTorch."""
+"""The picture towers of SigLIP and DINOv2, and SigLIP's text tower."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from PIL import Image
 from safetensors import SafetensorError
-from torch.nn.functional import normalize
+from sentencepiece import SentencePieceProcessor
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
 
 from stepline._arrays import Floats
 from stepline._devices import torch_device
+from stepline.encoders.blocks import Block, BlockNames, Sizes, Weights
+from stepline.encoders.kernels import Arithmetic
 from stepline.errors import ModelError
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
 _DINOV2_SIDE_PX = 224
-_TEXT_BATCH = 32
+# On a processor, a larger batch falls out of the cache.
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1100, 65_536
+
+_SIGLIP = BlockNames(
+    "encoder.layers",
+    ("layer_norm1", "layer_norm2"),
+    ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "self_attn.out_proj",
+)
+_DINOV2 = BlockNames(
+    "encoder.layer",
+    ("norm1", "norm2"),
+    ("attention.attention.query", "attention.attention.key", "attention.attention.value"),
+    "attention.output.dense",
+    ("layer_scale1.lambda1", "layer_scale2.lambda1"),
+)
+# A configuration's file leaves out what equals these.
+_DEFAULTS = {"num_hidden_layers": 12, "num_attention_heads": 12, "layer_norm_eps": 1e-6}
+_DEFAULTS |= {"image_size": 224}
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "gelu": functional.gelu,
+    "gelu_pytorch_tanh": partial(functional.gelu, approximate="tanh"),
+}
 
 
-class PictureTower:
-    """Pictures to vectors."""
-
-    def __init__(self, folder: Path, family: str, device: str) -> None:
-        self._family = family
-        if family == "siglip":
-            self._model = load_model(transformers.SiglipVisionModel, folder, device)
-            side_px = self._model.config.image_size
-        else:
-            self._model = load_model(transformers.Dinov2Model, folder, device)
-            side_px = min(self._model.config.image_size, _DINOV2_SIDE_PX)
-        self._pixels = _Pixels(folder, side_px, self._model.device)
-
-    @torch.inference_mode()
-    def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
-        """[N, D]."""
-        output = self._model(pixel_values=self._pixels(pictures))
-        if self._family == "siglip":
-            return output.pooler_output.cpu().numpy()
-        # The class token says what the scene is; the mean patch notices a part that was added.
-        halves = [output.pooler_output, output.last_hidden_state[:, 1:].mean(dim=1)]
-        return torch.cat([normalize(half, dim=1) for half in halves], dim=1).cpu().numpy()
-
-
-class ClipTower:
-    """A clip of `frame_count` frames to a vector."""
-
-    def __init__(self, folder: Path, family: str, device: str) -> None:
-        self._family = family
-        if family == "xclip":
-            self._model = load_model(transformers.XCLIPModel, folder, device)
-            config = self._model.config.vision_config
-        else:
-            self._model = load_model(transformers.VideoMAEModel, folder, device)
-            config = self._model.config
-        self.frame_count: int = config.num_frames
-        self._pixels = _Pixels(folder, config.image_size, self._model.device)
-
-    @torch.inference_mode()
-    def __call__(self, frames: Sequence[Image.Image]) -> Floats:
-        """[D] X-CLIP's video vector, or the mean of VideoMAE's last tokens."""
-        pixels = self._pixels(frames)[None]
-        if self._family == "xclip":
-            return self._model.get_video_features(pixels).pooler_output[0].cpu().numpy()
-        return self._model(pixel_values=pixels).last_hidden_state[0].mean(dim=0).cpu().numpy()
-
-
-class TextTower:
-    """Sentences to vectors: SigLIP's in its shared space, or the mean of another model's words."""
-
-    def __init__(self, folder: Path, family: str, device: str) -> None:
-        if family == "siglip":
-            self._model = load_model(transformers.SiglipTextModel, folder, device)
-        else:
-            self._model = load_model(transformers.AutoModel, folder, device, unused="pooler.")
-        self._encode = self._pooled if family == "siglip" else self._mean_word
-        with loading_from(folder):
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
-
-    @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        """[N, D]."""
-        firsts = range(0, len(texts), _TEXT_BATCH)
-        vectors = [self._encode(list(texts[at : at + _TEXT_BATCH])) for at in firsts]
-        return torch.cat(vectors).cpu().numpy()
-
-    def _pooled(self, texts: list[str]) -> torch.Tensor:
-        # SigLIP was trained on lower-case text padded to its full length.
-        tokens = self._tokens([text.lower() for text in texts], padding="max_length")
-        return self._model(tokens.input_ids).pooler_output
-
-    def _mean_word(self, texts: list[str]) -> torch.Tensor:
-        tokens = self._tokens(texts, padding=True, return_special_tokens_mask=True)
-        is_word = 1 - tokens.pop("special_tokens_mask")[..., None]
-        words = self._model(**tokens).last_hidden_state * is_word
-        return words.sum(dim=1) / is_word.sum(dim=1).clamp(min=1)
-
-    def _tokens(self, texts: list[str], **options: object) -> Any:
-        # RoBERTa has two more positions than it can take tokens.
-        limit = min(self._model.config.max_position_embeddings, self._tokenizer.model_max_length)
-        return self._tokenizer(
-            texts, truncation=True, max_length=limit, return_tensors="pt", **options
-        ).to(self._model.device)
-
-
-class _Pixels:
+class Pixels:
     """A model's own resizing filter and normalisation."""
 
     def __init__(self, folder: Path, side_px: int, device: torch.device) -> None:
         self._size = (side_px, side_px)
-        with loading_from(folder):
+        with reading(folder):
             settings = json.loads((folder / "preprocessor_config.json").read_bytes())
             self._resampling = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
             self._mean = torch.tensor(settings["image_mean"], device=device)
             self._std = torch.tensor(settings["image_std"], device=device)
 
-    def __call__(self, pictures: Sequence[Image.Image]) -> torch.Tensor:
+    def __call__(self, pictures: Sequence[Image.Image]) -> Tensor:
         """[N, 3, side, side]. Squeezed square, since a centre crop could cut the action off."""
-        squares = np.array([picture.resize(self._size, self._resampling) for picture in pictures])
-        pixels = (torch.from_numpy(squares).to(self._mean.device) / 255 - self._mean) / self._std
-        return pixels.permute(0, 3, 1, 2)
-
-
-def load_model(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
-    """Weights whose names start with `unused` may be missing."""
-    device = torch_device(device_name)
-    with loading_from(folder):
-        model, loading = model_class.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        squares = torch.from_numpy(
+            np.array([own.resize(self._size, self._resampling) for own in pictures])
         )
-    if missing := sorted(
-        key for key in loading["missing_keys"] if not (unused and key.startswith(unused))
-    ):
-        raise ModelError(f"{folder}: the model lacks {len(missing)} weights, such as {missing[0]}")
-    return model.to(device).eval()
+        if self._mean.is_cuda:
+            squares = squares.pin_memory().to(self._mean.device, non_blocking=True)
+        return ((squares.to(self._mean.device) / 255 - self._mean) / self._std).permute(0, 3, 1, 2)
+
+
+class _Tower:
+    """Blocks in the device's arithmetic, between a first and a last layer in full precision."""
+
+    def __init__(self, folder: Path, part: str, device: str, low_precision: bool) -> None:
+        self._device = torch_device(device)
+        choose = Arithmetic.quickest if low_precision else Arithmetic
+        self._arithmetic = choose(self._device)
+        config = json.loads((folder / "config.json").read_bytes())
+        self._config: dict[str, Any] = _DEFAULTS | config.get(f"{part}_config", config)
+        activation = self._config.get("hidden_act", "gelu_pytorch_tanh" if part else "gelu")
+        self._sizes = Sizes(
+            self._config["num_attention_heads"],
+            self._config["layer_norm_eps"],
+            # The exact one is quicker, and differs by less than low precision can tell.
+            functional.gelu if low_precision else _ACTIVATIONS[activation],
+        )
+        self._weights = Weights(folder, f"{part}_model." if part else "dinov2.")
+        self._blocks = [
+            Block(self._weights, at, _SIGLIP if part else _DINOV2, self._sizes, self._arithmetic)
+            for at in range(self._config["num_hidden_layers"])
+        ]
+
+    def _through_blocks(self, tokens: Tensor) -> Tensor:
+        tokens = self._arithmetic.place(tokens)
+        for block in self._blocks:
+            tokens = block(tokens)
+        return tokens
+
+    def _layer(self, name: str) -> list[Tensor]:
+        return [own.to(self._device) for own in self._weights.layer(name)]
+
+    def _norm(self, name: str) -> Callable[[Tensor], Tensor]:
+        scale, shift = self._layer(name)
+        return lambda tokens: functional.layer_norm(
+            tokens.float(), scale.shape, scale, shift, self._sizes.epsilon
+        )
+
+    def _batches(self, count: int, token_count: int) -> list[slice]:
+        limit = _CPU_BATCH_TOKENS if self._device.type == "cpu" else _GPU_BATCH_TOKENS
+        size = max(limit // token_count, 1)
+        return [slice(first, first + size) for first in range(0, count, size)]
+
+
+class _PictureTower(_Tower):
+    def _embed(self, folder: Path, patches: str, side_px: int) -> int:
+        """Sets up the first layer. Returns the number of patches along a side."""
+        self._patches = self._layer(patches)
+        self._patch_px = self._patches[0].shape[-1]
+        self._pixels = Pixels(folder, side_px, self._device)
+        self._side = side_px // self._patch_px
+        return self._side
+
+    @torch.inference_mode()
+    def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
+        """[N, D]."""
+        vectors = []
+        for batch in self._batches(len(pictures), self._side**2):
+            patches = functional.conv2d(
+                self._pixels(pictures[batch]), *self._patches, self._patch_px
+            )
+            vectors.append(self._pooled(self._through_blocks(self._tokens(patches.flatten(2).mT))))
+        return torch.cat(vectors).cpu().numpy()
+
+    def _tokens(self, patches: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _pooled(self, tokens: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class SiglipPictures(_PictureTower):
+    """Pictures to vectors in the space that they share with sentences."""
+
+    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
+        super().__init__(folder, "vision", device, low_precision)
+        self._embed(folder, "embeddings.patch_embedding", self._config["image_size"])
+        self._positions = self._weights["embeddings.position_embedding.weight"].to(self._device)
+        self._last_norm, self._head_norm = (
+            self._norm("post_layernorm"),
+            self._norm("head.layernorm"),
+        )
+        self._head = [
+            self._layer(f"head.{name}") for name in ("attention.out_proj", "mlp.fc1", "mlp.fc2")
+        ]
+        weight, bias, probe = (
+            self._weights[f"head.{name}"].to(self._device)
+            for name in ("attention.in_proj_weight", "attention.in_proj_bias", "probe")
+        )
+        # One fixed query pools the tokens, so they need not each be made a key and a value.
+        queries, keys, self._values = weight.unflatten(0, (3, self._sizes.head_count, -1))
+        query = queries @ probe.flatten() + bias.chunk(3)[0].view(len(queries), -1)
+        self._sought = torch.einsum("hk,hkd->hd", query, keys) / query.shape[1] ** 0.5
+        self._value_bias = bias.chunk(3)[2]
+
+    def _tokens(self, patches: Tensor) -> Tensor:
+        return patches + self._positions
+
+    def _pooled(self, tokens: Tensor) -> Tensor:
+        tokens, (output, widen, narrow) = self._last_norm(tokens), self._head
+        means = (tokens @ self._sought.T).softmax(dim=1).mT @ tokens
+        heard = torch.einsum("nhd,hkd->nhk", means, self._values).flatten(1) + self._value_bias
+        pooled = functional.linear(heard, *output)
+        hidden = self._sizes.activation(functional.linear(self._head_norm(pooled), *widen))
+        return pooled + functional.linear(hidden, *narrow)
+
+
+class Dinov2Pictures(_PictureTower):
+    """The class token says what the scene is; the mean patch notices a part that was added."""
+
+    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
+        super().__init__(folder, "", device, low_precision)
+        side_px = min(self._config["image_size"], _DINOV2_SIDE_PX)
+        side = self._embed(folder, "embeddings.patch_embeddings.projection", side_px)
+        [positions] = self._weights["embeddings.position_embeddings"]
+        self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)
+        grid = positions[1:].T.unflatten(1, (round((len(positions) - 1) ** 0.5), -1))
+        [grid] = functional.interpolate(grid[None], (side, side), mode="bicubic")
+        self._positions, self._last_norm = (
+            grid.flatten(1).T.to(self._device),
+            self._norm("layernorm"),
+        )
+
+    def _tokens(self, patches: Tensor) -> Tensor:
+        return torch.cat(
+            [self._first.expand(len(patches), -1, -1), patches + self._positions], dim=1
+        )
+
+    def _pooled(self, tokens: Tensor) -> Tensor:
+        tokens = self._last_norm(tokens)
+        halves = [tokens[:, 0], tokens[:, 1:].mean(dim=1)]
+        return torch.cat([functional.normalize(half, dim=1) for half in halves], dim=1)
+
+
+class SiglipTexts(_Tower):
+    """Sentences to vectors in the space that they share with pictures."""
+
+    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
+        super().__init__(folder, "text", device, low_precision)
+        self._positions = self._weights["embeddings.position_embedding.weight"]
+        self._last_norm, self._head = self._norm("final_layer_norm"), self._layer("head")
+        self._tokenize = _siglip_tokenizer(folder, len(self._positions))
+
+    @torch.inference_mode()
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        """[N, D]."""
+        ids = torch.tensor([self._tokenize(text.lower()) for text in texts])
+        # The table of all words is two thirds of the model.
+        used, places = ids.unique(return_inverse=True)
+        words = self._weights.rows("embeddings.token_embedding.weight", used.tolist())
+        lasts = [
+            self._through_blocks(words[places[batch]] + self._positions)[:, -1]
+            for batch in self._batches(*ids.shape)
+        ]
+        return functional.linear(self._last_norm(torch.cat(lasts)), *self._head).cpu().numpy()
+
+
+def _siglip_tokenizer(folder: Path, length: int) -> Callable[[str], list[int]]:
+    """SigLIP was trained on text that is padded to its full length."""
+    if (path := folder / "tokenizer.model").exists():
+        # SigLIP 2's. The same vocabulary as JSON takes ten times as long to load.
+        pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+        ending = [pieces.eos_id(), *[pieces.pad_id()] * length]
+        return lambda text: [*pieces.encode(text)[: length - 1], *ending][:length]
+    tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
+    padding = json.loads((folder / "tokenizer_config.json").read_bytes())["pad_token"]
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(padding))
+    return lambda text: tokenizer.encode(text).ids
 
 
 @contextmanager
-def loading_from(folder: Path) -> Iterator[None]:
-    """Give plain errors, and stop transformers listing the other tower's weights as unexpected."""
-    verbosity = transformers.logging.get_verbosity()
-    had_bars = transformers.logging.is_progress_bar_enabled()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+def reading(folder: Path) -> Iterator[None]:
+    """Give a plain error for a model's damaged files."""
     try:
         yield
     except (OSError, ValueError, KeyError, ImportError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{folder}: the model cannot be loaded ({error})") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-        if had_bars:
-            transformers.logging.enable_progress_bar()

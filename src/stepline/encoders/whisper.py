@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from stepline._arrays import Floats
-from stepline.encoders.towers import load_model, loading_from
+from stepline.encoders.transformers_towers import load_model, loading_from
 from stepline.media.sound import SAMPLES_PER_SECOND
 from stepline.media.subtitles import Passage
 

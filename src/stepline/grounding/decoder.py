@@ -10,6 +10,7 @@ from stepline.grounding.built_in.model import Model, Reading
 from stepline.grounding.distinct import distinct_margins, place_distinct
 from stepline.grounding.evidence import standard_similarities
 from stepline.grounding.pins import Pins, keep_pins, pin_marks
+from stepline.grounding.rounds import find_rounds
 from stepline.grounding.sights import Sights, covered_shares
 from stepline.grounding.spans import Placement
 from stepline.manual import Step
@@ -67,10 +68,13 @@ def decode(
         )
     else:
         model = model or Model.shipped()
-        reading = Reading(model, sights, pins)
+        rounds = find_rounds(sights.cells, sights.looks[-1], count)
+        lead = sights.until(rounds.lead_count) if rounds else sights
+        reading = Reading(model, lead, rounds.fold(pins) if rounds else pins)
         spans, cues = _read(reading, model, match_chance)
-        middles = (edges[:-1] + edges[1:]) / 2
-        chances = reading.chances[:, np.searchsorted(reading.cells.edges, middles) - 1]
+        spans = [rounds.spread(own) for own in spans] if rounds else spans
+        moments = rounds.twins if rounds else (edges[:-1] + edges[1:]) / 2
+        chances = reading.chances[:, np.searchsorted(reading.cells.edges[1:-1], moments)]
         suggested = reading.most_helpful_pin()
     spans = keep_pins(spans, pins, edges)
     cues = [[Cue.PIN] if step in pins else own * bool(spans[step]) for step, own in enumerate(cues)]

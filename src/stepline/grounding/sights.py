@@ -66,6 +66,16 @@ class Sights:
     mentions: list[Mentions] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
 
+    def until(self, cell_count: int) -> Self:
+        """As if the video ended after that many cells."""
+        times, *at_edges = vars(self.cells).values()
+        return replace(
+            self,
+            cells=Cells(times[:cell_count], *(own[: cell_count + 1] for own in at_edges)),
+            looks=[rows[:cell_count] for rows in self.looks],
+            views=[own._replace(cell_rows=own.cell_rows[:cell_count]) for own in self.views],
+        )
+
     def merged(self, cell_count: int) -> Self:
         """With about that many cells, each the mean of those that it replaces."""
         cells, firsts = merge_cells(self.cells, cell_count)

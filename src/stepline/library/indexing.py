@@ -11,6 +11,7 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._pipeline import Job, Settings
+from stepline._quality import EFFORTS
 from stepline.aligning.examples import require_same_length
 from stepline.catalogue.entry import Entry, Listing, Pictures, StepSource, Vectors
 from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
@@ -76,7 +77,7 @@ def content_id(path: Path, cache: Cache) -> str:
 def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pictures]:
     """Raises `InputError` if the video cannot be read, or is not the timeline's."""
     cache, name = encoders.cache, video_id(path, encoders.cache)
-    video = scan_video(path, cache)
+    video = scan_video(path, cache, EFFORTS["best"].decoded_pixels)
     duration = round(video.changes.duration_seconds, 6)
     if isinstance(steps.given, Timeline):
         require_same_length(path, duration, steps.given.video.duration)
@@ -89,7 +90,9 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     ]
 
     if isinstance(steps.given, Manual):
-        placed = Job(steps.given, Settings(encoders=encoders.pictures)).run(path).timeline.steps
+        # Every frame has been encoded already, so nothing would be saved by a lower quality.
+        settings = Settings(encoders=encoders.pictures, quality="best")
+        placed = Job(steps.given, settings).run(path).timeline.steps
     elif isinstance(steps.given, Timeline):
         placed = steps.given.steps
     else:

@@ -9,12 +9,14 @@ from scipy import ndimage
 
 from stepline._arrays import Floats, Integers
 
-_FRAMES_PER_STEP = 6
+_USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
 _MAX_FRAMES = 900
 _MIN_PERIOD_SECONDS = 1 / 8
 # Steps differ in length, so a long video is sampled more densely than its mean step needs.
 _MAX_PERIOD_SECONDS = 8.0
+# The same for every period, so that another one asks for the same frames.
+_MAX_MOVE_SECONDS = 1.0
 
 # A difference this small is a moving pointer or noise, however still the picture around it.
 _DIFFERENCE_FLOOR = 0.02
@@ -63,22 +65,32 @@ class Cells:
     stillness: Floats
 
 
-def sampling_period_seconds(duration_seconds: float, step_count: int) -> float:
-    """The time between samples that gives a step of mean length 6 to 12 frames.
+def sampling_period_seconds(
+    duration_seconds: float, step_count: int, frames_per_step: int = _USUAL_FRAMES_PER_STEP
+) -> float:
+    """The time between samples that gives a step of mean length that many frames, or up to twice.
 
     It is a power of two. An edited manual therefore asks for the same frames again, or for every
     second one, or for those in between as well, and the cache serves what it has.
     """
-    wanted = max(_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
+    wanted = max(_USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
     period = min(duration_seconds / wanted, _MAX_PERIOD_SECONDS)
     period = max(period, 2 * duration_seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_PERIOD_SECONDS)
-    return 2.0 ** math.floor(math.log2(period))
+    return 2.0 ** math.floor(math.log2(period * _USUAL_FRAMES_PER_STEP / frames_per_step))
 
 
-def divide_into_cells(changes: Changes, period_seconds: float) -> Cells:
-    """A cell for each period, and one more for each shot that those would miss."""
+def divide_into_cells(
+    changes: Changes, period_seconds: float, cheap_times: Floats | None = None
+) -> Cells:
+    """A cell for each period, and one more for each shot that those would miss.
+
+    A sample moves to one of the `cheap_times`, if one is near.
+    """
     strengths = changes.cut_strengths()
     grid = np.arange(0.0, changes.duration_seconds, period_seconds)
+    if cheap_times is not None and period_seconds >= 2 * _MAX_MOVE_SECONDS:
+        nearest = cheap_times[np.searchsorted((cheap_times[:-1] + cheap_times[1:]) / 2, grid)]
+        grid = np.unique(np.where(np.abs(nearest - grid) <= _MAX_MOVE_SECONDS, nearest, grid))
     samples = np.union1d(grid, _missed_shots(changes.times, strengths, grid))
     motion = _motion(changes.differences, len(samples))
 
@@ -95,6 +107,14 @@ def divide_into_cells(changes: Changes, period_seconds: float) -> Cells:
             rows.append(((early + late) / 2, strengths[strongest], -motion[first:last].mean()))
     rows.append((changes.duration_seconds, 0.0, 0.0))
     return Cells(samples, *np.array(rows).T)
+
+
+def joined_cells(early: Cells, late: Cells, seconds: float) -> Cells:
+    """Of two divisions of one video, the first up to about `seconds` and the second from there."""
+    last = int(np.abs(late.edges - seconds).argmin())
+    count = np.searchsorted(early.sample_times, late.edges[last])
+    pairs = zip(vars(early).values(), vars(late).values(), strict=True)
+    return Cells(*(np.concatenate([first[:count], second[last:]]) for first, second in pairs))
 
 
 def merge_cells(cells: Cells, count: int) -> tuple[Cells, Integers]:

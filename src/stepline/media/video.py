@@ -1,5 +1,6 @@
 """Streaming frames from a video file, upright and timed as a player would show them."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -16,6 +18,7 @@ from PIL import Image
 from stepline._files import files_below, require_file
 from stepline.errors import InputError
 from stepline.media.containers import open_media
+from stepline.media.skimming import Packets
 
 VIDEO_SUFFIXES = frozenset(
     {
@@ -36,6 +39,7 @@ VIDEO_SUFFIXES = frozenset(
 
 # Absorbs the rounding of a timestamp that should equal the time asked for.
 _TOLERANCE_SECONDS = 1e-4
+_MAX_REORDER_SECONDS, _SKIP_MARGIN_SECONDS = 3.0, 0.2
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
 _ORDER_HINT = "(the video comes first, then the manual)"
@@ -62,6 +66,7 @@ class VideoReader:
         self.path = path
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
+        self._wanted_seconds = 0.0
         self._resources = ExitStack()
         self._open()
         start = self._container.start_time
@@ -87,17 +92,36 @@ class VideoReader:
         """The usual number of frames a second."""
         return Fraction(self._stream.guessed_rate or 25)
 
-    def frames(self) -> Iterator[TimedFrame]:
-        """Every frame from the current position on, in the order shown."""
+    @property
+    def header_pixels(self) -> float:
+        """Over all frames, going by the header. Infinite if that gives no length."""
+        context, seconds = self._stream.codec_context, self.header_duration_seconds or math.inf
+        return max(context.width * context.height, 1) * seconds * float(self.frame_rate)
+
+    def packets(self) -> Packets | None:
+        """Read to the end without decoding. None if only decoding can tell the frames' times."""
+        if self._origin is None or not self._is_stamped:
+            return None
+        rows, usual_seconds, end = [], 1 / float(self.frame_rate), 0.0
+        for packet, seconds in self._demux():
+            if packet.size and not packet.is_discard:
+                if packet.pts is None or packet.is_corrupt or seconds < end - _MAX_REORDER_SECONDS:
+                    return None
+                rows.append((max(seconds, 0), packet.size, packet.is_keyframe))
+                end = max(
+                    end,
+                    seconds + (float((packet.duration or 0) * packet.time_base) or usual_seconds),
+                )
+        times, sizes, is_key = np.array(sorted(rows)).reshape(-1, 3).T
+        return None if self.damaged_seconds else Packets(times, sizes, np.flatnonzero(is_key), end)
+
+    def frames(self, only_keys: bool = False) -> Iterator[TimedFrame]:
+        """Every frame, or key frame, from the current position on, in the order shown."""
         shift = 0.0
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
-        # AVI numbers its frames in the order stored, which is not the order shown.
-        is_stamped = (
-            self._container.format.name != "avi" or not self._stream.codec_context.has_b_frames
-        )
-        for frame in self._decode():
-            if not is_stamped:
+        for frame in self._decode(only_keys):
+            if not self._is_stamped:
                 frame.pts = None
             if self._origin is None:
                 self._origin = frame.time or 0.0
@@ -120,6 +144,7 @@ class VideoReader:
         frames = self.frames()
         shown, upcoming = self._first(frames), next(frames, None)
         for time in times:
+            self._wanted_seconds = time if self._is_stamped else 0.0
             passed = bisect_right(seek_points, time)
             if passed and upcoming is not None and seek_points[passed - 1] > upcoming.start + 1:
                 frames, shown, landed = self._seek(seek_points[passed - 1])
@@ -159,6 +184,11 @@ class VideoReader:
         """Raise `InputError` unless a frame can be decoded."""
         self._first(self.frames())
 
+    @property
+    def _is_stamped(self) -> bool:
+        # AVI numbers its frames in the order stored, which is not the order shown.
+        return self._container.format.name != "avi" or not self._stream.codec_context.has_b_frames
+
     def _open(self) -> None:
         self._resources.close()
         try:
@@ -182,21 +212,38 @@ class VideoReader:
                 return stream
         raise InputError(self.path, "the file has no video track")
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
+    def _demux(self) -> Iterator[tuple["av.Packet[VideoStream]", float]]:
+        """The picture's packets with their times."""
         seconds = 0.0
         try:
             for packet in self._container.demux(self._stream, *self._container.streams.audio[:1]):
-                if packet.pts is not None and packet.time_base is not None:
-                    seconds = float(packet.pts * packet.time_base) - (self._origin or 0)
-                if packet.stream.type == "audio":
+                if packet.pts is not None and (tick := packet.time_base) is not None:
+                    seconds = packet.pts * tick.numerator / tick.denominator - (self._origin or 0)
+                if packet.stream_index == self._stream.index:
+                    yield packet, seconds
+                else:
                     self.sound_end_seconds = max(self.sound_end_seconds, seconds)
-                    continue
-                try:
-                    yield from self._stream.decode(packet)
-                except av.FFmpegError:
-                    self.damaged_seconds.append(seconds)
         except av.FFmpegError:
             self.damaged_seconds.append(seconds)
+
+    def _decode(self, only_keys: bool) -> Iterator[av.VideoFrame]:
+        context, latest = self._stream.codec_context, 0.0
+        for packet, seconds in self._demux():
+            if only_keys and packet.size and not packet.is_keyframe:
+                continue
+            if seconds < latest - _MAX_REORDER_SECONDS:
+                self._wanted_seconds = 0.0  # Joined files may start their timestamps again.
+            latest = seconds
+            # A frame that no other one builds on is needed only when it is to be shown.
+            if self._wanted_seconds and packet.pts is not None and packet.duration:
+                gone = seconds + float(packet.duration * packet.time_base) + _SKIP_MARGIN_SECONDS
+                context.skip_frame = "NONREF" if gone < self._wanted_seconds else "DEFAULT"
+            else:
+                context.skip_frame = "DEFAULT"
+            try:
+                yield from self._stream.decode(packet)
+            except av.FFmpegError:
+                self.damaged_seconds.append(seconds)
 
     def _first(self, frames: Iterator[TimedFrame]) -> TimedFrame:
         first = next(frames, None)

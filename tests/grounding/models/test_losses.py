@@ -1,5 +1,5 @@
 import math
-from itertools import permutations
+from itertools import combinations, permutations
 
 import pytest
 import torch
@@ -14,7 +14,7 @@ from stepline.grounding.models.settings import CompositeSettings
 CPU = torch.device("cpu")
 
 
-@given(st.integers(0, 1000), st.integers(1, 4), st.integers(1, 4))
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 3, 4, 7]), st.integers(1, 4))
 def test_matching_is_as_cheap_as_brute_force(seed, query_count, span_count):
     random = torch.Generator().manual_seed(seed)
     costs = torch.randn(6, query_count, span_count, generator=random)
@@ -28,12 +28,11 @@ def test_matching_is_as_cheap_as_brute_force(seed, query_count, span_count):
                 float(costs[group, query, span]) for query, span in zip(queries, spans, strict=True)
             )
             for queries in permutations(range(query_count), pair_count)
-            for spans in permutations(real, pair_count)
+            for spans in combinations(real, pair_count)
         )
-        own = matches.groups == group
-        queries, spans = matches.queries[own].tolist(), matches.spans[own].tolist()
+        queries, spans = matches[group].nonzero().T.tolist()
         assert len(set(queries)) == len(set(spans) & set(real)) == len(spans) == pair_count
-        assert float(costs[matches][own].sum()) == pytest.approx(cheapest, abs=1e-5)
+        assert float(costs[group][matches[group]].sum()) == pytest.approx(cheapest, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import pytest
 import torch
 from torch.nn.functional import conv2d, normalize
 
-from stepline.grounding.models.batches import resample_rows, stack_truth
+from stepline.grounding.models.batches import resample_rows, stack_inputs, stack_truth
 from stepline.grounding.models.contrastive import Clips, FeatureAligner
 from stepline.grounding.models.events import pseudo_events
 from stepline.grounding.models.layers import position_code
-from stepline.grounding.models.settings import TanSettings
+from stepline.grounding.models.settings import CompositeSettings, TanSettings
 from stepline.grounding.models.tan import Tan
 
 
@@ -73,3 +73,15 @@ def test_contrastive_losses_ignore_padded_steps():
     for name, loss in aligner(clips).items():
         assert loss.item() > 0
         assert aligner(padded)[name].item() == pytest.approx(loss.item(), rel=1e-5)
+
+
+def test_features_kept_as_tensors_make_the_same_batch_as_arrays():
+    random, settings = np.random.default_rng(0), CompositeSettings(rows=8)
+    videos, manuals = (
+        [random.random((n, 3), np.float32) for n in own] for own in ((5, 21), (2, 4))
+    )
+    tensors = (list(map(torch.from_numpy, own)) for own in (videos, manuals))
+    cpu = torch.device("cpu")
+    torch.testing.assert_close(
+        stack_inputs(*tensors, settings, cpu), stack_inputs(videos, manuals, settings, cpu)
+    )

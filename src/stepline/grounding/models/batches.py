@@ -1,7 +1,8 @@
 """What a network is given, and apart from that, what it should answer."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -11,6 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 from stepline._arrays import Floats
 from stepline.grounding.metrics import Interval
 from stepline.grounding.models.settings import RowSettings
+
+Rows: TypeAlias = Floats | Tensor
 
 
 class Inputs(NamedTuple):
@@ -64,12 +67,25 @@ def resample_rows(rows: Floats, count: int) -> Floats:
     return sums / sizes[:, None].astype(np.float32)
 
 
+def keep_on(device: torch.device, arrays: Sequence[Floats]) -> Sequence[Rows]:
+    """The arrays as tensors on a CUDA card with room for them, so that batches need no copying."""
+    size_bytes = 4 * sum(own.size for own in arrays)
+    if device.type != "cuda" or size_bytes > torch.cuda.mem_get_info(device)[0] / 2:
+        return arrays
+    return [_as_tensor(own).to(device) for own in arrays]
+
+
 def stack_inputs(
-    videos: Sequence[Floats], manuals: Sequence[Floats], settings: RowSettings, device: torch.device
+    videos: Sequence[Rows], manuals: Sequence[Rows], settings: RowSettings, device: torch.device
 ) -> Inputs:
     """A batch of videos [T, D] with their steps [M, E]."""
     if settings.length == "resample":
-        videos = [resample_rows(rows, settings.rows) for rows in videos]
+        videos = [
+            _resampling(len(rows), settings.rows, device) @ rows
+            if isinstance(rows, Tensor)
+            else resample_rows(rows, settings.rows)
+            for rows in videos
+        ]
     return Inputs(*pad_rows(videos, device), *pad_rows(manuals, device))
 
 
@@ -86,9 +102,20 @@ def stack_truth(spans: Sequence[Sequence[Sequence[Interval]]], device: torch.dev
     return Truth(torch.from_numpy(padded).to(device), torch.from_numpy(mask).to(device))
 
 
-def pad_rows(arrays: Sequence[Floats], device: torch.device) -> tuple[Tensor, Tensor]:
+def pad_rows(arrays: Sequence[Rows], device: torch.device) -> tuple[Tensor, Tensor]:
     """[B, N, D] and its mask [B, N], from B arrays of up to N rows."""
-    tensors = [torch.from_numpy(np.require(rows, np.float32, ["C", "W"])) for rows in arrays]
-    padded = pad_sequence(tensors, batch_first=True)
+    padded = pad_sequence(list(map(_as_tensor, arrays)), batch_first=True)
     mask = torch.arange(padded.shape[1]) < torch.tensor([len(rows) for rows in arrays])[:, None]
     return padded.to(device), mask.to(device)
+
+
+def _as_tensor(rows: Rows) -> Tensor:
+    if isinstance(rows, Tensor):
+        return rows
+    return torch.from_numpy(np.require(rows, np.float32, ["C", "W"]))
+
+
+@lru_cache(maxsize=256)
+def _resampling(length: int, count: int, device: torch.device) -> Tensor:
+    """[count, length] `resample_rows` as a matrix."""
+    return _as_tensor(resample_rows(np.eye(length, dtype=np.float32), count)).to(device)

@@ -77,8 +77,8 @@ class CompositeDecoder(Network):
         outputs = []
         for layer in self.layers:
             stream = layer(stream, scene)
-            outputs.append(stream.unflatten(1, (-1, len(self.queries)))[inputs.step_mask])
-        normed = self.norm(torch.stack(outputs))
+            outputs.append(stream.unflatten(1, (-1, len(self.queries))))
+        normed = self.norm(torch.stack(outputs)[:, inputs.step_mask])
         spans = layers.start_and_end(self.span_head(normed).float().sigmoid())
         return spans, self.score_head(normed)[..., 0]
 

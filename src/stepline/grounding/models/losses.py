@@ -6,7 +6,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from stepline.grounding.guesses import Guess
 from stepline.grounding.models.batches import Truth
-from stepline.grounding.models.matching import Matches, match
+from stepline.grounding.models.matching import match
 from stepline.grounding.models.network import Losses, to_guesses
 from stepline.grounding.models.settings import ScoredQuerySettings, TransformerSettings
 
@@ -27,7 +27,7 @@ def iou_and_giou(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
 
 def matched_span_losses(
     spans: Tensor, chances: Tensor, truth: Truth, settings: TransformerSettings
-) -> tuple[Losses, Matches]:
+) -> tuple[Losses, Tensor]:
     """The L1 and gIoU losses, averaged within each group and then over the groups with a span.
 
     Args:
@@ -35,16 +35,18 @@ def matched_span_losses(
         chances: [G, Q, S or 1] that a prediction is right, which lowers its cost.
         truth: [G, S].
         settings: For the weights.
+
+    Returns:
+        The losses, and the pairs [G, Q, S] from `match`.
     """
     predicted, true = spans[:, :, None], truth.spans[:, None]
     l1 = settings.l1_weight * (predicted - true).abs().sum(dim=-1)
     giou = settings.giou_weight * (1 - iou_and_giou(predicted, true)[1])
-    matches = match(l1 + giou - settings.score_weight * chances, truth.mask)
-    counts = matches.groups.bincount(minlength=len(spans))
-    shares = 1 / (counts[matches.groups] * counts.count_nonzero())
+    pairs = match(l1 + giou - settings.score_weight * chances, truth.mask)
+    counts = pairs.sum(dim=(1, 2), keepdim=True)
+    shares = pairs / (counts * counts.count_nonzero()).clamp(min=1)
     # The cost adds the errors at both ends; the loss is their mean.
-    losses = {"l1": (l1[matches] * shares).sum() / 2, "giou": (giou[matches] * shares).sum()}
-    return losses, matches
+    return {"l1": (l1 * shares).sum() / 2, "giou": (giou * shares).sum()}, pairs
 
 
 def sum_over_layers(layers: list[Losses], auxiliary: bool) -> Losses:
@@ -70,10 +72,12 @@ class ScoredQueries(nn.Module):
         for layer_spans, layer_logits in zip(spans, logits.float(), strict=True):
             # The release matches on the logits before its scale.
             chances = layer_logits.sigmoid() if self._is_binary else layer_logits.softmax(dim=1)
-            losses, matches = matched_span_losses(
+            losses, pairs = matched_span_losses(
                 layer_spans, chances[..., None], truth, self._settings
             )
-            score = self._settings.score_weight * self._score_loss(layer_logits, matches)
+            score = self._settings.score_weight * self._score_loss(
+                layer_logits, pairs.any(dim=2).float()
+            )
             layers.append(losses | {"score": score})
         return sum_over_layers(layers, self._settings.auxiliary_losses)
 
@@ -87,15 +91,14 @@ class ScoredQueries(nn.Module):
             chances = (logits[-1] * self.logit_scale).softmax(dim=1)
         return to_guesses(spans[-1], chances, self._counts_spans)
 
-    def _score_loss(self, logits: Tensor, matches: Matches) -> Tensor:
-        is_matched = torch.zeros_like(logits)
-        is_matched[matches.groups, matches.queries] = 1
+    def _score_loss(self, logits: Tensor, is_matched: Tensor) -> Tensor:
         if self._is_binary:
             weights = is_matched + (1 - is_matched) * self._settings.background_weight
             return binary_cross_entropy_with_logits(logits, is_matched, weights)
-        is_present = is_matched.any(dim=1)
-        one_matched = is_matched[is_present].multinomial(1)[:, 0]
-        return cross_entropy(logits[is_present] * self.logit_scale, one_matched)
+        is_present = is_matched.amax(dim=1)
+        one_matched = (is_matched * (1 + torch.rand_like(is_matched))).argmax(dim=1)
+        losses = cross_entropy(logits * self.logit_scale, one_matched, reduction="none")
+        return (losses * is_present).sum() / is_present.sum().clamp(min=1)
 
 
 def saliency_loss(saliency: Tensor, coverage: Tensor, row_mask: Tensor) -> Tensor:

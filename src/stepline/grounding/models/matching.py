@@ -1,35 +1,47 @@
 """The one matcher: which prediction answers for which true span."""
 
-from typing import NamedTuple
+import math
+from functools import cache
+from itertools import permutations
 
 import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
+from torch.nn.functional import pad
+
+_MAX_TRIED_PAIRINGS = 1000
 
 
-class Matches(NamedTuple):
-    """Three index tensors [P]: in a group, a query is paired with a true span."""
-
-    groups: Tensor
-    queries: Tensor
-    spans: Tensor
-
-
-def match(costs: Tensor, span_mask: Tensor) -> Matches:
-    """The cheapest one-to-one pairs within each of G groups, by the Hungarian method.
+def match(costs: Tensor, span_mask: Tensor) -> Tensor:
+    """[G, Q, S] marks the cheapest one-to-one pairs of queries and spans within each of G groups.
 
     `costs` is [G, Q, S] and `span_mask` [G, S]. Spans beyond Q stay unmatched.
     """
-    mask = span_mask.cpu().numpy()
     # A run that diverges is stopped by its loss, with a better message than SciPy's.
-    values = np.nan_to_num(costs.detach().float().cpu().numpy())
-    counts = mask.sum(axis=1)
-    # Most steps have one span, and need no search.
-    groups, spans = np.nonzero(mask & (counts == 1)[:, None])
-    pairs = [np.stack([groups, values[groups, :, spans].argmin(axis=1), spans])]
-    for group in np.flatnonzero(counts > 1):
-        real = np.flatnonzero(mask[group])
-        queries, chosen = linear_sum_assignment(values[group][:, real])
-        pairs.append(np.stack([np.full_like(queries, group), queries, real[chosen]]))
-    return Matches(*torch.from_numpy(np.concatenate(pairs, axis=1)).to(costs.device))
+    costs = costs.detach().float().nan_to_num()
+    if math.perm(max(costs.shape[1:]), costs.shape[1]) <= _MAX_TRIED_PAIRINGS:
+        return _best_of_all(costs, span_mask)
+    values, pairs = costs.cpu().numpy(), np.zeros(costs.shape, bool)
+    for group, mask in enumerate(span_mask.cpu().numpy()):
+        queries, chosen = linear_sum_assignment(values[group][:, mask])
+        pairs[group, queries, np.flatnonzero(mask)[chosen]] = True
+    return torch.from_numpy(pairs).to(costs.device)
+
+
+def _best_of_all(costs: Tensor, span_mask: Tensor) -> Tensor:
+    """With few queries, every pairing is tried at once, and a GPU need not wait for the host."""
+    _, query_count, span_count = costs.shape
+    # Every real pair is a gain, so as many are made as can be.
+    gains = (costs.amax(dim=(1, 2), keepdim=True) + 1 - costs) * span_mask[:, None]
+    gains = pad(gains, (0, max(query_count - span_count, 0)))
+    pairings = _pairings(query_count, gains.shape[2], costs.device)
+    totals = gains.gather(2, pairings.T.expand(len(gains), -1, -1)).sum(dim=1)
+    chosen = pairings[totals.argmax(dim=1)]
+    return (chosen[..., None] == torch.arange(span_count, device=costs.device)) & span_mask[:, None]
+
+
+@cache
+def _pairings(query_count: int, span_count: int, device: torch.device) -> Tensor:
+    """[P, Q] each query's span."""
+    return torch.tensor(list(permutations(range(span_count), query_count)), device=device)

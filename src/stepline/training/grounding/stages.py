@@ -10,7 +10,14 @@ import torch
 from stepline._arrays import Floats
 from stepline.datasets.examples import Example
 from stepline.errors import InputError
-from stepline.grounding.models.batches import Inputs, Truth, pad_rows, stack_inputs, stack_truth
+from stepline.grounding.models.batches import (
+    Inputs,
+    Truth,
+    keep_on,
+    pad_rows,
+    stack_inputs,
+    stack_truth,
+)
 from stepline.grounding.models.contrastive import Clips, FeatureAligner
 from stepline.grounding.models.grounder import Grounder
 from stepline.grounding.statistics import THRESHOLDS
@@ -93,14 +100,15 @@ def _alignment_stage(
 def _grounding_stage(grounder: Grounder, material: Material, config: GroundingConfig) -> Stage:
     """Trained on sliding windows, and validated on whole videos with whole manuals."""
     samples = []
-    for example in material.train:
-        features = grounder.prepare(example.video_rows, example.step_rows)
+    prepared = [grounder.prepare(own.video_rows, own.step_rows) for own in material.train]
+    kept = keep_on(grounder.device, [rows for pair in prepared for rows in pair])
+    for example, *features in zip(material.train, kept[::2], kept[1::2], strict=True):
         spans = true_spans(example.video, config)
         for window in sliding_windows(
             len(features[0]), material.seconds_per_row, spans, config.sampler
         ):
             pieces = window.one_step_each() if grounder.network.one_step_at_a_time else [window]
-            samples += [(*features, piece) for piece in pieces]
+            samples += [(features[0], features[1], piece) for piece in pieces]
     if not samples:
         raise InputError("sampler.min_piece_seconds", "no span in the training features is longer")
 

@@ -1,0 +1,40 @@
+"""The three points on the curve between speed and accuracy."""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias
+
+from stepline.errors import InputError
+
+Quality: TypeAlias = Literal["fast", "balanced", "best"]
+
+
+class Effort(NamedTuple):
+    """How much work `align` does.
+
+    Attributes:
+        decoded_pixels: A video with more, over all its frames, is skimmed for its cuts.
+        frames_per_step: A step of mean length is seen in this many frames, or up to twice as many.
+        close_looks_per_step: How many of them the large encoder sees, if a small one sees all.
+        low_precision: Whether encoders compute in 16 or 8 bits, where that is quicker.
+        read_frames_per_step: How many are read for text on screen, if there is any.
+    """
+
+    decoded_pixels: float
+    frames_per_step: int
+    close_looks_per_step: float
+    low_precision: bool
+    read_frames_per_step: int
+
+
+EFFORTS: dict[str, Effort] = {
+    "fast": Effort(5e8, 3, 1.5, True, 0),
+    "balanced": Effort(4e9, 6, 3, True, 3),
+    "best": Effort(math.inf, 6, math.inf, False, 3),
+}
+
+
+def effort_of(quality: str) -> Effort:
+    """Raises `InputError` for an unknown name."""
+    if quality not in EFFORTS:
+        raise InputError("quality", f"expected fast, balanced or best, got {quality!r}")
+    return EFFORTS[quality]

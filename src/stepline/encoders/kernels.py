@@ -1,0 +1,78 @@
+"""Linear layers in the number format that a device is quickest at."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Self, TypeAlias
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Linear: TypeAlias = Callable[[Tensor], Tensor]
+
+
+class Arithmetic(NamedTuple):
+    """Where and how a network computes. `weight_levels` is zero unless products are in 8 bits."""
+
+    device: torch.device
+    dtype: torch.dtype = torch.float32
+    weight_levels: int = 0
+
+    @classmethod
+    def quickest(cls, device: torch.device) -> Self:
+        """The lowest precision that this device has fast instructions for."""
+        if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
+            return cls(device, torch.bfloat16)
+        if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+            return cls(device)
+        # The first also tells whether the user has ruled out the newer instructions.
+        widest, features = torch.backends.cpu.get_cpu_capability(), torch.cpu.get_capabilities()
+        if widest == "AVX512" and features.get("avx512_bf16"):
+            return cls(device, torch.bfloat16)
+        if not widest.startswith("AVX"):
+            return cls(device)
+        # Without VNNI, pairs of products are added in 16 bits, and would overflow.
+        has_vnni = features.get("avx512_vnni" if widest == "AVX512" else "avx_vnni")
+        return cls(device, weight_levels=127 if has_vnni else 63)
+
+    def place(self, values: Tensor) -> Tensor:
+        """On the device, in its format."""
+        return values.to(self.device, self.dtype)
+
+    def linear(self, weight: Tensor, bias: Tensor) -> Linear:
+        """From [..., K] to [..., N], for a `weight` [N, K]."""
+        if self.weight_levels:
+            return _EightBitLinear(weight, bias, self.weight_levels)
+        return partial(functional.linear, weight=self.place(weight), bias=self.place(bias))
+
+
+class _EightBitLinear:
+    """Every token has a range of its own, so a picture's vector does not depend on its batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, levels: int) -> None:
+        # Inputs with small weights tend to be large, so the two meet half way (as in SmoothQuant).
+        self._balance = weight.norm(dim=0).clamp(min=1e-6).sqrt()
+        weight = weight / self._balance
+        peaks = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1))
+        self._scales = peaks.clamp(min=1e-12) / levels
+        rounded = weight.div_(self._scales[:, None]).round_()
+        self._offsets = torch.stack([rounded.sum(dim=1) * self._scales, bias])
+        self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
+        self._zero_points = torch.zeros(len(weight), dtype=torch.long)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        tokens = values.flatten(0, -2) * self._balance
+        lows = tokens.amin(dim=1, keepdim=True)
+        steps = (tokens.amax(dim=1, keepdim=True) - lows).clamp_(min=1e-6) / 254
+        # Zero needs a code of its own: most inputs are near it, and their errors would add up.
+        lows = (lows / steps).floor_() * steps
+        # Casting truncates, so half a step is added. It is quickest by way of 16 bits.
+        codes = tokens.sub_(lows - steps / 2).div_(steps).to(torch.int16).to(torch.uint8)
+        # fmt: off
+        products = torch.ops.onednn.qlinear_pointwise(
+            codes, 1.0, 0, self._packed, self._scales, self._zero_points, None,
+            1.0, 0, torch.float32, "none", [], "",
+        )
+        # fmt: on
+        products.mul_(steps).addmm_(functional.pad(lows, (0, 1), value=1), self._offsets)
+        return products.unflatten(0, values.shape[:-1])

@@ -1,0 +1,43 @@
+"""Decoding frames on other cores while the last ones are being encoded."""
+
+import math
+import os
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+from PIL import Image
+
+from stepline.media.scan import ScannedVideo
+
+_BATCH = 8
+# Each decoder has threads of its own.
+_CORES_PER_DECODER, _MAX_DECODERS, _MIN_FRAMES_PER_DECODER = 2, 8, 32
+
+Batch = dict[float, Image.Image]
+
+
+def decoded_ahead(video: ScannedVideo, times: list[float], max_side_px: int) -> Iterator[Batch]:
+    """The pictures at `times`, which must increase, in batches that draw on the whole video.
+
+    Each decoder works through a part of its own. More cores thus also mean larger batches, which
+    is what a GPU wants.
+    """
+    decoder_count = min((os.cpu_count() or 1) // _CORES_PER_DECODER, _MAX_DECODERS)
+    size = max(math.ceil(len(times) / max(decoder_count, 1)), _MIN_FRAMES_PER_DECODER)
+    with ExitStack() as stack:
+        parts = [
+            stack.enter_context(closing(_batches(video, times[first : first + size], max_side_px)))
+            for first in range(0, len(times), size)
+        ]
+        pool = stack.enter_context(ThreadPoolExecutor(len(parts) or 1))
+        coming = [pool.submit(next, own, None) for own in parts]
+        while batch := {at: own for done in coming for at, own in (done.result() or {}).items()}:
+            coming = [pool.submit(next, own, None) for own in parts]
+            yield batch
+
+
+def _batches(video: ScannedVideo, times: list[float], max_side_px: int) -> Generator[Batch]:
+    pictures = video.pictures_at(times, max_side_px)
+    for first in range(0, len(times), _BATCH):
+        yield dict(zip(times[first : first + _BATCH], pictures, strict=False))
