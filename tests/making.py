@@ -7,9 +7,12 @@ import av
 import numpy as np
 from PIL import Image, ImageColor
 
+from stepline._quality import EFFORTS
+
 HOSTILE = '</script><img src=x onerror="window.attacked=1"> {{ 7 * 7 }} &amp; 橋'
 SHOTS = [("red", 2.3), ("lime", 4.1), ("blue", 1.2), ("yellow", 3.4)]
 SHOT_TIMES = [(0.0, 2.3), (2.3, 6.4), (6.4, 7.6), (7.6, 11.0)]
+SKIMMING = EFFORTS["balanced"]._replace(decoded_pixels=0, decoded_share=0.6)
 
 
 def write_video(path, pictures, times=None, codec="libx264", rotation=0, aspect=None, **options):

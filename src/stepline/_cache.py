@@ -4,7 +4,9 @@ import hashlib
 import json
 import logging
 import os
-import zipfile
+import re
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,8 +20,13 @@ from stepline._files import file_digest, replacing
 _logger = logging.getLogger(__name__)
 
 _FORMAT_FOLDER = "v1"
+_OWN_NAME = re.compile(r"(\.[0-9a-f]{32}|[0-9a-f]{64}(-\d+)?)\.\w+")
 # Hashing a smaller file takes no noticeable time.
 _REMEMBER_DIGEST_BYTES = 100_000_000
+# No checksum covers a ZIP's directory, so damage there can hide an array.
+_COUNT_KEY = "array count"
+# A temporary file that is older belongs to a run that was killed.
+_ABANDONED_SECONDS = 24 * 3600
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,9 +56,13 @@ class Cache:
             return None
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
-                return dict(entry)
-        except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+                arrays = dict(entry)
+        except Exception:  # A changed byte in a ZIP's or an array's header can raise anything.
             return None
+        # The time of last use, for `trim`.
+        with suppress(OSError):
+            os.utime(path)
+        return arrays if arrays.pop(_COUNT_KEY, None) == len(arrays) else None
 
     def store(self, arrays: Arrays, kind: str, *key: object) -> None:
         """Keep `arrays`. A cache that cannot be written costs a warning, never the result."""
@@ -60,7 +71,7 @@ class Cache:
             return
         try:
             with replacing(path) as temporary:
-                np.savez(temporary, allow_pickle=False, **arrays)
+                np.savez(temporary, allow_pickle=False, **arrays, **{_COUNT_KEY: len(arrays)})
         except OSError as error:
             _logger.warning("%s: working without this cache (%s)", self.folder, error.strerror)
             self.folder = None
@@ -76,6 +87,32 @@ class Cache:
             entry = {"digest": np.array(file_digest(path))}
             self.store(entry, "digests", *key)
         return str(entry["digest"])
+
+    def sizes(self) -> dict[str, list[int]]:
+        """Each entry's bytes, by kind."""
+        sizes: dict[str, list[int]] = {}
+        for path, status in sorted(self._files().items()):
+            sizes.setdefault(path.parent.name, []).append(status.st_size)
+        return sizes
+
+    def trim(self, max_bytes: float) -> None:
+        """Delete the entries that were used longest ago, until the rest fit."""
+        files = self._files()
+        excess = sum(own.st_size for own in files.values()) - max_bytes
+        for path, status in sorted(files.items(), key=lambda own: own[1].st_mtime):
+            is_abandoned = time.time() - status.st_mtime > _ABANDONED_SECONDS
+            if is_abandoned if path.name.startswith(".") else excess > 0:
+                path.unlink(missing_ok=True)
+                excess -= status.st_size
+
+    def _files(self) -> dict[Path, os.stat_result]:
+        """Only those with names of ours, in case the folder is also used for something else."""
+        files = {}
+        for path in self.folder.glob("*/*") if self.folder else ():
+            if _OWN_NAME.fullmatch(path.name):
+                with suppress(FileNotFoundError):
+                    files[path] = path.stat()
+        return files
 
     def _path(self, kind: str, key: tuple[object, ...]) -> Path | None:
         if self.folder is None:

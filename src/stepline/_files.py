@@ -80,7 +80,12 @@ def read_text(path: Path) -> str:
 
 def read_prose(path: Path) -> str:
     """`read_text`, without the invisible things that come along when text is pasted."""
-    return _INVISIBLE.sub("", read_text(path)).replace("\u00a0", " ").replace("\u202f", " ")
+    return without_invisibles(read_text(path))
+
+
+def without_invisibles(text: str) -> str:
+    """No zero-width characters or colour codes, and only plain spaces."""
+    return _INVISIBLE.sub("", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def _decode(data: bytes) -> str:

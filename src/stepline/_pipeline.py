@@ -135,6 +135,8 @@ class Settings:
     device: str = "auto"
     use_cache: bool = True
     quality: str = "balanced"
+    pages: str | None = None
+    password: str | None = None
 
 
 class Job:
@@ -150,7 +152,9 @@ class Job:
             check_pictures(manual, "the manual")
         else:
             self._manual_path = Path(manual).resolve()
-            manual = read_manual(manual, cache=settings.use_cache)
+            manual = read_manual(
+                manual, pages=settings.pages, password=settings.password, cache=settings.use_cache
+            )
         self.manual, self._settings, self._cache = manual, settings, Cache.open(settings.use_cache)
         self._examples = [read_example(own, manual) for own in settings.examples]
 
@@ -201,9 +205,7 @@ class Job:
             earlier = Timeline.load(file)
         except InputError:
             return None  # Whatever is there is kept under another name.
-        seconds = scan_video(
-            video, self._cache, self._effort.decoded_pixels
-        ).changes.duration_seconds
+        seconds = scan_video(video, self._cache, self._effort).changes.duration_seconds
         return earlier if is_of_video(earlier, video, seconds) else None
 
     @cached_property

@@ -13,6 +13,7 @@ class Effort(NamedTuple):
 
     Attributes:
         decoded_pixels: A video with more, over all its frames, is skimmed for its cuts.
+        decoded_share: At most this much of a skimmed video is decoded, to check on likely cuts.
         frames_per_step: A step of mean length is seen in this many frames, or up to twice as many.
         close_looks_per_step: How many of them the large encoder sees, if a small one sees all.
         low_precision: Whether encoders compute in 16 or 8 bits, where that is quicker.
@@ -20,6 +21,7 @@ class Effort(NamedTuple):
     """
 
     decoded_pixels: float
+    decoded_share: float
     frames_per_step: int
     close_looks_per_step: float
     low_precision: bool
@@ -27,9 +29,9 @@ class Effort(NamedTuple):
 
 
 EFFORTS: dict[str, Effort] = {
-    "fast": Effort(5e8, 3, 1.5, True, 0),
-    "balanced": Effort(4e9, 6, 3, True, 3),
-    "best": Effort(math.inf, 6, math.inf, False, 3),
+    "fast": Effort(5e8, 0.15, 3, 1.5, True, 0),
+    "balanced": Effort(4e9, 0.35, 6, 3, True, 3),
+    "best": Effort(math.inf, 1, 6, math.inf, False, 3),
 }
 
 

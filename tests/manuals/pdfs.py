@@ -75,6 +75,23 @@ def stored_sideways(path):
     return path.with_name("sideways.pdf")
 
 
+def imposed(path, across, down):
+    """The same pages, several to a sheet."""
+    source, result = pdfium.PdfDocument(path), pdfium.PdfDocument.new()
+    for first in range(0, len(source), across * down):
+        sheet = result.new_page(across * WIDTH, down * HEIGHT)
+        for place in range(min(across * down, len(source) - first)):
+            content = source.page_as_xobject(first + place, result).as_pageobject()
+            row, column = divmod(place, across)
+            content.transform(
+                pdfium.PdfMatrix().translate(column * WIDTH, (down - 1 - row) * HEIGHT)
+            )
+            sheet.insert_obj(content)
+        sheet.gen_content()
+    result.save(path.with_name("imposed.pdf"))
+    return path.with_name("imposed.pdf")
+
+
 def box_error(step, x, y, width, height):
     """How far, in points, the step's box is from the given one at its worst corner."""
     left, top, right, bottom = step.box

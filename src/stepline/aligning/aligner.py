@@ -116,7 +116,7 @@ class Aligner:
 
     def scan(self, path: Path) -> ScannedVideo:
         """As thoroughly as the effort allows."""
-        return scan_video(path, self._cache, self._effort.decoded_pixels)
+        return scan_video(path, self._cache, self._effort)
 
     @cached_property
     def _manual_rows(self) -> list[_Rows]:

@@ -12,6 +12,8 @@ from stepline.cli.options import (
     JsonOption,
     ManualArgument,
     NoCacheOption,
+    PagesOption,
+    PasswordOption,
     output_option,
 )
 from stepline.errors import InputError
@@ -47,6 +49,8 @@ def align(
             readable=False,
         ),
     ] = None,
+    pages: PagesOption = None,
+    password: PasswordOption = None,
     as_json: JsonOption = False,
     quality: Annotated[Quality, typer.Option(help="Trade speed for accuracy.")] = "balanced",
     device: DeviceOption = "auto",
@@ -72,7 +76,9 @@ def align(
 
     folder = output or Path(f"{video.resolve().stem if video.is_dir() else video.stem}-timeline")
     require_output_folder(folder)
-    settings = Settings(example or (), encoder or None, model, device, not no_cache, quality)
+    settings = Settings(
+        example or (), encoder or None, model, device, not no_cache, quality, pages, password
+    )
     if video.is_dir():
         if pin or subtitles:
             raise InputError(video, "this is a folder, but --pin and --subtitles are for one video")

@@ -7,13 +7,15 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
-from stepline.cli import data, library, training, viewing
+from stepline.cli import caching, data, library, training, viewing
 from stepline.cli.aligning import align
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
     ManualArgument,
     NoCacheOption,
+    PagesOption,
+    PasswordOption,
     output_option,
 )
 
@@ -52,6 +54,8 @@ def steps(
     output: Annotated[Path | None, output_option("MANUAL-steps")] = None,
     as_json: JsonOption = False,
     no_cache: NoCacheOption = False,
+    pages: PagesOption = None,
+    password: PasswordOption = None,
 ) -> None:
     """Cut a manual into steps, and write them as a JSON manual that you can edit."""
     from stepline.cli import output as show
@@ -60,7 +64,7 @@ def steps(
 
     folder = output or Path(f"{manual.resolve().stem}-steps")
     require_output_folder(folder)
-    read = stepline.read_manual(manual, cache=not no_cache)
+    read = stepline.read_manual(manual, pages=pages, password=password, cache=not no_cache)
     document = folders.write_steps(read, folder)
     if as_json:
         show.json_text(document)
@@ -117,3 +121,4 @@ app.add_typer(library.app, name="library")
 app.command()(training.train)
 app.command()(training.evaluate)
 app.add_typer(data.app, name="data")
+app.command()(caching.cache)

@@ -7,7 +7,7 @@ import typer
 
 import stepline
 from stepline._files import require_output_folder
-from stepline.cli.options import DeviceOption, JsonOption
+from stepline.cli.options import DeviceOption, JsonOption, PagesOption, PasswordOption
 
 app = typer.Typer(help="Keep videos in a library, for plan and search.", no_args_is_help=True)
 
@@ -41,6 +41,8 @@ def add(
         Path | None,
         typer.Option(metavar="TIMELINE", help="One video's corrected timeline.", readable=False),
     ] = None,
+    pages: PagesOption = None,
+    password: PasswordOption = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Index on this Ray cluster, or `local`.")
     ] = None,
@@ -54,7 +56,13 @@ def add(
     opened = stepline.Library(
         library, encoders=encoder, sentence_encoder=sentence_encoder, device=device
     )
-    result = opened.add(videos, manual=manual, timeline=timeline, ray=ray)
+    is_chosen = pages or password
+    read = (
+        stepline.read_manual(manual, pages=pages, password=password)
+        if manual and is_chosen
+        else manual
+    )
+    result = opened.add(videos, manual=read, timeline=timeline, ray=ray)
     print(", ".join(f"{len(paths)} {outcome}" for outcome, paths in vars(result).items()))
     if result.failed:
         count, first = counted(len(result.failed), "file"), next(iter(result.failed.values()))

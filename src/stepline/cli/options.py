@@ -19,10 +19,17 @@ DataOption = Annotated[
 ManualArgument = Annotated[
     Path,
     typer.Argument(
-        help="A PDF, a text or Markdown list, a JSON manual or a folder of pictures.",
+        help="A PDF, a Word document, a text or Markdown list, JSON or a folder of pictures.",
         metavar="MANUAL",
         readable=False,
     ),
+]
+PagesOption = Annotated[
+    str | None, typer.Option(metavar="3-10,14", help="Read only these pages of a PDF.")
+]
+PasswordOption = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", envvar="STEPLINE_PDF_PASSWORD", help="For a locked PDF."),
 ]
 SetOption = Annotated[
     list[str] | None,

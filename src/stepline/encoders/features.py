@@ -88,7 +88,7 @@ def encode_clips(
     if missing := [at for at in starts.tolist() if at not in table.rows]:
         count = encoder.frames_per_clip
         times = np.array(missing)[:, None] + (np.arange(count) + 0.5) / count * clip_seconds
-        pictures = video.pictures_at(times.ravel().tolist(), _MAX_SIDE_PX)
+        pictures = video.contents_at(times.ravel().tolist(), _MAX_SIDE_PX)
         try:
             with progress_bar(f"Encoding {len(missing)} clips", len(missing)) as report:
                 for done, at in enumerate(missing, 1):
@@ -121,7 +121,14 @@ class _RowTable:
         self, cache: Cache, kind: str, identity: str, video: ScannedVideo, *settings: object
     ) -> None:
         self._cache, self._kind = cache, kind
-        self._key = (_VERSION, identity, _MAX_SIDE_PX, video.digest, *settings)
+        self._key = (
+            _VERSION,
+            identity,
+            _MAX_SIDE_PX,
+            video.digest,
+            *settings,
+            *filter(None, video.bars),
+        )
         self._saved_at = time.monotonic()
         self.rows: dict[float, Floats] = {}
         if stored := cache.load(kind, *self._key):

@@ -77,7 +77,7 @@ def content_id(path: Path, cache: Cache) -> str:
 def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pictures]:
     """Raises `InputError` if the video cannot be read, or is not the timeline's."""
     cache, name = encoders.cache, video_id(path, encoders.cache)
-    video = scan_video(path, cache, EFFORTS["best"].decoded_pixels)
+    video = scan_video(path, cache, EFFORTS["best"])
     duration = round(video.changes.duration_seconds, 6)
     if isinstance(steps.given, Timeline):
         require_same_length(path, duration, steps.given.video.duration)

@@ -1,11 +1,12 @@
-"""A PDF, a folder of pictures, a text, Markdown or JSON, read into a `Manual`."""
+"""A PDF, a Word document, a folder of pictures, a text, Markdown or JSON, read into a `Manual`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from stepline._cache import Cache
 from stepline._files import StrPath, require_file
 from stepline.errors import InputError
-from stepline.manual import Manual, require_step_count
+from stepline.manual import Manual, Step, require_step_count
 from stepline.manuals.folder import MANUAL_FILE_NAME, steps_from_folder
 from stepline.manuals.lists import steps_from_blocks
 from stepline.manuals.markdown import markdown_blocks
@@ -15,21 +16,41 @@ from stepline.media.pictures import load_picture
 __all__ = ["check_pictures", "read_manual"]
 
 
-def read_manual(path: StrPath, *, cache: bool = True) -> Manual:
+def read_manual(
+    path: StrPath,
+    *,
+    pages: str | Iterable[int] | None = None,
+    password: str | None = None,
+    cache: bool = True,
+) -> Manual:
     """Read a manual and check that each of its pictures opens.
 
     Args:
-        path: A PDF, a text or Markdown list, a JSON manual, or a folder of pictures.
+        path: A PDF, a Word document, a text or Markdown list, JSON, or a folder of pictures.
+        pages: Those of a PDF to read, as numbers from 1 or like `"3-10,14"`.
+        password: For a locked PDF.
         cache: Whether the steps cut from a PDF are looked up and kept in the cache.
 
-    The pictures cut from a PDF are temporary files that last as long as the process. Saving the
+    The pictures from a document are temporary files that last as long as the process. Saving the
     manual, or a timeline made from it, copies them.
 
     Raises:
         InputError: The manual is missing, unreadable or has no steps.
     """
     path = Path(path)
-    manual = _read(path, cache)
+    if not path.is_dir():
+        require_file(path)
+    if not path.is_dir() and (path.suffix.lower() == ".pdf" or _starts_like_pdf(path)):
+        from stepline.manuals.pdf import steps_from_pdf
+        from stepline.manuals.pdf.selection import read_ranges
+
+        manual = _counted(
+            steps_from_pdf(path, read_ranges(pages), password, Cache.open(cache)), path
+        )
+    elif pages is not None:
+        raise InputError(path, "this is no PDF, so it has no pages to choose")
+    else:
+        manual = _read(path)
     check_pictures(manual, str(path))
     return manual
 
@@ -45,9 +66,7 @@ def check_pictures(manual: Manual, name: str) -> None:
             raise InputError(error.source, f"{error.cause} ({role})") from error
 
 
-def _read(path: Path, cache: bool) -> Manual:
-    if not path.is_dir():
-        require_file(path)
+def _read(path: Path) -> Manual:
     suffix = path.suffix.lower()
     if path.is_dir():
         if (path / MANUAL_FILE_NAME).is_file():
@@ -57,16 +76,19 @@ def _read(path: Path, cache: bool) -> Manual:
         return Manual.load(path)
     elif suffix in (".md", ".markdown"):
         steps = steps_from_blocks(markdown_blocks(path), path)
-    elif suffix == ".pdf" or _starts_like_pdf(path):
-        from stepline.manuals.pdf import steps_from_pdf
+    elif suffix == ".docx":
+        from stepline.manuals.word import word_blocks
 
-        steps = steps_from_pdf(path, Cache.open(cache))
+        steps = steps_from_blocks(word_blocks(path), path)
     elif suffix in (".txt", ".text", ""):
         steps = steps_from_blocks(text_blocks(path), path)
     else:
-        raise InputError(
-            path, f"a manual is a PDF, a .txt, .md or .json file or a folder, not a {suffix} file"
-        )
+        kinds = "a PDF, a .docx, .txt, .md or .json file or a folder"
+        raise InputError(path, f"a manual is {kinds}, not a {suffix} file")
+    return _counted(steps, path)
+
+
+def _counted(steps: list[Step], path: Path) -> Manual:
     require_step_count(len(steps), path)
     return Manual(steps=steps)
 

@@ -24,7 +24,7 @@ def steps_from_folder(folder: Path) -> list[Step]:
     if not pictures:
         raise InputError(folder, "the folder holds no pictures, such as PNG or JPEG files")
     for file in files:
-        if file.suffix.lower() in (".heic", ".heif", ".svg"):
+        if file.suffix.lower() == ".svg":
             _logger.warning("%s: left out; save it as PNG or JPEG to make it a step", file)
     captions = {
         file.stem: " ".join(read_prose(file).split())

@@ -1,7 +1,9 @@
 """Picture files as a viewer would show them."""
 
 import io
+import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -11,23 +13,46 @@ from stepline.errors import InputError
 
 PICTURE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff"}
+    | {".heic", ".heif"}
 )
+MAX_PIXELS = 120_000_000
 # Naming the formats keeps Pillow from starting Ghostscript for a mislabelled EPS file.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
 def load_picture(path: Path, max_side_px: int = 1024) -> Image.Image:
     """An upright RGB picture no larger than `max_side_px`, with white behind any transparency."""
     require_file(path)
+    with path.open("rb") as file:
+        return decode_picture(file, path, max_side_px)
+
+
+def decode_picture(file: BinaryIO, source: Path, max_side_px: int = 1024) -> Image.Image:
+    """`load_picture` for a picture inside `source`."""
+    too_large = f"the picture has over {MAX_PIXELS // 10**6} million pixels; scale it down"
     try:
-        with Image.open(path, formats=_FORMATS) as stored:
-            picture = _flatten(ImageOps.exif_transpose(stored))
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(file, formats=_formats(file)) as stored,
+        ):
+            if stored.width * stored.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(stored, in_place=True)
+            picture = _flatten(stored)
     except Image.DecompressionBombError as error:
-        raise InputError(path, "the picture has too many pixels; scale it down") from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(path, "this is not a picture that can be read") from error
+        raise InputError(source, too_large) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(source, "this is not a picture that can be read") from error
     picture.thumbnail((max_side_px, max_side_px))
     return picture
+
+
+def png_bytes(picture: Image.Image) -> bytes:
+    """The file of a picture."""
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()
 
 
 def jpeg_bytes(picture: Image.Image) -> bytes:
@@ -37,11 +62,23 @@ def jpeg_bytes(picture: Image.Image) -> bytes:
     return file.getvalue()
 
 
+def _formats(file: BinaryIO) -> tuple[str, ...]:
+    brand = file.read(12)[8:]
+    file.seek(0)
+    if brand not in _HEIF_BRANDS:
+        return _FORMATS
+    from pi_heif import register_heif_opener
+
+    register_heif_opener()
+    return (*_FORMATS, "HEIF")
+
+
 def _flatten(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith("I"):
         # Pillow clips 16-bit grey at 255 instead of scaling it.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if not picture.has_transparency_data:
         return picture.convert("RGB")
-    paper = Image.new("RGBA", picture.size, "white")
-    return Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB")
+    paper, ink = Image.new("RGB", picture.size, "white"), picture.convert("RGBA")
+    paper.paste(ink, mask=ink)
+    return paper

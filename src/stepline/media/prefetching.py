@@ -38,6 +38,6 @@ def decoded_ahead(video: ScannedVideo, times: list[float], max_side_px: int) -> 
 
 
 def _batches(video: ScannedVideo, times: list[float], max_side_px: int) -> Generator[Batch]:
-    pictures = video.pictures_at(times, max_side_px)
+    pictures = video.contents_at(times, max_side_px)
     for first in range(0, len(times), _BATCH):
         yield dict(zip(times[first : first + _BATCH], pictures, strict=False))

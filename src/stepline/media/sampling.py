@@ -34,14 +34,18 @@ class Changes:
     Attributes:
         times: [N] when each frame appears.
         differences: [N] its difference from the one before, from 0 to 1.
+        known_cuts: [N] the cut strengths, where the differences are too rough to tell them.
     """
 
     duration_seconds: float
     times: Floats
     differences: Floats
+    known_cuts: Floats | None = None
 
     def cut_strengths(self) -> Floats:
         """[N] zero, except where a frame differs much more than the frames around it do."""
+        if self.known_cuts is not None:
+            return self.known_cuts
         neighbours = np.arange(9) != 4
         # The second largest, so that one more cut nearby does not hide this one.
         usual = ndimage.rank_filter(self.differences, -2, footprint=neighbours, mode="mirror")

@@ -13,19 +13,21 @@ from PIL import Image
 from stepline._arrays import Floats
 from stepline._cache import Arrays, Cache
 from stepline._progress import progress_bar
-from stepline._quality import EFFORTS
+from stepline._quality import EFFORTS, Effort
+from stepline.media.bars import bar_shares, measure_bars, without_bars
 from stepline.media.sampling import Cells, Changes, divide_into_cells
-from stepline.media.skimming import estimated_differences
-from stepline.media.video import VideoReader
+from stepline.media.skimming import estimated_changes, frames_to_decode, measured_cuts
+from stepline.media.video import VideoReader, require_length
 
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when the scan's results change.
-_VERSION = 2
+_VERSION = 4
 _THUMBNAIL_PX = 48
 _MIN_INTERVAL_SECONDS = 1 / 31
 _SOUND_OVERHANG_SECONDS = 0.5
 _MIN_DECODED_KEY_SHARE = 0.9
+_BAR_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,19 @@ class ScannedVideo:
         digest: The hash of the file's content.
         changes: Between all its frames, up to about 30 a second.
         key_frame_times: [K] where decoding can start.
-        is_skimmed: Whether the changes are estimates, for which only key frames were decoded.
+        bars: The shares of width and height that a black bar takes at each side.
     """
 
     path: Path
     digest: str
     changes: Changes
     key_frame_times: Floats
-    is_skimmed: bool = False
+    bars: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def is_skimmed(self) -> bool:
+        """Whether only the key frames and the likely cuts were decoded."""
+        return self.changes.known_cuts is not None
 
     def cells(self, period_seconds: float) -> Cells:
         """A video that was too long to decode is seen through its key frames where possible."""
@@ -55,18 +62,21 @@ class ScannedVideo:
         with VideoReader(self.path) as reader:
             yield from reader.pictures_at(times, max_side_px, self.key_frame_times.tolist())
 
+    def contents_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
+        """`pictures_at` without black bars, as encoders see them."""
+        return (without_bars(own, self.bars) for own in self.pictures_at(times, max_side_px))
 
-def scan_video(
-    path: Path, cache: Cache, decoded_pixels: float = EFFORTS["balanced"].decoded_pixels
-) -> ScannedVideo:
-    """Scan a video, or find its scan in the cache. One with more pixels in all is skimmed."""
+
+def scan_video(path: Path, cache: Cache, effort: Effort = EFFORTS["balanced"]) -> ScannedVideo:
+    """Scan a video, or find its scan in the cache. One too long for the `effort` is skimmed."""
     with VideoReader(path) as reader:
-        is_long = reader.header_pixels > decoded_pixels
+        share = effort.decoded_share if reader.header_pixels > effort.decoded_pixels else 1
     digest = cache.digest(path)
-    key = (_VERSION, digest, _THUMBNAIL_PX, _MIN_INTERVAL_SECONDS, is_long)
+    key = (_VERSION, digest, _THUMBNAIL_PX, _MIN_INTERVAL_SECONDS, share)
     scan = cache.load("scans", *key)
     if scan is None:
-        scan = (_skim(path) if is_long else None) or _scan(path)
+        scan = (_skim(path, share) if share < 1 else None) or _scan(path)
+        scan = _without_bars(scan, path)
         cache.store(scan, "scans", *key)
     if len(damaged := scan["damaged"]):
         _logger.warning(
@@ -77,20 +87,21 @@ def scan_video(
         _logger.warning(
             "%s: the pictures end at %.1f s of %.1f s; is the file whole?", path, duration, claimed
         )
-    changes = Changes(duration, scan["times"], scan["differences"])
-    return ScannedVideo(path, digest, changes, scan["keys"], "skimmed" in scan)
+    changes = Changes(duration, scan["times"], scan["differences"], scan.get("cuts"))
+    return ScannedVideo(path, digest, changes, scan["keys"], tuple(scan["bars"].tolist()))
 
 
-def _scan(path: Path, only_keys: bool = False) -> Arrays:
+def _scan(path: Path, only: Floats | None = None, work: str = "Decoding the video") -> Arrays:
     times, differences, keys = array("d"), array("d"), array("d")
-    scaler, work = VideoReformatter(), "Skimming the video" if only_keys else "Decoding the video"
+    scaler = VideoReformatter()
     previous, duration = None, 0.0
+    brightest = np.zeros((_THUMBNAIL_PX, _THUMBNAIL_PX, 3), np.int16)
     with (
         VideoReader(path) as reader,
         progress_bar(work, claimed := reader.header_duration_seconds) as report,
     ):
-        for start, end, frame in reader.frames(only_keys):
-            duration = max(duration, end)
+        for start, end, frame in reader.frames(None if only is None else set(only.tolist())):
+            require_length(path, duration := max(duration, end))
             if frame.key_frame:
                 keys.append(start)
             if frame.is_corrupt:
@@ -103,7 +114,7 @@ def _scan(path: Path, only_keys: bool = False) -> Arrays:
             pixels = small.to_ndarray().astype(np.int16)
             times.append(start)
             differences.append(0 if previous is None else np.abs(pixels - previous).mean() / 255)
-            previous = pixels
+            previous, brightest = pixels, np.maximum(brightest, pixels)
             report(start)
     duration = _with_sound(duration, reader)
     return {
@@ -111,27 +122,44 @@ def _scan(path: Path, only_keys: bool = False) -> Arrays:
         "times": np.array(times),
         "differences": np.array(differences),
         "keys": np.array(keys),
+        "brightest": brightest,
         "damaged": np.array(reader.damaged_seconds),
     }
 
 
-def _skim(path: Path) -> Arrays | None:
+def _skim(path: Path, share: float) -> Arrays | None:
     """None for a file that is damaged or odd in any way: decoding all of it sorts that out."""
     with VideoReader(path) as reader:
         packets, claimed = reader.packets(), reader.header_duration_seconds
     if packets is None or not packets.can_be_skimmed:
         return None
-    scan, key_times = _scan(path, only_keys=True), packets.times[packets.keys]
+    key_times = packets.times[packets.keys]
+    scan = _scan(path, key_times, "Skimming the video")
     if len(scan["damaged"]) or len(scan["times"]) < _MIN_DECODED_KEY_SHARE * len(key_times):
         return None
-    key_differences = np.interp(key_times, scan["times"], scan["differences"])
+    estimate = estimated_changes(packets, np.interp(key_times, scan["times"], scan["differences"]))
+    wanted = frames_to_decode(packets, estimate.cut_strengths(), share)
+    closer = _scan(path, packets.times[wanted], "Checking likely cuts")
+    if len(closer["damaged"]):
+        return None
     duration = _with_sound(packets.end_seconds, reader)
     return scan | {
         "durations": np.array([duration, claimed or duration]),
         "times": packets.times,
-        "differences": estimated_differences(packets, key_differences),
-        "skimmed": np.array(True),
+        "differences": estimate.differences,
+        "cuts": measured_cuts(packets, wanted, Changes(0, closer["times"], closer["differences"])),
     }
+
+
+def _without_bars(scan: Arrays, path: Path) -> Arrays:
+    """Thumbnails tell whether there are black bars, and a few whole frames where they end."""
+    bars = (0.0, 0.0)
+    if any(bar_shares(scan.pop("brightest"))):
+        times = np.linspace(0.05, 0.95, _BAR_FRAMES) * scan["durations"][0]
+        with VideoReader(path) as reader:
+            bars = measure_bars(reader.pictures_at(times.tolist(), 1024, scan["keys"].tolist()))
+    picture_share = (1 - 2 * bars[0]) * (1 - 2 * bars[1])
+    return scan | {"bars": np.array(bars), "differences": scan["differences"] / picture_share}
 
 
 def _with_sound(seconds: float, reader: VideoReader) -> float:

@@ -1,20 +1,27 @@
-"""How a video changes, told from its key frames and from the sizes of the packets between them.
+"""Where a video may have cuts, told from its key frames and the sizes of the packets between them.
 
 A frame that follows a cut has little to borrow, so it is nearly as large as a key frame, or the
-encoder makes it one before its turn. The key frames on either side say how much changed.
+encoder makes it one before its turn. The key frames on either side say how much changed. Quick
+movement looks the same, so suspects still have to be decoded.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from stepline._arrays import Floats, Integers
+from stepline._arrays import Floats, Integers, Mask
+from stepline.media.sampling import Changes
 
 # With key frames further apart, two cuts between them would be too common.
 _MAX_KEY_SECONDS = 12.0
 # Where most frames are key frames, sizes say nothing.
 _MIN_KEY_FRAMES_APART = 5
 _EARLY_KEY_SHARE = 0.9
+_MIN_SUSPICION = 0.25
+# A cut is judged against this many frames after it.
+_FOLLOWING_FRAMES = 6
+# Most B-frames can be skipped, and the others are small.
+_B_FRAME_COST = 0.15
 
 
 class Packets(NamedTuple):
@@ -23,11 +30,13 @@ class Packets(NamedTuple):
     Attributes:
         times: [N] on the player's clock.
         sizes: [N] in bytes.
+        is_b_frame: [N] whether it is stored after a frame that is shown later.
         keys: [K] the indices of the key frames.
     """
 
     times: Floats
     sizes: Floats
+    is_b_frame: Mask
     keys: Integers
     end_seconds: float
 
@@ -38,13 +47,40 @@ class Packets(NamedTuple):
         return max(fewest, 2) <= len(self.keys) <= most
 
 
-def estimated_differences(packets: Packets, key_differences: Floats) -> Floats:
-    """[N] as a full scan would measure them. `key_differences` [K] are between key frames."""
+def estimated_changes(packets: Packets, key_differences: Floats) -> Changes:
+    """`key_differences` [K] are each key frame's from the one before."""
     keys, frames = packets.keys, np.arange(len(packets.times))
     groups = np.searchsorted(keys, frames).clip(max=len(keys) - 1)
     shares = np.minimum(packets.sizes / packets.sizes[keys][groups], 1)
-    others = np.delete(frames, keys)
-    shares[keys] = np.interp(keys, others, shares[others])
+    # A key frame's own size says nothing.
+    shares[keys] = np.minimum(*(shares.take(keys + side, mode="clip") for side in (-1, 1)))
     gaps = np.diff(keys)
     shares[keys[1:][gaps < _EARLY_KEY_SHARE * np.quantile(gaps, 0.9)]] = 1
-    return shares**2 * key_differences[groups]
+    return Changes(packets.end_seconds, packets.times, shares**2 * key_differences[groups])
+
+
+def frames_to_decode(packets: Packets, suspicions: Floats, share: float) -> Mask:
+    """[N] those that lead up to the likeliest cuts, for about `share` of the work of all N."""
+    costs = np.where(packets.is_b_frame, _B_FRAME_COST, 1.0)
+    wanted, left = np.zeros(len(costs), bool), share * len(costs)
+    suspects = np.flatnonzero(suspicions > _MIN_SUSPICION)
+    for frame in suspects[np.argsort(-suspicions[suspects], kind="stable")]:
+        first = packets.keys[max(np.searchsorted(packets.keys, frame) - 1, 0)]
+        # B-frames at the end would lack the later frame that they build on.
+        end = frame + _FOLLOWING_FRAMES
+        end += np.argmin(np.append(packets.is_b_frame[end : end + 17], False)) + 1
+        if (cost := costs[first:end][~wanted[first:end]].sum()) <= left:
+            wanted[first:end], left = True, left - cost
+    return wanted
+
+
+def measured_cuts(packets: Packets, wanted: Mask, decoded: Changes) -> Floats:
+    """[N] the cut strengths in each stretch of `wanted` frames, of which most were `decoded`."""
+    frames = np.searchsorted(packets.times, decoded.times - 1e-4).clip(max=len(wanted) - 1)
+    stretches = np.cumsum(~wanted)[frames]
+    is_first = np.diff(stretches, prepend=-1) > 0
+    # The first of a stretch was compared with the end of another.
+    differences = np.where(is_first, np.roll(decoded.differences, -1), decoded.differences)
+    strengths = np.zeros(len(wanted))
+    strengths[frames] = Changes(0, decoded.times, differences).cut_strengths() * ~is_first
+    return strengths

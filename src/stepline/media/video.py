@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -18,11 +18,14 @@ from PIL import Image
 from stepline._files import files_below, require_file
 from stepline.errors import InputError
 from stepline.media.containers import open_media
+from stepline.media.hdr import HDR_TRANSFERS, tone_mapped
 from stepline.media.skimming import Packets
 
 VIDEO_SUFFIXES = frozenset(
     {
+        ".3gp",
         ".avi",
+        ".flv",
         ".m2ts",
         ".m4v",
         ".mkv",
@@ -32,10 +35,12 @@ VIDEO_SUFFIXES = frozenset(
         ".mpg",
         ".mts",
         ".ogv",
+        ".ts",
         ".webm",
         ".wmv",
     }
 )
+MAX_FRAME_PIXELS, MAX_HOURS = 40_000_000, 24
 
 # Absorbs the rounding of a timestamp that should equal the time asked for.
 _TOLERANCE_SECONDS = 1e-4
@@ -85,7 +90,10 @@ class VideoReader:
         if self._stream.duration and self._stream.time_base:
             return float(self._stream.duration * self._stream.time_base)
         duration = self._container.duration
-        return duration / av.time_base if duration else None
+        if duration and self._container.format.name.startswith("matroska"):
+            # Matroska gives the time of the end.
+            duration -= self._container.start_time or 0
+        return duration / av.time_base if duration and duration > 0 else None
 
     @property
     def frame_rate(self) -> Fraction:
@@ -102,25 +110,32 @@ class VideoReader:
         """Read to the end without decoding. None if only decoding can tell the frames' times."""
         if self._origin is None or not self._is_stamped:
             return None
-        rows, usual_seconds, end = [], 1 / float(self.frame_rate), 0.0
+        rows, usual_seconds, latest, end = [], 1 / float(self.frame_rate), 0.0, 0.0
         for packet, seconds in self._demux():
             if packet.size and not packet.is_discard:
                 if packet.pts is None or packet.is_corrupt or seconds < end - _MAX_REORDER_SECONDS:
                     return None
-                rows.append((max(seconds, 0), packet.size, packet.is_keyframe))
+                rows.append((max(seconds, 0), packet.size, packet.is_keyframe, seconds < latest))
+                latest = max(latest, seconds)
                 end = max(
                     end,
                     seconds + (float((packet.duration or 0) * packet.time_base) or usual_seconds),
                 )
-        times, sizes, is_key = np.array(sorted(rows)).reshape(-1, 3).T
-        return None if self.damaged_seconds else Packets(times, sizes, np.flatnonzero(is_key), end)
+        if self.damaged_seconds:
+            return None
+        times, sizes, is_key, is_b_frame = np.array(sorted(rows)).reshape(-1, 4).T
+        return Packets(times, sizes, is_b_frame > 0, np.flatnonzero(is_key), end)
 
-    def frames(self, only_keys: bool = False) -> Iterator[TimedFrame]:
-        """Every frame, or key frame, from the current position on, in the order shown."""
+    def frames(self, only: Container[float] | None = None) -> Iterator[TimedFrame]:
+        """Every frame from the current position on, in the order shown.
+
+        With `only`, some times from `packets`, other packets are dropped, and so are the frames
+        that no other one builds on.
+        """
         shift = 0.0
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
-        for frame in self._decode(only_keys):
+        for frame in self._decode(only):
             if not self._is_stamped:
                 frame.pts = None
             if self._origin is None:
@@ -175,13 +190,14 @@ class VideoReader:
     def as_plain_frame(self, frame: av.VideoFrame, max_side_px: int) -> av.VideoFrame:
         """As any encoder takes it: upright, 8-bit 4:2:0, with square pixels and even sides."""
         width, height = self._displayed_size(frame, max_side_px)
-        if frame.rotation:
+        if frame.rotation or frame.color_trc in HDR_TRANSFERS:
             frame = av.VideoFrame.from_image(self._as_displayed(frame, max_side_px))
             width, height = frame.width, frame.height
         return frame.reformat(width + width % 2, height + height % 2, "yuv420p")
 
     def require_frames(self) -> None:
-        """Raise `InputError` unless a frame can be decoded."""
+        """Raise `InputError` unless a frame can be decoded, and the length is within the limit."""
+        require_length(self.path, self.header_duration_seconds or 0)
         self._first(self.frames())
 
     @property
@@ -201,6 +217,8 @@ class VideoReader:
             self._resources.close()
             raise
         self._stream.thread_type = "AUTO"
+        # The size can also change midway.
+        self._stream.codec_context.options["max_pixels"] = str(MAX_FRAME_PIXELS)
 
     def _picture_stream(self, container: InputContainer) -> VideoStream:
         if container.format.name.endswith(_NOT_VIDEO_FORMATS):
@@ -209,6 +227,8 @@ class VideoReader:
             if not stream.disposition & Disposition.attached_pic:
                 if stream.codec_context is None:
                     raise InputError(self.path, "the video's codec is not supported")
+                if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
+                    raise InputError(self.path, "its frames are larger than 8K; scale it down")
                 return stream
         raise InputError(self.path, "the file has no video track")
 
@@ -226,20 +246,30 @@ class VideoReader:
         except av.FFmpegError:
             self.damaged_seconds.append(seconds)
 
-    def _decode(self, only_keys: bool) -> Iterator[av.VideoFrame]:
+    def _decode(self, only: Container[float] | None) -> Iterator[av.VideoFrame]:
         context, latest = self._stream.codec_context, 0.0
+        key_seconds, has_open_groups, is_running = 0.0, False, False
         for packet, seconds in self._demux():
-            if only_keys and packet.size and not packet.is_keyframe:
+            key_seconds = seconds if packet.is_keyframe else key_seconds
+            has_open_groups |= seconds < key_seconds
+            if only is not None and packet.size and max(seconds, 0) not in only:
+                # Such key frames do not reset the decoder, which would lose count over a gap.
+                if has_open_groups and is_running and seconds > latest:
+                    yield from self._stream.decode(None)
+                    context.flush_buffers()
+                    is_running = False
                 continue
+            is_running = True
             if seconds < latest - _MAX_REORDER_SECONDS:
                 self._wanted_seconds = 0.0  # Joined files may start their timestamps again.
             latest = seconds
-            # A frame that no other one builds on is needed only when it is to be shown.
-            if self._wanted_seconds and packet.pts is not None and packet.duration:
-                gone = seconds + float(packet.duration * packet.time_base) + _SKIP_MARGIN_SECONDS
-                context.skip_frame = "NONREF" if gone < self._wanted_seconds else "DEFAULT"
-            else:
-                context.skip_frame = "DEFAULT"
+            is_passed = bool(
+                self._wanted_seconds and packet.pts is not None and packet.duration
+            ) and (
+                seconds + float(packet.duration * packet.time_base) + _SKIP_MARGIN_SECONDS
+                < self._wanted_seconds
+            )
+            context.skip_frame = "NONREF" if is_passed or only is not None else "DEFAULT"
             try:
                 yield from self._stream.decode(packet)
             except av.FFmpegError:
@@ -274,7 +304,11 @@ class VideoReader:
 
     def _as_displayed(self, frame: av.VideoFrame, max_side_px: int) -> Image.Image:
         width, height = self._displayed_size(frame, max_side_px)
-        picture = frame.to_image(width=width, height=height, interpolation="AREA")
+        if frame.color_trc in HDR_TRANSFERS:
+            deep = frame.reformat(width, height, "rgb48le", interpolation="AREA").to_ndarray()
+            picture = Image.fromarray(tone_mapped(deep, frame.color_trc))
+        else:
+            picture = frame.to_image(width=width, height=height, interpolation="AREA")
         return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
 
 
@@ -294,6 +328,12 @@ def check_video(path: Path) -> None:
     """Raise `InputError` unless `path` is a video with a frame that can be decoded."""
     with VideoReader(path) as reader:
         reader.require_frames()
+
+
+def require_length(path: Path, seconds: float) -> None:
+    """Raise `InputError` for a video that is too long."""
+    if seconds > MAX_HOURS * 3600:
+        raise InputError(path, f"the video lasts over {MAX_HOURS} hours; cut it into parts")
 
 
 def _why_unreadable(path: Path) -> str:

@@ -37,7 +37,7 @@ _MODELS: dict[str, tuple[type[Settings], type[Config]]] = {
 
 def read_config(path: Path, overrides: Mapping[str, object] | None = None) -> Config:
     """A TOML file, on top of those that it `extends`, and under `overrides` by dotted key."""
-    values, sources = _read_values(path, _MAX_EXTENDS)
+    values, sources = _read_values(_own_or_shipped(path), _MAX_EXTENDS)
     return build_config(values, overrides or {}, sources, str(path))
 
 
@@ -104,6 +104,16 @@ def config_toml(config: Config) -> str:
     import tomli_w
 
     return tomli_w.dumps({"format": CONFIG_FORMAT, **config.model_dump(exclude_none=True)})
+
+
+def _own_or_shipped(path: Path) -> Path:
+    """`configs/NAME.toml` works in any folder. A wheel has them inside, a clone beside `src`."""
+    if path.parts[:1] != ("configs",) or path.exists():
+        return path
+    package = Path(__file__).parents[1]
+    return next(
+        (own / path for own in (package, package.parents[1]) if (own / path).is_file()), path
+    )
 
 
 def _read_values(path: Path, depth_left: int) -> tuple[dict[str, object], dict[str, str]]:

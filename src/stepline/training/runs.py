@@ -165,6 +165,10 @@ def require_run_folder(folder: Path, config: Config, data: Path) -> Run[Config] 
     if not any(folder.glob("*.safetensors")) and not earlier.record.finished:
         return None  # It was stopped before it had learnt anything.
     was, now = earlier.config.flat(), config.flat()
+    # A configuration is the same wherever the clone or the installation now lies.
+    for own in (was, now):
+        if str(own.get("model.evidence")).endswith(".toml"):
+            own["model.evidence"] = Path(str(own["model.evidence"])).parts[-2:]
     if changed := [key for key in now if was.get(key) != now[key]]:
         difference = f"{changed[0]} was {was.get(changed[0])!r} and is now {now[changed[0]]!r}"
         raise InputError(folder, f"this holds another run ({difference}); choose another -o")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stepline.manuals.languages import are_other_languages
 from stepline.manuals.pdf.geometry import Box
 from stepline.manuals.pdf.pages import SOFT_HYPHEN, Line
 
@@ -32,6 +33,19 @@ class Cutting:
     cuts: list[Cut] = field(default_factory=list)
     number_height_px: float = 0.0
     warnings: list[str] = field(default_factory=list)
+    _runs: list[list[str]] = field(default_factory=list)
+
+    def add_run(self, cuts: list[Cut], first_page: int) -> None:
+        """Add steps that count up, unless they are a translation of the earlier ones."""
+        texts = [cut.text for cut in cuts]
+        if any(len(own) == len(texts) and are_other_languages(own, texts) for own in self._runs):
+            self.warnings.append(
+                f"left out the steps from page {first_page}, which seem to be a translation; "
+                "choose a language with --pages"
+            )
+        else:
+            self._runs.append(texts)
+            self.cuts += cuts
 
     def warn_of_missing(self, numbers: list[int]) -> None:
         if numbers:

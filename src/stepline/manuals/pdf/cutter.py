@@ -1,24 +1,24 @@
 """Choosing between the ways of cutting a PDF, and cropping the result."""
 
-import io
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
-
 from stepline._progress import progress_bar
 from stepline.errors import InputError
 from stepline.manuals.pdf.cuts import Cutting
-from stepline.manuals.pdf.geometry import Box
+from stepline.manuals.pdf.layout import content_ink
 from stepline.manuals.pdf.ocr import read_lines
 from stepline.manuals.pdf.pages import Page, open_pages
 from stepline.manuals.pdf.pictorial import cut_pictorial, cut_whole_pages
+from stepline.manuals.pdf.selection import Ranges
 from stepline.manuals.pdf.written import cut_written
+from stepline.media.pictures import png_bytes
 
 # Digits of about 14 points on A4. Smaller ones belong to running text.
 _LARGE_NUMBER_PX = 19
+_PROBED_SHEETS, _MAX_GUTTER_INK, _MIN_KEPT_SHARE = 8, 0.01, 0.85
 
 
 class PdfStep(NamedTuple):
@@ -30,10 +30,14 @@ class PdfStep(NamedTuple):
     png: bytes | None
 
 
-def cut_pdf(path: Path) -> tuple[list[PdfStep], list[str]]:
+def cut_pdf(path: Path, ranges: Ranges, password: str | None) -> tuple[list[PdfStep], list[str]]:
     """The steps of a PDF, and warnings about what may have gone wrong."""
-    with open_pages(path) as pages:
+    with open_pages(path, ranges, password) as pages:
         cutting = _best_cutting(pages)
+        if _may_be_spreads(pages):
+            halves = [half for page in pages for half in page.halves()]
+            if _is_as_good(halved := _best_cutting(halves), cutting):
+                pages, cutting = halves, halved
         if not cutting.cuts:
             raise InputError(
                 path, "found no numbered steps in the PDF; give them as a text list or as pictures"
@@ -44,8 +48,9 @@ def cut_pdf(path: Path) -> tuple[list[PdfStep], list[str]]:
             png = None
             if cut.figure:
                 page = pages[cut.figure.page - 1]
-                png = _png(render(page).crop(cut.figure.box.clipped(page.box)))
-            steps.append(PdfStep(cut.text, cut.page, _fractions(cut.box, pages[cut.page - 1]), png))
+                png = png_bytes(render(page).crop(cut.figure.box.clipped(page.box)))
+            page = pages[cut.page - 1]
+            steps.append(PdfStep(cut.text, page.number_in_file, page.fractions(cut.box), png))
     return steps, cutting.warnings
 
 
@@ -76,12 +81,20 @@ def _is_illustrated(cutting: Cutting) -> bool:
     return len(both) > len(cutting.cuts) / 2
 
 
-def _fractions(box: Box, page: Page) -> tuple[float, ...]:
-    sides = (page.box.width, page.box.height) * 2
-    return tuple(round(px / side, 4) for px, side in zip(box.clipped(page.box), sides, strict=True))
+def _may_be_spreads(pages: Sequence[Page]) -> bool:
+    """Whether the sheets are wide, and next to nothing crosses their middles."""
+    wide = [own for own in pages if own.box.width > 1.2 * own.box.height]
+    if len(wide) < len(pages):
+        return False
+    for page in wide[:: len(wide) // _PROBED_SHEETS + 1]:
+        ink = content_ink(page)
+        if ink[:, ink.shape[1] // 2].mean() > _MAX_GUTTER_INK:
+            return False
+    return True
 
 
-def _png(picture: Image.Image) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return file.getvalue()
+def _is_as_good(halved: Cutting, whole: Cutting) -> bool:
+    """Halving a page that is merely wide parts steps from their figures, or breaks their count."""
+    own, other = (len(at.cuts) + sum(bool(cut.figure) for cut in at.cuts) for at in (halved, whole))
+    is_clean = len(halved.warnings) <= len(whole.warnings) or not whole.cuts
+    return bool(halved.cuts) and is_clean and own >= _MIN_KEPT_SHARE * other

@@ -15,6 +15,7 @@ from PIL import Image
 
 from stepline.errors import InputError
 from stepline.manuals.pdf.geometry import Box, union
+from stepline.manuals.pdf.selection import Ranges, page_numbers
 
 MAX_PAGES = 1000
 _SHORT_SIDE_PX = 1100
@@ -34,12 +35,25 @@ class Line(NamedTuple):
 
 
 class Page:
-    """One page. It keeps no pixels, so a long manual needs little memory."""
+    """One page. It keeps no pixels, so a long manual needs little memory.
 
-    def __init__(self, document: pdfium.PdfDocument, number: int) -> None:
-        self.number = number
-        self._document = document
-        width, height = document.get_page_size(number - 1)
+    Attributes:
+        number: Among the pages that are read, from 1.
+        number_in_file: The same among all pages.
+        half: 0 or 1 if it is the left or right half of a sheet with two pages.
+    """
+
+    def __init__(
+        self,
+        document: pdfium.PdfDocument,
+        number: int,
+        number_in_file: int,
+        half: int | None = None,
+    ) -> None:
+        self.number, self.number_in_file = number, number_in_file
+        self._document, self.half = document, half
+        width, height = (max(own, 1) for own in document.get_page_size(number_in_file - 1))
+        width /= 1 if half is None else 2
         self._scale = min(
             _SHORT_SIDE_PX / min(width, height), (_MAX_PIXELS / width / height) ** 0.5
         )
@@ -47,7 +61,27 @@ class Page:
 
     def render(self) -> Image.Image:
         """The page in RGB, rotated and cropped as a viewer shows it."""
-        return self._document[self.number - 1].render(self._scale).to_pil().convert("RGB")
+        sheet = self._document[self.number_in_file - 1].render(self._scale).to_pil().convert("RGB")
+        if self.half is None:
+            return sheet
+        left = self.half * (sheet.width - self.box.width)
+        return sheet.crop((left, 0, left + self.box.width, sheet.height))
+
+    def halves(self) -> list["Page"]:
+        """As two pages, numbered as if all others were halved too."""
+        return [
+            Page(self._document, 2 * self.number - 1 + half, self.number_in_file, half)
+            for half in (0, 1)
+        ]
+
+    def fractions(self, box: Box) -> tuple[float, ...]:
+        """Of the whole sheet as displayed."""
+        left, top, right, bottom = np.divide(
+            box.clipped(self.box), (self.box.width, self.box.height) * 2
+        )
+        if self.half is not None:
+            left, right = (self.half + left) / 2, (self.half + right) / 2
+        return tuple(round(float(own), 4) for own in (left, top, right, bottom))
 
     def render_grey(self) -> np.ndarray:
         """[H, W] from 0 for black to 255 for white."""
@@ -59,9 +93,14 @@ class Page:
         return join_into_lines(list(self._words()))
 
     def _words(self) -> Iterator[Line]:
-        page = self._document[self.number - 1]
+        page = self._document[self.number_in_file - 1]
         text_page = page.get_textpage()
-        to_pixels = pdfium.PdfPosConv(page, (0, 0, self.box.right, self.box.bottom, 0)).to_bitmap
+        left_px, width_px = (
+            (0, self.box.width)
+            if self.half is None
+            else (-self.half * self.box.width, 2 * self.box.width)
+        )
+        to_pixels = pdfium.PdfPosConv(page, (left_px, 0, width_px, self.box.height, 0)).to_bitmap
         word: list[Line] = []
         for index in range(text_page.count_chars()):
             letter = chr(min(pdfium.raw.FPDFText_GetUnicode(text_page, index), 0x10FFFF))
@@ -80,19 +119,32 @@ class Page:
 
 
 @contextmanager
-def open_pages(path: Path) -> Iterator[list[Page]]:
+def open_pages(
+    path: Path, ranges: Ranges | None = None, password: str | None = None
+) -> Iterator[list[Page]]:
     """The pages of a PDF, valid inside the block."""
     try:
-        with pdfium.PdfDocument(path) as document:
-            if len(document) > MAX_PAGES:
-                raise InputError(
-                    path, f"the PDF has {len(document)} pages, and {MAX_PAGES} is the limit"
-                )
-            yield [Page(document, number) for number in range(1, len(document) + 1)]
+        with _document(path, password) as document:
+            numbers = page_numbers(ranges or [(1, None)], len(document), path)
+            if len(numbers) > MAX_PAGES:
+                cause = f"{len(numbers)} pages are more than the limit of {MAX_PAGES}"
+                raise InputError(path, f"{cause}; choose some with --pages")
+            yield [Page(document, *own) for own in enumerate(numbers, 1)]
     except pdfium.PdfiumError as error:
         if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-            raise InputError(path, "the PDF needs a password; save a copy without one") from error
+            cause = "the password is wrong" if password else "the PDF is locked; give --password"
+            raise InputError(path, cause) from error
         raise InputError(path, "this is not a PDF that can be read; it may be damaged") from error
+
+
+def _document(path: Path, password: str | None) -> pdfium.PdfDocument:
+    """A PDF that only forbids copying or printing opens with none, and refuses a wrong one."""
+    try:
+        return pdfium.PdfDocument(path)
+    except pdfium.PdfiumError:
+        if not password:
+            raise
+        return pdfium.PdfDocument(path, password)
 
 
 def join_into_lines(words: list[Line]) -> list[Line]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 from statistics import median
 
 from stepline._arrays import Mask
@@ -36,17 +35,20 @@ def cut_pictorial(pages: Sequence[Page]) -> Cutting:
     if not runs:
         return Cutting()
     marks = [mark for run in runs for mark in run]
-    numbers = {
-        pages[number - 1]: [mark.box for mark in group]
-        for number, group in groupby(marks, key=lambda mark: mark.page)
-    }
+    numbers: dict[Page, list[Box]] = {}
+    for mark in marks:
+        numbers.setdefault(pages[mark.page - 1], []).append(mark.box)
     cutting = Cutting(number_height_px=median(mark.box.height for mark in marks))
     cutting.warn_of_missing([number for run in runs for number in missing_numbers(run)])
     numbers_below = _numbers_stand_below(numbers)
+    cuts = {}
     for page, boxes in numbers.items():
         ink = content_ink(page)
         for number, region in zip(boxes, partition(ink, boxes, numbers_below), strict=True):
-            cutting.cuts.append(_cut(page, ink, ink_bounds(ink, region.own) or number))
+            cuts[page.number, number] = _cut(page, ink, ink_bounds(ink, region.own) or number)
+    for run in runs:
+        first_page = pages[run[0].page - 1].number_in_file
+        cutting.add_run([cuts[mark.page, mark.box] for mark in run], first_page)
     return cutting
 
 
@@ -96,7 +98,8 @@ def _numbers_stand_below(numbers: dict[Page, list[Box]]) -> bool:
     above = below = 0
     for page, boxes in list(numbers.items())[:4]:
         if content := ink_bounds(content_ink(page), page.box):
-            above += max(min(box.top for box in boxes) - content.top, 0)
+            # On one very long page, the cover stands above the first number too.
+            above += min(max(min(box.top for box in boxes) - content.top, 0), page.box.width)
             below += max(content.bottom - max(box.bottom for box in boxes), 0)
     return above > 3 * below
 

@@ -95,13 +95,14 @@ def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -
     is_illustrated = sum(bool(cut.figure) for cut in cuts.values()) > len(cuts) / 4
     has_sentences = any(map(_is_sentence, cuts.values()))
     for run in runs:
+        page = pages[run[0].page - 1].number_in_file
         # Beside illustrated lists, a list with no figure at all holds warnings or parts.
         if is_illustrated and not any(cuts[mark].figure for mark in run):
-            cutting.warnings.append(f"left out a list without figures on page {run[0].page}")
+            cutting.warnings.append(f"left out a list without figures on page {page}")
         elif has_sentences and not any(_is_sentence(cuts[m]) or cuts[m].figure for m in run):
-            cutting.warnings.append(f"left out a list of names on page {run[0].page}")
+            cutting.warnings.append(f"left out a list of names on page {page}")
         else:
-            cutting.cuts += [cuts[mark] for mark in run]
+            cutting.add_run([cuts[mark] for mark in run], page)
             cutting.warn_of_missing(missing_numbers(run))
     return cutting
 

@@ -1,0 +1,92 @@
+import io
+import zipfile
+
+import docx
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from PIL import Image
+
+import stepline
+
+STEPS = [("Fit the dowels.", (255, 0, 0)), ("Slide in the 橋 panel.", (0, 0, 255))]
+
+
+def add_picture(paragraph, colour, margin_px=0):
+    picture = Image.new("RGB", (40, 30), "grey")
+    picture.paste(colour, (margin_px, 0, 40, 30))
+    picture.save(file := io.BytesIO(), "PNG")
+    return paragraph.add_run().add_picture(file)
+
+
+def with_front_matter():
+    document = docx.Document()
+    document.add_heading("Shelf", 0)
+    document.add_heading("Tools", 1)
+    document.add_paragraph("Hammer", "List Bullet")
+    document.add_heading("Assembly", 1)
+    return document
+
+
+def automatic(document, number, text, colour):
+    document.add_paragraph(text, "List Number")
+    add_picture(document.add_paragraph(), colour)
+    document.add_paragraph(f"Figure {number}", "Caption")
+
+
+def typed(document, number, text, colour):
+    add_picture(document.add_paragraph(f"{number})\t{text}"), colour)
+
+
+def headed(document, number, text, colour):
+    document.add_heading(f"Step {number}", 2)
+    document.add_paragraph(text.replace(" ", "\u00a0"))
+    add_picture(document.add_paragraph(), colour)
+
+
+def tabled(document, number, text, colour):
+    cells = (document.tables or [document.add_table(0, 3)])[0].add_row().cells
+    cells[0].text, cells[1].text = str(number), text
+    add_picture(cells[2].paragraphs[0], colour)
+
+
+def revised_and_cropped(document, number, text, colour):
+    paragraph = document.add_paragraph(text[:4], "List Number")
+    change = f'{nsdecls("w")} w:id="1" w:author="A"'
+    paragraph._p.append(parse_xml(f"<w:del {change}><w:r><w:delText>no</w:delText></w:r></w:del>"))
+    paragraph._p.append(parse_xml(f"<w:ins {change}><w:r><w:t>{text[4:]}</w:t></w:r></w:ins>"))
+    [blip] = add_picture(paragraph, colour, margin_px=10)._inline.xpath(".//a:blip")
+    blip.addnext(parse_xml(f'<a:srcRect {nsdecls("a")} l="25000"/>'))
+
+
+@pytest.mark.parametrize("add_step", [automatic, typed, headed, tabled, revised_and_cropped])
+def test_steps_keep_their_pictures(tmp_path, add_step):
+    document = with_front_matter()
+    for number, step in enumerate(STEPS, 1):
+        add_step(document, number, *step)
+    document.save(tmp_path / "Shelf é.DOCX")
+    steps = stepline.read_manual(tmp_path / "Shelf é.DOCX").steps
+    assert [(own.text, Image.open(own.image).getpixel((0, 0))) for own in steps] == STEPS
+
+
+def test_bullets_under_a_step_belong_to_it(tmp_path):
+    document = with_front_matter()
+    for text, style in [("Fit", "Number"), ("Gently", "Bullet 2"), ("Slide", "Number")]:
+        document.add_paragraph(text, f"List {style}")
+    document.save(tmp_path / "a.docx")
+    steps = stepline.read_manual(tmp_path / "a.docx").steps
+    assert [own.text for own in steps] == ["Fit. Gently", "Slide"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"<w:", "not a Word document"), (bytes(60_000_000), "50 MB of text")],
+    ids=["broken", "vast"],
+)
+def test_a_bad_document_is_refused(tmp_path, content, message):
+    with_front_matter().save(whole := io.BytesIO())
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "a.docx", "w", 8) as new:
+        for name in old.namelist():
+            new.writestr(name, content if name == "word/document.xml" else old.read(name))
+    with pytest.raises(stepline.InputError, match=f"a.docx: .*{message}"):
+        stepline.read_manual(tmp_path / "a.docx")

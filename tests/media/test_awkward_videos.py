@@ -1,0 +1,78 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import stepline
+from benchmarks.awkward_videos import RATE, WRITERS, write
+from stepline._cache import Cache
+from stepline.media.scan import scan_video
+from tests.making import SHOT_TIMES, SKIMMING, ColourEncoder, colour_video, intervals
+
+COLOURS = [(200, 40, 40), (40, 200, 40), (40, 40, 200), (200, 200, 40)]
+MANUAL = stepline.Manual(
+    steps=[
+        stepline.Step(number=number, text=name)
+        for number, name in enumerate(["red", "lime", "blue", "yellow"], 1)
+    ]
+)
+
+
+def shot(colour):
+    """A grey corner tells which way is up."""
+    picture = Image.new("RGB", (128, 96), colour)
+    ImageDraw.Draw(picture).rectangle((0, 0, 31, 23), fill=(128, 128, 128))
+    return picture
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_an_awkward_file_gives_the_pictures_and_spans_of_a_clean_one(tmp_path, name, caplog):
+    shots = list(map(shot, COLOURS))
+    counts = [round(RATE * (end - start)) for start, end in SHOT_TIMES]
+    pictures = [own for own, count in zip(shots, counts, strict=True) for _ in range(count)]
+    WRITERS[name](path := tmp_path / f"é {name}", pictures)
+
+    timeline = stepline.align(path, MANUAL, encoders=[ColourEncoder()])
+    np.testing.assert_allclose(np.squeeze(intervals(timeline)), SHOT_TIMES, atol=0.25)
+    seen = scan_video(path, Cache.open()).contents_at([1, 5, 7, 9], 128)
+    for found, shown in zip(seen, shots, strict=True):
+        assert found.width / found.height == pytest.approx(4 / 3, abs=0.08)
+        assert np.abs(np.asarray(found.resize(shown.size), int) - shown).mean() < 6
+    warning = {"corrupt packets.mp4": "damaged data between 3.", "cut off.mkv": "of 22.0 s"}
+    assert warning[name] in caplog.text if name in warning else not caplog.text
+
+
+def test_film_rate_does_not_drift_over_ninety_minutes(tmp_path):
+    rate, path = Fraction(24000, 1001), tmp_path / "long.mp4"
+    write(tmp_path / "two.mp4", [shot(own) for own in COLOURS[:2] for _ in range(20)], rate=rate)
+    count, cut = 129_480, 129_000
+    with av.open(tmp_path / "two.mp4") as source, av.open(path, "w") as file:
+        stream = file.add_stream_from_template(source.streams.video[0])
+        packets = [own for own in source.demux() if own.size]
+        for index in range(count):
+            old = packets[index % 20 + 20 * (index >= cut)]
+            shift = (index // 20 - (index >= cut)) * 20 * old.duration
+            packet = av.Packet(bytes(old))
+            packet.pts, packet.dts, packet.duration = old.pts + shift, old.dts + shift, old.duration
+            packet.time_base, packet.is_keyframe, packet.stream = (
+                old.time_base,
+                old.is_keyframe,
+                stream,
+            )
+            file.mux(packet)
+    video = scan_video(path, Cache(None), SKIMMING)
+    assert video.changes.duration_seconds == pytest.approx(float(count / rate), abs=0.01)
+    before, after = video.pictures_at([float(cut / rate) - 0.02, float(cut / rate)], 8)
+    np.testing.assert_allclose(
+        [own.getpixel((7, 5)) for own in (before, after)], COLOURS[:2], atol=6
+    )
+
+
+def test_a_video_may_have_fewer_frames_than_steps(tmp_path):
+    path = colour_video(tmp_path / "blink.mp4", [("lime", 0.1), ("yellow", 0.1)])
+    timeline = stepline.align(path, MANUAL, encoders=[ColourEncoder()])
+    assert len(timeline.steps) == 4
+    assert all(0 <= start < end <= 0.2 for own in intervals(timeline) for start, end in own)
+    assert timeline.steps[1].spans[0].start == 0
