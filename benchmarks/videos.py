@@ -64,9 +64,9 @@ def video_of(procedure: Path) -> Path:
 
 
 @cache
-def _encoders(low_precision: bool) -> list[PretrainedEncoder]:
+def _encoders(is_quick: bool) -> list[PretrainedEncoder]:
     return [
-        PretrainedEncoder(name, "auto", Cache.open(), low_precision=low_precision)
+        PretrainedEncoder(name, "auto", Cache.open(), is_quick=is_quick)
         for name in DEFAULT_ENCODERS
     ]
 
@@ -74,7 +74,7 @@ def _encoders(low_precision: bool) -> list[PretrainedEncoder]:
 @cache
 def aligner_of(manual: Path, quality: str = "balanced") -> Aligner:
     """As `align` makes it, but all share their loaded models."""
-    encoders = _encoders(EFFORTS[quality].low_precision)
+    encoders = _encoders(EFFORTS[quality].is_quick)
     return Job(manual, Settings(encoders=encoders, quality=quality)).aligner
 
 

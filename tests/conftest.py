@@ -62,6 +62,37 @@ def tiny_dinov2(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    """A model folder with a random SigLIP of one layer, as wide as the default one."""
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import SiglipConfig, SiglipModel
+
+    folder = tmp_path_factory.mktemp("tiny-siglip")
+    words = ["<pad>", "<unk>", "</s>", *(name for name, _ in making.SHOTS)]
+    sizes = {"num_hidden_layers": 1, "intermediate_size": 8}
+    texts = {
+        "vocab_size": len(words),
+        "max_position_embeddings": 6,
+        "bos_token_id": 0,
+        "eos_token_id": 2,
+    }
+    torch.manual_seed(0)
+    config = SiglipConfig(text_config=sizes | texts, vision_config=sizes | {"image_size": 32})
+    SiglipModel(config).save_pretrained(folder)
+    tokenizer = Tokenizer(models.WordLevel({word: at for at, word in enumerate(words)}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "$A </s>", special_tokens=[("</s>", 2)]
+    )
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text('{"pad_token": "<pad>"}')
+    settings = '{"image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]}'
+    (folder / "preprocessor_config.json").write_text(settings)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def planted_data(tmp_path_factory):
     return planted.write_data_set(tmp_path_factory.mktemp("planted"))
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from stepline import AlignedStep, InputError, Manual, Span, Step, Timeline, Video
 from stepline.aligning.edits import carry_over
+from stepline.aligning.stored_sights import load_sights
 
 FORMATS = Path(__file__).resolve().parent / "formats"
 BOX = (0.1, 0.2, 0.9, 0.5)
@@ -97,3 +98,11 @@ def test_a_wrong_timeline_is_explained(tmp_path, before, after, message):
     path.write_text((FORMATS / "timeline-1.json").read_text().replace(before, after))
     with pytest.raises(InputError, match=f"edited.json: .*{message}"):
         Timeline.load(path)
+
+
+def test_evidence_of_version_1_opens_whole():
+    sights = load_sights(Path(__file__).with_name("formats") / "evidence-1").sights
+    assert sights.cells.edges.tolist() == list(range(7))
+    assert sights.views[0].cell_rows.argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1]
+    assert sights.mentions[0].numbers.tolist() == [[1, 0]]
+    assert sights.examples[0].spans == [[(0, 3)], [(3, 6)]]

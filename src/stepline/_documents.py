@@ -12,12 +12,23 @@ from stepline._files import file_digest, read_text, write_bytes
 from stepline.errors import InputError
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_MAX_NAME_LETTERS = 4000
+_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 
 
 def read_json(path: Path) -> Any:
     """The content of a JSON file."""
+    return parse_json(read_text(path), path)
+
+
+def parse_json(text: str, path: Path) -> Any:
+    """The content of JSON that stands in `path`."""
     try:
-        return json.loads(read_text(path), object_pairs_hook=_refuse_repeated_keys)
+        content = json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+        if _SURROGATE.search(text):
+            json.dumps(content, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        raise InputError(path, "a \\u escape in the JSON stands for half a character") from error
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(path, f"this is not valid JSON ({error.msg}: {place})") from error
@@ -25,6 +36,9 @@ def read_json(path: Path) -> Any:
         raise InputError(path, f'the key "{error}" stands twice in one object') from error
     except RecursionError as error:
         raise InputError(path, "the JSON is nested too deeply") from error
+    except ValueError as error:
+        raise InputError(path, "a number in the JSON has too many digits") from error
+    return content
 
 
 class _RepeatedKeyError(Exception):
@@ -85,6 +99,8 @@ def validate(model: type[_Model], content: object, path: Path) -> _Model:
 
 def resolve_named_file(name: PurePath | str, document: Path) -> Path:
     """The file that a document names. Relative names start at the document's folder."""
+    if "\0" in str(name) or len(str(name)) > _MAX_NAME_LETTERS:
+        raise InputError(document, f"{str(name)[:40]!r} cannot be a file's name")
     return document.absolute().parent / str(name).replace("\\", "/")
 
 

@@ -7,7 +7,7 @@ import os
 import re
 import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -64,11 +64,11 @@ def require_output_folder(folder: Path, outside: Path | None = None) -> None:
         raise InputError(existing, "this folder cannot be written to; choose another with -o")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = _MAX_TEXT_BYTES) -> str:
     """The text of a file in any common encoding, with `\\n` line ends."""
     require_file(path)
-    if path.stat().st_size > _MAX_TEXT_BYTES:
-        raise InputError(path, f"a text file may hold {_MAX_TEXT_BYTES // 10**6} MB at most")
+    if path.stat().st_size > max_bytes:
+        raise InputError(path, f"such a file may hold {max_bytes / 10**6:g} MB at most")
     try:
         text = _decode(path.read_bytes())
     except UnicodeError:
@@ -78,9 +78,9 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
 
 
-def read_prose(path: Path) -> str:
+def read_prose(path: Path, max_bytes: int = _MAX_TEXT_BYTES) -> str:
     """`read_text`, without the invisible things that come along when text is pasted."""
-    return without_invisibles(read_text(path))
+    return without_invisibles(read_text(path, max_bytes))
 
 
 def without_invisibles(text: str) -> str:
@@ -121,15 +121,28 @@ def file_digest(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
+    with replacing_together([path]) as [temporary]:
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
+
+
+@contextmanager
+def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """`replacing` for files of which the last describes the others. All are whole first."""
+    temporaries = [path.with_name(f".{uuid.uuid4().hex}{path.suffix}") for path in paths]
+    for folder in {path.parent for path in paths}:
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield temporaries
+        for temporary in temporaries:
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+        if len(paths) > 1:
+            paths[-1].unlink(missing_ok=True)
+        for temporary, path in zip(temporaries, paths, strict=True):
+            temporary.replace(path)
     finally:
-        temporary.unlink(missing_ok=True)
+        for temporary in temporaries:
+            temporary.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -16,7 +16,7 @@ class Effort(NamedTuple):
         decoded_share: At most this much of a skimmed video is decoded, to check on likely cuts.
         frames_per_step: A step of mean length is seen in this many frames, or up to twice as many.
         close_looks_per_step: How many of them the large encoder sees, if a small one sees all.
-        low_precision: Whether encoders compute in 16 or 8 bits, where that is quicker.
+        is_quick: Whether encoders compute in 8 or 16 bits, and DINOv2 sees smaller pictures.
         read_frames_per_step: How many are read for text on screen, if there is any.
     """
 
@@ -24,13 +24,13 @@ class Effort(NamedTuple):
     decoded_share: float
     frames_per_step: int
     close_looks_per_step: float
-    low_precision: bool
+    is_quick: bool
     read_frames_per_step: int
 
 
 EFFORTS: dict[str, Effort] = {
-    "fast": Effort(5e8, 0.15, 3, 1.5, True, 0),
-    "balanced": Effort(4e9, 0.35, 6, 3, True, 3),
+    "fast": Effort(5e8, 0.12, 3, 2, True, 0),
+    "balanced": Effort(4e9, 0.25, 6, 4, True, 3),
     "best": Effort(math.inf, 1, 6, math.inf, False, 3),
 }
 

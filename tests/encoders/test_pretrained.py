@@ -57,7 +57,7 @@ def test_a_folder_is_identified_by_its_weights(tiny_dinov2, tmp_path):
     del weights["layernorm.weight"]
     save_file(weights, copy / "model.safetensors")
     assert load(copy).identity != load(tiny_dinov2).identity
-    with pytest.raises(ModelError, match="lacks 1 weights"):
+    with pytest.raises(ModelError, match="lacks weights, such as layernorm"):
         load(copy).encode_pictures(PICTURES)
 
 

@@ -1,6 +1,7 @@
 """Pins, examples and words, where the steps' own rows say nothing."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from stepline import Cue
 from stepline.grounding.arrays import array_sights
 from stepline.grounding.decoder import decode
 from stepline.grounding.match import match_chance
+from stepline.grounding.pins import Pin
 from stepline.grounding.sights import Mentions
 from tests.making import intervals
 from tests.planted import true_timeline
@@ -114,3 +116,13 @@ def test_a_manual_of_another_subject_finds_nothing():
         )
         assert timeline.mismatch == is_mismatch
         assert {step.status for step in timeline.steps} == {"uncertain" if is_mismatch else "found"}
+
+
+@pytest.mark.parametrize("pins", [{}, {2: Pin(((31.0, 40.0),))}])
+def test_as_many_clear_cuts_as_boundaries_are_the_boundaries(pins):
+    sights, edges = array_sights(NOISE, STEPS), [0, 12, 31, 40, 73, 95, 120]
+    strengths = 1.8 * np.isin(sights.cells.edges, edges[1:-1])
+    spans = decode(
+        replace(sights, cells=replace(sights.cells, cut_strengths=strengths)), pins
+    ).spans
+    assert [(own.start, own.end) for [own] in spans] == list(pairwise(edges))

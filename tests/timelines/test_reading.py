@@ -45,7 +45,9 @@ def test_a_correction_made_elsewhere_is_trained_on(timeline, tmp_path, to):
     assert (video.spans, video.path) == (SPANS, timeline.video.path)
 
 
-@pytest.mark.parametrize("name", ["legend-1.vtt", "table-1.csv"])
+@pytest.mark.parametrize(
+    "name", ["legend-1.vtt", "legend-1.eaf", "legend-1-label-studio.json", "table-1.csv"]
+)
 def test_version_1_opens_whole(name):
     read = read_timeline(FORMATS / name)
     assert (read.video.duration, intervals(read)) == (312.4, [[(12, 41.5)], []])

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -38,6 +39,8 @@ from stepline.timeline import Cue, Video
 _logger = logging.getLogger(__name__)
 
 MISMATCH_WARNING = "the manual does not seem to match this video, so no step counts as found"
+# A scan that is in the cache is quicker, and then the features probably are too.
+_SLOW_SCAN_SECONDS = 0.5
 
 
 class _Rows(NamedTuple):
@@ -64,7 +67,7 @@ class Aligner:
         self.manual, self._cache, self._corrected = manual, cache, examples
         has_pictures = any(step.image for step in manual.steps)
         load = partial(
-            PretrainedEncoder, device=device, cache=cache, low_precision=effort.low_precision
+            PretrainedEncoder, device=device, cache=cache, is_quick=effort.is_quick
         )
         self._effort, self._encoders = (
             effort,
@@ -115,8 +118,15 @@ class Aligner:
         return match_chance(sights, topic_rows()) if is_known else 1.0
 
     def scan(self, path: Path) -> ScannedVideo:
-        """As thoroughly as the effort allows."""
-        return scan_video(path, self._cache, self._effort)
+        """As thoroughly as the effort allows. If that takes a while, models load meanwhile."""
+        loadable = [own for own in self._encoders if isinstance(own, PretrainedEncoder)]
+        loader = threading.Timer(_SLOW_SCAN_SECONDS, lambda: [own.warm_up() for own in loadable])
+        loader.start()
+        try:
+            return scan_video(path, self._cache, self._effort)
+        finally:
+            loader.cancel()
+            loader.join()
 
     @cached_property
     def _manual_rows(self) -> list[_Rows]:

@@ -13,7 +13,9 @@ from stepline.grounding.evidence import unit_rows
 from stepline.grounding.rounds import find_rounds
 from stepline.media.sampling import Cells, joined_cells, sampling_period_seconds
 
-_MIN_CLOSE_LOOKS_A_STEP = 16
+_ENOUGH_FRAMES_SHARE = 0.75
+# A short manual gets the close looks of one with this many steps.
+_MIN_STEPS = 16
 # A frame is known well enough once this share of the usual variance is left unexplained.
 _KNOWN_VARIANCE = 0.005
 _NOISE_VARIANCE = 0.01
@@ -37,15 +39,20 @@ def look(
     cells = cells_for(video.changes.duration_seconds)
     seen = frames.encode(cells.sample_times, first)
     lead_seconds = video.changes.duration_seconds
-    # Steps are placed in the first round, which then needs the frames of a video that long.
-    if rounds := find_rounds(cells, seen[0], step_count):
+    # Steps are placed in the first round, which must not be left with too few frames.
+    while (
+        rounds := find_rounds(cells, seen[0], step_count)
+    ) and rounds.lead_seconds < lead_seconds:
         lead_seconds = rounds.lead_seconds
-        cells = joined_cells(cells_for(lead_seconds), cells, lead_seconds)
-        seen = frames.encode(cells.sample_times, first)
+        if rounds.lead_count < _ENOUGH_FRAMES_SHARE * effort.frames_per_step * step_count:
+            cells = joined_cells(cells_for(lead_seconds), cells, lead_seconds)
+            seen = frames.encode(cells.sample_times, first)
+        else:
+            break
     rows = {id(own): own_rows for own, own_rows in zip(first, seen, strict=True)}
 
     if large := [own for own in encoders if id(own) not in rows]:
-        budget = effort.close_looks_per_step * max(step_count, _MIN_CLOSE_LOOKS_A_STEP)
+        budget = effort.close_looks_per_step * max(step_count, _MIN_STEPS)
         times, likeness = cells.sample_times, _likeness(seen[0])
         lead_count = int(np.searchsorted(times, lead_seconds))
         chosen = np.arange(len(times))

@@ -1,6 +1,8 @@
 """The command line: arguments in, a library call, output."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import sys
@@ -23,6 +25,8 @@ def main() -> None:
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("stepline").handlers = [warnings]
+    # Collecting all of PyTorch's objects would hold up the exit by half a second.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="stepline")
     except SteplineError as error:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from stepline import _documents
 from stepline._cache import Cache
-from stepline._files import replacing, write_text
+from stepline._files import replacing_together
 from stepline._progress import counted
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.datasets.array_files import ArrayFile
@@ -49,14 +49,14 @@ class _Index(BaseModel):
 
 def write_extracted(features: FeatureSet, encoders: Mapping[Part, str], folder: Path) -> None:
     """An .npz for each video and then the index, so that half a folder is never taken as whole."""
-    (folder / INDEX_FILE_NAME).unlink(missing_ok=True)
-    for example in features.examples:
-        with replacing(folder / f"{example.video.file_stem}.npz") as temporary:
-            np.savez(temporary, video=example.video_rows, steps=example.step_rows)
     entries = {example.video.id: _entry(example.video) for example in features.examples}
     index = _Index(encoders=dict(encoders), space=features.space, videos=entries)
     document = {"format": FEATURES_FORMAT, **index.model_dump(mode="json")}
-    write_text(folder / INDEX_FILE_NAME, _documents.to_json(document))
+    paths = [folder / f"{example.video.file_stem}.npz" for example in features.examples]
+    with replacing_together([*paths, folder / INDEX_FILE_NAME]) as [*temporaries, last]:
+        for example, temporary in zip(features.examples, temporaries, strict=True):
+            np.savez(temporary, video=example.video_rows, steps=example.step_rows)
+        last.write_bytes(_documents.to_json(document).encode())
 
 
 def extracted_ids(folder: Path) -> set[str]:

@@ -1,14 +1,19 @@
 """Linear layers in the number format that a device is quickest at."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple, Self, TypeAlias
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import NamedTuple, Self, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 Linear: TypeAlias = Callable[[Tensor], Tensor]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Arithmetic(NamedTuple):
@@ -27,13 +32,18 @@ class Arithmetic(NamedTuple):
             return cls(device)
         # The first also tells whether the user has ruled out the newer instructions.
         widest, features = torch.backends.cpu.get_cpu_capability(), torch.cpu.get_capabilities()
-        if widest == "AVX512" and features.get("avx512_bf16"):
-            return cls(device, torch.bfloat16)
         if not widest.startswith("AVX"):
             return cls(device)
         # Without VNNI, pairs of products are added in 16 bits, and would overflow.
         has_vnni = features.get("avx512_vnni" if widest == "AVX512" else "avx_vnni")
         return cls(device, weight_levels=127 if has_vnni else 63)
+
+    def map(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+        """8-bit layers are many small steps, so each core does best with an item of its own."""
+        work = torch.inference_mode()(work)
+        if not self.weight_levels or (count := torch.get_num_threads()) == 1:
+            return list(map(work, items))
+        return list(_single_threads(count, os.getpid()).map(work, items))
 
     def place(self, values: Tensor) -> Tensor:
         """On the device, in its format."""
@@ -44,6 +54,21 @@ class Arithmetic(NamedTuple):
         if self.weight_levels:
             return _EightBitLinear(weight, bias, self.weight_levels)
         return partial(functional.linear, weight=self.place(weight), bias=self.place(bias))
+
+
+@cache
+def _single_threads(count: int, process_id: int) -> ThreadPoolExecutor:
+    """Threads in which PyTorch starts no others. A forked process needs its own."""
+    pool, all_started = ThreadPoolExecutor(count), threading.Barrier(count)
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # A thread takes the process's setting at its first call.
+        torch.set_num_threads(1)
+        all_started.wait()
+
+    list(pool.map(start, range(count)))
+    torch.set_num_threads(count)
+    return pool
 
 
 class _EightBitLinear:

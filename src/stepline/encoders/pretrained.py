@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from stepline._cache import Cache
 from stepline._devices import require_device_name
 from stepline._files import StrPath
 from stepline._progress import announce, progress_is_shown
-from stepline.errors import InputError, ModelError
+from stepline.errors import InputError, ModelError, SteplineError
 
 if TYPE_CHECKING:
     from stepline.encoders.transformers_towers import ClipTower
@@ -46,11 +46,11 @@ class PretrainedEncoder:
         cache: Cache,
         families: Sequence[str] = PICTURE_FAMILIES,
         keeps_text_tower: bool = False,
-        low_precision: bool = False,
+        is_quick: bool = False,
     ) -> None:
         require_device_name(device)
         self._device, self._keeps_text_tower = device, keeps_text_tower
-        self._low_precision = low_precision
+        self._is_quick = is_quick
         self._text_tower: Callable[[Sequence[str]], Floats] | None = None
         self.name = Path(source).name
         if Path(source).is_dir():
@@ -69,7 +69,7 @@ class PretrainedEncoder:
             raise InputError(source, f"expected a model of type {expected}, got {self._family}")
         self.reads_text = self._family in TEXT_FAMILIES
         self.reads_clips = self._family in CLIP_FAMILIES
-        self.identity = f"{self._family}/{_VERSION}/{weights}" + "/low precision" * low_precision
+        self.identity = f"{self._family}/{_VERSION}/{weights}" + "/quick" * is_quick
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D] vectors for N RGB pictures of any size."""
@@ -80,6 +80,11 @@ class PretrainedEncoder:
         tower = self._text_tower or self._load_text_tower()
         self._text_tower = tower if self._keeps_text_tower else None
         return tower(texts)
+
+    def warm_up(self) -> None:
+        """Load what `encode_pictures` needs. A fault is left for that to report."""
+        with suppress(SteplineError):
+            _ = self._picture_tower
 
     @property
     def frames_per_clip(self) -> int:
@@ -102,7 +107,7 @@ class PretrainedEncoder:
 
         kind = towers.SiglipPictures if self._family == "siglip" else towers.Dinov2Pictures
         with towers.reading(self.folder):
-            return kind(self.folder, self._device, self._low_precision)
+            return kind(self.folder, self._device, self._is_quick)
 
     def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
         if self._family != "siglip":
@@ -112,7 +117,7 @@ class PretrainedEncoder:
         from stepline.encoders import towers
 
         with towers.reading(self.folder):
-            return towers.SiglipTexts(self.folder, self._device, self._low_precision)
+            return towers.SiglipTexts(self.folder, self._device, self._is_quick)
 
 
 def _download(name: str, revision: str | None) -> Path:

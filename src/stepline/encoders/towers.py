@@ -23,9 +23,9 @@ from stepline.encoders.kernels import Arithmetic
 from stepline.errors import ModelError
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
-_DINOV2_SIDE_PX = 224
+_DINOV2_SIDE_PX, _QUICK_DINOV2_SIDE_PX = 224, 168
 # On a processor, a larger batch falls out of the cache.
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1100, 65_536
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 600, 65_536
 
 _SIGLIP = BlockNames(
     "encoder.layers",
@@ -73,9 +73,9 @@ class Pixels:
 class _Tower:
     """Blocks in the device's arithmetic, between a first and a last layer in full precision."""
 
-    def __init__(self, folder: Path, part: str, device: str, low_precision: bool) -> None:
+    def __init__(self, folder: Path, part: str, device: str, is_quick: bool) -> None:
         self._device = torch_device(device)
-        choose = Arithmetic.quickest if low_precision else Arithmetic
+        choose = Arithmetic.quickest if is_quick else Arithmetic
         self._arithmetic = choose(self._device)
         config = json.loads((folder / "config.json").read_bytes())
         self._config: dict[str, Any] = _DEFAULTS | config.get(f"{part}_config", config)
@@ -84,13 +84,14 @@ class _Tower:
             self._config["num_attention_heads"],
             self._config["layer_norm_eps"],
             # The exact one is quicker, and differs by less than low precision can tell.
-            functional.gelu if low_precision else _ACTIVATIONS[activation],
+            functional.gelu if is_quick else _ACTIVATIONS[activation],
         )
         self._weights = Weights(folder, f"{part}_model." if part else "dinov2.")
-        self._blocks = [
-            Block(self._weights, at, _SIGLIP if part else _DINOV2, self._sizes, self._arithmetic)
-            for at in range(self._config["num_hidden_layers"])
-        ]
+        names = _SIGLIP if part else _DINOV2
+        self._blocks = self._arithmetic.map(
+            lambda at: Block(self._weights, at, names, self._sizes, self._arithmetic),
+            range(self._config["num_hidden_layers"]),
+        )
 
     def _through_blocks(self, tokens: Tensor) -> Tensor:
         tokens = self._arithmetic.place(tokens)
@@ -122,15 +123,16 @@ class _PictureTower(_Tower):
         self._side = side_px // self._patch_px
         return self._side
 
-    @torch.inference_mode()
     def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D]."""
-        vectors = []
-        for batch in self._batches(len(pictures), self._side**2):
+
+        def encode(batch: slice) -> Tensor:
             patches = functional.conv2d(
                 self._pixels(pictures[batch]), *self._patches, self._patch_px
             )
-            vectors.append(self._pooled(self._through_blocks(self._tokens(patches.flatten(2).mT))))
+            return self._pooled(self._through_blocks(self._tokens(patches.flatten(2).mT)))
+
+        vectors = self._arithmetic.map(encode, self._batches(len(pictures), self._side**2))
         return torch.cat(vectors).cpu().numpy()
 
     def _tokens(self, patches: Tensor) -> Tensor:
@@ -143,8 +145,8 @@ class _PictureTower(_Tower):
 class SiglipPictures(_PictureTower):
     """Pictures to vectors in the space that they share with sentences."""
 
-    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
-        super().__init__(folder, "vision", device, low_precision)
+    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
+        super().__init__(folder, "vision", device, is_quick)
         self._embed(folder, "embeddings.patch_embedding", self._config["image_size"])
         self._positions = self._weights["embeddings.position_embedding.weight"].to(self._device)
         self._last_norm, self._head_norm = (
@@ -179,9 +181,9 @@ class SiglipPictures(_PictureTower):
 class Dinov2Pictures(_PictureTower):
     """The class token says what the scene is; the mean patch notices a part that was added."""
 
-    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
-        super().__init__(folder, "", device, low_precision)
-        side_px = min(self._config["image_size"], _DINOV2_SIDE_PX)
+    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
+        super().__init__(folder, "", device, is_quick)
+        side_px = min(self._config["image_size"], _QUICK_DINOV2_SIDE_PX if is_quick else _DINOV2_SIDE_PX)
         side = self._embed(folder, "embeddings.patch_embeddings.projection", side_px)
         [positions] = self._weights["embeddings.position_embeddings"]
         self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)
@@ -206,8 +208,8 @@ class Dinov2Pictures(_PictureTower):
 class SiglipTexts(_Tower):
     """Sentences to vectors in the space that they share with pictures."""
 
-    def __init__(self, folder: Path, device: str, low_precision: bool) -> None:
-        super().__init__(folder, "text", device, low_precision)
+    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
+        super().__init__(folder, "text", device, is_quick)
         self._positions = self._weights["embeddings.position_embedding.weight"]
         self._last_norm, self._head = self._norm("final_layer_norm"), self._layer("head")
         self._tokenize = _siglip_tokenizer(folder, len(self._positions))
@@ -219,10 +221,10 @@ class SiglipTexts(_Tower):
         # The table of all words is two thirds of the model.
         used, places = ids.unique(return_inverse=True)
         words = self._weights.rows("embeddings.token_embedding.weight", used.tolist())
-        lasts = [
-            self._through_blocks(words[places[batch]] + self._positions)[:, -1]
-            for batch in self._batches(*ids.shape)
-        ]
+        lasts = self._arithmetic.map(
+            lambda batch: self._through_blocks(words[places[batch]] + self._positions)[:, -1],
+            self._batches(*ids.shape),
+        )
         return functional.linear(self._last_norm(torch.cat(lasts)), *self._head).cpu().numpy()
 
 

@@ -29,7 +29,7 @@ def distinct_margins(evidence: Floats) -> Floats | None:
     if separation < _MIN_SEPARATION:
         # Noise that is independent from cell to cell hides levels that a whole step would reveal.
         window = 2 * int(_SMOOTHING_SHARE_OF_STEP * evidence.shape[1] / len(evidence) / 2) + 1
-        smooth = ndimage.median_filter(evidence, (1, min(window, 9)), mode="nearest")
+        smooth = ndimage.median_filter(evidence, (1, min(window, 9)), mode="mirror")
         margins, separation = _two_levels(smooth)
     return margins if separation >= _MIN_SEPARATION else None
 

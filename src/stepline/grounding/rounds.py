@@ -14,12 +14,15 @@ from stepline.grounding.pins import Pin, Pins, cell_at
 from stepline.media.sampling import Cells
 from stepline.timeline import Span
 
-_MAX_MOMENTS, _CANDIDATE_COUNT = 900, 6
+_MAX_MOMENTS, _OPENING_MOMENTS, _CANDIDATE_COUNT = 900, 6, 3
 # A round has at least this many cells, and of the second at least this share is shown.
 _MIN_ROUND_CELLS, _MIN_SECOND_SHARE = 16, 0.25
 # In the usual distance between moments a step apart: a change of pace, and a new start.
 _PACE_COST, _RESTART_COST = 0.5, 1.0
-_MAX_TWIN_DISTANCE = 0.5
+# Four in five twins are nearer than this. With a wrong length of the round, it is 1 or more.
+_MAX_TWIN_DISTANCE = 0.65
+# A video that changes less from step to step stands still.
+_MIN_STEP_DISTANCE = 0.002
 # The first round's spans were seen more closely, and so come first.
 _TWIN_CONFIDENCE_SHARE = 0.95
 
@@ -44,17 +47,21 @@ class Rounds:
         return float(self.edges[self.lead_count])
 
     def fold(self, pins: Pins) -> Pins:
-        """As they hold for the first round. A later span becomes a moment."""
+        """As they hold for the first round, which has room for one of a step's later spans."""
         lead, folded = self.lead_seconds, {}
         for step, pin in pins.items():
             spans = [(start, min(end, lead)) for start, end in pin.spans if start + end < 2 * lead]
-            middles = [] if spans else [sum(span) / 2 for span in pin.spans]
-            moments = [
-                at if at < lead else float(self.twins[cell_at(at, self.edges)])
-                for at in (*pin.moments, *middles)
-            ]
-            folded[step] = Pin(tuple(spans), tuple(moments))
+            for start, end in [] if spans else pin.spans[:1]:
+                middle = self._twin((start + end) / 2)
+                spans = [
+                    (max(middle - (end - start) / 2, 0), min(middle + (end - start) / 2, lead))
+                ]
+            folded[step] = Pin(tuple(spans), tuple(map(self._twin, pin.moments)))
         return folded
+
+    def _twin(self, seconds: float) -> float:
+        is_later = seconds >= self.lead_seconds
+        return float(self.twins[cell_at(seconds, self.edges)]) if is_later else seconds
 
     def spread(self, spans: list[Span]) -> list[Span]:
         """One step's spans in the first round, followed by their twins."""
@@ -73,57 +80,72 @@ class Rounds:
 
 def find_rounds(cells: Cells, looks: Floats, step_count: int) -> Rounds | None:
     """None unless, from some cell to the end, the `looks` [T, D] retrace the video's beginning."""
+    if (outer := _repetition(cells, looks, step_count)) is None:
+        return None
+    # Two rounds together also repeat, and may fit the samples' clock better than one.
+    count = outer.lead_count
+    if (inner := find_rounds(cells.until(count), looks[:count], step_count)) is None:
+        return outer
+    places = np.searchsorted(inner.edges[1:-1], outer.twins)
+    twins = inner.twins[places] + outer.twins - cells.sample_times[places]
+    return Rounds(inner.lead_count, cells.edges, twins.clip(0, inner.twins.max()))
+
+
+def _repetition(cells: Cells, looks: Floats, step_count: int) -> Rounds | None:
     times, edges = cells.sample_times, cells.edges
     if len(times) < (1 + _MIN_SECOND_SHARE) * _MIN_ROUND_CELLS:
         return None
-    # On an even clock, at the pace of the video's later part, which may be seen less closely.
-    period = max(np.median(np.diff(times[len(times) * 3 // 4 :])), edges[-1] / _MAX_MOMENTS)
+    # On an even clock, at the pace of the video's end, which may be seen less closely.
+    last_gaps = np.diff(times)[min(np.searchsorted(times, 0.8 * edges[-1]), len(times) - 3) :]
+    period = max(np.median(last_gaps), edges[-1] / _MAX_MOMENTS)
     moments = np.arange(0, edges[-1], period)
-    nearest = np.searchsorted((times[:-1] + times[1:]) / 2, moments)
-    units = unit_rows(looks[nearest]).astype(np.float32)
-    distances = (1 - units @ units.T).clip(min=0)
-
-    found = []
-    for lead in _likely_lengths(distances):
-        usual = (
-            np.median(distances[:lead, :lead].diagonal(max(lead // max(step_count, 8), 2))) + 1e-4
-        )
-        costs = distances[lead:, :lead] / usual
-        path = _retraced(costs)
-        misfit = np.quantile(costs[np.arange(len(path)), path], 0.6)
-        is_traced = len(np.unique(path)) >= 0.7 * min(lead, len(path))
-        if is_traced and misfit < _MAX_TWIN_DISTANCE:
-            found.append((lead, misfit, path))
-    if not found:
+    units = unit_rows(looks[np.searchsorted((times[:-1] + times[1:]) / 2, moments)])
+    if (found := _best_round((1 - units @ units.T).clip(min=0), step_count)) is None:
         return None
-    # Two rounds together also repeat, so the best among the shortest is taken.
-    shortest = min(own[0] for own in found)
-    lead, _, path = min((own for own in found if own[0] < 1.5 * shortest), key=lambda own: own[1])
-    near = np.flatnonzero(np.abs(edges - moments[lead] + period / 2) <= period)
+    lead, path = found
     offsets = np.abs(edges - moments[lead] + period / 2) / period
-    lead_count = int(
-        near[(cells.cut_strengths - offsets / 2)[near].argmax()] if len(near) else offsets.argmin()
-    )
+    lead_count = int(np.where(offsets <= 1, cells.cut_strengths - offsets / 2, -offsets).argmax())
     places = np.clip((times / period).round().astype(int), lead, len(moments) - 1)
     twins = (moments[path[places - lead]] + times - moments[places]).clip(0, times[lead_count - 1])
-    return Rounds(lead_count, edges, np.where(np.arange(len(times)) < lead_count, times, twins))
+    twins[:lead_count] = times[:lead_count]
+    return Rounds(lead_count, edges, twins) if 0 < lead_count < len(times) else None
+
+
+def _best_round(distances: Floats, step_count: int) -> tuple[int, Integers] | None:
+    """Its length among the moments of `distances` [N, N], and the twin of each later moment."""
+    found = []
+    for lead in _likely_lengths(distances):
+        usual = np.median(distances[:lead, :lead].diagonal(max(lead // max(step_count, 8), 2)))
+        costs = distances[lead:, :lead] / max(usual, _MIN_STEP_DISTANCE)
+        # Most videos end here: their moments have no twins in any order.
+        if usual < _MIN_STEP_DISTANCE or np.quantile(costs.min(axis=1), 0.8) > _MAX_TWIN_DISTANCE:
+            continue
+        path, total = _retraced(costs)
+        is_traced = len(np.unique(path)) >= 0.7 * min(lead, len(path))
+        if is_traced and np.quantile(costs[np.arange(len(path)), path], 0.8) < _MAX_TWIN_DISTANCE:
+            found.append((lead, total * usual / len(path), path))
+    short = [own for own in found if own[0] < 1.5 * found[0][0]]
+    return min(short, key=lambda own: own[1])[::2] if short else None
 
 
 def _likely_lengths(distances: Floats) -> list[int]:
-    """The delays at which the video is most like itself, compared with the delays around them."""
-    count = len(distances)
-    delays = np.arange(_MIN_ROUND_CELLS, int(count / (1 + _MIN_SECOND_SHARE)) + 1)
-    means = np.array([distances.diagonal(own)[:own].mean() for own in delays])
-    around = np.pad(means, 1, constant_values=np.inf)
-    dips = np.flatnonzero((means <= around[:-2]) & (means < around[2:]))
-    best = delays[dips[np.argsort(means[dips])][:_CANDIDATE_COUNT]].tolist()
-    # Among many rounds, a multiple may fit the clock better than the round itself.
-    deep = delays[dips[means[dips] < (means.min() + np.median(means)) / 2]] if len(dips) else dips
-    return sorted({*best, *deep[:2].tolist()})
+    """The delays at which the video is most like itself: as a whole, or in how it begins."""
+    delays = np.arange(_MIN_ROUND_CELLS, int(len(distances) / (1 + _MIN_SECOND_SHARE)) + 1)
+    lengths: set[int] = set()
+    for reach in (len(distances), _OPENING_MOMENTS):
+        means = np.array([distances.diagonal(own)[: min(own, reach)].mean() for own in delays])
+        around = np.pad(means, 1, constant_values=np.inf)
+        dips = np.flatnonzero((means <= around[:-2]) & (means < around[2:]))
+        if len(dips):
+            deep = dips[means[dips] < (means.min() + np.median(means)) / 2]
+            lengths.update(
+                delays[[*dips[np.argsort(means[dips])][:_CANDIDATE_COUNT], *deep[:2]]].tolist()
+            )
+    return sorted(lengths)
 
 
-def _retraced(costs: Floats) -> Integers:
-    """[N] the cheapest way through `costs` [N, L]: forward at about its pace, then from the top."""
+def _retraced(costs: Floats) -> tuple[Integers, float]:
+    """The cheapest way [N] through `costs` [N, L], and its cost. At the end it starts again."""
     count, length = costs.shape
     totals = np.where(np.arange(length) < 2, costs[0], np.inf)
     sources, places = np.zeros((count, length), int), np.arange(length)
@@ -139,4 +161,4 @@ def _retraced(costs: Floats) -> Integers:
     path = [int(totals.argmin())]
     for own in sources[:0:-1]:
         path.append(own[path[-1]])
-    return np.array(path[::-1])
+    return np.array(path[::-1]), float(totals.min())

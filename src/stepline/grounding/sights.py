@@ -68,10 +68,9 @@ class Sights:
 
     def until(self, cell_count: int) -> Self:
         """As if the video ended after that many cells."""
-        times, *at_edges = vars(self.cells).values()
         return replace(
             self,
-            cells=Cells(times[:cell_count], *(own[: cell_count + 1] for own in at_edges)),
+            cells=self.cells.until(cell_count),
             looks=[rows[:cell_count] for rows in self.looks],
             views=[own._replace(cell_rows=own.cell_rows[:cell_count]) for own in self.views],
         )

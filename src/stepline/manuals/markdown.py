@@ -10,10 +10,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from stepline._documents import resolve_named_file
-from stepline._files import read_prose
 from stepline.manuals.labels import parse_label
 from stepline.manuals.lists import Block, Kind, join_sentences
-from stepline.manuals.plain_text import blocks_from_lines
+from stepline.manuals.plain_text import blocks_from_lines, read_manual_text
 
 _logger = logging.getLogger(__name__)
 
@@ -25,7 +24,9 @@ _LISTS = {"ordered_list": Kind.NUMBERED, "bullet_list": Kind.BULLET}
 
 def markdown_blocks(path: Path) -> list[Block]:
     """The top-level headings, list items and paragraphs, as plain text with their pictures."""
-    tokens = MarkdownIt("commonmark").enable("table").parse(_NOT_CONTENT.sub("", read_prose(path)))
+    tokens = (
+        MarkdownIt("commonmark").enable("table").parse(_NOT_CONTENT.sub("", read_manual_text(path)))
+    )
     nodes = SyntaxTreeNode(tokens).children
     if all(node.type == "paragraph" for node in nodes):
         contents = [_content(node, path, keep_lines=True) for node in nodes]

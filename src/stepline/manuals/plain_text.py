@@ -5,18 +5,28 @@ from itertools import pairwise
 from pathlib import Path
 
 from stepline._files import read_prose
+from stepline.errors import InputError
 from stepline.manuals.labels import Label, names_front_matter, names_steps, parse_label
 from stepline.manuals.lists import LEAD_IN_LEVEL, Block, Kind, join_sentences
 
 _BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25cf\u25aa\u25e6\u30fb\u00b7]\s*)")
 _MAX_NUMBER_GAP = 10
+_MAX_BYTES, _MAX_LINES = 5_000_000, 20_000
 _RULE = re.compile(r"\s*[-=_*~]{3,}\s*")
 _SENTENCE_ENDS = (".", "!", "?", "\u3002")
 
 
 def text_blocks(path: Path) -> list[Block]:
     """A list's items with their wrapped lines joined; with no markers, a block for each line."""
-    return blocks_from_lines(read_prose(path).split("\n"))
+    return blocks_from_lines(read_manual_text(path).split("\n"))
+
+
+def read_manual_text(path: Path) -> str:
+    """Within limits that keep the search for steps quick."""
+    text = read_prose(path, _MAX_BYTES)
+    if text.count("\n") > _MAX_LINES:
+        raise InputError(path, f"a manual may have {_MAX_LINES:,} lines at most")
+    return text
 
 
 def blocks_from_lines(lines: list[str]) -> list[Block]:

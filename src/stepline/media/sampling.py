@@ -68,6 +68,11 @@ class Cells:
     cut_strengths: Floats
     stillness: Floats
 
+    def until(self, count: int) -> "Cells":
+        """The first `count`."""
+        times, *at_edges = vars(self).values()
+        return Cells(times[:count], *(own[: count + 1] for own in at_edges))
+
 
 def sampling_period_seconds(
     duration_seconds: float, step_count: int, frames_per_step: int = _USUAL_FRAMES_PER_STEP

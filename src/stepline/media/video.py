@@ -12,6 +12,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
@@ -71,7 +72,7 @@ class VideoReader:
         self.path = path
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
-        self._wanted_seconds = 0.0
+        self._wanted_seconds, self._scaler = 0.0, VideoReformatter()
         self._resources = ExitStack()
         self._open()
         start = self._container.start_time
@@ -308,7 +309,8 @@ class VideoReader:
             deep = frame.reformat(width, height, "rgb48le", interpolation="AREA").to_ndarray()
             picture = Image.fromarray(tone_mapped(deep, frame.color_trc))
         else:
-            picture = frame.to_image(width=width, height=height, interpolation="AREA")
+            small = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+            picture = Image.fromarray(small.to_ndarray())
         return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
 
 

@@ -66,10 +66,11 @@ class Legend(BaseModel):
     def parse(cls, text: str, path: Path) -> Self:
         """From what `to_line` wrote into the file at `path`."""
         try:
-            content = json.loads(text)
-            _documents.require_format(path, content["format"], LEGEND_FORMAT)
-        except (json.JSONDecodeError, KeyError, TypeError, RecursionError) as error:
+            content = _documents.parse_json(text, path)
+            found = content["format"]
+        except (InputError, KeyError, TypeError) as error:
             raise InputError(path, "its note from stepline is damaged; delete that note") from error
+        _documents.require_format(path, found, LEGEND_FORMAT)
         return _documents.validate(cls, content, path)
 
     def to_line(self) -> str:

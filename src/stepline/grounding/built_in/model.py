@@ -12,7 +12,9 @@ from scipy.special import expit, logit, softmax
 from stepline._arrays import Floats
 from stepline._files import write_bytes
 from stepline.grounding.built_in.inputs import at_model_rate, make_inputs
+from stepline.grounding.built_in.joins import placed_at_cuts
 from stepline.grounding.built_in.network import Network
+from stepline.grounding.built_in.order import even_chances
 from stepline.grounding.built_in.placing import parted, place_step
 from stepline.grounding.pins import Pins, pin_marks
 from stepline.grounding.sights import Sights
@@ -28,6 +30,7 @@ _MIN_PRESENCE = 0.3
 _MIN_TRUST, _MIN_SUPPORT = 0.35, 0.4
 _MIN_CUT_STRENGTH = 0.6
 _MIN_PIN_GAIN = 0.05
+_ORDER_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,25 @@ class Reading:
         sights = at_model_rate(sights)
         self.cells, self._inputs = sights.cells, make_inputs(sights)
         self._pins, marks = pins, pin_marks(pins, sights.step_count, self.cells.edges)
+        self._marks = marks
         verdict = Network(model.weights)(self._inputs, marks)[-1]
         self._changes, self._trusts = np.pad(verdict.changes[1:], 1), verdict.trusts
         self.chances, self.presences = (
             softmax(verdict.logits.T.astype(float), axis=0)[1:],
             expit(verdict.presences),
         )
+        # With nothing to go by, the network follows noise, or lets its small errors add up.
+        if (
+            self._sees_nothing(sights)
+            and (even := even_chances(self._inputs.shares, marks)) is not None
+        ):
+            self.chances += _ORDER_SHARE * (even - self.chances)
+            self.presences = self.presences.clip(min=_MIN_PRESENCE)
+
+    def _sees_nothing(self, sights: Sights) -> bool:
+        cut_count = (self.cells.cut_strengths > _MIN_CUT_STRENGTH).sum()
+        is_guided = sights.mentions or sights.examples or 2 * cut_count >= sights.step_count - 1
+        return not is_guided and self._trusts.max() < _MIN_TRUST
 
     @cached_property
     def placements(self) -> list[list[Placement]]:
@@ -84,7 +100,8 @@ class Reading:
             place_step(own, shares) if presence >= _MIN_PRESENCE or step in self._pins else []
             for step, (own, presence) in enumerate(zip(self.chances, self.presences, strict=True))
         ]
-        return parted(placed, self.chances * shares)
+        placed = parted(placed, self.chances * shares)
+        return placed_at_cuts(placed, self.chances, shares, self.cells.cut_strengths, self._marks)
 
     def signs(self, step: int, placement: Placement) -> Floats:
         """[N] what tells a right placement from a wrong one, and a last 1."""

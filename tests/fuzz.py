@@ -1,0 +1,55 @@
+"""Fuzz our own parsers. This needs `pip install atheris`, and is not part of the tests.
+
+python -m tests.fuzz SECONDS
+"""
+
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import atheris
+
+with atheris.instrument_imports(include=["stepline"]):
+    from tests.parsers import PARSERS, parse
+
+    for name, (_, valid) in PARSERS.items():
+        with TemporaryDirectory() as scratch:
+            parse(name, valid, Path(scratch))
+
+WORDS = ["9" * 30, "1e999", "NaN", "-1", "null", "[]", "{}", r"\\ud800", r"\\u0000", r"\xc2\xb2"]
+
+
+def main():
+    logging.disable()
+    os.fsync = lambda _: None
+    names, seen = list(PARSERS), set()
+    with TemporaryDirectory() as scratch:
+        (corpus := Path(scratch, "corpus")).mkdir()
+        for index, name in enumerate(names):
+            (corpus / name).write_bytes(bytes([index]) + PARSERS[name][1])
+        Path(scratch, "words").write_text("".join(f'"{own}"\n' for own in WORDS))
+
+        def try_one(data):
+            name = names[data[0] % len(names)] if data else names[0]
+            try:
+                parse(name, data[1:], Path(scratch))
+            except Exception as error:
+                own = [
+                    at
+                    for at in traceback.extract_tb(error.__traceback__)
+                    if "stepline" in at.filename
+                ]
+                if (place := (type(error), *(own[-1][:2] if own else ()))) not in seen:
+                    seen.add(place)
+                    print("FAULT", name, place, repr(error)[:200], data[1:], flush=True)
+
+        options = [f"-max_total_time={sys.argv[1]}", f"-dict={scratch}/words", "-timeout=10"]
+        atheris.Setup([sys.argv[0], str(corpus), *options], try_one)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
