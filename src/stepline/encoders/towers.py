@@ -24,8 +24,8 @@ from stepline.errors import ModelError
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
 _DINOV2_SIDE_PX, _QUICK_DINOV2_SIDE_PX = 224, 168
-# On a processor, a larger batch falls out of the cache.
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 600, 65_536
+# On a processor, two SigLIP pictures or four small ones: more would fall out of its cache.
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 580, 65_536
 
 _SIGLIP = BlockNames(
     "encoder.layers",
