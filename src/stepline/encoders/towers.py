@@ -183,7 +183,9 @@ class Dinov2Pictures(_PictureTower):
 
     def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
         super().__init__(folder, "", device, is_quick)
-        side_px = min(self._config["image_size"], _QUICK_DINOV2_SIDE_PX if is_quick else _DINOV2_SIDE_PX)
+        side_px = min(
+            self._config["image_size"], _QUICK_DINOV2_SIDE_PX if is_quick else _DINOV2_SIDE_PX
+        )
         side = self._embed(folder, "embeddings.patch_embeddings.projection", side_px)
         [positions] = self._weights["embeddings.position_embeddings"]
         self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)

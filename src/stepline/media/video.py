@@ -309,7 +309,9 @@ class VideoReader:
             deep = frame.reformat(width, height, "rgb48le", interpolation="AREA").to_ndarray()
             picture = Image.fromarray(tone_mapped(deep, frame.color_trc))
         else:
-            small = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+            small = self._scaler.reformat(
+                frame, width, height, "rgb24", interpolation="AREA", threads=1
+            )
             picture = Image.fromarray(small.to_ndarray())
         return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
 
