@@ -35,10 +35,8 @@ def median_seconds(work: Callable[[], object]) -> str:
 def main() -> None:
     random, rows = np.random.default_rng(0), []
     for count in (20, 100, 150):
-        steps, shown = (
-            random.normal(size=(count, WIDTH)),
-            np.sort(random.integers(count, size=ROW_COUNT)),
-        )
+        steps = random.normal(size=(count, WIDTH))
+        shown = np.sort(random.integers(count, size=ROW_COUNT))
         for name, noise in NOISES.items():
             video = steps[shown] + noise * random.normal(size=(ROW_COUNT, WIDTH))
             align = partial(stepline.align_features, video, steps)

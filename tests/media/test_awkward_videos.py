@@ -56,11 +56,9 @@ def test_film_rate_does_not_drift_over_ninety_minutes(tmp_path):
             shift = (index // 20 - (index >= cut)) * 20 * old.duration
             packet = av.Packet(bytes(old))
             packet.pts, packet.dts, packet.duration = old.pts + shift, old.dts + shift, old.duration
-            packet.time_base, packet.is_keyframe, packet.stream = (
-                old.time_base,
-                old.is_keyframe,
-                stream,
-            )
+            packet.time_base = old.time_base
+            packet.is_keyframe = old.is_keyframe
+            packet.stream = stream
             file.mux(packet)
     video = scan_video(path, Cache(None), SKIMMING)
     assert video.changes.duration_seconds == pytest.approx(float(count / rate), abs=0.01)

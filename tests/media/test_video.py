@@ -79,10 +79,8 @@ def test_a_video_that_was_cut_off_is_read_as_far_as_it_goes(tmp_path, caplog):
 
 def test_the_last_picture_is_held_while_the_sound_goes_on(tmp_path):
     with av.open(tmp_path / "screen.mkv", "w") as file:
-        video, sound = (
-            file.add_stream("libx264", 10, width=64, height=48),
-            file.add_stream("aac", 8000, layout="mono"),
-        )
+        video = file.add_stream("libx264", 10, width=64, height=48)
+        sound = file.add_stream("aac", 8000, layout="mono")
         for picture in [*map(av.VideoFrame.from_ndarray, COUNTING[:10]), None]:
             file.mux(video.encode(picture))
         silence = av.AudioFrame.from_ndarray(np.zeros((1, 40000), np.int16), "s16", "mono")

@@ -41,10 +41,8 @@ def test_numpy_and_pytorch_agree_on_the_shipped_weights():
 
 def test_training_learns_and_its_model_can_be_stored(tmp_path, one_thread):
     random = np.random.default_rng(0)
-    looks, spans = (
-        np.repeat(random.normal(size=(6, 16)), 15, axis=0),
-        [[(at, at + 15)] for at in range(0, 90, 15)],
-    )
+    looks = np.repeat(random.normal(size=(6, 16)), 15, axis=0)
+    spans = [[(at, at + 15)] for at in range(0, 90, 15)]
     recordings = [
         Recording(name, "tea", "train", looks + random.normal(size=looks.shape), spans)
         for name in "ab"

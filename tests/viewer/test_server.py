@@ -66,11 +66,9 @@ def test_a_timeline_cannot_name_a_private_file(tmp_path, serve):
 
 
 def test_other_hosts_origins_and_tokens_are_refused(server, aligned):
-    before, edit, token = (
-        aligned.read_bytes(),
-        change(server, do="spans", step=1, spans=[]),
-        server.token,
-    )
+    before = aligned.read_bytes()
+    edit = change(server, do="spans", step=1, spans=[])
+    token = server.token
     for headers in [
         {"Host": "elsewhere.test"},
         {"Origin": "http://elsewhere.test"},

@@ -67,10 +67,8 @@ class Aligner:
         self.manual, self._cache, self._corrected = manual, cache, examples
         has_pictures = any(step.image for step in manual.steps)
         load = partial(PretrainedEncoder, device=device, cache=cache, is_quick=effort.is_quick)
-        self._effort, self._encoders = (
-            effort,
-            _choose(encoders, has_pictures or bool(examples), load),
-        )
+        self._effort = effort
+        self._encoders = _choose(encoders, has_pictures or bool(examples), load)
         self._words = Words(device, cache)
 
     def align(

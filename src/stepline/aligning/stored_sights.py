@@ -98,10 +98,8 @@ def _parsed(arrays: dict[str, Any]) -> StoredSights:
     def names(kind: str) -> list[str]:
         return [name for at in range(len(arrays)) if (name := f"{kind} {at}") in arrays]
 
-    origins, looks = (
-        arrays["origins"].tolist(),
-        [arrays[name].astype(np.float32) for name in names("look")],
-    )
+    origins = arrays["origins"].tolist()
+    looks = [arrays[name].astype(np.float32) for name in names("look")]
     views = []
     for name in names("view"):
         steps, step_rows, cell_rows = (arrays[f"{name} {part}"] for part in View._fields[1:])

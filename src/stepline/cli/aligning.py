@@ -106,7 +106,7 @@ def _align_folder(
     from stepline.export.batches import align_batch
     from stepline.export.folders import TIMELINE_FILE_NAME
     from stepline.export.summary import SUMMARY_FILE_NAMES
-    from stepline.media.video import video_files
+    from stepline.media.finding import video_files
 
     # Clips that were exported into the results are no new videos.
     is_inside = source.resolve() in folder.resolve().parents

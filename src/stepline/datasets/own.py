@@ -17,7 +17,7 @@ from stepline.datasets.labelling import by_start
 from stepline.errors import InputError
 from stepline.grounding.scoring import read_true_spans
 from stepline.manual import Manual, Step
-from stepline.media.video import VIDEO_SUFFIXES
+from stepline.media.finding import videos_among
 from stepline.timelines import is_exchange_file, read_timeline
 
 _logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
             _logger.warning("%s: not used, as %s is newer", path, latest[video.path])
             del videos[paths.index(path)], paths[paths.index(path)]
     used = {video.path for video in videos}
-    if unused := [path for path in _video_files(folder.files) if path.resolve() not in used]:
+    if unused := [path for path in videos_among(folder.files) if path.resolve() not in used]:
         others = f" (nor have {len(unused) - 1} more videos)" if unused[1:] else ""
         _logger.warning("%s: this video has no timeline%s, and is not used", unused[0], others)
     _warn_of_twins(videos, paths)
@@ -106,7 +106,7 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
     if is_truth and not (isinstance(content, dict) and "format" in content):
         steps, spans = Manual.load(path).steps, read_true_spans(path)
         duration = read_model(_TruthHeader, path).duration
-        beside = _video_files([file for file in folder.files if file.parent == path.parent])
+        beside = videos_among([file for file in folder.files if file.parent == path.parent])
         if len(beside) != 1:
             raise InputError(path, f"expected one video beside this file, found {len(beside)}")
         video = beside[0].resolve()
@@ -143,10 +143,6 @@ def _moved_along(video: Path, folder: DataFolder) -> Path:
     """Sorting files into splits breaks a timeline's path, so a unique name counts too."""
     namesakes = [] if video.exists() else [own for own in folder.files if own.name == video.name]
     return namesakes[0].resolve() if len(namesakes) == 1 else video
-
-
-def _video_files(files: list[Path]) -> list[Path]:
-    return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
 
 
 def _content_id(file: Path, cache: Cache) -> str:

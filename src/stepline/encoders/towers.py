@@ -149,10 +149,8 @@ class SiglipPictures(_PictureTower):
         super().__init__(folder, "vision", device, is_quick)
         self._embed(folder, "embeddings.patch_embedding", self._config["image_size"])
         self._positions = self._weights["embeddings.position_embedding.weight"].to(self._device)
-        self._last_norm, self._head_norm = (
-            self._norm("post_layernorm"),
-            self._norm("head.layernorm"),
-        )
+        self._last_norm = self._norm("post_layernorm")
+        self._head_norm = self._norm("head.layernorm")
         self._head = [
             self._layer(f"head.{name}") for name in ("attention.out_proj", "mlp.fc1", "mlp.fc2")
         ]
@@ -191,10 +189,8 @@ class Dinov2Pictures(_PictureTower):
         self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)
         grid = positions[1:].T.unflatten(1, (round((len(positions) - 1) ** 0.5), -1))
         [grid] = functional.interpolate(grid[None], (side, side), mode="bicubic")
-        self._positions, self._last_norm = (
-            grid.flatten(1).T.to(self._device),
-            self._norm("layernorm"),
-        )
+        self._positions = grid.flatten(1).T.to(self._device)
+        self._last_norm = self._norm("layernorm")
 
     def _tokens(self, patches: Tensor) -> Tensor:
         return torch.cat(

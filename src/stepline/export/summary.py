@@ -76,10 +76,8 @@ def _seconds(step: AlignedStep) -> float:
 
 
 def _cells(timeline: Timeline, medians: list[float], subfolder: Path) -> list[Cell]:
-    moved, report = (
-        out_of_order(timeline),
-        quote(os.fsencode((subfolder / REPORT_FILE_NAME).as_posix())),
-    )
+    moved = out_of_order(timeline)
+    report = quote(os.fsencode((subfolder / REPORT_FILE_NAME).as_posix()))
     return [
         Cell(
             step,

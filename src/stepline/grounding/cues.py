@@ -103,10 +103,8 @@ def _likeness_to_examples(sights: Sights, encoder: int) -> CueMaps:
     plain, sharp = np.zeros((2, sights.step_count, len(cells)))
     counts = np.zeros((sights.step_count, 1))
     for example in sights.examples:
-        known, shares = (
-            _centred(example.looks[encoder]),
-            covered_shares(example.spans, example.edges),
-        )
+        known = _centred(example.looks[encoder])
+        shares = covered_shares(example.spans, example.edges)
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
         ridge = known @ known.T + _VARIANCE_FLOOR * len(known) * np.eye(len(known))
         plain += unit_rows(shares @ known) @ cells.T

@@ -62,10 +62,8 @@ def decode(
         placed = place_distinct(evidence, margins, sights.cells, pin_marks(pins, count, edges))
         spans = [[_span(at, edges, at.chance * match_chance) for at in own] for own in placed]
         cues = [_seen_cues(sights, step) if own else [] for step, own in enumerate(placed)]
-        chances, suggested = (
-            covered_shares([[(at.start, at.end) for at in own] for own in spans], edges),
-            None,
-        )
+        chances = covered_shares([[(at.start, at.end) for at in own] for own in spans], edges)
+        suggested = None
     else:
         model = model or Model.shipped()
         rounds = find_rounds(sights.cells, sights.looks[-1], count)

@@ -41,10 +41,8 @@ class Habits(NamedTuple):
 def decode_jointly(log_chances: Floats, changes: Floats, habits: Habits | None) -> list[Guess]:
     """Each step's spans from the `joint_posterior`."""
     step_count, row_count = log_chances[1:].shape
-    posterior, edges = (
-        joint_posterior(log_chances, changes, habits),
-        np.linspace(0, 1, row_count + 1),
-    )
+    posterior = joint_posterior(log_chances, changes, habits)
+    edges = np.linspace(0, 1, row_count + 1)
     return [_guess(posterior.segment_chances(step), edges) for step in range(step_count)]
 
 

@@ -14,7 +14,7 @@ from stepline.catalogue.store import Store
 from stepline.errors import InputError
 from stepline.library.encoders import Encoders
 from stepline.library.indexing import StepFiles, Steps, index_video, video_id
-from stepline.media.video import video_files
+from stepline.media.finding import video_files
 
 _logger = logging.getLogger(__name__)
 

@@ -7,11 +7,9 @@ from stepline.library.windows import Window
 
 def window_answer(window: Window, pictures: Pictures) -> Answer:
     """A step for each of the window's takes."""
-    entry, frames, drawings = (
-        window.entry,
-        dict(enumerate(pictures.takes)),
-        dict(enumerate(pictures.manual)),
-    )
+    entry = window.entry
+    frames = dict(enumerate(pictures.takes))
+    drawings = dict(enumerate(pictures.manual))
     steps = [
         PlannedStep(
             number=entry.steps[step].number,

@@ -25,7 +25,7 @@ from stepline.library.moments import best_moments
 from stepline.library.results import Answer, LibraryVideo, Moment
 from stepline.library.windows import best_windows
 from stepline.manual import Manual
-from stepline.media.video import video_files
+from stepline.media.finding import video_files
 from stepline.timeline import Timeline
 
 _logger = logging.getLogger(__name__)

@@ -20,11 +20,9 @@ def best_moments(entries: Sequence[Entry], clue: Clue, limit: int) -> list[Momen
 
 
 def _moments(entry: Entry, clue: Clue) -> list[tuple[float, Moment]]:
-    times, frames, steps = (
-        entry.vectors.times,
-        clue.frame_fits(entry.vectors),
-        clue.step_fits(entry.vectors),
-    )
+    times = entry.vectors.times
+    frames = clue.frame_fits(entry.vectors)
+    steps = clue.step_fits(entry.vectors)
     takes = entry.takes
     # Even numbers are pauses, and odd ones takes.
     stretches = 2 * np.searchsorted([span.start for _, span in takes], times, side="right")

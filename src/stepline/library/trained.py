@@ -45,11 +45,9 @@ class TrainedPlanner:
         from stepline.grounding.models.batches import pad_rows
         from stepline.planning.models.batches import Question
 
-        system, space, cache = (
-            self._run.load_planner(self._device),
-            self._run.record.features,
-            Cache.open(),
-        )
+        system = self._run.load_planner(self._device)
+        space = self._run.record.features
+        cache = Cache.open()
         origin = space.steps["text"]
         reader = load_encoder("text", str(origin.encoder), self._device, cache)
         if reader.identity != origin.identity:

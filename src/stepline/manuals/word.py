@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from math import ceil, floor
 from pathlib import Path
 from typing import Any
 
@@ -143,14 +144,8 @@ class _Reader:
             )
             if left + right < 0.99 and top + bottom < 0.99:
                 width, height = whole.size
-                whole = whole.crop(
-                    (
-                        left * width // 1,
-                        top * height // 1,
-                        -((right - 1) * width // 1),
-                        -((bottom - 1) * height // 1),
-                    )
-                )
+                first = (floor(left * width), floor(top * height))
+                whole = whole.crop((*first, ceil((1 - right) * width), ceil((1 - bottom) * height)))
             self._picture_count += 1
             paths.append(scratch_picture(self._digest, self._picture_count, png_bytes(whole)))
         return paths

@@ -78,7 +78,7 @@ def transcode(
             first, last = (round((at - start) / _TICK) for at in shown[:2])
             if last <= first:
                 continue
-            frame = reader.as_plain_frame(shown.frame, encoding.max_side_px)
+            frame = reader.display.plain_frame(shown.frame, encoding.max_side_px)
             if not pictures.codec_context.is_open:
                 pictures.width, pictures.height = frame.width, frame.height
                 for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
@@ -107,10 +107,8 @@ def _sound_frames(video: Path, start: float, end: float) -> Iterator[av.AudioFra
         frame = av.AudioFrame.from_ndarray(
             np.ascontiguousarray(block.reshape(1, -1)), "flt", _SOUND.layout
         )
-        frame.sample_rate, frame.pts, frame.time_base = (
-            _SOUND.rate,
-            position,
-            Fraction(1, _SOUND.rate),
-        )
+        frame.sample_rate = _SOUND.rate
+        frame.pts = position
+        frame.time_base = Fraction(1, _SOUND.rate)
         position += len(block)
         yield frame

@@ -12,35 +12,15 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
-from stepline._files import files_below, require_file
+from stepline._files import require_file
 from stepline.errors import InputError
 from stepline.media.containers import open_media
-from stepline.media.hdr import HDR_TRANSFERS, tone_mapped
+from stepline.media.display import Display
 from stepline.media.skimming import Packets
 
-VIDEO_SUFFIXES = frozenset(
-    {
-        ".3gp",
-        ".avi",
-        ".flv",
-        ".m2ts",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-    }
-)
 MAX_FRAME_PIXELS, MAX_HOURS = 40_000_000, 24
 
 # Absorbs the rounding of a timestamp that should equal the time asked for.
@@ -64,6 +44,7 @@ class VideoReader:
 
     Attributes:
         damaged_seconds: The times of the packets that could not be decoded so far.
+        display: Turns its frames into pictures.
         sound_end_seconds: How far the sound reached in what was read so far.
     """
 
@@ -72,9 +53,10 @@ class VideoReader:
         self.path = path
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
-        self._wanted_seconds, self._scaler = 0.0, VideoReformatter()
+        self._wanted_seconds = 0.0
         self._resources = ExitStack()
         self._open()
+        self.display = Display(float(self._stream.sample_aspect_ratio or 1))
         start = self._container.start_time
         # Where the header gives no start, the first frame does.
         self._origin = None if start is None else start / av.time_base
@@ -169,7 +151,7 @@ class VideoReader:
                     seek_points = ()
             while upcoming is not None and upcoming.start <= time + _TOLERANCE_SECONDS:
                 shown, upcoming = upcoming, next(frames, None)
-            yield self._as_displayed(shown.frame, max_side_px)
+            yield self.display.picture(shown.frame, max_side_px)
 
     def frames_between(
         self, start: float, end: float, seek_points: Sequence[float]
@@ -187,14 +169,6 @@ class VideoReader:
                 start = upcoming.start
             shown = upcoming
         yield TimedFrame(start, end, shown.frame)
-
-    def as_plain_frame(self, frame: av.VideoFrame, max_side_px: int) -> av.VideoFrame:
-        """As any encoder takes it: upright, 8-bit 4:2:0, with square pixels and even sides."""
-        width, height = self._displayed_size(frame, max_side_px)
-        if frame.rotation or frame.color_trc in HDR_TRANSFERS:
-            frame = av.VideoFrame.from_image(self._as_displayed(frame, max_side_px))
-            width, height = frame.width, frame.height
-        return frame.reformat(width + width % 2, height + height % 2, "yuv420p")
 
     def require_frames(self) -> None:
         """Raise `InputError` unless a frame can be decoded, and the length is within the limit."""
@@ -297,35 +271,6 @@ class VideoReader:
         self._open()
         frames = self.frames()
         return frames, self._first(frames), False
-
-    def _displayed_size(self, frame: av.VideoFrame, max_side_px: int) -> tuple[int, int]:
-        width = frame.width * float(self._stream.sample_aspect_ratio or 1)
-        scale = min(1.0, max_side_px / max(width, frame.height))
-        return max(1, round(width * scale)), max(1, round(frame.height * scale))
-
-    def _as_displayed(self, frame: av.VideoFrame, max_side_px: int) -> Image.Image:
-        width, height = self._displayed_size(frame, max_side_px)
-        if frame.color_trc in HDR_TRANSFERS:
-            deep = frame.reformat(width, height, "rgb48le", interpolation="AREA").to_ndarray()
-            picture = Image.fromarray(tone_mapped(deep, frame.color_trc))
-        else:
-            small = self._scaler.reformat(
-                frame, width, height, "rgb24", interpolation="AREA", threads=1
-            )
-            picture = Image.fromarray(small.to_ndarray())
-        return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
-
-
-def video_files(given: Iterable[Path]) -> list[Path]:
-    """Files as they are, and for a folder the videos anywhere in it."""
-    paths = []
-    for path in given:
-        files = files_below(path) if path.is_dir() else []
-        videos = [own for own in files if own.suffix.lower() in VIDEO_SUFFIXES]
-        if path.is_dir() and not videos:
-            raise InputError(path, "there is no video in this folder or below it")
-        paths += videos or [path]
-    return list(dict.fromkeys(paths))
 
 
 def check_video(path: Path) -> None:

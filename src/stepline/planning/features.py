@@ -50,10 +50,8 @@ def load_features(
     if lacking := sorted(clips.keys() - data_set.ids_with_features()):
         cause = f"{len(lacking)} of the episodes' videos have no features, such as {lacking[0]}"
         raise InputError(data_set.path, f"{cause}. To try it on noise: --set data.stand_in=true")
-    videos, stride = (
-        [video for video in data_set.videos if video.id in clips],
-        data_set.seconds_per_row,
-    )
+    videos = [video for video in data_set.videos if video.id in clips]
+    stride = data_set.seconds_per_row
 
     cells: dict[Clip, Cells] = {}
     origins, row_counts = {}, []

@@ -4,13 +4,41 @@ import { $, clamp, clock } from "./dom.js";
 // A player may round a jump down into the last frame of the step before.
 const NUDGE_SECONDS = 0.001;
 const POLL_MILLISECONDS = 500;
+const MARKUP = `
+  <div class="screen">
+    <video id="video" preload="auto" playsinline aria-label="The video"></video>
+    <p id="video-note" role="status" hidden></p>
+  </div>
+  <div class="transport">
+    <button class="icon previous" data-action="previous" aria-label="Previous step"></button>
+    <button id="play" class="icon play primary" aria-label="Play"></button>
+    <button class="icon next" data-action="next" aria-label="Next step"></button>
+    <span id="clock" aria-label="Time">0:00.0</span>
+    <label class="toggle"><input id="loop" type="checkbox">Loop step</label>
+    <label class="toggle"><input id="wait" type="checkbox">Pause after each</label>
+    <label class="toggle"><input id="mute" type="checkbox">Mute</label>
+    <select id="speed" aria-label="Speed">
+      <option value="0.5">0.5×</option>
+      <option value="1" selected>1×</option>
+      <option value="2">2×</option>
+      <option value="4">4×</option>
+    </select>
+  </div>`;
+
+/** Into `#player`. What the page has put there joins the controls. */
+function drawPlayer() {
+  const extras = [...$("#player").children];
+  $("#player").insertAdjacentHTML("afterbegin", MARKUP);
+  $("#mute").parentElement.before(...extras);
+  return $("#video");
+}
 
 /**
  * The video and its controls. It tells "time" as it moves, and "source" when it has a new file.
  * `stretchAt(seconds)` gives the span that looping and waiting keep to.
  */
 export class Player extends EventTarget {
-  video = $("#video");
+  video = drawPlayer();
   seconds = 0;
   #url = null;
   #stretch = null;

@@ -8,6 +8,7 @@ from stepline import _documents
 from stepline._times import format_clock
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
+from stepline.media.finding import videos_among
 from stepline.timeline import Span, Timeline, Video, aligned_step
 from stepline.timelines.labels import Legend, Mark, one_line
 
@@ -80,16 +81,10 @@ def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -
 
 def _video(legend: Legend, path: Path) -> Path | None:
     """The one that the file names, or one of that name or of the file's own beside it."""
-    from stepline.media.video import VIDEO_SUFFIXES
-
     named = _documents.resolve_named_file(legend.video, path) if legend.video else None
     if named and named.is_file():
         return named.resolve()
-    beside = (
-        own
-        for own in sorted(path.absolute().parent.iterdir())
-        if own.suffix.lower() in VIDEO_SUFFIXES
-    )
+    beside = videos_among(sorted(path.absolute().parent.iterdir()))
     found = next(
         (own for own in beside if own.stem == path.stem or (named and own.name == named.name)),
         named,

@@ -77,11 +77,9 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
     """By line. Lines above the header, such as a title or Excel's `sep=;`, are passed over."""
     content = read_text(path)
     for delimiter in ",;\t":
-        reader, header, rows = (
-            csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True),
-            None,
-            {},
-        )
+        reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+        header = None
+        rows = {}
         try:
             for cells in reader:
                 names = [_column(own) for own in cells]

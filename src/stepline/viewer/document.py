@@ -47,10 +47,8 @@ class Document:
         """The timeline as it is on disk now."""
         with self.lock:
             if (revision := self._revision_on_disk()) != self.revision:
-                self.timeline, self._stored = (
-                    with_origins(Timeline.load(self.path)),
-                    load_sights(self.folder),
-                )
+                self.timeline = with_origins(Timeline.load(self.path))
+                self._stored = load_sights(self.folder)
                 self.revision = revision
                 self.undos.clear()
                 self.redos.clear()

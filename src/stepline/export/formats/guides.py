@@ -106,10 +106,8 @@ def _still_seconds(step: AlignedStep) -> float:
 
 
 def _sections(target: Target) -> list[_Section]:
-    frames, sections = (
-        {step.number: jpeg_bytes(own) for step, own in _stills(target, _PICTURE_PX)},
-        [],
-    )
+    frames = {step.number: jpeg_bytes(own) for step, own in _stills(target, _PICTURE_PX)}
+    sections = []
     for step in target.timeline.steps:
         pictures = {}
         try:

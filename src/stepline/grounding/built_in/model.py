@@ -75,10 +75,8 @@ class Reading:
         self._marks = marks
         verdict = Network(model.weights)(self._inputs, marks)[-1]
         self._changes, self._trusts = np.pad(verdict.changes[1:], 1), verdict.trusts
-        self.chances, self.presences = (
-            softmax(verdict.logits.T.astype(float), axis=0)[1:],
-            expit(verdict.presences),
-        )
+        self.chances = softmax(verdict.logits.T.astype(float), axis=0)[1:]
+        self.presences = expit(verdict.presences)
         # With nothing to go by, the network follows noise, or lets its small errors add up.
         if (
             self._sees_nothing(sights)

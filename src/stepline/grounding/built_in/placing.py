@@ -39,10 +39,8 @@ def parted(placements: list[list[Placement]], held: Floats) -> list[list[Placeme
 
     `held` [M, T] is how much of each cell each step is expected to have.
     """
-    claims, placements = (
-        held / (held.sum(axis=1, keepdims=True) + 1e-12),
-        list(map(list, placements)),
-    )
+    claims = held / (held.sum(axis=1, keepdims=True) + 1e-12)
+    placements = list(map(list, placements))
     takes = [(step, at) for step, own in enumerate(placements) for at in range(len(own))]
     takes.sort(key=lambda take: sum(placements[take[0]][take[1]][:2]))
     for (step, at), (other, other_at) in combinations(takes, 2):

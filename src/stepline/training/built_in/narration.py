@@ -19,10 +19,8 @@ def narrate(
     truth: list[list[Interval]], edges: Floats, has_texts: bool, random: Generator
 ) -> Mentions:
     """Steps are announced a little ahead, or talked through, among chatter. Times are in cells."""
-    said, numbered = (
-        random.choice([0, 0.5, 0.8, 1], p=[0.12, 0.15, 0.33, 0.4]),
-        _numbering(has_texts, random),
-    )
+    said = random.choice([0, 0.5, 0.8, 1], p=[0.12, 0.15, 0.33, 0.4])
+    numbered = _numbering(has_texts, random)
     lead, follow_ups = random.uniform(0, 1) ** 2 * 2.5, random.choice([0, 0.5, 2])
     seconds = random.uniform(0.5, 5)
     passages: list[_Passage] = []

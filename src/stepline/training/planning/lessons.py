@@ -42,11 +42,9 @@ class Lessons:
         tasks: Sequence[str],
     ) -> None:
         assert isinstance(system.network, TimelinePlanner)
-        self._planner, self._device, self._action_count = (
-            system.network,
-            system.device,
-            len(actions),
-        )
+        self._planner = system.network
+        self._device = system.device
+        self._action_count = len(actions)
         numbers = {label: number for number, label in enumerate(actions)}
         by_clip = defaultdict(list)
         for episode in episodes:
@@ -94,10 +92,8 @@ class Lessons:
         """A random stretch of each video, with all of its queries."""
         lessons = [self._lessons[index] for index in indices]
         videos, spans = zip(*map(self._cropped, lessons), strict=True)
-        queries, ends = (
-            torch.cat([own.queries for own in lessons]),
-            torch.cat([own.ends for own in lessons]),
-        )
+        queries = torch.cat([own.queries for own in lessons])
+        ends = torch.cat([own.ends for own in lessons])
         return self._planner.inputs(list(videos)), stack_truth(spans, self._device), queries, ends
 
     def _cropped(self, lesson: _Lesson) -> tuple[Floats, list[list[Interval]]]:

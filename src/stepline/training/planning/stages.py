@@ -114,10 +114,8 @@ def _end_validation(
     system: PlanningSystem, planner: Planner, val: QuestionTable, material: Material
 ) -> Validation:
     """The share of validation plans whose first and last actions are both right."""
-    scenes, plans = (
-        _scenes(system, planner, val),
-        material.targets(material.val, system.device).plan,
-    )
+    scenes = _scenes(system, planner, val)
+    plans = material.targets(material.val, system.device).plan
 
     @torch.no_grad()
     def validate() -> dict[str, float]:
@@ -142,10 +140,8 @@ def _learn_tables(knowledge: Knowledge, system: PlanningSystem, material: Materi
 
     # Each window once, however often its candidates were drawn.
     windows = {(own.footage, own.spans): own for own in material.train}
-    targets, actions = (
-        material.targets(list(windows.values()), system.device),
-        material.record.actions,
-    )
+    targets = material.targets(list(windows.values()), system.device)
+    actions = material.record.actions
     knowledge.transition_counts.copy_(transition_counts(targets.plan, len(actions)))
     knowledge.task_actions[targets.task[:, None], targets.plan] = 1
     knowledge.names.copy_(encoded(actions))
