@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.outcomes import Outcome, outcomes, print_doubt
-from benchmarks.runs import read_arguments, run_all
+from benchmarks.runs import argument_parser, run_all
 from benchmarks.tables import print_table
 from stepline import Timeline
 from stepline.grounding import baselines
@@ -63,12 +63,12 @@ def measure_pair(video: Recording, reference: Recording, model: Model, results: 
     ious["The same, after them"] += span_ious(best_intervals(pinned), others)
 
 
-def measure_fold(fold: int, data: Path, work: Path) -> Results:
+def measure_fold(fold: int, data: Path, work: Path, lengths: Lengths) -> Results:
     recordings = {own.id: own for own in read_recordings(data)}
     unseen = sorted({own.recipe for own in recordings.values()})[fold::FOLD_COUNT]
-    if not (path := work / f"fold-{fold + 1}.safetensors").exists():
+    if not (path := work / f"fold-{fold + 1}-{lengths.mixed}.safetensors").exists():
         seen = [own for own in recordings.values() if own.recipe not in unseen]
-        train_model(seen, work, Lengths()).save(path)
+        train_model(seen, work, lengths).save(path)
     model, references = Model.load(path), json.loads((data / "references.json").read_bytes())
     results: Results = (defaultdict(list), defaultdict(list))
     for video in recordings.values():
@@ -79,9 +79,14 @@ def measure_fold(fold: int, data: Path, work: Path) -> Results:
 
 
 def main() -> None:
-    arguments = read_arguments(__doc__)
-    first_stage(arguments.output, Lengths())
-    work = partial(measure_fold, data=arguments.folder, work=arguments.output)
+    parser = argument_parser(__doc__)
+    parser.add_argument("--shorten", type=int, default=1, metavar="N", help="train 1/N as long")
+    arguments, whole = parser.parse_args(), Lengths()
+    lengths = whole._replace(
+        generated=whole.generated // arguments.shorten, mixed=whole.mixed // arguments.shorten
+    )
+    first_stage(arguments.output, lengths)
+    work = partial(measure_fold, data=arguments.folder, work=arguments.output, lengths=lengths)
     folds = run_all(work, range(FOLD_COUNT), arguments.jobs).values()
     ious, doubts = (
         {name: [own for part in parts for own in part[name]] for name in parts[0]}

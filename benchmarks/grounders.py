@@ -14,7 +14,7 @@ from statistics import mean
 from typing import NamedTuple
 
 import stepline
-from benchmarks.runs import folder_name, read_arguments, run_all
+from benchmarks.runs import argument_parser, folder_name, run_all
 from benchmarks.tables import print_table
 from stepline.export.figures import draw_factors
 
@@ -139,7 +139,7 @@ def print_tables(results: dict[Variant, Result]) -> None:
 
 
 def main() -> None:
-    arguments = read_arguments(__doc__)
+    arguments = argument_parser(__doc__).parse_args()
     groups = [*SEEDED.values(), MODELS, *ABLATIONS.values()]
     variants = [variant for group in groups for variant in group]
 

@@ -13,7 +13,7 @@ from statistics import mean, stdev
 from typing import NamedTuple
 
 import stepline
-from benchmarks.runs import folder_name, read_arguments, run_all
+from benchmarks.runs import argument_parser, folder_name, run_all
 from benchmarks.tables import print_table
 from stepline import PlanEvaluation
 from stepline.export.case import draw_case
@@ -185,7 +185,7 @@ def print_probes(results: dict[Job, PlanEvaluation]) -> None:
 
 
 def main() -> None:
-    arguments = read_arguments(__doc__)
+    arguments = argument_parser(__doc__).parse_args()
     work = partial(run, data=arguments.folder, runs=arguments.output)
 
     first = [Job(method, *cell) for method in (*VARIANTS, OURS) for cell in CELLS]

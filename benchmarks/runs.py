@@ -18,13 +18,13 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 
-def read_arguments(description: str | None) -> argparse.Namespace:
-    """`folder`, `output` and `jobs` from the command line."""
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    """For `folder`, `output` and `jobs`."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at the same time")
-    return parser.parse_args()
+    return parser
 
 
 def run_all(

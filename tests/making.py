@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from fractions import Fraction
+from functools import partial
 
 import av
 import numpy as np
@@ -76,12 +77,14 @@ class ColourEncoder:
         return np.exp(-4 * np.square(np.array(colours)[:, None] / 255 - corners).sum(axis=2))
 
 
-def with_tracks(path, video, sound_codec="aac", subtitles=None):
+def with_tracks(path, video, sound_codec="aac", subtitles=None, is_sound_first=False):
     """A copy of `video` with a tone in its third second, and a subtitle file's track."""
     with av.open(path, "w") as file, ExitStack() as inputs:
         sources = [inputs.enter_context(av.open(own)) for own in filter(None, [video, subtitles])]
+        add_sound = partial(file.add_stream, sound_codec, 48_000, layout="mono")
+        sound = add_sound() if is_sound_first else None
         streams = [file.add_stream_from_template(own.streams[0]) for own in sources]
-        sound = file.add_stream(sound_codec, 48_000, layout="mono")
+        sound = sound or add_sound()
         sound.metadata["language"] = "deu"
         clock = np.arange(round(sources[0].duration * 0.048)) / 48_000
         tone = 0.5 * np.sin(2000 * clock) * (clock // 1 == 2)

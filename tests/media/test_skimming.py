@@ -3,9 +3,10 @@ import pytest
 from scipy import ndimage
 
 from stepline._cache import Cache
+from stepline._quality import EFFORTS
 from stepline.media.prefetching import decoded_ahead
 from stepline.media.scan import scan_video
-from tests.making import SKIMMING, write_video
+from tests.making import SKIMMING, with_tracks, write_video
 
 CUTS = [3.3, 7.7, 12.5]
 
@@ -38,6 +39,17 @@ def test_skimming_finds_the_cuts_and_length_that_decoding_does(tmp_path, options
     for changes, frames_off in ((whole.changes, 0), (skimmed.changes, int(options.get("bf", 0)))):
         found = changes.times[changes.cut_strengths() > 0.6]
         assert found == pytest.approx(CUTS, abs=frames_off / 10 + 1e-6)
+
+
+@pytest.mark.parametrize("is_sound_first", [False, True])
+def test_sound_changes_nothing_and_brings_no_warning(tmp_path, caplog, is_sound_first):
+    silent = write_video(tmp_path / "a.mp4", panning_shots(), g="20", bf="3")
+    path = with_tracks(tmp_path / "b.mp4", silent, is_sound_first=is_sound_first)
+    for effort in (EFFORTS["best"], SKIMMING):
+        plain, sounding = (scan_video(own, Cache(None), effort) for own in (silent, path))
+        assert sounding.is_skimmed == plain.is_skimmed
+        assert sounding.changes.differences == pytest.approx(plain.changes.differences)
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(("name", "keys"), [("a.mp4", "1"), ("a.mp4", "999"), ("a.h264", "20")])

@@ -22,7 +22,7 @@ from stepline.media.video import VideoReader, require_length
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when the scan's results change.
-_VERSION = 4
+_VERSION = 5
 _THUMBNAIL_PX = 48
 _MIN_INTERVAL_SECONDS = 1 / 31
 _SOUND_OVERHANG_SECONDS = 0.5

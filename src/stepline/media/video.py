@@ -214,7 +214,8 @@ class VideoReader:
             for packet in self._container.demux(self._stream, *self._container.streams.audio[:1]):
                 if packet.pts is not None and (tick := packet.time_base) is not None:
                     seconds = packet.pts * tick.numerator / tick.denominator - (self._origin or 0)
-                if packet.stream_index == self._stream.index:
+                # The empty packet that ends each stream has a `stream_index` of zero.
+                if packet.stream.index == self._stream.index:
                     yield packet, seconds
                 else:
                     self.sound_end_seconds = max(self.sound_end_seconds, seconds)

@@ -67,13 +67,10 @@ class Document:
                     "The timeline was changed elsewhere, so your last edit was not saved."
                 )
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
-            after = (
-                self._applied(edit, before)
-                if history is None
-                else history[-1]
-                if history
-                else before
-            )
+            if history is None:
+                after = self._applied(edit, before)
+            else:
+                after = history[-1] if history else before
             if after == before:
                 return
             after.save(self.path)

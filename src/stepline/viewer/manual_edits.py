@@ -1,7 +1,6 @@
 """Mending how a manual was cut: moving, adding, merging and dropping steps."""
 
 import hashlib
-import io
 import threading
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,7 +11,7 @@ from pydantic import Field
 from stepline._files import write_bytes
 from stepline.errors import InputError
 from stepline.manual import require_step_count
-from stepline.media.pictures import load_picture
+from stepline.media.pictures import load_picture, png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.viewer.step_edits import Release, SetSpans, StepEdit
 
@@ -163,10 +162,7 @@ def _stacked(upper: Image.Image, lower: Image.Image) -> Image.Image:
 
 def _stored(picture: Image.Image, folder: Path) -> Path:
     """Named by its content, so that undoing finds the earlier picture where it was."""
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    path = (
-        folder.resolve() / "steps" / f"cut-{hashlib.sha256(file.getvalue()).hexdigest()[:12]}.png"
-    )
-    write_bytes(path, file.getvalue())
+    png = png_bytes(picture)
+    path = folder.resolve() / "steps" / f"cut-{hashlib.sha256(png).hexdigest()[:12]}.png"
+    write_bytes(path, png)
     return path
