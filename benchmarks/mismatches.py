@@ -1,4 +1,4 @@
-"""Every video against a manual from each other set.
+"""Every video against a manual from another set. The sets take turns.
 
 python -m benchmarks.mismatches FOLDER
 
@@ -24,9 +24,10 @@ def wrong_pairs(folder: Path) -> Iterator[tuple[Path, Path, bool]]:
     for procedure in tuning:
         sets[procedure.parent].append(procedure)
     for at, procedure in enumerate(tuning):
-        for others in (own for name, own in sets.items() if name != procedure.parent):
-            other = others[at % len(others)]
-            yield procedure, other, tuning[procedure] and tuning[other]
+        foreign = [own for name, own in sets.items() if name != procedure.parent]
+        others = foreign[at % len(foreign)]
+        other = others[at // len(foreign) % len(others)]
+        yield procedure, other, tuning[procedure] and tuning[other]
 
 
 def main() -> None:

@@ -83,12 +83,8 @@ def transcode(
                 pictures.width, pictures.height = frame.width, frame.height
                 for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
                     setattr(pictures.codec_context, name, getattr(frame, name))
-            frame.pts, frame.time_base, frame.pict_type, lengths[first] = (
-                first,
-                _TICK,
-                0,
-                last - first,
-            )
+            frame.pts, frame.time_base, frame.pict_type = first, _TICK, 0
+            lengths[first] = last - first
             mux_pictures(frame)
             while sound_seconds < shown.end - start and (heard := next(sounds, None)) is not None:
                 file.mux(sound.encode(heard))
