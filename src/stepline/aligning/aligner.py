@@ -115,14 +115,18 @@ class Aligner:
 
     def scan(self, path: Path) -> ScannedVideo:
         """As thoroughly as the effort allows. If that takes a while, models load meanwhile."""
-        loadable = [own for own in self._encoders if isinstance(own, PretrainedEncoder)]
-        loader = threading.Timer(_SLOW_SCAN_SECONDS, lambda: [own.warm_up() for own in loadable])
+        loader = threading.Timer(_SLOW_SCAN_SECONDS, self._warm_up)
         loader.start()
         try:
             return scan_video(path, self._cache, self._effort)
         finally:
             loader.cancel()
             loader.join()
+
+    def _warm_up(self) -> None:
+        for encoder in self._encoders:
+            if isinstance(encoder, PretrainedEncoder):
+                encoder.warm_up()
 
     @cached_property
     def _manual_rows(self) -> list[_Rows]:

@@ -55,7 +55,7 @@ def look(
         budget = effort.close_looks_per_step * max(step_count, _MIN_STEPS)
         times, likeness = cells.sample_times, _likeness(seen[0])
         lead_count = int(np.searchsorted(times, lead_seconds))
-        chosen = np.arange(len(times))
+        chosen: Integers = np.arange(len(times))
         if budget < len(times):
             chosen = _most_telling(likeness[:lead_count, :lead_count], int(budget))
         for own, known in zip(large, frames.encode(times[chosen], large), strict=True):

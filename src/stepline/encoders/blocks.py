@@ -22,7 +22,7 @@ class Weights:
     def __init__(self, folder: Path, prefix: str) -> None:
         self._folder, self._files = folder, dict[str, tuple[Any, str]]()
         for path in sorted(folder.glob("*.safetensors")):
-            file = safe_open(path, "pt")
+            file: Any = safe_open(path, "pt")
             names = file.keys()
             # A tower that was saved alone has no prefix.
             self._files |= {name.removeprefix(prefix): (file, name) for name in names}

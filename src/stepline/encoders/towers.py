@@ -127,9 +127,8 @@ class _PictureTower(_Tower):
         """[N, D]."""
 
         def encode(batch: slice) -> Tensor:
-            patches = functional.conv2d(
-                self._pixels(pictures[batch]), *self._patches, self._patch_px
-            )
+            weight, bias = self._patches
+            patches = functional.conv2d(self._pixels(pictures[batch]), weight, bias, self._patch_px)
             return self._pooled(self._through_blocks(self._tokens(patches.flatten(2).mT)))
 
         vectors = self._arithmetic.map(encode, self._batches(len(pictures), self._side**2))

@@ -115,7 +115,8 @@ def _best_round(distances: Floats, step_count: int) -> tuple[int, Integers] | No
     """Its length among the moments of `distances` [N, N], and the twin of each later moment."""
     found = []
     for lead in _likely_lengths(distances):
-        usual = np.median(distances[:lead, :lead].diagonal(max(lead // max(step_count, 8), 2)))
+        step_moments = max(lead // max(step_count, 8), 2)
+        usual = float(np.median(distances[:lead, :lead].diagonal(step_moments)))
         costs = distances[lead:, :lead] / max(usual, _MIN_STEP_DISTANCE)
         # Most videos end here: their moments have no twins in any order.
         if usual < _MIN_STEP_DISTANCE or np.quantile(costs.min(axis=1), 0.8) > _MAX_TWIN_DISTANCE:

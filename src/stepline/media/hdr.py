@@ -1,6 +1,7 @@
 """HDR frames as an ordinary screen would show them. Taken as they are, they look washed out."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ _KNEE = 0.8
 _SCREEN_GAMMA = 2.4
 
 
-def tone_mapped(pixels: NDArray[np.uint16], transfer: int) -> NDArray[np.uint8]:
+def tone_mapped(pixels: NDArray[Any], transfer: int) -> NDArray[np.uint8]:
     """[H, W, 3] in BT.709, from 16-bit RGB in BT.2020."""
     light = _light_table(transfer)[pixels]
     if transfer == HLG:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import av
 import numpy as np
@@ -207,7 +207,7 @@ class VideoReader:
                 return stream
         raise InputError(self.path, "the file has no video track")
 
-    def _demux(self) -> Iterator[tuple["av.Packet[VideoStream]", float]]:
+    def _demux(self) -> Iterator[tuple["av.Packet[Any]", float]]:
         """The picture's packets with their times."""
         seconds = 0.0
         try:
@@ -239,12 +239,10 @@ class VideoReader:
             if seconds < latest - _MAX_REORDER_SECONDS:
                 self._wanted_seconds = 0.0  # Joined files may start their timestamps again.
             latest = seconds
-            is_passed = bool(
-                self._wanted_seconds and packet.pts is not None and packet.duration
-            ) and (
-                seconds + float(packet.duration * packet.time_base) + _SKIP_MARGIN_SECONDS
-                < self._wanted_seconds
-            )
+            is_passed = False
+            if self._wanted_seconds and packet.pts is not None and packet.duration:
+                end = seconds + float(packet.duration * packet.time_base)
+                is_passed = end + _SKIP_MARGIN_SECONDS < self._wanted_seconds
             context.skip_frame = "NONREF" if is_passed or only is not None else "DEFAULT"
             try:
                 yield from self._stream.decode(packet)
