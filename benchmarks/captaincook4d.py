@@ -26,7 +26,7 @@ from benchmarks.tables import print_table
 from stepline import Timeline
 from stepline.grounding import baselines
 from stepline.grounding.arrays import align_arrays
-from stepline.grounding.built_in.model import Model
+from stepline.grounding.built_in.model import SHIPPED_WEIGHTS, Model
 from stepline.grounding.evidence import standard_similarities
 from stepline.grounding.metrics import Score, best_intervals, span_ious
 from stepline.grounding.pins import Pin
@@ -63,10 +63,12 @@ def measure_pair(video: Recording, reference: Recording, model: Model, results: 
     ious["The same, after them"] += span_ious(best_intervals(pinned), others)
 
 
-def measure_fold(fold: int, data: Path, work: Path, lengths: Lengths) -> Results:
+def measure_fold(fold: int, data: Path, work: Path, lengths: Lengths | None) -> Results:
+    """Without `lengths`, of the shipped model."""
     recordings = {own.id: own for own in read_recordings(data)}
     unseen = sorted({own.recipe for own in recordings.values()})[fold::FOLD_COUNT]
-    if not (path := work / f"fold-{fold + 1}-{lengths.mixed}.safetensors").exists():
+    path = work / f"fold-{fold + 1}-{lengths.mixed}.safetensors" if lengths else SHIPPED_WEIGHTS
+    if lengths and not path.exists():
         seen = [own for own in recordings.values() if own.recipe not in unseen]
         train_model(seen, work, lengths).save(path)
     model, references = Model.load(path), json.loads((data / "references.json").read_bytes())
@@ -81,11 +83,12 @@ def measure_fold(fold: int, data: Path, work: Path, lengths: Lengths) -> Results
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--shorten", type=int, default=1, metavar="N", help="train 1/N as long")
-    arguments, whole = parser.parse_args(), Lengths()
-    lengths = whole._replace(
-        generated=whole.generated // arguments.shorten, mixed=whole.mixed // arguments.shorten
-    )
-    first_stage(arguments.output, lengths)
+    parser.add_argument("--shipped", action="store_true", help="score that model, and train none")
+    arguments, whole, lengths = parser.parse_args(), Lengths(), None
+    if not arguments.shipped:
+        generated, mixed = (own // arguments.shorten for own in (whole.generated, whole.mixed))
+        lengths = whole._replace(generated=generated, mixed=mixed)
+        first_stage(arguments.output, lengths)
     work = partial(measure_fold, data=arguments.folder, work=arguments.output, lengths=lengths)
     folds = run_all(work, range(FOLD_COUNT), arguments.jobs).values()
     ious, doubts = (

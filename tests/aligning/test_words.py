@@ -107,7 +107,7 @@ def test_speech_is_matched_by_meaning_in_another_language(tmp_path, pictures):
         subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "line.wav", text], check=True)
         voice = wavfile.read(tmp_path / "line.wav")[1]
         samples[at * RATE : at * RATE + len(voice)] = voice
-    texts = ["Wasser zum Kochen bringen", "Teller abspülen", "Zwiebel schneiden"]
+    texts = ["Wasser zum Kochen bringen", "Das Geschirr waschen", "Zwiebel schneiden"]
     steps = [
         Step(number=at, text=own, image=pictures / f"{at}.png") for at, own in enumerate(texts, 1)
     ]

@@ -1,5 +1,6 @@
 import json
 import wave
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -8,6 +9,8 @@ from stepline import Timeline
 from stepline.aligning import aligner
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
+from stepline.encoders.pretrained import PretrainedEncoder
+from stepline.library import encoders, indexing
 from tests.making import SHOT_TIMES
 
 
@@ -116,7 +119,10 @@ def test_a_file_in_the_way_of_the_output_is_bad_input(run, colours, tmp_path):
 
 
 @pytest.mark.pretrained
-def test_the_demo_with_the_real_encoders(run, tmp_path):
+def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
+    # At its own precision and rate, the library would take most of the suite's time.
+    monkeypatch.setattr(encoders, "PretrainedEncoder", partial(PretrainedEncoder, is_quick=True))
+    monkeypatch.setattr(indexing, "_MIN_STEPS", 1)
     status, printed, _ = run("demo", "-o", "demo")
     assert status == 0
     assert "mIoU" in printed

@@ -144,7 +144,9 @@ class Aligner:
             found.append(_Rows(Cue.PICTURE, at, list(pictures), encode_pictures(paths, own, cache)))
         # Between photos, hands and light change more than the work does.
         if are_drawings(paths):
-            lines = around_the_action(encode_pictures(paths, LineEncoder(), cache))
+            drawn = encode_pictures(paths, LineEncoder(), cache)
+            # The first drawing adds to a blank page. Its lines never change, yet must stay in view.
+            lines = around_the_action(np.pad(drawn, ((1, 0), (0, 0))))[1:]
             found.append(_Rows(Cue.CHANGE, len(self._encoders), list(pictures), lines))
         return found
 

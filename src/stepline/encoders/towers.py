@@ -20,7 +20,7 @@ from stepline._arrays import Floats
 from stepline._devices import torch_device
 from stepline.encoders.blocks import Block, BlockNames, Sizes, Weights
 from stepline.encoders.kernels import Arithmetic
-from stepline.errors import ModelError
+from stepline.errors import InputError, ModelError
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
 _DINOV2_SIDE_PX, _QUICK_DINOV2_SIDE_PX = 224, 168
@@ -244,5 +244,7 @@ def reading(folder: Path) -> Iterator[None]:
     """Give a plain error for a model's damaged files."""
     try:
         yield
+    except InputError:
+        raise
     except (OSError, ValueError, KeyError, ImportError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{folder}: the model cannot be loaded ({error})") from error
