@@ -111,7 +111,7 @@ def variants(
 ) -> Iterator[tuple[str, Timeline]]:
     aligner, sound = aligner_of(manual), work / "sound.wav"
     yield "as it is", (plain := aligner.align(video).timeline)
-    numbers = [f"Now for step {step.number}." for step in plain.steps]
+    numbers = [f"This is step number {step.number}." for step in plain.steps]
     for name, language, texts in [
         ("numbers", "en", numbers),
         *((f"words, {key}", key, said[key]) for key in said),

@@ -11,6 +11,7 @@ import stepline
 from stepline import Cue, Manual, Step
 from stepline.aligning import words
 from stepline.encoders import speech
+from stepline.media.subtitles import Passage
 from tests.making import ColourEncoder, colour_pictures, colour_video, flat, write_video
 
 STARTS = [0, 6, 24]
@@ -57,18 +58,29 @@ def test_subtitles_beside_the_video_or_given(tmp_path, pictures):
     assert starts(video, pictures, Cue.SPEECH, subtitles=file.rename(tmp_path / "b.srt")) == beside
 
 
-def test_titles_on_the_screen(tmp_path, pictures):
+@pytest.mark.parametrize("cards", [["black", "teal", "purple"], ["black"] * 3])
+def test_titles_on_the_screen(tmp_path, pictures, cards):
     frames = []
     for second in range(30):
         frame = Image.new("RGB", (320, 180), "grey")
         if (at := second - second % 2) in STARTS:
-            frame = Image.new("RGB", (320, 180), ["black", "teal", "purple"][STARTS.index(at)])
+            frame = Image.new("RGB", (320, 180), cards[STARTS.index(at)])
             ImageDraw.Draw(frame).text(
                 (70, 60), f"Step {STARTS.index(at) + 1}", "white", font_size=48
             )
         frames.append(np.asarray(frame))
     video = write_video(tmp_path / "a.mp4", frames, np.arange(30))
     assert starts(video, pictures, Cue.SCREEN_TEXT) == pytest.approx(STARTS, abs=2)
+
+
+def test_sentences_that_whisper_runs_together_are_heard_apart():
+    def first_only(samples):
+        return [Passage(0, len(samples), f"Step {samples[0]:.0f}")]
+
+    stretches = np.array([[0, 2], [10, 12], [20, 22], [30, 32]])
+    parts = [np.full(2, number) for number in (1, 2, 3, 4)]
+    heard = speech._listened(first_only, stretches, parts, halvings=2)
+    assert heard == [Passage(10 * at, 10 * at + 1.5, f"Step {at + 1}") for at in range(4)]
 
 
 @pytest.mark.parametrize("loudness", [0, 5000])

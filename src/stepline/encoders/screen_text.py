@@ -33,13 +33,23 @@ def read_screen(
     if not frame_limit:
         return []
     distances = 1 - looks @ looks.T
-    chosen = _most_distinct(distances, max(frame_limit, _MIN_FRAMES))
-    probed = _read(video, cells.sample_times[chosen[:_PROBE_COUNT]], cache)
-    if sum(map(bool, probed)) < _MIN_PROBES_WITH_TEXT:
-        return []
+    limit = max(frame_limit, _MIN_FRAMES)
+    chosen = _most_distinct(distances, limit)
+    probes = chosen[:_PROBE_COUNT]
+    probed = _read(video, cells.sample_times[probes], cache)
+    with_text = [cell for cell, lines in zip(probes, probed, strict=True) if lines]
+    cards = _like_cards(distances[with_text])[:limit]
+    if len(with_text) < _MIN_PROBES_WITH_TEXT:
+        if len(cards) < _MIN_PROBES_WITH_TEXT:
+            return []
+        chosen = probes
+    chosen = list(dict.fromkeys([*probes, *cards, *chosen]))[:limit]
     read = _read(video, cells.sample_times[chosen], cache)
     counts = Counter(line for lines in read for line in set(lines))
-    nearest = distances[:, chosen].argmin(axis=1)
+    # Cards with other words look the same, so a frame of the cell's own shot comes first.
+    shots = np.append(0, distances.diagonal(1) > 2 * _SAME_DISTANCE).cumsum()
+    is_other_shot = shots[:, None] != shots[chosen]
+    nearest = (distances[:, chosen] + _SAME_DISTANCE * is_other_shot).argmin(axis=1)
     nearest[distances[:, chosen].min(axis=1) > 2 * _SAME_DISTANCE] = -1
     passages = []
     for frame, run in groupby(range(len(nearest)), key=lambda cell: nearest[cell]):
@@ -52,6 +62,16 @@ def read_screen(
             Passage(start, end, own) for own in dict.fromkeys([*lines, " ".join(lines)]) if own
         ]
     return passages
+
+
+def _like_cards(distances: Floats) -> list[int]:
+    """The cells at which a look with text suddenly appears, by `distances` [N, T] to such looks.
+
+    Title cards differ only in their words, so the most distinct frames hold just one of them.
+    """
+    before = np.pad(distances[:, :-1], ((0, 0), (1, 0)), constant_values=np.inf)
+    appears = (distances < 2 * _SAME_DISTANCE) & (before > 4 * _SAME_DISTANCE)
+    return np.flatnonzero(appears.any(axis=0)).tolist()
 
 
 def _most_distinct(distances: Floats, limit: int) -> list[int]:

@@ -1,6 +1,6 @@
 """What is said in a video. Whisper loads only if something sounds like speech."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,13 @@ from stepline.media.subtitles import Passage
 DEFAULT_LISTENER = "openai/whisper-base"
 
 # Part of the cache keys: raise it when sound is cut or filtered differently.
-_VERSION = 1
+_VERSION = 2
 _WINDOW_SECONDS, _MARGIN_SECONDS = 28.0, 0.25
 _MIN_SPEECH_SECONDS = 1.0
 # After this many windows without a word, only every so many are tried, until one has words.
 _PATIENCE_WINDOWS, _PROBE_STRIDE = 2, 6
+# In any script, speech makes about 15 bytes of UTF-8 a second.
+_MIN_BYTES_PER_SECOND, _MAX_HALVINGS = 4, 2
 
 
 def transcribe(video: ScannedVideo, listener: str, device: str, cache: Cache) -> list[Passage]:
@@ -62,15 +64,38 @@ def _heard(video: Path, windows: list[Floats], folder: Path, device: str) -> Ite
 
     whisper, misses = Whisper(folder, device), 0
     with progress_bar("Listening for speech", len(windows)) as report:
-        for done, (stretches, samples) in enumerate(_with_samples(video, windows), 1):
+        for done, (stretches, parts) in enumerate(_with_samples(video, windows), 1):
             is_tried = misses < _PATIENCE_WINDOWS or misses % _PROBE_STRIDE == 0
-            passages = whisper(samples) if is_tried else []
+            passages = _listened(whisper, stretches, parts, _MAX_HALVINGS) if is_tried else []
             misses = 0 if passages else misses + 1
-            yield from (_on_the_clock(own, stretches) for own in passages)
+            yield from passages
             report(done)
 
 
-def _with_samples(video: Path, windows: list[Floats]) -> Iterator[tuple[Floats, Floats]]:
+def _listened(
+    whisper: Callable[[Floats], list[Passage]],
+    stretches: Floats,
+    parts: list[Floats],
+    halvings: int,
+) -> list[Passage]:
+    """Whisper may give one of several like sentences, and stretch it over the time of all."""
+    passages = whisper(np.concatenate(parts))
+    said_seconds = [len(own.text.encode()) / _MIN_BYTES_PER_SECOND for own in passages]
+    if passages and halvings and len(parts) > 1 and sum(said_seconds) < np.diff(stretches).sum():
+        halves = (slice(len(parts) // 2), slice(len(parts) // 2, None))
+        return [
+            own
+            for half in halves
+            for own in _listened(whisper, stretches[half], parts[half], halvings - 1)
+        ]
+    timed = (_on_the_clock(own, stretches) for own in passages)
+    return [
+        own._replace(end=min(own.end, own.start + longest))
+        for own, longest in zip(timed, said_seconds, strict=True)
+    ]
+
+
+def _with_samples(video: Path, windows: list[Floats]) -> Iterator[tuple[Floats, list[Floats]]]:
     blocks, held, held_from = sound_blocks(video), np.empty(0, np.float32), 0
     for stretches in windows:
         parts = []
@@ -79,7 +104,7 @@ def _with_samples(video: Path, windows: list[Floats]) -> Iterator[tuple[Floats, 
                 passed = min(max(first - held_from, 0), len(held))
                 held, held_from = np.concatenate([held[passed:], block]), held_from + passed
             parts.append(held[max(first - held_from, 0) : end - held_from])
-        yield stretches, np.concatenate(parts)
+        yield stretches, parts
 
 
 def _on_the_clock(passage: Passage, stretches: Floats) -> Passage:

@@ -16,6 +16,8 @@ from stepline.timeline import Cue
 
 # For each: the level of even odds, and the rise that adds a nat.
 _SUBJECT_CORRELATION = (0.58, 0.06)
+# A drawing shows none of the room.
+_DRAWN_SUBJECT_CORRELATION = (0.48, 0.06)
 _SENTENCE_COSINE = (0.11, 0.006)
 _MEANING_COSINE = (0.6, 0.05)
 
@@ -26,7 +28,8 @@ def match_chance(sights: Sights, topics: Floats) -> float:
     views = {view.cue: view for view in reversed(sights.views)}
     odds = []
     if pictures := views.get(Cue.PICTURE):
-        odds.append(_nats(_same_subject(pictures.step_rows, frames, topics), *_SUBJECT_CORRELATION))
+        levels = _DRAWN_SUBJECT_CORRELATION if Cue.CHANGE in views else _SUBJECT_CORRELATION
+        odds.append(_nats(_same_subject(pictures.step_rows, frames, topics), *levels))
     if sentences := views.get(Cue.TEXT):
         best = (unit_rows(sentences.step_rows) @ frames.T).max(axis=1).mean()
         # Beside pictures a text may be a mere label, and then says nothing either way.
