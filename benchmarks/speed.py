@@ -108,6 +108,8 @@ def main() -> None:
             [name, command, done.seconds, f"{done.peak_gigabytes:.2f}", *(more or ("", ""))]
         )
 
+        print(*rows[-1], sep=", ", file=sys.stderr)
+
     def align(name: str, quality: str = "balanced", edited: Path | None = None) -> None:
         for stale in ["out"] if edited else ["out", "cache"]:
             shutil.rmtree(work / stale, ignore_errors=True)

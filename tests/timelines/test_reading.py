@@ -111,3 +111,9 @@ def test_a_wrong_file_is_explained(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_timeline(tmp_path / name, steps=STEPS)
+
+
+def test_a_fence_around_a_table_is_no_step(tmp_path):
+    (path := tmp_path / "a.csv").write_text("```csv\nstep,start,end\n1,0,2\n```\n")
+    [step] = stepline.read_timeline(path).steps
+    assert (step.spans[0].start, step.spans[0].end) == (0, 2)

@@ -87,7 +87,8 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
                     header = names if {"start", "end"} <= set(names) else None
                 elif any(names[len(header) :]):
                     raise InputError(path, f"line {reader.line_num} has more cells than the header")
-                elif any(names):
+                # A table that was pasted from a chat ends in a fence.
+                elif any(own.strip("`") for own in names):
                     rows[reader.line_num] = {
                         key: unguarded(own).strip() for key, own in zip(header, cells, strict=False)
                     }
