@@ -1,6 +1,6 @@
 import json
 import wave
-from functools import partial
+from functools import partialmethod
 
 import pytest
 from PIL import Image
@@ -10,7 +10,7 @@ from stepline.aligning import aligner
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
 from stepline.encoders.pretrained import PretrainedEncoder
-from stepline.library import encoders, indexing
+from stepline.library import indexing
 from tests.making import SHOT_TIMES
 
 
@@ -121,7 +121,8 @@ def test_a_file_in_the_way_of_the_output_is_bad_input(run, colours, tmp_path):
 @pytest.mark.pretrained
 def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
     # At its own precision and rate, the library would take most of the suite's time.
-    monkeypatch.setattr(encoders, "PretrainedEncoder", partial(PretrainedEncoder, is_quick=True))
+    quick = partialmethod(PretrainedEncoder.__init__, is_quick=True)
+    monkeypatch.setattr(PretrainedEncoder, "__init__", quick)
     monkeypatch.setattr(indexing, "_MIN_STEPS", 1)
     status, printed, _ = run("demo", "-o", "demo")
     assert status == 0
