@@ -107,7 +107,6 @@ def main() -> None:
         rows.append(
             [name, command, done.seconds, f"{done.peak_gigabytes:.2f}", *(more or ("", ""))]
         )
-
         print(*rows[-1], sep=", ", file=sys.stderr)
 
     def align(name: str, quality: str = "balanced", edited: Path | None = None) -> None:

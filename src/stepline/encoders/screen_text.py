@@ -38,7 +38,7 @@ def read_screen(
     probes = chosen[:_PROBE_COUNT]
     probed = _read(video, cells.sample_times[probes], cache)
     with_text = [cell for cell, lines in zip(probes, probed, strict=True) if lines]
-    cards = _like_cards(distances[with_text])[:limit]
+    cards = _like_cards(distances[with_text])
     if len(with_text) < _MIN_PROBES_WITH_TEXT:
         if len(cards) < _MIN_PROBES_WITH_TEXT:
             return []

@@ -80,8 +80,8 @@ def _listened(
 ) -> list[Passage]:
     """Whisper may give one of several like sentences, and stretch it over the time of all."""
     passages = whisper(np.concatenate(parts))
-    said_seconds = [len(own.text.encode()) / _MIN_BYTES_PER_SECOND for own in passages]
-    if passages and halvings and len(parts) > 1 and sum(said_seconds) < np.diff(stretches).sum():
+    most_seconds = [len(own.text.encode()) / _MIN_BYTES_PER_SECOND for own in passages]
+    if passages and halvings and len(parts) > 1 and sum(most_seconds) < np.diff(stretches).sum():
         halves = (slice(len(parts) // 2), slice(len(parts) // 2, None))
         return [
             own
@@ -91,7 +91,7 @@ def _listened(
     timed = (_on_the_clock(own, stretches) for own in passages)
     return [
         own._replace(end=min(own.end, own.start + longest))
-        for own, longest in zip(timed, said_seconds, strict=True)
+        for own, longest in zip(timed, most_seconds, strict=True)
     ]
 
 
