@@ -1,6 +1,7 @@
 """A PDF's pages as they are displayed: pixels, and lines of text in the same coordinates."""
 
 import math
+import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ _WIDEST_SPACE = 1.5
 # PDFium's marks for a hyphen that only breaks a word at the end of a line.
 _BREAK_HYPHENS = "\x02\ufffe"
 SOFT_HYPHEN = "\u00ad"
+# PDFium must not be entered from two threads at once, even for different documents.
+_PDFIUM_LOCK = threading.RLock()
 
 
 class Line(NamedTuple):
@@ -122,9 +125,9 @@ class Page:
 def open_pages(
     path: Path, ranges: Ranges | None = None, password: str | None = None
 ) -> Iterator[list[Page]]:
-    """The pages of a PDF, valid inside the block."""
+    """The pages of a PDF, valid inside the block. Other threads wait until it ends."""
     try:
-        with _document(path, password) as document:
+        with _PDFIUM_LOCK, _document(path, password) as document:
             numbers = page_numbers(ranges or [(1, None)], len(document), path)
             if len(numbers) > MAX_PAGES:
                 cause = f"{len(numbers)} pages are more than the limit of {MAX_PAGES}"
