@@ -1,12 +1,16 @@
 """The names that `--device` takes."""
 
+import logging
 import re
+from functools import cache
 from typing import TYPE_CHECKING
 
 from stepline.errors import InputError
 
 if TYPE_CHECKING:
     import torch
+
+_logger = logging.getLogger(__name__)
 
 _DEVICE = re.compile(r"auto|cpu|mps|cuda(:\d+)?")
 
@@ -18,14 +22,45 @@ def require_device_name(name: str) -> None:
 
 
 def torch_device(name: str) -> "torch.device":
-    """The device of that name, or for `auto` the fastest one present."""
+    """The device of that name, or for `auto` the fastest one that works."""
     import torch
 
     require_device_name(name)
-    available = {"cuda": torch.cuda.device_count(), "mps": torch.mps.device_count(), "cpu": 1}
     if name == "auto":
-        return torch.device(next(kind for kind, count in available.items() if count))
+        return torch.device(_fastest_kind())
     device = torch.device(name)
-    if (device.index or 0) >= available[device.type]:
+    if not _is_present(device):
         raise InputError("device", f"PyTorch finds no {name} on this machine")
+    if fault := _fault(device):
+        raise InputError("device", f"{name} cannot be used ({fault})")
     return device
+
+
+@cache
+def _fastest_kind() -> str:
+    import torch
+
+    for device in filter(_is_present, map(torch.device, ("cuda", "mps"))):
+        if not (fault := _fault(device)):
+            return device.type
+        _logger.warning("%s cannot be used, so this runs on the CPU (%s)", device, fault)
+    return "cpu"
+
+
+def _is_present(device: "torch.device") -> bool:
+    import torch
+
+    # `device_count` alone also counts a card whose driver PyTorch cannot use.
+    backend = torch.get_device_module(device)
+    return backend.is_available() and (device.index or 0) < backend.device_count()
+
+
+def _fault(device: "torch.device") -> str | None:
+    """A card that is too old or too new for this PyTorch is available, but runs no kernel."""
+    import torch
+
+    try:
+        torch.ones(2, device=device).sum().item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 import stepline
 from stepline import InputError
@@ -34,6 +35,21 @@ def trained(tmp_path, planted_plans_data, tiny_bert):
     return trained
 
 
+@pytest.fixture
+def no_float64_on_the_device(monkeypatch):
+    """As on Apple's GPUs: only what has gone through `cpu()` can be made float64."""
+
+    class OnHost(torch.Tensor):
+        pass
+
+    def double(tensor):
+        assert isinstance(tensor, OnHost)
+        return tensor.to(torch.float64)
+
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: tensor.as_subclass(OnHost))
+    monkeypatch.setattr(torch.Tensor, "double", double)
+
+
 def test_osef_learns_what_the_query_alone_cannot_tell(osef_run, planted_plans_data):
     found = stepline.evaluate(osef_run, planted_plans_data)
     assert found.floors["majority"]["plan_sr"] == 100 / 16
@@ -42,7 +58,9 @@ def test_osef_learns_what_the_query_alone_cannot_tell(osef_run, planted_plans_da
     assert found.span_ceilings == pytest.approx({"any_span": 100, "one_cell": 100 / 6})
 
 
-def test_the_timeline_planner_learns_it_with_its_windows(trained, monkeypatch):
+def test_the_timeline_planner_learns_it_with_its_windows(
+    trained, monkeypatch, request, tmp_path, planted_plans_data
+):
     # It tells actions apart by their names, which are all one word to the tiny BERT.
     def text_rows(self, texts):
         rows, origin = stand_in_texts(texts)
@@ -53,6 +71,8 @@ def test_the_timeline_planner_learns_it_with_its_windows(trained, monkeypatch):
     found = trained(model, {"cells": 12}, samples_per_epoch=1200, batch_size=8)
     assert found.figures["full@0.5"] > 90
     assert found.beats_query_only
+    request.getfixturevalue("no_float64_on_the_device")
+    assert stepline.evaluate(tmp_path / "run", planted_plans_data).figures == found.figures
 
 
 @pytest.mark.parametrize("name", PLANNERS)

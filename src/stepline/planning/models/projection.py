@@ -33,7 +33,7 @@ class Projection(nn.Module):
         # Directions in which training never moved are arbitrary, and must carry nothing later.
         is_used = variances[-count:] > 1e-6 * variances[-1]
         spread = (variances[-count:].sum() / self.directions.shape[1]).sqrt().clamp(min=1e-12)
-        self.directions[:, :count] = (directions[:, -count:] * is_used / spread).flip(1)
+        self.directions[:, :count] = (directions[:, -count:] * is_used / spread).flip(1).float()
 
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean) @ self.directions

@@ -101,7 +101,7 @@ class TimelinePlanner(nn.Module):
         inner = log_ends.new_zeros(len(log_ends), self._horizon - 2, log_ends.shape[2])
         emissions = torch.cat([log_ends[:, :1], inner, log_ends[:, 1:]], dim=1)
         usual_plans = best_paths(emissions, self.knowledge.transitions).cpu().numpy()
-        end_chances = log_ends.exp().double().cpu().numpy()
+        end_chances = log_ends.exp().cpu().double().numpy()
         task_actions = self.knowledge.task_actions.cpu().numpy()
         asked_tasks = np.log(end_chances @ task_actions.T + 1e-30).sum(axis=1)
         edges = np.linspace(0, self.grounding.rows, self._horizon + 1).astype(int)
