@@ -1,3 +1,5 @@
+import errno
+import os
 import signal
 import subprocess
 import sys
@@ -6,8 +8,9 @@ from itertools import count
 import numpy as np
 import pytest
 
-from stepline import InputError, SteplineError
+from stepline import InputError, Library, SteplineError
 from stepline.catalogue import tables
+from stepline.catalogue.entry import Pictures
 from stepline.catalogue.store import Store
 from tests.shelves import HEADER, entry
 
@@ -154,3 +157,44 @@ def test_a_library_that_lost_its_header_is_not_started_afresh(store):
     (store.folder / "library.json").unlink()
     with pytest.raises(InputError, match=r"has lost its library\.json"):
         Store.open_or_create(store.folder, HEADER)
+
+
+def test_a_removed_video_leaves_nothing_on_the_disk(store):
+    def on_disk():
+        return b"".join(path.read_bytes() for path in store.folder.rglob("*") if path.is_file())
+
+    secret, _ = entry(1, "Zq7 secret recipe")
+    photo = np.random.default_rng(0).bytes(64)
+    store.put([entry(1, "Xw9 first draft")])
+    store.put([(secret, Pictures([photo], [b""])), *(entry(number) for number in range(2, 30))])
+    vector = secret.vectors.frames[0][0].astype(np.float16).tobytes()
+    traces = [b"Xw9 first draft", b"Zq7 secret recipe", photo, vector, bytes(secret.listing.path)]
+    assert [trace in on_disk() for trace in traces] == [True] * 5
+    store.remove([secret.listing.id])
+    assert [trace in on_disk() for trace in traces] == [False] * 5
+    assert whole_videos(store.folder) == list(range(2, 30))
+
+
+def test_a_drive_without_hard_links_is_named_as_the_cause(store, tmp_path, monkeypatch):
+    def link(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", link)
+    for change in (lambda: Library(tmp_path / "new").add("a.mp4"), lambda: store.put([entry(1)])):
+        with pytest.raises(InputError, match=r"needs hard links.*exFAT"):
+            change()
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_question_outlasts_a_removal_that_erases_what_it_was_reading(store, monkeypatch):
+    store.put([entry(1), entry(2)])
+    reader, query_type = Store(store.folder), type(store._tables["videos"].search())
+    to_arrow = query_type.to_arrow
+
+    def overtaken(query):
+        monkeypatch.setattr(query_type, "to_arrow", to_arrow)
+        store.remove([f"{1:016x}"])
+        raise RuntimeError("lance error: Not found")
+
+    monkeypatch.setattr(query_type, "to_arrow", overtaken)
+    assert [listing.id for listing in reader.listings()] == [f"{2:016x}"]

@@ -15,7 +15,7 @@ from stepline._arrays import Floats
 from stepline._files import write_text
 from stepline.catalogue.entry import Entry, Listing, Pictures, Vectors
 from stepline.catalogue.header import Header, find_header, other_encoder, read_header
-from stepline.catalogue.tables import INDEXES, Index, Tables, among
+from stepline.catalogue.tables import INDEXES, Index, Tables, among, require_hard_links
 from stepline.errors import SteplineError
 from stepline.timeline import AlignedStep
 
@@ -106,19 +106,26 @@ class Store:
             self._list({token: own._replace(path=path) for token, own in listed.items()})
 
     def remove(self, ids: Sequence[str]) -> None:
-        with self._changing(ids, []):
+        """Their texts, pictures and vectors are taken off the disk."""
+        with self._changing(ids, [], erases=True):
             self._tables["videos"].delete(among("id", ids))
 
     @contextmanager
-    def _changing(self, ids: Sequence[str], new_tokens: list[str]) -> Iterator[None]:
+    def _changing(
+        self, ids: Sequence[str], new_tokens: list[str], erases: bool = False
+    ) -> Iterator[None]:
         unsettled = self.folder / _UNSETTLED_FILE_NAME
         with FileLock(self.folder / _LOCK_FILE_NAME), _plain_errors(self.folder):
+            require_hard_links(self.folder)
             earlier = unsettled.read_text().split() if unsettled.exists() else []
             tokens = [*earlier, *self._listed("id", ids), *new_tokens]
             write_text(unsettled, "\n".join(tokens))
             yield
             if dead := sorted(set(tokens) - self._listed("token", tokens).keys()):
                 self._tables.delete(dead)
+            # The change that was stopped may have been a removal.
+            if erases or earlier:
+                self._tables.erase_deleted()
             unsettled.unlink()
             self._tables.keep_up()
 

@@ -4,10 +4,14 @@ A video's rows in all tables share a token that is never used again. Its row in 
 last and removed first, so the others count only while that one stands.
 """
 
+import errno
+import os
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeAlias
 
 import lancedb
@@ -65,7 +69,7 @@ class Tables:
         self, name: str, columns: list[str], where: str | None = None
     ) -> list[dict[str, Any]]:
         query = self[name].search().select(columns).limit(None)
-        return (query.where(where) if where else query).to_arrow().to_pylist()
+        return _run(query.where(where) if where else query, self[name]).to_pylist()
 
     def arrow(self, name: str, rows: list[dict[str, Any]]) -> pa.Table:
         return pa.Table.from_pylist(rows, self._schemas[name])
@@ -84,13 +88,32 @@ class Tables:
             query = shard.search(vector.astype(np.float32), "vector").limit(count)
             query = query.select(["token", "_distance"])
             query = query.bypass_vector_index() if exact else query.nprobes(_PROBES)
-            found.append(query.to_arrow())
+            found.append(_run(query, shard))
         return pa.concat_tables(found).sort_by("_distance")["token"][:count].to_pylist()
 
     def delete(self, tokens: Sequence[str]) -> None:
         """These videos' rows, in all tables but `videos`."""
         for table in [self["contents"], *(own for name in INDEXES for own in self._shards(name))]:
             table.delete(among("token", tokens))
+
+    def erase_deleted(self) -> None:
+        """LanceDB only marks deleted rows, and keeps old versions. This takes them off the disk.
+
+        The caller must be the only writer, as what a stopped one left behind goes too.
+        """
+        for name, fragment_rows in _FRAGMENT_ROWS.items():
+            options = {
+                "target_rows_per_fragment": fragment_rows,
+                "materialize_deletions_threshold": 0.0,
+            }
+            for table in self._shards(name):
+                # It warns of what this does to readers, who then try again.
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    table.optimize(
+                        cleanup_older_than=timedelta(0),
+                        delete_unverified=True,
+                        compaction_options=options,
+                    )
 
     def keep_up(self) -> None:
         """Join small fragments and close full shards, where enough has piled up."""
@@ -124,6 +147,34 @@ class Tables:
         self._database.create_table(
             f"{index}_{len(shards) + 1}", schema=self._schemas[index], exist_ok=True
         )
+
+
+def require_hard_links(folder: Path) -> None:
+    """Raise `InputError` unless a library in `folder` could be written: LanceDB commits by them."""
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
+    with TemporaryDirectory(prefix=".stepline-", dir=existing) as scratch:
+        Path(scratch, "file").touch()
+        try:
+            os.link(Path(scratch, "file"), Path(scratch, "link"))
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise InputError(
+                folder,
+                "a library needs hard links, which this drive lacks, as exFAT and FAT32 do. "
+                "Keep the library on another drive; its videos can stay here",
+            ) from error
+
+
+def _run(query: Any, table: Any) -> pa.Table:
+    """Again if a removal has meanwhile erased the version that it was reading."""
+    while True:
+        version = table.version
+        try:
+            return query.to_arrow()
+        except (RuntimeError, ValueError, OSError):
+            if table.version == version:
+                raise
 
 
 def _compact(table: Any, name: str) -> None:

@@ -11,6 +11,7 @@ from stepline._progress import announce, counted, progress_bar
 from stepline.catalogue.entry import Entry, Listing, Pictures
 from stepline.catalogue.header import find_header
 from stepline.catalogue.store import Store
+from stepline.catalogue.tables import require_hard_links
 from stepline.errors import InputError
 from stepline.library.encoders import Encoders
 from stepline.library.indexing import StepFiles, Steps, index_video, video_id
@@ -70,6 +71,7 @@ def add_videos(
 
 def _require_library_or_room(folder: Path) -> None:
     require_output_folder(folder)
+    require_hard_links(folder)
     if folder.is_dir() and find_header(folder) is None:
         for path in folder.iterdir():
             if (

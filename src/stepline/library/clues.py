@@ -3,6 +3,7 @@
 Fits are log-odds against the library not showing it at all. They are set by hand, not calibrated.
 """
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ from stepline.errors import InputError
 from stepline.grounding.evidence import unit_rows
 from stepline.library.encoders import Encoders
 from stepline.media.pictures import PICTURE_SUFFIXES, load_picture
+
+_logger = logging.getLogger(__name__)
 
 NO_FIT = -20.0
 
@@ -111,9 +114,7 @@ class Sentence(str):
 def sentence_or_picture(given: StrPath, name: str) -> str | Path:
     """A path, the name of a file that exists, or a picture's file name is a picture. Checks it."""
     text = os.fspath(given)
-    is_named = not isinstance(given, str) or Path(text).suffix.lower() in PICTURE_SUFFIXES
-    # Path.is_file fails on a long sentence.
-    if not isinstance(given, Sentence) and (is_named or os.path.isfile(text)):  # noqa: PTH113
+    if not isinstance(given, str) or (not isinstance(given, Sentence) and _names_a_file(text)):
         load_picture(Path(text), 1)
         return Path(text)
     if not text.strip() or len(text) > _MAX_SENTENCE_LETTERS:
@@ -121,6 +122,20 @@ def sentence_or_picture(given: StrPath, name: str) -> str | Path:
             name, f"expected a picture, or a sentence of up to {_MAX_SENTENCE_LETTERS} letters"
         )
     return " ".join(text.split())
+
+
+def _names_a_file(text: str) -> bool:
+    """Also a picture that is missing, but not a sentence that ends in a picture's name."""
+    # Path's own tests fail on a long sentence.
+    if os.path.isfile(text):  # noqa: PTH113
+        return True
+    if Path(text).suffix.lower() not in PICTURE_SUFFIXES:
+        return False
+    folder = os.path.dirname(text)  # noqa: PTH120
+    if len(text.split()) == 1 or (folder and os.path.isdir(folder)):  # noqa: PTH112
+        return True
+    _logger.warning('"%s" is read as a sentence, as there is no such file', text)
+    return False
 
 
 def _unit(rows: Floats) -> Floats:

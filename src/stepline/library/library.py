@@ -90,7 +90,7 @@ class Library:
         return [_described(own) for own in self._store.listings()]
 
     def remove(self, videos: StrPath | Iterable[StrPath]) -> list[LibraryVideo]:
-        """Forget videos, each given by its id, its path or its file name. No file is touched."""
+        """Forget videos, each given by its id, its path or its file name. The videos stay."""
         listings = self._store.listings()
         chosen = {own.id: own for path in _paths(videos) for own in [self._named(path, listings)]}
         if chosen:
