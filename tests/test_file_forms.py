@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stepline import AlignedStep, InputError, Manual, Span, Step, Timeline, Video
-from stepline.aligning.edits import carry_over
+from stepline.aligning.edits import carry_over, edited_pins
 from stepline.aligning.stored_sights import load_sights
 
 FORMATS = Path(__file__).resolve().parent / "formats"
@@ -43,7 +43,7 @@ def test_edits_of_version_1_still_find_their_steps():
     manual = Manual(steps=[Step(number=1, text="Rest"), Step(number=2, text="Fit the dowels")])
     carried = carry_over(manual, Timeline.load(path), path)
     assert carried.manual.steps == [Step(number=1, text="My own words")]
-    assert (carried.pins({}), carried.earlier[0].still) == ({1: 20}, 38)
+    assert (edited_pins(carried.earlier), carried.earlier[0].still) == ({1: 20}, 38)
 
 
 @given(text=st.text())

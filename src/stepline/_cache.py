@@ -4,8 +4,8 @@ import hashlib
 import json
 import logging
 import os
-import re
 import time
+import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from stepline._files import file_digest, replacing
+from stepline._files import TEMPORARY_PREFIX, file_digest, replacing
+from stepline._outputs import is_as_written, recorded_files
 
 _logger = logging.getLogger(__name__)
 
 _FORMAT_FOLDER = "v1"
-_OWN_NAME = re.compile(r"(\.[0-9a-f]{32}|[0-9a-f]{64}(-\d+)?)\.\w+")
 # Hashing a smaller file takes no noticeable time.
 _REMEMBER_DIGEST_BYTES = 100_000_000
 # No checksum covers a ZIP's directory, so damage there can hide an array.
@@ -100,18 +100,23 @@ class Cache:
         files = self._files()
         excess = sum(own.st_size for own in files.values()) - max_bytes
         for path, status in sorted(files.items(), key=lambda own: own[1].st_mtime):
-            is_abandoned = time.time() - status.st_mtime > _ABANDONED_SECONDS
-            if is_abandoned if path.name.startswith(".") else excess > 0:
+            if path.name.startswith(TEMPORARY_PREFIX):
+                is_due = time.time() - status.st_mtime > _ABANDONED_SECONDS
+            else:
+                is_due = excess > 0 and (_is_entry(path) or is_as_written(path))
+            if is_due:
                 path.unlink(missing_ok=True)
                 excess -= status.st_size
 
     def _files(self) -> dict[Path, os.stat_result]:
-        """Only those with names of ours, in case the folder is also used for something else."""
+        """Only ours, in case the folder is also used for something else."""
         files = {}
-        for path in self.folder.glob("*/*") if self.folder else ():
-            if _OWN_NAME.fullmatch(path.name):
-                with suppress(FileNotFoundError):
-                    files[path] = path.stat()
+        for kind in self.folder.glob("*/") if self.folder else ():
+            recorded = recorded_files(kind)
+            for path in kind.glob("*"):
+                if path in recorded or path.name.startswith(TEMPORARY_PREFIX) or _is_entry(path):
+                    with suppress(FileNotFoundError):
+                        files[path] = path.stat()
         return files
 
     def _path(self, kind: str, key: tuple[object, ...]) -> Path | None:
@@ -119,3 +124,14 @@ class Cache:
             return None
         name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
         return self.folder / kind / f"{name}.npz"
+
+
+def _is_entry(path: Path) -> bool:
+    """Whether `Cache.store` wrote it, going by its content."""
+    if path.suffix != ".npz":
+        return False
+    try:
+        with zipfile.ZipFile(path) as entry:
+            return f"{_COUNT_KEY}.npy" in entry.namelist()
+    except Exception:  # As in `Cache.load`.
+        return False

@@ -1,15 +1,20 @@
 """What stepline's JSON documents share: versions, plain errors, and the files that they name."""
 
 import json
+import logging
 import re
+from itertools import count
 from os.path import relpath
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from stepline._files import file_digest, read_text, write_bytes
+from stepline._files import file_digest, read_text
+from stepline._outputs import RECORD_FILE_NAME, write_output
 from stepline.errors import InputError
+
+_logger = logging.getLogger(__name__)
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _MAX_NAME_LETTERS = 4000
@@ -107,11 +112,11 @@ def resolve_named_file(name: PurePath | str, document: Path) -> Path:
 def link_name(file: Path, folder: Path) -> str:
     """How a document in `folder` names a file that is not copied.
 
-    The name is relative if the file is near, as the two will be moved together, else absolute.
+    The name is relative, so that the two can be copied together, and it gives away no more of
+    their place than it must. On Windows no such name leads to another drive.
     """
     file, folder = file.resolve(), folder.resolve()
-    is_near = file.is_relative_to(folder.parent)
-    return (Path(relpath(file, folder)) if is_near else file).as_posix()
+    return (Path(relpath(file, folder)) if file.anchor == folder.anchor else file).as_posix()
 
 
 def place_picture(picture: Path, number: int, folder: Path) -> str:
@@ -123,11 +128,28 @@ def place_picture(picture: Path, number: int, folder: Path) -> str:
     if picture.is_relative_to(folder):
         return picture.relative_to(folder).as_posix()
     if not picture.is_file():
-        return picture.as_posix()
+        return link_name(picture, folder)
     digest, suffix = file_digest(picture), picture.suffix.lower()
-    name = f"steps/{number:02d}{suffix}"
-    if (folder / name).exists() and file_digest(folder / name) != digest:
-        name = f"steps/{number:02d}-{digest[:12]}{suffix}"
-    if not (folder / name).exists():
-        write_bytes(folder / name, picture.read_bytes())
-    return name
+    names = [f"{number:02d}{suffix}", f"{number:02d}-{digest[:12]}{suffix}"]
+    for copy in (place / name for place in sorted(folder.glob("steps*")) for name in names):
+        if copy.is_file() and file_digest(copy) == digest:
+            return copy.relative_to(folder).as_posix()
+    place = pictures_folder(folder)
+    copy = place / names[(place / names[0]).exists()]
+    write_output(copy, picture.read_bytes())
+    return copy.relative_to(folder).as_posix()
+
+
+def pictures_folder(folder: Path) -> Path:
+    """`steps` in `folder`, or `steps-2` and so on where that name is someone else's."""
+    places = (folder / (f"steps-{number}" if number > 1 else "steps") for number in count(1))
+    place = next(filter(_is_free_or_ours, places))
+    if place.name != "steps" and not place.exists():
+        _logger.warning("%s is not stepline's, so pictures go into %s", folder / "steps", place)
+    return place
+
+
+def _is_free_or_ours(place: Path) -> bool:
+    if place.is_dir():
+        return (place / RECORD_FILE_NAME).exists() or not any(place.glob("[!.]*"))
+    return not place.exists()

@@ -1,36 +1,25 @@
 """Reading users' files as they were saved, and writing without ever leaving half a file."""
 
-import codecs
 import hashlib
-import logging
 import os
 import re
+import shutil
 import stat
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from stepline.errors import InputError
 
-_logger = logging.getLogger(__name__)
-
 StrPath: TypeAlias = str | os.PathLike[str]
 
+TEMPORARY_PREFIX = ".stepline-unfinished-"
+
 _MAX_TEXT_BYTES = 50_000_000
-# UTF-32 comes before UTF-16, because its little-endian mark starts with the same two bytes.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Byte order marks, zero-width spaces and terminal colour codes.
 _INVISIBLE = re.compile(r"[\ufeff\u200b]|\x1b\[[\d;]*m")
-_LEGACY_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gbk", "cp949"]
 
 
 def require_file(path: Path) -> None:
@@ -66,11 +55,18 @@ def require_output_folder(folder: Path, outside: Path | None = None) -> None:
 
 def read_text(path: Path, max_bytes: int = _MAX_TEXT_BYTES) -> str:
     """The text of a file in any common encoding, with `\\n` line ends."""
+    import chardet
+
     require_file(path)
     if path.stat().st_size > max_bytes:
         raise InputError(path, f"such a file may hold {max_bytes / 10**6:g} MB at most")
+    data = path.read_bytes()
+    detected = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+    )
     try:
-        text = _decode(path.read_bytes())
+        # It names no encoding for a text that is full of a terminal's colour codes.
+        text = data.decode(detected["encoding"] or "utf-8")
     except UnicodeError:
         text = None
     if text is None or "\0" in text:
@@ -88,61 +84,61 @@ def without_invisibles(text: str) -> str:
     return _INVISIBLE.sub("", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
-def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding)
-    # UTF-16 without a mark: digits, spaces and line ends have a zero on one side.
-    zeros_before, zeros_after = data[0::2].count(0), data[1::2].count(0)
-    if abs(zeros_before - zeros_after) > len(data) / 20:
-        return data.decode("utf-16-be" if zeros_before > zeros_after else "utf-16-le")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return _decode_legacy(data)
-
-
-def _decode_legacy(data: bytes) -> str:
-    # Detectors mistake short Western texts, which their few accents give away, for other pages.
-    if sum(byte > 127 for byte in data) < len(data) / 5:
-        return data.decode("cp1252")
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
-    return data.decode("cp1252") if match is None else str(match)
-
-
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` if the block succeeds."""
-    with replacing_together([path]) as [temporary]:
-        yield temporary
+class Staged(NamedTuple):
+    """Files under temporary names, of which the last describes the others."""
+
+    paths: Sequence[Path]
+    temporaries: list[Path]
+
+    def flush(self) -> None:
+        """Put them on the disk, with the permissions of the files that they will replace."""
+        for temporary, path in zip(self.temporaries, self.paths, strict=True):
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            # There may be no such file, and some file systems have no permissions.
+            with suppress(OSError):
+                shutil.copymode(path, temporary)
+                if os.name == "posix":
+                    os.chown(temporary, -1, path.stat().st_gid)
+
+    def put_in_place(self) -> None:
+        if len(self.paths) > 1:
+            self.paths[-1].unlink(missing_ok=True)
+        for temporary, path in zip(self.temporaries, self.paths, strict=True):
+            temporary.replace(path)
 
 
 @contextmanager
-def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """`replacing` for files of which the last describes the others. All are whole first."""
-    temporaries = [path.with_name(f".{uuid.uuid4().hex}{path.suffix}") for path in paths]
+def staging(paths: Sequence[Path]) -> Iterator[Staged]:
+    """Whatever has not been put in place when the block ends is deleted."""
+    temporaries = [
+        path.with_name(f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}{path.suffix}") for path in paths
+    ]
     for folder in {path.parent for path in paths}:
         folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield temporaries
-        for temporary in temporaries:
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
-        if len(paths) > 1:
-            paths[-1].unlink(missing_ok=True)
-        for temporary, path in zip(temporaries, paths, strict=True):
-            temporary.replace(path)
+        yield Staged(paths, temporaries)
     finally:
         for temporary in temporaries:
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` if the block succeeds.
+
+    This is for stepline's own stores. What a command writes for a person goes through `_outputs`.
+    """
+    with staging([path]) as staged:
+        yield staged.temporaries[0]
+        staged.flush()
+        staged.put_in_place()
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -154,21 +150,6 @@ def write_bytes(path: Path, data: bytes) -> None:
 def write_text(path: Path, text: str) -> None:
     """Write `path` as UTF-8, whole or not at all."""
     write_bytes(path, text.encode("utf-8"))
-
-
-def is_kept_earlier(path: Path) -> bool:
-    """Whether `write_keeping_earlier` made this file."""
-    return re.search(r"-earlier-\d+$", path.stem) is not None
-
-
-def write_keeping_earlier(path: Path, text: str) -> None:
-    """Write a file that people edit. An earlier one with other content is kept beside it."""
-    if path.exists() and (earlier := path.read_bytes()) != text.encode("utf-8"):
-        names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
-        backup = next(name for name in names if not name.exists())
-        write_bytes(backup, earlier)
-        _logger.warning("%s: kept the earlier, different file as %s", path, backup.name)
-    write_text(path, text)
 
 
 def files_below(root: Path) -> list[Path]:

@@ -16,10 +16,11 @@ from stepline._files import StrPath
 from stepline._progress import showing_progress
 from stepline._quality import Quality, effort_of
 from stepline.aligning.aligner import Aligner
-from stepline.aligning.alignment import Alignment, with_stills
-from stepline.aligning.edits import carry_over, is_of_video
+from stepline.aligning.alignment import Alignment, described_video, with_stills
+from stepline.aligning.edits import PinChanges, carry_over, edited_pins, with_pins_as_edits
 from stepline.aligning.examples import example_spans, read_example
 from stepline.aligning.pinning import GivenPins, read_pins
+from stepline.aligning.same_video import is_same_video
 from stepline.encoders.protocol import Encoder
 from stepline.errors import InputError
 from stepline.grounding.arrays import align_arrays, as_matrix
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _logger = logging.getLogger(__name__)
 
+_SAME_LENGTH_SECONDS = 0.05
 _NOT_WITH_A_RUN = "a trained run takes no examples, pins or subtitles; leave out one or the other"
 
 
@@ -77,7 +79,7 @@ def align(
     with showing_progress(progress):
         check_video(Path(video))
         job = Job(manual, Settings(examples, encoders, model, device, cache, quality))
-        return job.run(Path(video), pins, subtitles).timeline
+        return with_pins_as_edits(job.run(Path(video), pins, subtitles).timeline, pins)
 
 
 def align_features(
@@ -156,7 +158,9 @@ class Job:
                 manual, pages=settings.pages, password=settings.password, cache=settings.use_cache
             )
         self.manual, self._settings, self._cache = manual, settings, Cache.open(settings.use_cache)
-        self._examples = [read_example(own, manual) for own in settings.examples]
+        self._examples = [
+            read_example(example, manual, self._cache) for example in settings.examples
+        ]
 
     def run(
         self, path: Path, pins: GivenPins | None = None, subtitles: StrPath | None = None
@@ -173,16 +177,20 @@ class Job:
 
         trained, video = self._trained, scan_video(path, self._cache)
         guesses, cells = trained.guess(video)
-        described = Video(path=path.resolve(), duration=round(video.changes.duration_seconds, 6))
-        timeline = guessed_timeline(described, self.manual.steps, guesses)
+        timeline = guessed_timeline(described_video(video), self.manual.steps, guesses)
         return Alignment(with_stills(timeline, cells, middle_evidence(guesses, cells)), video, None)
 
     def run_again(
-        self, path: Path, earlier_file: Path, pins: GivenPins, subtitles: StrPath | None = None
+        self,
+        path: Path,
+        earlier: Timeline | None,
+        earlier_file: Path,
+        changes: PinChanges,
+        subtitles: StrPath | None = None,
     ) -> Alignment:
-        """`run`, keeping the edits in an earlier timeline of this video, if there is one."""
-        check_video(path)
-        carried = carry_over(self.manual, self._earlier(path, earlier_file), earlier_file)
+        """`run`, keeping the edits in an `earlier` timeline of this video."""
+        carried = carry_over(self.manual, earlier, earlier_file)
+        carried = carried.without_times({*changes.pins, *changes.unpinned})
         job, takes_pins = self, self._settings.model is None
         if carried.manual != self.manual:
             is_recounted = len(carried.manual.steps) != len(self.manual.steps)
@@ -194,19 +202,21 @@ class Job:
                 carried.manual,
                 replace(self._settings, examples=()) if is_recounted else self._settings,
             )
-        alignment = job.run(path, carried.pins(pins) if takes_pins else pins, subtitles)
-        timeline = carried.restore(alignment.timeline, pins, takes_pins)
+        kept_pins = edited_pins(carried.earlier) if takes_pins else {}
+        alignment = job.run(path, {**kept_pins, **changes.pins}, subtitles)
+        timeline = with_pins_as_edits(carried.restore(alignment.timeline, takes_pins), changes.pins)
         return replace(
             alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
         )
 
-    def _earlier(self, video: Path, file: Path) -> Timeline | None:
-        try:
-            earlier = Timeline.load(file)
-        except InputError:
-            return None  # Whatever is there is kept under another name.
+    def is_of(self, timeline: Timeline, video: Path) -> bool:
+        """Whether its times hold for this video, which may have been copied or renamed since."""
+        if not is_same_video(timeline.video, video, self._cache):
+            return False
+        if timeline.video.sha256 is not None:
+            return True
         seconds = scan_video(video, self._cache, self._effort).changes.duration_seconds
-        return earlier if is_of_video(earlier, video, seconds) else None
+        return abs(timeline.video.duration - seconds) < _SAME_LENGTH_SECONDS
 
     @cached_property
     def aligner(self) -> Aligner:

@@ -7,6 +7,7 @@ _CLOCK = re.compile(rf"(?:(?:(\d+):)?(\d+):)?({_NUMBER})")
 _WITH_UNITS = re.compile(
     rf"(?=.)(?:({_NUMBER}) ?h ?)?(?:({_NUMBER}) ?m(?:in)? ?)?(?:({_NUMBER}) ?(?:s|sec)?)?"
 )
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3} ?(?:s|sec)?$", re.IGNORECASE)
 
 
 def parse_seconds(text: str) -> float | None:
@@ -19,6 +20,20 @@ def parse_seconds(text: str) -> float | None:
     if ":" in text and (seconds >= 60 or (match[1] and minutes >= 60)):
         return None
     return 3600 * hours + 60 * minutes + seconds
+
+
+def may_be_thousands(text: str) -> bool:
+    """Whether it could be a thousand times more than it is read as, like `1,020` or `1.020`."""
+    return _THOUSANDS.match(text.strip()) is not None
+
+
+def ambiguity(text: str) -> str:
+    """What to tell whoever wrote a time that `may_be_thousands`."""
+    text = text.strip()
+    whole, fraction = re.findall(r"\d+", text)
+    minutes, seconds = divmod(int(whole), 60)
+    readings = f"{whole}{fraction} or {minutes}:{seconds:02d}.{fraction}"
+    return f'the time "{text}" is ambiguous; write either {readings}'
 
 
 def format_clock(seconds: float) -> str:

@@ -12,6 +12,8 @@ from stepline._files import StrPath, write_text
 from stepline.manual import Step, stored_step
 
 TIMELINE_FORMAT = "stepline.timeline/1"
+TIMELINE_FILE_NAME = "timeline.json"
+SHA256_PATTERN = "^[0-9a-f]{64}$"
 
 Edited: TypeAlias = Literal["times", "text", "picture", "still"]
 
@@ -65,6 +67,7 @@ class AlignedStep(Step):
         edited: What a person has set, which a later `align` into the same folder keeps.
         pinned_at: The moment at which a person said it is, if they left its edges to stepline.
         origins: Names for the content of the manual's steps that it stands for.
+        further_boxes: By page, its boxes besides `box`, if it was merged across pages.
     """
 
     status: Status
@@ -74,6 +77,7 @@ class AlignedStep(Step):
     edited: list[Edited] = Field(default_factory=list)
     pinned_at: float | None = Field(default=None, ge=0)
     origins: list[str] = Field(default_factory=list)
+    further_boxes: dict[int, tuple[float, float, float, float]] = Field(default_factory=dict)
 
     @field_validator("spans")
     @classmethod
@@ -88,12 +92,17 @@ class AlignedStep(Step):
 
 
 class Video(BaseModel):
-    """The video of a timeline and its length in seconds. Aligned arrays have no path."""
+    """The video of a timeline and its length in seconds. Aligned arrays have no path.
+
+    Attributes:
+        sha256: Of the file's content, to which the times belong whatever its name.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     path: Path | None = None
     duration: float = Field(gt=0)
+    sha256: str | None = Field(default=None, pattern=SHA256_PATTERN)
 
 
 class Timeline(BaseModel):
@@ -124,7 +133,7 @@ class Timeline(BaseModel):
         def resolve(name: Path | None) -> Path | None:
             return name and _documents.resolve_named_file(name, path).resolve()
 
-        video = Video(path=resolve(stored.video.path), duration=stored.video.duration)
+        video = stored.video.model_copy(update={"path": resolve(stored.video.path)})
         steps = [step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps]
         return stored.model_copy(
             update={"video": video, "steps": steps, "manual": resolve(stored.manual)}
@@ -147,12 +156,18 @@ def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> Ali
     return AlignedStep(**described, status=status, spans=spans, cues=list(cues))
 
 
+def still_seconds(step: AlignedStep) -> float:
+    """The moment that illustrates a step that is shown: its best frame, or else its middle."""
+    middle = round((step.spans[0].start + step.spans[0].end) / 2, 6)
+    return middle if step.still is None else step.still
+
+
 def timeline_json(timeline: Timeline, folder: Path) -> str:
     """The file form for a file in `folder`, into which the steps' pictures are copied."""
     video = timeline.video.path and _documents.link_name(timeline.video.path, folder)
     document = {
         "format": TIMELINE_FORMAT,
-        "video": {"path": video, "duration": timeline.video.duration},
+        "video": {"path": video, **timeline.video.model_dump(exclude={"path"}, exclude_none=True)},
         "steps": [stored_step(step, folder) for step in timeline.steps],
         **timeline.model_dump(exclude={"video", "steps"}),
         "manual": timeline.manual and _documents.link_name(timeline.manual, folder),

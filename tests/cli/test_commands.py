@@ -111,13 +111,6 @@ def test_bad_input_is_one_message_before_any_model(
     assert files_in(tmp_path) == before
 
 
-def test_a_file_in_the_way_of_the_output_is_bad_input(run, colours, tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/steps").write_text("mine")
-    status, _, error = run("steps", "pictures", "-o", "out")
-    assert (status, error) == (2, f"error: {tmp_path / 'out/steps'}: File exists\n")
-
-
 @pytest.mark.pretrained
 def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
     # At its own precision and rate, the library would take most of the suite's time.

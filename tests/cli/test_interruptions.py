@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from stepline._files import TEMPORARY_PREFIX
 from tests import making, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -77,7 +78,7 @@ def test_every_file_is_the_old_or_the_new_one(run, command_of, monkeypatch, name
         assert "Traceback" not in error
         assert old.keys() <= contents().keys()
         assert all(data in (old.get(path), new[path]) for path, data in contents().items())
-        assert not list(Path("out").rglob(".*"))
+        assert not list(Path("out").rglob(f"{TEMPORARY_PREFIX}*"))
         assert run(*second)[0] == 0
         assert contents() == new
     assert allowed > 1

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from stepline import Manual, Step
 from stepline._pipeline import Job, Settings
-from stepline.export.folders import write_alignment
+from stepline.export.folders import align_into
 from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 
 
@@ -14,9 +14,7 @@ def report(tmp_path):
     steps = [Step(number=n, text=HOSTILE, image=folder / f"{n}.png") for n in range(1, 6)]
     encoder = ColourEncoder()
     encoder.reads_text = False
-    write_alignment(
-        Job(Manual(steps=steps), Settings(encoders=[encoder])).run(video), tmp_path / "out"
-    )
+    align_into(Job(Manual(steps=steps), Settings(encoders=[encoder])), video, tmp_path / "out")
     return (tmp_path / "out/report.html").as_uri()
 
 

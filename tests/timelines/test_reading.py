@@ -117,3 +117,34 @@ def test_a_fence_around_a_table_is_no_step(tmp_path):
     (path := tmp_path / "a.csv").write_text("```csv\nstep,start,end\n1,0,2\n```\n")
     [step] = stepline.read_timeline(path).steps
     assert (step.spans[0].start, step.spans[0].end) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("step,start,end\n1,1.020,1.250\n", (1.02, 1.25)),
+        ("step;start;end\n1;1,020;1,250\n", (1.02, 1.25)),
+        ('step,start,end\n1,"0,500","1,250"\n', (0.5, 1.25)),
+        ("step;start;end\n1;0.5;1.250\n", (0.5, 1.25)),
+        ('step,start,end\n1,950.5,"1,250"\n', (950.5, 1250)),
+        ('step,start,end\n1,"1,020.5","1,250.0"\n', (1020.5, 1250)),
+        ("step;start;end\n1;1.020;1.250,5\n", (1020, 1250.5)),
+    ],
+)
+def test_the_other_times_tell_a_decimal_mark_from_a_thousands_mark(tmp_path, text, seconds):
+    (tmp_path / "a.csv").write_text(text)
+    assert intervals(read_timeline(tmp_path / "a.csv")) == [[seconds]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'step,start,end\n1,"1,020","1,250"\n',
+        "step\tstart\tend\n1\t1,020\t1,250\n",
+        "step;start;end\n1;1.020;1.250\n",
+    ],
+)
+def test_a_time_that_nothing_explains_is_ambiguous(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=r'a\.csv, line 2: the time "1[.,]020" is ambiguous'):
+        read_timeline(tmp_path / "a.csv")

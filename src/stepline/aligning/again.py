@@ -17,7 +17,7 @@ def align_again(timeline: Timeline, sights: Sights | None) -> Timeline:
     """Without `sights`, the other steps only make room."""
     count, seconds = len(timeline.steps), timeline.video.duration
     given = edited_pins(timeline.steps)
-    # Pins from the command line hold here too.
+    # A video that is its own example has that example's times as pins.
     for number, step in enumerate(timeline.steps, 1):
         if step.cues == [Cue.PIN]:
             given.setdefault(number, [(own.start, own.end) for own in step.spans])

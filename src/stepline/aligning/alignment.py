@@ -8,7 +8,7 @@ from stepline._arrays import Floats
 from stepline.grounding.sights import Sights
 from stepline.media.sampling import Cells
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import Timeline
+from stepline.timeline import Timeline, Video
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,12 @@ class Alignment:
     timeline: Timeline
     video: ScannedVideo
     sights: Sights | None
+
+
+def described_video(video: ScannedVideo) -> Video:
+    """As a timeline names it."""
+    seconds = round(video.changes.duration_seconds, 6)
+    return Video(path=video.path.resolve(), duration=seconds, sha256=video.digest)
 
 
 def with_stills(timeline: Timeline, cells: Cells, evidence: Floats) -> Timeline:

@@ -4,18 +4,17 @@ import hashlib
 import json
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stepline._files import file_digest
-from stepline.aligning.pinning import GivenPins
+from stepline.aligning.pinning import GivenPins, read_pins
+from stepline.errors import InputError
 from stepline.manual import Manual, Step
 from stepline.timeline import AlignedStep, Timeline
 
 _logger = logging.getLogger(__name__)
-
-_SAME_LENGTH_SECONDS = 0.05
 
 
 def origins_of(steps: Sequence[Step]) -> list[str]:
@@ -51,6 +50,28 @@ def edited_pins(
     }
 
 
+def with_pins_as_edits(timeline: Timeline, given: GivenPins | None) -> Timeline:
+    """A pin is a person's word like any edit, so a later alignment keeps it.
+
+    A step remembers one moment. If it was pinned in several places, the spans found there stay.
+    """
+    steps = list(timeline.steps)
+    for index, pin in read_pins(given, len(steps), timeline.video.duration).items():
+        is_one_moment = len(pin.moments) == 1 and not pin.spans
+        edited = list(dict.fromkeys([*steps[index].edited, "times"]))
+        steps[index] = steps[index].model_copy(
+            update={"edited": edited, "pinned_at": pin.moments[0] if is_one_moment else None}
+        )
+    return timeline.model_copy(update={"steps": steps})
+
+
+class PinChanges(NamedTuple):
+    """New pins, and the numbers of the steps whose times are stepline's to find again."""
+
+    pins: GivenPins
+    unpinned: Collection[int] = ()
+
+
 class Carried(NamedTuple):
     """A manual as a person mended it, and for each of its steps what came before, if anything."""
 
@@ -59,19 +80,23 @@ class Carried(NamedTuple):
     earlier: list[AlignedStep | None]
     dropped: list[str]
 
-    def pins(self, given: GivenPins) -> GivenPins:
-        """The person's times, unless `given` pins that step anew."""
-        return {**edited_pins(self.earlier), **given}
+    def without_times(self, numbers: Collection[int]) -> "Carried":
+        """As if nobody had set the times of these steps."""
+        earlier = list(self.earlier)
+        for number in numbers:
+            if not 1 <= number <= len(earlier):
+                raise InputError(f"step {number}", f"the manual's steps are 1 to {len(earlier)}")
+            if step := earlier[number - 1]:
+                edited = [mark for mark in step.edited if mark != "times"]
+                earlier[number - 1] = step.model_copy(update={"edited": edited})
+        return self._replace(earlier=earlier)
 
-    def restore(self, timeline: Timeline, given: GivenPins, were_pinned: bool) -> Timeline:
+    def restore(self, timeline: Timeline, were_pinned: bool) -> Timeline:
         """A timeline of `manual`, with the edits marked again."""
         steps = []
         for step, origins, earlier in zip(timeline.steps, self.origins, self.earlier, strict=True):
             kept: dict[str, object] = {"origins": origins}
-            if earlier:
-                edited = [
-                    own for own in earlier.edited if own != "times" or step.number not in given
-                ]
+            if earlier and (edited := earlier.edited):
                 names = ["still"] * ("still" in edited) + ["pinned_at"] * ("times" in edited)
                 if "times" in edited and not were_pinned:
                     names += ["spans", "status", "cues", "still"]
@@ -83,7 +108,7 @@ class Carried(NamedTuple):
 def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carried:
     """`earlier` is the same video's, from the file `source`."""
     names = origins_of(manual.steps)
-    old = list(earlier.steps) if earlier else []
+    old = list(with_origins(earlier).steps) if earlier else []
     edited = [own for own in old if own.edited and all(name in names for name in own.origins)]
     if lost := [own.number for own in old if own.edited and own not in edited]:
         numbers = ", ".join(map(str, lost))
@@ -114,10 +139,3 @@ def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carrie
         Step.model_validate(dict(row[0]) | {"number": number}) for number, row in enumerate(rows, 1)
     ]
     return Carried(Manual(steps=steps), [row[1] for row in rows], [row[2] for row in rows], dropped)
-
-
-def is_of_video(timeline: Timeline, video: Path, duration_seconds: float) -> bool:
-    """Whether its times hold for this video, which may have been moved or renamed since."""
-    path = timeline.video.path
-    is_same_file = path is None or not path.exists() or path.samefile(video)
-    return is_same_file and abs(timeline.video.duration - duration_seconds) < _SAME_LENGTH_SECONDS

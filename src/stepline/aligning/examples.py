@@ -4,7 +4,9 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
+from stepline._cache import Cache
 from stepline._files import StrPath
+from stepline.aligning.same_video import require_same_video
 from stepline.errors import InputError
 from stepline.grounding.metrics import Interval
 from stepline.grounding.scoring import read_true_spans
@@ -15,8 +17,6 @@ from stepline.timelines import read_timeline
 
 _logger = logging.getLogger(__name__)
 
-_DURATION_TOLERANCE_SECONDS, _DURATION_TOLERANCE_SHARE = 1.0, 0.02
-
 
 class Corrected(NamedTuple):
     """A video with each step's true spans."""
@@ -26,7 +26,7 @@ class Corrected(NamedTuple):
     spans: list[list[Interval]]
 
 
-def read_example(given: Timeline | StrPath, manual: Manual) -> Corrected:
+def read_example(given: Timeline | StrPath, manual: Manual, cache: Cache) -> Corrected:
     """Raises `InputError` unless it has the manual's steps, and its video is there."""
     source = "the example" if isinstance(given, Timeline) else given
     timeline = given if isinstance(given, Timeline) else read_timeline(given, steps=manual.steps)
@@ -34,6 +34,7 @@ def read_example(given: Timeline | StrPath, manual: Manual) -> Corrected:
     if timeline.video.path is None or not timeline.video.path.exists():
         raise InputError(source, f"its video is missing ({timeline.video.path or 'it names none'})")
     check_video(timeline.video.path)
+    require_same_video(timeline.video, timeline.video.path, cache)
     texts = [step.text for step in manual.steps]
     for at, own in enumerate(timeline.steps):
         if own.text and own.text != texts[at] and own.text in texts:
@@ -54,14 +55,3 @@ def example_spans(
     if not any(spans):
         raise InputError(source, "every step is absent, so it shows nothing")
     return spans
-
-
-def require_same_length(video: Path, seconds: float, claimed_seconds: float) -> None:
-    """Raise `InputError` if a timeline was made for another cut of the video."""
-    if (
-        abs(seconds - claimed_seconds)
-        > _DURATION_TOLERANCE_SECONDS + _DURATION_TOLERANCE_SHARE * seconds
-    ):
-        raise InputError(
-            video, f"this lasts {seconds:.1f} s, but the timeline's video {claimed_seconds:.1f} s"
-        )

@@ -7,7 +7,7 @@ from itertools import pairwise
 from numbers import Integral, Real
 from typing import TypeAlias
 
-from stepline._times import format_clock, parse_seconds
+from stepline._times import ambiguity, format_clock, may_be_thousands, parse_seconds
 from stepline.errors import InputError
 from stepline.grounding.pins import Pin, Pins
 
@@ -60,7 +60,12 @@ def _times(place: object, source: str, duration_seconds: float) -> tuple[float, 
         return ()
     parts: Sequence[object] = place if isinstance(place, list | tuple) else [place]
     if isinstance(place, str):
-        parts = [parse_seconds(own) for own in re.split(r"[-\u2013\u2014]|\.\.", place)]
+        typed = re.split(r"[-\u2013\u2014]|\.\.", place)
+        if unclear := next(
+            (time for time in typed if "," in time and may_be_thousands(time)), None
+        ):
+            raise InputError(source, ambiguity(unclear))
+        parts = [parse_seconds(time) for time in typed]
     times = tuple(
         float(own) for own in parts if isinstance(own, Real) and 0 <= float(own) < math.inf
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepline._files import replacing
+from stepline._outputs import writing
 from stepline.grounding.evidence import unit_rows
 from stepline.grounding.sights import Example, Mentions, Sights, View
 from stepline.media.sampling import Cells
@@ -78,7 +78,7 @@ def save_sights(sights: Sights, timeline: Timeline, folder: Path) -> None:
         arrays |= {
             f"example {at} look {index}": _halved(own) for index, own in enumerate(example.looks)
         }
-    with replacing(folder / EVIDENCE_FILE_NAME) as temporary:
+    with writing(folder / EVIDENCE_FILE_NAME) as temporary:
         np.savez(temporary, allow_pickle=False, **arrays)
 
 

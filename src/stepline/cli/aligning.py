@@ -41,6 +41,12 @@ def align(
         list[str] | None,
         typer.Option(metavar="STEP=TIME", help="3=1:23, 3=1:23-1:45 or 3=absent. Repeatable."),
     ] = None,
+    unpin: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="STEP", help="Take back an earlier pin or correction of its times. Repeatable."
+        ),
+    ] = None,
     subtitles: Annotated[
         Path | None,
         typer.Option(
@@ -69,10 +75,14 @@ def align(
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
     from stepline._pipeline import Job, Settings
+    from stepline.aligning.edits import PinChanges
     from stepline.aligning.pinning import typed_pins
     from stepline.cli import output as show
-    from stepline.export import folders
+    from stepline.export.folders import align_into
+    from stepline.export.report import REPORT_FILE_NAME
+    from stepline.export.summary import refresh_summary
     from stepline.media.video import check_video
+    from stepline.timeline import TIMELINE_FILE_NAME
 
     folder = output or Path(f"{video.resolve().stem if video.is_dir() else video.stem}-timeline")
     require_output_folder(folder)
@@ -80,20 +90,21 @@ def align(
         example or (), encoder or None, model, device, not no_cache, quality, pages, password
     )
     if video.is_dir():
-        if pin or subtitles:
-            raise InputError(video, "this is a folder, but --pin and --subtitles are for one video")
+        if pin or unpin or subtitles:
+            cause = "this is a folder, but --pin, --unpin and --subtitles are for one video"
+            raise InputError(video, cause)
         _align_folder(video, manual, settings, folder, as_json)
         return
     check_video(video)
-    pins = typed_pins(pin or ())
-    job, earlier = Job(manual, settings), folder / folders.TIMELINE_FILE_NAME
-    timeline = folders.write_alignment(job.run_again(video, earlier, pins, subtitles), folder)
+    changes = PinChanges(typed_pins(pin or ()), unpin or ())
+    timeline = align_into(Job(manual, settings), video, folder, changes, subtitles)
+    refresh_summary(folder)
     if as_json:
-        show.json_text((folder / folders.TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
+        show.json_text((folder / TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
     else:
         show.timeline_table(timeline)
     show.pin_advice(timeline)
-    show.written(folder, folders.TIMELINE_FILE_NAME, folders.REPORT_FILE_NAME)
+    show.written(folder, TIMELINE_FILE_NAME, REPORT_FILE_NAME)
 
 
 def _align_folder(
@@ -104,9 +115,9 @@ def _align_folder(
     from stepline._progress import counted
     from stepline.cli import output as show
     from stepline.export.batches import align_batch
-    from stepline.export.folders import TIMELINE_FILE_NAME
     from stepline.export.summary import SUMMARY_FILE_NAMES
     from stepline.media.finding import video_files
+    from stepline.timeline import TIMELINE_FILE_NAME
 
     # Clips that were exported into the results are no new videos.
     is_inside = source.resolve() in folder.resolve().parents

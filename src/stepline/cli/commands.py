@@ -102,7 +102,7 @@ def demo(
 ) -> None:
     """Generate a short assembly video and its PDF manual, align them, and ask a library."""
     from stepline.demo import QUESTION, generate_demo
-    from stepline.export.folders import TIMELINE_FILE_NAME
+    from stepline.timeline import TIMELINE_FILE_NAME
 
     require_output_folder(output)
     files = generate_demo(output)

@@ -54,7 +54,10 @@ def timeline_table(timeline: Timeline) -> None:
 
 
 def pin_advice(timeline: Timeline) -> None:
-    """Name the step whose pin would help most."""
+    """Name the step whose pin would help most, and those whose times are a person's."""
+    if pinned := [str(step.number) for step in timeline.steps if "times" in step.edited]:
+        kept = f"Your times for step {', '.join(pinned)} are kept for later runs"
+        print(f"{kept}; --unpin {pinned[0]} takes that back.", file=sys.stderr)
     if (number := timeline.suggested_pin) and not timeline.mismatch:
         options = f"--pin {number}=START-END, --pin {number}=MOMENT or --pin {number}=absent"
         print(f"A pin on step {number} would help most: {options}", file=sys.stderr)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from stepline import _documents
 from stepline._cache import Cache
-from stepline._files import replacing_together
+from stepline._outputs import writing_together
 from stepline._progress import counted
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.datasets.array_files import ArrayFile
@@ -53,7 +53,7 @@ def write_extracted(features: FeatureSet, encoders: Mapping[Part, str], folder: 
     index = _Index(encoders=dict(encoders), space=features.space, videos=entries)
     document = {"format": FEATURES_FORMAT, **index.model_dump(mode="json")}
     paths = [folder / f"{example.video.file_stem}.npz" for example in features.examples]
-    with replacing_together([*paths, folder / INDEX_FILE_NAME]) as [*temporaries, last]:
+    with writing_together([*paths, folder / INDEX_FILE_NAME]) as [*temporaries, last]:
         for example, temporary in zip(features.examples, temporaries, strict=True):
             np.savez(temporary, video=example.video_rows, steps=example.step_rows)
         last.write_bytes(_documents.to_json(document).encode())

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from stepline import _documents
 from stepline._cache import Cache
-from stepline._files import is_kept_earlier
+from stepline._outputs import is_kept_earlier
 from stepline.datasets.annotated import SPLITS_BY_NAME, Action, AnnotatedVideo, Split
 from stepline.datasets.folder import DataFolder, read_model
 from stepline.datasets.labelling import by_start
@@ -117,6 +117,8 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
         steps = [Step(number=own.number, text=own.text, image=own.image) for own in timeline.steps]
         spans, duration = read_true_spans(timeline), timeline.video.duration
         video = _moved_along(timeline.video.path, folder)
+        if video.is_file() and timeline.video.sha256 not in (None, cache.digest(video)):
+            raise InputError(path, f"this was made for another video than {video} is now")
     name = path.relative_to(folder.path).with_suffix("").as_posix()
     contents = [(step.text, step.image and _content_id(step.image, cache)) for step in steps]
     manual_id = short_hash(json.dumps(contents))

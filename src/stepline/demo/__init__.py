@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stepline._documents import to_json
-from stepline._files import replacing, write_keeping_earlier
+from stepline._outputs import write_output, writing
 from stepline.demo.booklet import write_booklet
 from stepline.demo.film import write_film
 from stepline.demo.house import DURATION_SECONDS, GARDEN_SECONDS, GARDEN_TAKES, PARTS, TAKES
@@ -30,17 +30,17 @@ def generate_demo(folder: Path) -> DemoFiles:
     names = ("toy-house.mp4", "toy-house.pdf", "truth.json", "toy-garden.mp4")
     video, manual, truth, garden = (folder / name for name in names)
     files = DemoFiles(video, manual, truth, garden, _garden_timeline(garden))
-    with replacing(video) as temporary:
+    with writing(video) as temporary:
         write_film(temporary, TAKES, DURATION_SECONDS)
-    with replacing(garden) as temporary:
+    with writing(garden) as temporary:
         write_film(temporary, GARDEN_TAKES, GARDEN_SECONDS)
-    with replacing(files.manual) as temporary:
+    with writing(files.manual) as temporary:
         write_booklet(temporary)
     steps = [
         {"text": part.instruction, "spans": [[t.start, t.end] for t in TAKES if t.part is part]}
         for part in PARTS
     ]
-    write_keeping_earlier(files.truth, to_json({"steps": steps}))
+    write_output(files.truth, to_json({"steps": steps}))
     return files
 
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from stepline._pipeline import Job
 from stepline._progress import announce
-from stepline.aligning.edits import origins_of
 from stepline.errors import InputError
-from stepline.export.folders import TIMELINE_FILE_NAME, write_alignment
+from stepline.export.folders import align_into, find_timeline
 from stepline.export.summary import write_summary
-from stepline.manual import Manual
-from stepline.timeline import Timeline, aligned_step
+from stepline.media.video import check_video
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 
 _logger = logging.getLogger(__name__)
 
@@ -26,34 +25,54 @@ class Batch(NamedTuple):
 
 def align_batch(job: Job, source: Path, videos: list[Path], folder: Path) -> Batch:
     """Of `videos` below `source`. A bad one is reported, and the rest go on."""
-    batch, names = Batch({}, {}), [own.relative_to(source) for own in videos]
-    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
+    batch, names = Batch({}, {}), [video.relative_to(source) for video in videos]
+    earlier = _earlier_timelines(folder)
+    # A video that was renamed or copied finds its corrections in another subfolder.
+    corrected = [
+        timeline
+        for timeline in earlier.values()
+        if timeline.dropped or any(step.edited for step in timeline.steps)
+    ]
+    subfolders = _subfolders(names, earlier)
     for count, (video, name) in enumerate(zip(videos, names, strict=True), 1):
         announce(f"Video {count} of {len(videos)}: {name}")
-        is_unique = stems[str(name.with_suffix("")).casefold()] == 1
-        subfolder = name.with_suffix("") if is_unique else name
         try:
-            alignment = job.run_again(video, folder / subfolder / TIMELINE_FILE_NAME, {})
+            check_video(video)
+            twin = next((timeline for timeline in corrected if job.is_of(timeline, video)), None)
+            timeline = align_into(job, video, folder / subfolders[name], elsewhere=twin)
         except InputError as error:
             if str(error.source) != str(video):
                 raise
             _logger.warning("%s", error)
             batch.failures[video] = error
             continue
-        batch.timelines[subfolder] = write_alignment(alignment, folder / subfolder)
+        batch.timelines[subfolders[name]] = timeline
     if batch.timelines:
-        printed = {name: _as_printed(own, job.manual) for name, own in batch.timelines.items()}
-        write_summary(printed, {path: own.cause for path, own in batch.failures.items()}, folder)
+        causes = {video.relative_to(source): error.cause for video, error in batch.failures.items()}
+        write_summary(job.manual, list(batch.timelines), causes, folder)
     return batch
 
 
-def _as_printed(timeline: Timeline, manual: Manual) -> Timeline:
-    """With the manual's own steps, which a person may have merged or dropped for this one video."""
-    placed = {name: step for step in timeline.steps for name in step.origins}
-    steps = [
-        aligned_step(step, placed[name].spans, placed[name].cues)
-        if name in placed
-        else aligned_step(step, [])
-        for step, name in zip(manual.steps, origins_of(manual.steps), strict=True)
-    ]
-    return timeline.model_copy(update={"steps": steps})
+def _earlier_timelines(folder: Path) -> dict[Path, Timeline]:
+    """By subfolder, the one that was saved last first."""
+    files = sorted(folder.rglob(TIMELINE_FILE_NAME), key=lambda file: -file.lstat().st_mtime)
+    found = {file.parent.relative_to(folder): find_timeline(file.parent) for file in files}
+    return {subfolder: timeline for subfolder, timeline in found.items() if timeline}
+
+
+def _subfolders(names: list[Path], earlier: dict[Path, Timeline]) -> dict[Path, Path]:
+    """`a.mp4` gets `a`, or `a.mp4` if there is also an `a.mov`. It keeps the one that it has."""
+    owners = {
+        subfolder: timeline.video.path.name
+        for subfolder, timeline in earlier.items()
+        if timeline.video.path
+    }
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
+    subfolders = {}
+    for name in names:
+        short = name.with_suffix("")
+        usual = short if stems[str(short).casefold()] == 1 else name
+        subfolders[name] = next(
+            (place for place in (short, name) if owners.get(place) == name.name), usual
+        )
+    return subfolders

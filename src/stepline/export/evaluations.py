@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stepline._documents import to_json
-from stepline._files import write_text
+from stepline._outputs import write_output
 from stepline.export import figures
 from stepline.export.case import draw_case
 from stepline.grounding.models.composite import CompositeDecoder
+from stepline.timeline import timeline_json
 from stepline.training.grounding.evaluation import Trial
 from stepline.training.planning.evaluation import PlanTrial
 
@@ -25,10 +26,11 @@ def write_evaluation(
     index = ids.index(video_id or ids[0])
     example = trial.examples[index]
 
-    write_text(folder / "scores.json", to_json(trial.evaluation.as_dict()))
+    write_output(folder / "scores.json", to_json(trial.evaluation.as_dict()))
     for own in trial.examples:
         timeline = trial.evaluation.timelines[own.video.id]
-        timeline.save(folder / "timelines" / own.video.file_stem / "timeline.json")
+        place = folder / "timelines" / own.video.file_stem
+        write_output(place / "timeline.json", timeline_json(timeline, place))
     named = [(own.run.folder.resolve().name, own.evaluation) for own in (trial, *others)]
     figures.draw_factors(named, folder / "overlap-and-order.png")
     figures.draw_timelines(example.video, trial.guesses[index], folder / "spans.png")
@@ -44,7 +46,7 @@ def write_evaluation(
 
 def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> list[str]:
     """Write the figures, every answer, and a picture of the first episode that `shown` names."""
-    write_text(folder / "scores.json", to_json(trial.evaluation.as_dict()))
+    write_output(folder / "scores.json", to_json(trial.evaluation.as_dict()))
     lines = []
     for episode, response in zip(trial.episodes, trial.answers.responses, strict=True):
         ranking = [episode.candidates[place] for place in response.ranking]
@@ -58,7 +60,7 @@ def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> 
             "diagnostic": trial.evaluation.diagnostic,
         }
         lines.append(json.dumps(line) + "\n")
-    write_text(folder / "answers.jsonl", "".join(lines))
+    write_output(folder / "answers.jsonl", "".join(lines))
     index = next(at for at, own in enumerate(trial.episodes) if shown in (None, *own.names))
     draw_case(trial, index, folder / "case.png")
     return ["scores.json", "answers.jsonl", "case.png"]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from stepline._arrays import Floats
-from stepline._files import replacing
+from stepline._outputs import writing
 from stepline.datasets.annotated import AnnotatedVideo
 from stepline.grounding.guesses import Guess
 from stepline.training.grounding.evaluation import Evaluation
@@ -107,7 +107,7 @@ def _boxes(
 
 def save_figure(figure: Figure, path: Path) -> None:
     """Write a picture whole or not at all."""
-    with replacing(path) as temporary, warnings.catch_warnings():
+    with writing(path) as temporary, warnings.catch_warnings():
         # A step in a script that the font lacks is still told by its number.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(temporary, dpi=100)

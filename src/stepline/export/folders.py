@@ -1,39 +1,95 @@
 """The folders that `stepline align` and `stepline steps` write."""
 
+import logging
+import shutil
 from pathlib import Path
 
-from stepline._files import replacing, write_keeping_earlier, write_text
+from stepline._files import StrPath, replacing, write_text
+from stepline._outputs import earlier_path, is_as_written, write_output
+from stepline._pipeline import Job
+from stepline._progress import announce
 from stepline.aligning.alignment import Alignment
+from stepline.aligning.edits import PinChanges
 from stepline.aligning.stored_sights import EVIDENCE_FILE_NAME, save_sights
+from stepline.errors import InputError
+from stepline.export import report
 from stepline.export.contact_sheet import draw_contact_sheet
-from stepline.export.report import render_report
+from stepline.export.refreshing import timeline_lock
 from stepline.manual import Manual, manual_json
 from stepline.manuals.folder import MANUAL_FILE_NAME
-from stepline.timeline import Timeline, timeline_json
+from stepline.media.pictures import png_bytes
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline, timeline_json
 
-TIMELINE_FILE_NAME = "timeline.json"
-REPORT_FILE_NAME = "report.html"
+_logger = logging.getLogger(__name__)
+
 CONTACT_SHEET_FILE_NAME = "contact-sheet.png"
 
 
-def write_alignment(alignment: Alignment, folder: Path) -> Timeline:
-    """Write the timeline, its pictures, the report and the evidence."""
-    # Rendered first, so that a failure leaves the earlier pair of files matching.
-    report = render_report(alignment.timeline, alignment.video, folder)
-    write_keeping_earlier(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
-    write_text(folder / REPORT_FILE_NAME, report)
-    if alignment.sights:
-        save_sights(alignment.sights, alignment.timeline, folder)
-    else:
-        (folder / EVIDENCE_FILE_NAME).unlink(missing_ok=True)
+def align_into(
+    job: Job,
+    video: Path,
+    folder: Path,
+    changes: PinChanges | None = None,
+    subtitles: StrPath | None = None,
+    elsewhere: Timeline | None = None,
+) -> Timeline:
+    """Align, keeping the edits that `folder` holds for this video, and write the result there.
+
+    `elsewhere` is another folder's timeline of the same video, for when this one has none.
+    """
+    file = folder / TIMELINE_FILE_NAME
+    while True:
+        before, present = _content(file), find_timeline(folder)
+        earlier = present if present and job.is_of(present, video) else elsewhere
+        alignment = job.run_again(video, earlier, file, changes or PinChanges({}), subtitles)
+        frames = report.take_frames(alignment.video, report.still_times(alignment.timeline))
+        folder.mkdir(parents=True, exist_ok=True)
+        with timeline_lock(file):
+            if _content(file) == before:
+                _write_result(alignment, frames, folder)
+                break
+        announce(f"{file} was edited meanwhile; aligning again with those edits")
+    if present and present is not earlier and any(step.edited for step in present.steps):
+        _logger.warning("%s: its edits were made for another video, and are not used", file)
     return alignment.timeline
+
+
+def find_timeline(folder: Path) -> Timeline | None:
+    """None if the folder holds none that can be read."""
+    try:
+        return Timeline.load(folder / TIMELINE_FILE_NAME)
+    except InputError:
+        return None
 
 
 def write_steps(manual: Manual, folder: Path) -> str:
     """Write the JSON manual, its pictures and the contact sheet. Returns the JSON."""
     sheet = draw_contact_sheet(manual)
     document = manual_json(manual, folder)
-    write_keeping_earlier(folder / MANUAL_FILE_NAME, document)
-    with replacing(folder / CONTACT_SHEET_FILE_NAME) as temporary:
-        sheet.save(temporary)
+    write_output(folder / MANUAL_FILE_NAME, document)
+    write_output(folder / CONTACT_SHEET_FILE_NAME, png_bytes(sheet))
     return document
+
+
+def _write_result(alignment: Alignment, frames: report.Frames, folder: Path) -> None:
+    # Rendered first, so that a failure leaves the earlier pair of files matching.
+    page = report.render_report(alignment.timeline, frames, folder)
+    _write_timeline(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
+    write_output(folder / report.REPORT_FILE_NAME, page)
+    if alignment.sights:
+        save_sights(alignment.sights, alignment.timeline, folder)
+    elif is_as_written(evidence := folder / EVIDENCE_FILE_NAME):
+        evidence.unlink()
+
+
+def _write_timeline(file: Path, document: str) -> None:
+    """Any timeline may hold a person's pins, so even one that nobody has changed is kept."""
+    if _content(file) not in (None, document.encode()):
+        with replacing(kept := earlier_path(file)) as temporary:
+            shutil.copy(file, temporary)
+        _logger.warning("%s: kept the earlier, different file as %s", file, kept.name)
+    write_text(file, document)
+
+
+def _content(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() else None

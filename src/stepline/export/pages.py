@@ -1,6 +1,7 @@
 """What the HTML pages share. Each holds everything but its videos, and opens from disk."""
 
 import base64
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ import jinja2
 from stepline._documents import link_name
 from stepline._times import format_clock
 from stepline.static import inline_text
+
+_logger = logging.getLogger(__name__)
 
 
 def render_page(template: str, static_files: Sequence[str], **values: object) -> str:
@@ -31,9 +34,12 @@ def render_page(template: str, static_files: Sequence[str], **values: object) ->
 
 
 def video_url(video: Path, folder: Path) -> str:
-    """How a page in `folder` links to a video."""
+    """How a page in `folder` links to a video. Pages get passed on, so never by its full path."""
     name = link_name(video, folder)
-    return Path(name).as_uri() if Path(name).is_absolute() else quote(os.fsencode(name))
+    if Path(name).is_absolute():
+        _logger.warning("%s: the page plays this only beside it, as it is on another drive", video)
+        name = video.name
+    return quote(os.fsencode(name))
 
 
 def data_url(jpeg: bytes) -> str:

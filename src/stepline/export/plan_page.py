@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stepline._documents import to_json
-from stepline._files import write_text
+from stepline._outputs import write_output
 from stepline.export.pages import render_page, video_url
 from stepline.library.clues import sentence_or_picture
 from stepline.library.results import Answer
@@ -29,6 +29,6 @@ def write_plan(answers: Sequence[Answer], start: str, goal: str, folder: Path) -
         answers=[(answer, video_url(answer.video, folder)) for answer in answers],
     )
     document = {"format": _PLAN_FORMAT, "answers": [own.model_dump(mode="json") for own in answers]}
-    write_text(folder / "plan.json", to_json(document))
-    write_text(folder / "plan.html", page)
+    write_output(folder / "plan.json", to_json(document))
+    write_output(folder / "plan.html", page)
     return ["plan.json", "plan.html"]

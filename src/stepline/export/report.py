@@ -1,39 +1,66 @@
-"""A page that shows an alignment."""
+"""A page that shows a timeline."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
-from PIL import Image
-
+from stepline.errors import InputError
 from stepline.export.pages import data_url, render_page, video_url
+from stepline.manual import MAX_STEPS
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import Status, Timeline
+from stepline.timeline import Status, Timeline, still_seconds
+
+REPORT_FILE_NAME = "report.html"
 
 _PICTURE_PX = 560
+_SIGNATURE = '<script id="timeline" type="application/json">'
+_FRAME = re.compile(r'<figure data-seconds="(\d+\.\d+)">\s*<img src="(data:image/jpeg;[^"]+)"')
+
+# Data URLs of a video's frames, by their time in seconds.
+Frames = Mapping[float, str]
 
 
-def render_report(timeline: Timeline, video: ScannedVideo, folder: Path) -> str:
+def still_times(timeline: Timeline) -> set[float]:
+    """The moments whose frames its report shows."""
+    return {still_seconds(step) for step in timeline.steps if step.spans}
+
+
+def take_frames(video: ScannedVideo, times: Iterable[float]) -> Frames:
+    ordered = sorted(times)
+    pictures = video.pictures_at(ordered, _PICTURE_PX)
+    return dict(zip(ordered, (data_url(jpeg_bytes(frame)) for frame in pictures), strict=True))
+
+
+def frames_in_report(timeline: Timeline, folder: Path) -> Frames | None:
+    """Those of the timeline's video in the report in `folder`. None if there is no such report."""
+    path = folder / REPORT_FILE_NAME
+    page = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    if _SIGNATURE not in page:
+        return None
+    is_same_video = (timeline.video.sha256 or "") in page
+    return {float(seconds): url for seconds, url in _FRAME.findall(page) if is_same_video}
+
+
+def render_report(timeline: Timeline, frames: Frames, folder: Path) -> str:
     """The HTML of a report that will be stored in `folder`."""
-    best_times = [step.still if step.spans else None for step in timeline.steps]
-    times = sorted({time for time in best_times if time is not None})
-    frames: dict[float | None, str] = dict(
-        zip(times, map(_data_url, video.pictures_at(times, _PICTURE_PX)), strict=True)
-    )
-    cards = [
-        (step, step.image and _data_url(load_picture(step.image, _PICTURE_PX)), frames.get(at), at)
-        for step, at in zip(timeline.steps, best_times, strict=True)
-    ]
+    cards = []
+    for step in timeline.steps:
+        seconds = still_seconds(step) if step.spans else None
+        frame = None if seconds is None else frames.get(seconds)
+        cards.append((step, _manual_picture(step.image), frame, seconds))
     counts = Counter(step.status for step in timeline.steps)
     steps = [
         step.model_dump(include={"number", "text", "status", "spans"}) for step in timeline.steps
     ]
-
+    video = timeline.video.path
     return render_page(
         "report.html.jinja",
         ["theme.css", "lanes.css", "report.css", "dom.js", "lanes.js", "report.js"],
-        title=video.path.name,
-        video_url=video_url(video.path, folder),
+        title=video.name if video else "Timeline",
+        video_url=video_url(video, folder) if video else "",
         duration=timeline.video.duration,
         counts=[(status, counts[status]) for status in Status if counts[status]],
         cards=cards,
@@ -42,5 +69,14 @@ def render_report(timeline: Timeline, video: ScannedVideo, folder: Path) -> str:
     )
 
 
-def _data_url(picture: Image.Image) -> str:
-    return data_url(jpeg_bytes(picture))
+def _manual_picture(path: Path | None) -> str | None:
+    """A picture that has gone since `align` must not keep the report from following an edit."""
+    try:
+        return _encoded_picture(path, path.stat().st_mtime_ns) if path else None
+    except (OSError, InputError):
+        return None
+
+
+@lru_cache(MAX_STEPS)
+def _encoded_picture(path: Path, modified_ns: int) -> str:
+    return data_url(jpeg_bytes(load_picture(path, _PICTURE_PX)))

@@ -1,20 +1,30 @@
 """Many videos of one manual side by side, with what stands out."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
+from filelock import FileLock
+from pydantic import BaseModel
+
+from stepline import _documents
 from stepline._files import write_text
+from stepline._outputs import write_output
 from stepline._spreadsheets import csv_text
-from stepline.export.folders import REPORT_FILE_NAME
+from stepline.aligning.edits import origins_of, with_origins
+from stepline.errors import InputError
 from stepline.export.pages import render_page
-from stepline.timeline import AlignedStep, Timeline
+from stepline.export.report import REPORT_FILE_NAME
+from stepline.manual import Manual, Step
+from stepline.timeline import TIMELINE_FILE_NAME, AlignedStep, Timeline, aligned_step
 
 SUMMARY_FILE_NAMES = ("summary.csv", "summary.html")
 
+_CONTENTS_FILE_NAME, _CONTENTS_FORMAT = ".stepline-summary.json", "stepline.summary/1"
 _SLOW_FACTOR = 1.5
 _HEADER = "video step text status start end seconds confidence skipped out_of_order slow link"
 
@@ -29,10 +39,83 @@ class Cell(NamedTuple):
     link: str
 
 
+class _Contents(BaseModel):
+    """What a summary is made of, so that it can be made again without the manual.
+
+    Attributes:
+        steps: The text of each of the manual's steps, by its origin.
+        subfolders: Those that hold its timelines, percent-encoded.
+        failures: Why a video was not aligned, by its percent-encoded name.
+    """
+
+    steps: dict[str, str | None]
+    subfolders: list[str]
+    failures: dict[str, str]
+
+
 def write_summary(
-    timelines: Mapping[Path, Timeline], failures: Mapping[Path, str], folder: Path
+    manual: Manual, subfolders: Sequence[Path], failures: Mapping[Path, str], folder: Path
 ) -> None:
-    """`timelines` are by the subfolder of `folder` that holds each one's report."""
+    """Of the timelines in these `subfolders` of `folder`, as they are on disk now."""
+    texts = (step.text for step in manual.steps)
+    contents = _Contents(
+        steps=dict(zip(origins_of(manual.steps), texts, strict=True)),
+        subfolders=[_encoded(subfolder) for subfolder in subfolders],
+        failures={_encoded(video): cause for video, cause in failures.items()},
+    )
+    document = {"format": _CONTENTS_FORMAT, **contents.model_dump()}
+    write_text(folder / _CONTENTS_FILE_NAME, json.dumps(document))
+    _write_pages(contents, folder)
+
+
+def refresh_summary(result_folder: Path) -> None:
+    """Write again any summary that has a row for the timeline in `result_folder`."""
+    result_folder = result_folder.resolve()
+    for folder in result_folder.parents:
+        if (path := folder / _CONTENTS_FILE_NAME).is_file():
+            contents = _documents.read_versioned(_Contents, path, _CONTENTS_FORMAT)
+            if _encoded(result_folder.relative_to(folder)) in contents.subfolders:
+                _write_pages(contents, folder)
+
+
+def _write_pages(contents: _Contents, folder: Path) -> None:
+    failures = {_decoded(video): cause for video, cause in contents.failures.items()}
+    with FileLock(folder / ".summary.lock"):
+        timelines = {}
+        for subfolder in map(_decoded, contents.subfolders):
+            try:
+                timelines[subfolder] = _as_printed(folder / subfolder, contents.steps)
+            except InputError as error:
+                failures[subfolder] = f"{TIMELINE_FILE_NAME}: {error.cause}"
+        if timelines:
+            for name, text in zip(SUMMARY_FILE_NAMES, _render(timelines, failures), strict=True):
+                write_output(folder / name, text)
+
+
+def _as_printed(result_folder: Path, texts: Mapping[str, str | None]) -> Timeline:
+    """With the manual's own steps, which a person may have merged or dropped for this one video."""
+    timeline = with_origins(Timeline.load(result_folder / TIMELINE_FILE_NAME))
+    placed = {origin: step for step in timeline.steps for origin in step.origins}
+    if texts.keys() - placed.keys() - set(timeline.dropped):
+        raise InputError(result_folder, "its steps are another manual's; align the folder again")
+    steps = []
+    for number, (origin, text) in enumerate(texts.items(), 1):
+        step = placed.get(origin)
+        spans, cues = (step.spans, step.cues) if step else ([], [])
+        steps.append(aligned_step(Step(number=number, text=text), spans, cues))
+    return timeline.model_copy(update={"steps": steps})
+
+
+def _encoded(name: Path) -> str:
+    return quote(os.fsencode(name.as_posix()))
+
+
+def _decoded(name: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(name)))
+
+
+def _render(timelines: Mapping[Path, Timeline], failures: Mapping[Path, str]) -> tuple[str, str]:
+    """The table and the page. `timelines` are by the subfolder that holds each one's report."""
     lengths = {name: [_seconds(step) for step in own.steps] for name, own in timelines.items()}
     medians = [
         median([at for at in own if at] or [0]) for own in zip(*lengths.values(), strict=True)
@@ -57,8 +140,7 @@ def write_summary(
         failures=failures,
         slow_factor=_SLOW_FACTOR,
     )
-    for name, text in zip(SUMMARY_FILE_NAMES, (table, page), strict=True):
-        write_text(folder / name, text)
+    return table, page
 
 
 def out_of_order(timeline: Timeline) -> set[int]:
@@ -77,7 +159,7 @@ def _seconds(step: AlignedStep) -> float:
 
 def _cells(timeline: Timeline, medians: list[float], subfolder: Path) -> list[Cell]:
     moved = out_of_order(timeline)
-    report = quote(os.fsencode((subfolder / REPORT_FILE_NAME).as_posix()))
+    report = _encoded(subfolder / REPORT_FILE_NAME)
     return [
         Cell(
             step,

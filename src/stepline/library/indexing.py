@@ -12,7 +12,7 @@ from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._pipeline import Job, Settings
 from stepline._quality import EFFORTS
-from stepline.aligning.examples import require_same_length
+from stepline.aligning.same_video import require_same_length, require_same_video
 from stepline.catalogue.entry import Entry, Listing, Pictures, StepSource, Vectors
 from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
 from stepline.errors import InputError
@@ -81,6 +81,7 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     duration = round(video.changes.duration_seconds, 6)
     if isinstance(steps.given, Timeline):
         require_same_length(path, duration, steps.given.video.duration)
+        require_same_video(steps.given.video, path, cache)
     step_count = len(steps.given.steps) if steps.given else 0
     period = sampling_period_seconds(duration, max(step_count, _MIN_STEPS))
     cells = divide_into_cells(video.changes, period)

@@ -36,11 +36,6 @@ def cleared_keys(path: Path) -> set[str]:
     return {key for key, decision in read_decisions(path).items() if decision == "clear"}
 
 
-def is_untouched(path: Path) -> bool:
-    """Whether a table holds nothing of a person's: no decision, and no column of their own."""
-    return not read_decisions(path) and read_prose(path).startswith(",".join(_COLUMNS) + "\n")
-
-
 def read_decisions(path: Path) -> dict[str, str]:
     """What a person decided, by key. Only the first two columns matter."""
     if not path.exists():

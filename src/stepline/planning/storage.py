@@ -9,17 +9,13 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from stepline import _documents
-from stepline._files import require_file, write_keeping_earlier, write_text
+from stepline._files import require_file
+from stepline._outputs import write_output
 from stepline.datasets.annotated import SPLITS, Split
 from stepline.errors import InputError
 from stepline.planning.building import EpisodeSet, Summary
 from stepline.planning.episodes import Episode, EpisodeSettings
-from stepline.planning.quarantine import (
-    QUARANTINE_FILE_NAME,
-    is_untouched,
-    quarantine_csv,
-    read_decisions,
-)
+from stepline.planning.quarantine import QUARANTINE_FILE_NAME, quarantine_csv, read_decisions
 
 EPISODES_FORMAT = "stepline.episodes/1"
 MANIFEST_FILE_NAME = "manifest.json"
@@ -56,13 +52,9 @@ def require_room(folder: Path) -> None:
 def write_episodes(built: EpisodeSet, folder: Path) -> None:
     """A file for each split, the quarantine with its decisions kept, and last the manifest."""
     quarantine = folder / QUARANTINE_FILE_NAME
-    table = quarantine_csv(built.cases, read_decisions(quarantine))
-    if quarantine.exists() and is_untouched(quarantine):
-        write_text(quarantine, table)
-    else:
-        write_keeping_earlier(quarantine, table)
+    write_output(quarantine, quarantine_csv(built.cases, read_decisions(quarantine)))
     for split in SPLITS:
-        write_text(folder / f"{split}.jsonl", _lines(built.episodes[split]))
+        write_output(folder / f"{split}.jsonl", _lines(built.episodes[split]))
     manifest = _Manifest(
         source=built.source,
         settings=built.settings,
@@ -72,7 +64,7 @@ def write_episodes(built: EpisodeSet, folder: Path) -> None:
     )
     content = {"format": EPISODES_FORMAT, **manifest.model_dump(mode="json", exclude_none=True)}
     document = content | {"manifest_sha256": _seal(content)}
-    write_text(folder / MANIFEST_FILE_NAME, _documents.to_json(document))
+    write_output(folder / MANIFEST_FILE_NAME, _documents.to_json(document))
 
 
 def read_episodes(folder: Path, splits: Sequence[Split]) -> EpisodeSet:

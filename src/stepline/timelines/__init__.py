@@ -6,7 +6,7 @@ from pathlib import Path
 from stepline import _documents
 from stepline._files import StrPath, require_file
 from stepline.manual import Step
-from stepline.timeline import Timeline
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 
 __all__ = ["is_exchange_file", "read_timeline"]
 
@@ -25,8 +25,8 @@ def read_timeline(path: StrPath, *, steps: Sequence[Step] = ()) -> Timeline:
         InputError: The file cannot be read as any of these.
     """
     path = Path(path)
-    if (path / "timeline.json").is_file():
-        return Timeline.load(path / "timeline.json")
+    if (path / TIMELINE_FILE_NAME).is_file():
+        return Timeline.load(path / TIMELINE_FILE_NAME)
     if not is_exchange_file(path):
         return Timeline.load(path)
     from stepline.timelines import assembly, elan, label_studio, table, webvtt

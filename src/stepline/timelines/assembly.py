@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from stepline import _documents
@@ -9,7 +10,7 @@ from stepline._times import format_clock
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
 from stepline.media.finding import videos_among
-from stepline.timeline import Span, Timeline, Video, aligned_step
+from stepline.timeline import TIMELINE_FILE_NAME, Span, Timeline, Video, aligned_step
 from stepline.timelines.labels import Legend, Mark, one_line
 
 _END_TOLERANCE_SECONDS = 1.0
@@ -44,7 +45,7 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
         times = f"ends at {format_clock(last)}, but the video at {format_clock(duration)}"
         raise InputError(path, f"a span {times}; a spreadsheet may have read 3:00 as three hours")
     return Timeline(
-        video=Video(path=video, duration=duration),
+        video=Video(path=video, duration=duration, sha256=legend.sha256),
         steps=[aligned_step(*own) for own in zip(steps, spans, strict=True)],
     )
 
@@ -80,10 +81,18 @@ def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -
 
 
 def _video(legend: Legend, path: Path) -> Path | None:
-    """The one that the file names, or one of that name or of the file's own beside it."""
+    """The one that the file names, or one of that name or of the file's own beside it.
+
+    A published file gives only a name, and a timeline beside it may know where that video is.
+    """
     named = _documents.resolve_named_file(legend.video, path) if legend.video else None
     if named and named.is_file():
         return named.resolve()
+    for folder in path.absolute().parents[:2] if legend.sha256 else ():
+        with suppress(InputError):
+            known = Timeline.load(folder / TIMELINE_FILE_NAME).video
+            if known.path and known.sha256 == legend.sha256:
+                return known.path
     beside = videos_among(sorted(path.absolute().parent.iterdir()))
     found = next(
         (own for own in beside if own.stem == path.stem or (named and own.name == named.name)),

@@ -1,18 +1,18 @@
 """ELAN's annotation format, EAF 2.7."""
 
 import mimetypes
-import os
+import re
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from stepline._documents import resolve_named_file
 from stepline._files import read_text
 from stepline.errors import InputError
 from stepline.timeline import Timeline
-from stepline.timelines.labels import Legend, Mark, title_of
+from stepline.timelines.labels import UNPRINTABLE, Legend, Mark, title_of
 
 _TIER = "steps"
 _SCHEMA = {
@@ -28,11 +28,16 @@ def text(timeline: Timeline, legend: Legend) -> str:
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if (video := timeline.video.path) and legend.video:
         kind = mimetypes.guess_type(video.name)[0] or "video/*"
-        media = SubElement(
-            header, "MEDIA_DESCRIPTOR", MEDIA_URL=video.absolute().as_uri(), MIME_TYPE=kind
+        # ELAN reads both as plain paths, without unescaping. It requires the first, and where that
+        # leads nowhere follows the second, so no full path has to be given away.
+        name = UNPRINTABLE.sub("_", legend.video)
+        SubElement(
+            header,
+            "MEDIA_DESCRIPTOR",
+            MEDIA_URL=f"file:///{name if Path(name).is_absolute() else Path(name).name}",
+            MIME_TYPE=kind,
+            RELATIVE_MEDIA_URL=name if name.startswith("../") else f"./{name}",
         )
-        if not Path(legend.video).is_absolute():
-            media.set("RELATIVE_MEDIA_URL", f"./{quote(os.fsencode(legend.video))}")
     SubElement(header, "PROPERTY", NAME="stepline").text = legend.to_line()
 
     takes = sorted(
@@ -98,7 +103,11 @@ def _legend(root: Element, path: Path) -> Legend:
         return Legend.parse(line, path)
     if (media := root.find("HEADER/MEDIA_DESCRIPTOR")) is None:
         return Legend()
-    relative = unquote(media.get("RELATIVE_MEDIA_URL", ""))
-    if relative and (path.parent / relative).is_file():
-        return Legend(video=relative)
-    return Legend(video=url2pathname(urlsplit(media.get("MEDIA_URL", "")).path) or None)
+    relative = media.get("RELATIVE_MEDIA_URL", "").removeprefix("file:/")
+    # Two slashes lead to a network share, and three to a root or a drive.
+    absolute = re.sub(r"^file:(///(?=\w:)|//(?=/))?", "", media.get("MEDIA_URL", ""))
+    # Other programs escape these paths.
+    for name in filter(None, (relative, unquote(relative), absolute, unquote(absolute))):
+        if resolve_named_file(name, path).is_file():
+            return Legend(video=name)
+    return Legend(video=absolute or None)

@@ -60,7 +60,9 @@ def text(timeline: Timeline, legend: Legend, frame_rate: float) -> str:
                 | {"to_name": "video", "score": span.confidence}
                 | {"value": {"ranges": [frames], "timelinelabels": [_label(step)]}}
             )
-    name = quote(Path(legend.video or "").name, errors="surrogateescape")
+    # Label Studio serves files only from a subfolder of its document root.
+    video = timeline.video.path and timeline.video.path.absolute()
+    name = quote(f"{video.parent.name}/{video.name}" if video else "", errors="surrogateescape")
     data = {
         "video": f"/data/local-files/?d={name}",
         "fps": frame_rate,

@@ -1,6 +1,7 @@
 """What the exchange formats share: titles, and a legend that makes a file a whole timeline."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from stepline import _documents
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
-from stepline.timeline import Timeline
+from stepline.timeline import SHA256_PATTERN, Timeline
 
 LEGEND_FORMAT = "stepline.legend/1"
 AGAIN = " (again)"
@@ -21,7 +22,7 @@ _NUMBERED = re.compile(
     re.IGNORECASE,
 )
 # Control characters, and what else XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Mark(NamedTuple):
@@ -46,6 +47,7 @@ class Legend(BaseModel):
 
     video: str | None = None
     duration: FiniteFloat | None = Field(default=None, gt=0)
+    sha256: str | None = Field(default=None, pattern=SHA256_PATTERN)
     steps: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
 
     @classmethod
@@ -60,7 +62,20 @@ class Legend(BaseModel):
             )
             for own in timeline.steps
         ]
-        return cls(video=video, duration=timeline.video.duration, steps=steps)
+        return cls(**timeline.video.model_dump(exclude={"path"}), video=video, steps=steps)
+
+    def without_far_paths(self, folder: Path) -> Self:
+        """For a file in `folder` that is published, and must not tell where files are kept."""
+        video = self.video and (
+            self.video if _is_near(self.video, folder) else Path(self.video).name
+        )
+        steps = [
+            step
+            if step.image and _is_near(step.image, folder)
+            else step.model_copy(update={"image": None})
+            for step in self.steps
+        ]
+        return self.model_copy(update={"video": video, "steps": steps})
 
     @classmethod
     def parse(cls, text: str, path: Path) -> Self:
@@ -79,6 +94,15 @@ class Legend(BaseModel):
         return json.dumps(content).replace(">", "\\u003e")
 
 
+def _is_near(name: str | Path, folder: Path) -> bool:
+    """Whether a relative name leads only up, or up by one folder that is not the disk's root."""
+    parts = Path(name).parts
+    climbed = parts.count(os.pardir)
+    names_no_folder = climbed + 1 == len(parts)
+    stays_close = climbed <= 1 and climbed < len(folder.resolve().parents)
+    return not Path(name).is_absolute() and (names_no_folder or stays_close)
+
+
 def title_of(step: Step) -> str:
     """`3. Fit the dowels`, or `Step 3`."""
     text = one_line(step.text or "")
@@ -87,4 +111,4 @@ def title_of(step: Step) -> str:
 
 def one_line(text: str) -> str:
     """Without line ends and control characters."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return " ".join(UNPRINTABLE.sub(" ", text).split())

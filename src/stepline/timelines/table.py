@@ -5,10 +5,10 @@ import io
 import re
 from pathlib import Path
 
-from stepline._documents import require_format
+from stepline._documents import require_format, validate
 from stepline._files import read_text
 from stepline._spreadsheets import csv_text, unguarded
-from stepline._times import parse_seconds
+from stepline._times import ambiguity, may_be_thousands, parse_seconds
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
 from stepline.timeline import Timeline
@@ -26,7 +26,9 @@ _HEADER = [
     "video",
     "video_seconds",
     "format",
+    "video_sha256",
 ]
+_TIME_COLUMNS = ("start", "end", "video_seconds")
 _OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "start", "stop": "end"}
 
 
@@ -43,7 +45,8 @@ def text(timeline: Timeline, legend: Legend) -> str:
         for step, named in zip(timeline.steps, legend.steps, strict=True)
         for times in [list(dict(own).values()) for own in step.spans] or [[""] * 3]
     ]
-    return csv_text(_HEADER, ([*row, legend.video, legend.duration, _FORMAT] for row in rows))
+    shared = [legend.video, legend.duration, _FORMAT, legend.sha256]
+    return csv_text(_HEADER, (row + shared for row in rows))
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
@@ -66,11 +69,13 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
             )
             for at in range(1, last + 1)
         ]
-    video, seconds = (
-        next((row[key] for row in rows.values() if row.get(key)), "")
-        for key in ("video", "video_seconds")
+    video, seconds, sha256 = (
+        next((row[key] for row in rows.values() if row.get(key)), None)
+        for key in ("video", "video_seconds", "video_sha256")
     )
-    return marks, Legend(video=video or None, duration=parse_seconds(seconds) or None, steps=steps)
+    duration = parse_seconds(seconds or "") or None
+    legend = {"video": video, "duration": duration, "sha256": sha256, "steps": steps}
+    return marks, validate(Legend, legend, path)
 
 
 def _rows(path: Path) -> dict[int, dict[str, str]]:
@@ -95,8 +100,30 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
         except csv.Error as error:
             raise InputError(path, f"this is no CSV that can be read ({error})") from error
         if header and {"step", "text"} & set(header):
-            return rows
+            return _without_thousands_marks(rows, delimiter, path)
     raise InputError(path, "expected a header with the columns start, end, and step or text")
+
+
+def _without_thousands_marks(
+    rows: dict[int, dict[str, str]], delimiter: str, path: Path
+) -> dict[int, dict[str, str]]:
+    """`1,020` can be read in two ways. The other times tell which, or else the delimiter may."""
+    cells = [(line, key) for line, row in rows.items() for key in _TIME_COLUMNS if key in row]
+    clear = (rows[line][key] for line, key in cells if not may_be_thousands(rows[line][key]))
+    decimal_marks = {mark for time in clear for mark in re.findall("[.,]", time)[-1:]}
+    for line, key in cells:
+        time = rows[line][key]
+        if may_be_thousands(time):
+            mark = "," if "," in time else "."
+            # Spreadsheets divide cells by semicolons where the comma is the decimal mark.
+            usual_mark = "," if delimiter == ";" else "."
+            if mark not in (decimal_marks or {usual_mark}):
+                if not decimal_marks or mark == usual_mark:
+                    raise InputError(f"{path}, line {line}", ambiguity(time))
+                rows[line][key] = time.replace(mark, "")
+        else:
+            rows[line][key] = re.sub(r"^(\d{1,3})([.,])(?=\d{3}(?!\2)[.,]\d)", r"\1", time)
+    return rows
 
 
 def _column(cell: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stepline._files import replacing, write_text
+from stepline._outputs import write_output, writing
 from stepline.training.loop import Epoch
 
 HISTORY_FILE_NAME = "history.csv"
@@ -28,7 +28,7 @@ def write_history(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> Non
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
     writer.writeheader()
     writer.writerows(rows)
-    write_text(folder / HISTORY_FILE_NAME, text.getvalue())
+    write_output(folder / HISTORY_FILE_NAME, text.getvalue())
 
 
 def draw_curves(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> None:
@@ -46,5 +46,5 @@ def draw_curves(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> None:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.grid(alpha=0.3)
             axes.legend()
-    with replacing(folder / CURVES_FILE_NAME) as temporary:
+    with writing(folder / CURVES_FILE_NAME) as temporary:
         figure.savefig(temporary, dpi=100)

@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 
 from stepline import _documents
 from stepline._files import replacing, require_file, require_output_folder, write_text
+from stepline._outputs import write_output
 from stepline.encoders.spaces import FeatureSpace
 from stepline.errors import InputError
 from stepline.planning.models.settings import OsefSettings
@@ -103,7 +104,7 @@ class Run(Generic[_Kind]):
 
     def save(self) -> None:
         """Write the configuration and then the record, which makes the folder a run."""
-        write_text(self.folder / CONFIG_FILE_NAME, config_toml(self.config))
+        write_output(self.folder / CONFIG_FILE_NAME, config_toml(self.config))
         document = {"format": RUN_FORMAT, **self.record.model_dump(mode="json")}
         write_text(self.folder / RECORD_FILE_NAME, _documents.to_json(document))
 
@@ -155,10 +156,9 @@ def require_run_folder(folder: Path, config: Config, data: Path) -> Run[Config] 
     """The run to resume in `folder`, or None if a new one may start there. Creates nothing."""
     require_output_folder(folder, outside=data)
     if not (folder / RECORD_FILE_NAME).exists():
-        for name in (WEIGHTS_FILE_NAME, CONFIG_FILE_NAME):
-            if (path := folder / name).exists() and path.read_bytes() != config_toml(
-                config
-            ).encode():
+        names = (WEIGHTS_FILE_NAME, CONFIG_FILE_NAME, "checkpoint-*.safetensors")
+        for path in (path for name in names for path in folder.glob(name)):
+            if path.read_bytes() != config_toml(config).encode():
                 raise InputError(path, "a new run would overwrite this; choose another -o")
         return None
     earlier = Run.open(folder, Config)

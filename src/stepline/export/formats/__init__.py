@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stepline._files import StrPath, require_output_folder
 from stepline.errors import InputError
 from stepline.export.formats.target import Target
-from stepline.timeline import Timeline
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 from stepline.timelines import read_timeline
 
 
@@ -52,7 +52,8 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
         to: vtt, youtube, ffmetadata, mp4, mkv, csv, elan, label-studio, clips, html, markdown,
             docx, stills or json.
         path: The file, or for clips and stills the folder. By default it is named after the video,
-            and lies beside the timeline's file or in the current folder.
+            and lies beside the timeline's file or in the current folder. A file that is there is
+            kept as `NAME-earlier-N`, unless stepline wrote it and nobody has changed it.
 
     Raises:
         InputError: The format cannot hold this timeline, or `path` is one of its own files.
@@ -74,8 +75,9 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
         raise InputError(path, f"this name does not fit --to {to}")
     require_output_folder(path if is_folder else path.parent)
     target = Target(
-        timeline, path, source and (source / "timeline.json" if source.is_dir() else source)
+        timeline, path, source and (source / TIMELINE_FILE_NAME if source.is_dir() else source)
     )
+    target.require_no_input(path)
     target.keep_inside_video()
     module = import_module(f"{__name__}.{kind.module}")
     getattr(module, f"write_{to.replace('-', '_')}")(target)

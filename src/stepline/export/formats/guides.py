@@ -10,7 +10,6 @@ from urllib.parse import quote
 from PIL import Image
 
 from stepline._cache import Cache
-from stepline._files import replacing, write_bytes, write_text
 from stepline._progress import progress_bar
 from stepline._times import format_clock
 from stepline.errors import InputError
@@ -19,7 +18,7 @@ from stepline.export.formats.target import Target
 from stepline.export.pages import render_page
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import scan_video
-from stepline.timeline import AlignedStep
+from stepline.timeline import AlignedStep, still_seconds
 from stepline.timelines.labels import one_line
 
 _PICTURE_PX, _FULL_SIZE_PX = 1100, 2**16
@@ -39,7 +38,7 @@ class _Section(NamedTuple):
 def write_stills(target: Target) -> None:
     note_absent(target.timeline, target.notes)
     for step, frame in _stills(target, _FULL_SIZE_PX):
-        with replacing(target.claim(target.path / f"{target.stem(step)}.png")) as temporary:
+        with target.writing(target.path / f"{target.stem(step)}.png") as temporary:
             frame.save(temporary, compress_level=3)
 
 
@@ -50,20 +49,23 @@ def write_html(target: Target) -> None:
         title=_title(target),
         sections=_sections(target),
     )
-    write_text(target.claim(target.path), page)
+    target.write(target.path, page)
 
 
 def write_markdown(target: Target) -> None:
     """Its pictures go into a folder beside it."""
-    blocks, path = [f"# {_escaped(_title(target))}"], target.claim(target.path)
+    blocks, path = [f"# {_escaped(_title(target))}"], target.path
+    files = {}
     for heading, step, text, when, pictures in _sections(target):
         blocks += [f"## {heading}", *[_escaped(text)] * bool(text)]
         for origin, picture in pictures.items():
             name = f"{path.stem}-pictures/{step.number:02d}-{origin}.jpg"
-            write_bytes(target.claim(path.parent / name), picture)
+            files[path.parent / name] = picture
             blocks.append(f"![{heading} in the {origin}]({quote(os.fsencode(name))})")
         blocks.append(f"*{when}*")
-    write_text(path, "\n\n".join(blocks) + "\n")
+    target.write(path, "\n\n".join(blocks) + "\n")
+    for file, picture in files.items():
+        target.write(file, picture)
 
 
 def write_docx(target: Target) -> None:
@@ -86,23 +88,19 @@ def write_docx(target: Target) -> None:
             row.add_run().add_picture(io.BytesIO(picture), width=Cm(scale * width))
             row.add_run(" ")
         document.add_paragraph().add_run(when).italic = True
-    with replacing(target.claim(target.path)) as temporary:
+    with target.writing(target.path) as temporary:
         document.save(str(temporary))
 
 
 def _stills(target: Target, max_side_px: int) -> Iterator[tuple[AlignedStep, Image.Image]]:
-    shown = sorted((own for own in target.timeline.steps if own.spans), key=_still_seconds)
+    shown = sorted((own for own in target.timeline.steps if own.spans), key=still_seconds)
     frames = scan_video(target.video, Cache.open()).pictures_at(
-        map(_still_seconds, shown), max_side_px
+        map(still_seconds, shown), max_side_px
     )
     with progress_bar("Taking stills", len(shown)) as report:
         for done, pair in enumerate(zip(shown, frames, strict=False), 1):
             yield pair
             report(done)
-
-
-def _still_seconds(step: AlignedStep) -> float:
-    return (step.spans[0].start + step.spans[0].end) / 2 if step.still is None else step.still
 
 
 def _sections(target: Target) -> list[_Section]:

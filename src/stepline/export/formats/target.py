@@ -2,12 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from stepline._cache import Cache
+from stepline._outputs import writing
+from stepline.aligning.same_video import require_same_video
 from stepline.errors import InputError
 from stepline.manual import Step
-from stepline.timeline import Status, Timeline
+from stepline.timeline import TIMELINE_FILE_NAME, Status, Timeline
 
 _MAX_NAME_LETTERS = 40
 
@@ -22,19 +28,39 @@ class Target:
     written: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def claim(self, path: Path) -> Path:
-        """`path`, unless writing it would destroy an input under this or any other name."""
-        timeline = self.timeline
-        inputs = [
-            timeline.video.path,
-            timeline.manual,
-            self.source,
-            *(own.image for own in timeline.steps),
-        ]
-        if path.exists() and any(own and own.exists() and own.samefile(path) for own in inputs):
+    def require_no_input(self, path: Path) -> None:
+        """Raise `InputError` if `path` is one of the inputs, under this or any other name."""
+        if path.exists() and any(file.samefile(path) for file in self._inputs):
             raise InputError(path, "this is one of the export's inputs; choose another with -o")
+
+    def claim(self, path: Path) -> Path:
+        self.require_no_input(path)
         self.written.append(path)
         return path
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[Path]:
+        """Yield a temporary path that becomes the file `path` of this export."""
+        self.require_no_input(path)
+        with writing(path, self.notes.append) as temporary:
+            yield temporary
+        self.written.append(path)
+
+    def write(self, path: Path, content: str | bytes) -> None:
+        """`writing` for bytes, or for a text as UTF-8."""
+        with self.writing(path) as temporary:
+            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    @cached_property
+    def _inputs(self) -> list[Path]:
+        timeline = self.timeline
+        files = [self.source, timeline.video.path, timeline.manual]
+        files += [step.image for step in timeline.steps]
+        # Another program's file does not name the manual, but the timeline beside it does.
+        if self.source and not timeline.manual:
+            with suppress(InputError):
+                files.append(Timeline.load(self.source.with_name(TIMELINE_FILE_NAME)).manual)
+        return [file for file in files if file and file.exists()]
 
     def keep_inside_video(self) -> None:
         """Cut off what a timeline that was edited by hand has past the video's end."""
@@ -62,9 +88,9 @@ class Target:
         if names := sorted(own.name for own in others if own.suffix in suffixes):
             self.notes.append(f"The folder also holds earlier files: {', '.join(names)}.")
 
-    @property
+    @cached_property
     def video(self) -> Path:
-        """Raises `InputError` unless it can be read."""
+        """Raises `InputError` unless it can be read, and is the one that the times are of."""
         from stepline.media.video import check_video
 
         if (path := self.timeline.video.path) is None:
@@ -72,6 +98,7 @@ class Target:
                 self.source or "timeline", "this format needs the video, but none is named"
             )
         check_video(path)
+        require_same_video(self.timeline.video, path, Cache.open())
         return path
 
     def stem(self, step: Step) -> str:

@@ -2,11 +2,10 @@
 
 import re
 
-from stepline._files import write_keeping_earlier, write_text
 from stepline.errors import InputError
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
-from stepline.timeline import timeline_json
+from stepline.timeline import TIMELINE_FILE_NAME, timeline_json
 from stepline.timelines import elan, label_studio, table, webvtt
 from stepline.timelines.labels import Legend
 
@@ -16,7 +15,14 @@ _MIN_YOUTUBE_CHAPTERS, _MAX_YOUTUBE_TITLE, _MAX_YOUTUBE_BYTES = 3, 100, 5000
 
 def write_vtt(target: Target) -> None:
     chapters = make_chapters(target.timeline, Rule(has_gaps=True), target.notes)
-    _write_editable(target, webvtt.text((own[:3] for own in chapters), _legend(target)))
+    legend = _legend(target)
+    published = legend.without_far_paths(target.path.absolute().parent)
+    if published.video != legend.video:
+        target.notes.append(
+            "The video's folder is left out. To read this file back, keep it beside the video "
+            "or the timeline."
+        )
+    target.write(target.path, webvtt.text((chapter[:3] for chapter in chapters), published))
 
 
 def write_youtube(target: Target) -> None:
@@ -35,7 +41,7 @@ def write_youtube(target: Target) -> None:
         lines.append(f"{clock}:{seconds:02d} {title}\n")
     if len("".join(lines).encode()) > _MAX_YOUTUBE_BYTES:
         target.notes.append("This is longer than a description may be; shorten the steps' texts.")
-    write_text(target.claim(target.path), "".join(lines))
+    target.write(target.path, "".join(lines))
 
 
 def write_ffmetadata(target: Target) -> None:
@@ -44,16 +50,16 @@ def write_ffmetadata(target: Target) -> None:
         # FFmpeg joins the next line to a value that ends in a backslash, even an escaped one.
         value = re.sub(r"[=;#\\]", r"\\\g<0>", title) + " " * title.endswith("\\")
         sections.append(f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={start}\nEND={end}\ntitle={value}\n")
-    write_text(target.claim(target.path), "\n".join(sections))
+    target.write(target.path, "\n".join(sections))
 
 
 def write_csv(target: Target) -> None:
-    _write_editable(target, table.text(target.timeline, _legend(target)))
+    target.write(target.path, table.text(target.timeline, _legend(target)))
 
 
 def write_elan(target: Target) -> None:
     note_absent(target.timeline, target.notes)
-    _write_editable(target, elan.text(target.timeline, _legend(target)))
+    target.write(target.path, elan.text(target.timeline, _legend(target)))
 
 
 def write_label_studio(target: Target) -> None:
@@ -64,19 +70,23 @@ def write_label_studio(target: Target) -> None:
     if video and video.is_file():
         with VideoReader(video) as reader:
             rate = round(float(reader.frame_rate), 3)
-    _write_editable(target, label_studio.text(target.timeline, _legend(target), rate))
-    config = target.claim(target.path.with_name(f"{target.path.stem}-config.xml"))
-    write_text(config, label_studio.labelling_config(target.timeline))
+    target.write(target.path, label_studio.text(target.timeline, _legend(target), rate))
+    config = target.path.with_name(f"{target.path.stem}-config.xml")
+    target.write(config, label_studio.labelling_config(target.timeline))
+    if video:
+        target.notes.append(
+            f"For Label Studio to find the video, set LOCAL_FILES_DOCUMENT_ROOT to "
+            f"{video.absolute().parent.parent} and add {video.absolute().parent} as local storage."
+        )
 
 
 def write_json(target: Target) -> None:
-    _write_editable(target, timeline_json(target.timeline, target.path.parent))
+    target.write(target.path, timeline_json(target.timeline, target.path.parent))
+    if target.path.name == TIMELINE_FILE_NAME:
+        from stepline.export.refreshing import refresh_pages
+
+        refresh_pages(target.path)
 
 
 def _legend(target: Target) -> Legend:
     return Legend.of(target.timeline, target.path.absolute().parent)
-
-
-def _write_editable(target: Target, text: str) -> None:
-    """The file that is already there may hold someone's corrections."""
-    write_keeping_earlier(target.claim(target.path), text)

@@ -1,0 +1,57 @@
+"""Keeping a result's report, and the summary that it is part of, in step with its timeline."""
+
+import logging
+from pathlib import Path
+
+from filelock import FileLock
+
+from stepline._cache import Cache
+from stepline._outputs import write_output
+from stepline.aligning.same_video import is_same_video
+from stepline.errors import InputError
+from stepline.export import report
+from stepline.export.summary import refresh_summary
+from stepline.media.scan import scan_video
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline
+
+_logger = logging.getLogger(__name__)
+
+
+def timeline_lock(file: Path) -> FileLock:
+    """Held by whoever reads a timeline in order to write it, or its report, again."""
+    return FileLock(file.with_name(f".{file.name}.lock"))
+
+
+def refresh_pages(file: Path, take_frames: bool = True) -> None:
+    """Write again the pages that show the timeline in `file`, if it has any.
+
+    Without `take_frames` no video is decoded, so a step whose still has moved shows none for now.
+    The timeline is saved already, so a page that cannot be written costs only a warning.
+    """
+    if file.name != TIMELINE_FILE_NAME:
+        return
+    try:
+        _refresh_report(file, _new_frames(file) if take_frames else {})
+        refresh_summary(file.parent)
+    except (OSError, InputError) as error:
+        _logger.warning("%s: its report or summary is out of date (%s)", file, error)
+
+
+def _new_frames(file: Path) -> report.Frames:
+    timeline, cache = Timeline.load(file), Cache.open()
+    known, video = report.frames_in_report(timeline, file.parent), timeline.video.path
+    if known is None or not (missing := report.still_times(timeline) - known.keys()):
+        return {}
+    if video is None or not video.is_file() or not is_same_video(timeline.video, video, cache):
+        return {}
+    return report.take_frames(scan_video(video, cache), missing)
+
+
+def _refresh_report(file: Path, new_frames: report.Frames) -> None:
+    if not file.with_name(report.REPORT_FILE_NAME).is_file():
+        return
+    with timeline_lock(file):
+        timeline = Timeline.load(file)
+        if (known := report.frames_in_report(timeline, file.parent)) is not None:
+            page = report.render_report(timeline, {**known, **new_frames}, file.parent)
+            write_output(file.with_name(report.REPORT_FILE_NAME), page)
