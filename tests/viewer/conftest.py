@@ -4,8 +4,14 @@ import pytest
 
 from stepline import Manual, Step
 from stepline._pipeline import Job, Settings
-from stepline.export.folders import write_alignment
+from stepline.aligning.edits import PinChanges
+from stepline.export.folders import align_into
+from stepline.viewer import open_viewer
 from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
+from tests.viewer.driving import VIDEO, until
+
+# What the browser logs when an edit is refused, or when a test has taken the server away.
+EXPECTED_LOGS = ("409", "ERR_CONNECTION_REFUSED")
 
 
 @pytest.fixture
@@ -15,9 +21,8 @@ def align(tmp_path):
     def align(video, manual, pins=None):
         encoder, path = ColourEncoder(), tmp_path / "out/timeline.json"
         encoder.reads_text = False
-        write_alignment(
-            Job(manual, Settings(encoders=[encoder])).run_again(video, path, pins or {}),
-            path.parent,
+        align_into(
+            Job(manual, Settings(encoders=[encoder])), video, path.parent, PinChanges(pins or {})
         )
         return path
 
@@ -42,17 +47,22 @@ def aligned(align, manual, tmp_path):
 
 @pytest.fixture
 def serve():
-    running = []
+    """Runs a server until the test ends, or until `serve.stop(server)`."""
+    threads = {}
 
     def serve(server):
-        running.append((server, threading.Thread(target=server.run)))
-        running[-1][1].start()
+        threads[server] = threading.Thread(target=server.run)
+        threads[server].start()
         return server
 
-    yield serve
-    for server, thread in running:
+    def stop(server):
         server.stop()
-        thread.join()
+        threads.pop(server).join()
+
+    serve.stop = stop
+    yield serve
+    for server in list(threads):
+        stop(server)
 
 
 @pytest.fixture
@@ -60,17 +70,21 @@ def visit(browser, serve):
     """Opens an address. Afterwards no page may have logged anything, or asked another host."""
     context, complaints = browser.new_context(viewport={"width": 1400, "height": 900}), []
     context.set_default_timeout(20_000)
-    context.on("console", lambda own: "409" in own.text or complaints.append(own.text))
-    context.on("weberror", lambda own: complaints.append(own.error))
+    context.on(
+        "console",
+        lambda log: any(part in log.text for part in EXPECTED_LOGS) or complaints.append(log.text),
+    )
+    context.on("weberror", lambda event: complaints.append(event.error))
     context.on(
         "request",
-        lambda own: (
-            own.url.startswith(("http://127.0.0.1:", "data:")) or complaints.append(own.url)
+        lambda request: (
+            request.url.startswith(("http://127.0.0.1:", "data:")) or complaints.append(request.url)
         ),
     )
 
     def visit(url):
         page = context.new_page()
+        page.on("dialog", lambda question: question.accept())
         page.goto(url)
         return page
 
@@ -78,3 +92,13 @@ def visit(browser, serve):
     complaints += filter(None, (page.evaluate("window.attacked") for page in context.pages))
     context.close()
     assert complaints == []
+
+
+@pytest.fixture
+def editor(serve, visit):
+    def editor(path):
+        page = visit(serve(open_viewer(path)).url)
+        until(page, f"{VIDEO}.readyState >= 2")
+        return page
+
+    return editor

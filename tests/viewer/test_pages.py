@@ -6,50 +6,14 @@ from playwright.sync_api import expect
 
 from stepline import Timeline
 from stepline.demo.booklet import write_booklet
-from stepline.viewer import open_viewer
 from stepline.viewer.library_routes import LibraryRoutes
 from stepline.viewer.serving import Server
 from tests import shelves
 from tests.making import HOSTILE, SHOTS, colour_pictures, colour_video, intervals
 from tests.planted import true_timeline
+from tests.viewer.driving import VIDEO, drag, point, saved, until
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=20_000)
-
-VIDEO = "document.querySelector('#video')"
-
-
-@pytest.fixture
-def editor(serve, visit):
-    def editor(path):
-        page = visit(serve(open_viewer(path)).url)
-        until(page, f"{VIDEO}.readyState >= 2")
-        return page
-
-    return editor
-
-
-def until(page, condition):
-    page.wait_for_function(f"() => {condition}")
-
-
-def saved(page, path, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-    expect(page.locator("#saved")).to_have_text("Saved")
-    return Timeline.load(path)
-
-
-def point(page, seconds, selector, duration=11):
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] * seconds / duration, box["y"] + box["height"] / 2
-
-
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
 
 
 def test_seeking_following_waiting_and_looping(editor, aligned):
@@ -144,6 +108,18 @@ def test_boxes_are_moved_and_drawn_on_the_page(editor, align, tmp_path):
     assert after.image.read_bytes() != before.image.read_bytes()
     drag(page, (x - 80, y - 150), (x, y - 60))
     assert [step.edited for step in saved(page, path).steps[:3]] == [["picture"], ["picture"], []]
+
+    # The last step of this page, merged with the first of the next, has a box on both.
+    last = max(step.number for step in Timeline.load(path).steps if step.page == before.page)
+    page.select_option("#box-step", index=last - 1)
+    page.get_by_text("Merge with the next step").click()
+    merged = saved(page, path).steps[last - 1]
+    page.get_by_label("Next page").click()
+    x, y = point(page, 5.5, ".box.selected .last")
+    drag(page, (x, y), (x - 100, y))
+    moved = saved(page, path).steps[last - 1]
+    assert (moved.page, moved.box) == (merged.page, merged.box)
+    assert moved.further_boxes[before.page + 1][2] < merged.further_boxes[before.page + 1][2] - 0.1
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.ts", "mpeg2video"), ("a.webm", "libvpx-vp9")])

@@ -5,10 +5,15 @@ import pytest
 
 from stepline import Timeline
 from stepline.viewer import open_viewer
+from stepline.viewer.library_routes import LibraryRoutes
+from stepline.viewer.serving import Server
+from tests import shelves
 from tests.planted import true_timeline
 
 
-def ask(server, path, body=None, **headers):
+def ask(server, path, body=None, prefix=None, **headers):
+    """Below the server's token, unless another `prefix` is given."""
+    path = (f"/{server.token}" if prefix is None else prefix) + path
     connection = HTTPConnection("127.0.0.1", server.port)
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     connection.request("GET" if body is None else "POST", path, body and json.dumps(body), named)
@@ -65,10 +70,9 @@ def test_a_timeline_cannot_name_a_private_file(tmp_path, serve):
         assert (status, b"password" in content) == (400, False)
 
 
-def test_other_hosts_origins_and_tokens_are_refused(server, aligned):
+def test_other_hosts_and_origins_are_refused(server, aligned):
     before = aligned.read_bytes()
     edit = change(server, do="spans", step=1, spans=[])
-    token = server.token
     for headers in [
         {"Host": "elsewhere.test"},
         {"Origin": "http://elsewhere.test"},
@@ -76,16 +80,58 @@ def test_other_hosts_origins_and_tokens_are_refused(server, aligned):
         {"Sec_Fetch_Site": "same-site"},
     ]:
         assert ask(server, "/api/timeline", **headers)[0] == 403
-        assert ask(server, "/api/timeline", edit, X_Stepline_Token=token, **headers)[0] == 403
-    for headers in [{}, {"X_Stepline_Token": token[:-1]}, {"X_Stepline_Token": "é"}]:
-        assert (
-            ask(server, "/api/timeline", edit, **headers)[0]
-            == ask(server, "/api/exports/csv", edit, **headers)[0]
-            == 403
-        )
+        assert ask(server, "/api/timeline", edit, **headers)[0] == 403
     assert aligned.read_bytes() == before
-    assert ask(server, "/api/timeline", edit, X_Stepline_Token=token)[0] == 200
-    assert ask(server, "/api/timeline", edit, X_Stepline_Token=token)[0] == 409
+    assert ask(server, "/", Sec_Fetch_Site="cross-site")[0] == 200
+    assert ask(server, "/api/timeline", edit)[0] == 200
+    assert ask(server, "/api/timeline", edit)[0] == 409
+
+
+def require_token(server, other, requests):
+    """Each of the `requests` works with the server's token, and with nothing else."""
+    message = b"Open the address that `stepline view` printed. It is a new one at every start."
+    for path, body in {"/": None, "/static/api.js": None, **requests}.items():
+        for prefix in ["", f"/{server.token[:-1]}", f"/{other.token}", "/%C3%A9"]:
+            assert ask(server, path, body, prefix) == (403, message), path
+        assert ask(server, path, body)[0] == 200, path
+
+
+def test_every_request_needs_the_token_of_its_own_server(server, serve, aligned, tmp_path):
+    library = shelves.library(tmp_path / "library")
+    timeline = shelves.film(tmp_path / "a.mp4", ["red", "lime"])
+    library.add(timeline.video.path, timeline=timeline)
+    [video] = library.videos()
+    shop = serve(Server("library.html", LibraryRoutes(library).routes()))
+    paths = [
+        "/api/library",
+        f"/api/library/{video.id}",
+        f"/covers/{video.id}",
+        f"/videos/{video.id}",
+    ]
+    question = {"start": {"text": "It is red"}, "goal": {"text": "It is lime"}}
+    require_token(shop, server, {**dict.fromkeys(paths), "/api/plan": question})
+
+    paths = ["/api/timeline", "/api/evidence", "/videos/own", "/steps/1/large", "/exports/csv"]
+    require_token(server, shop, {"/api/exports/csv": {"": ""}, **dict.fromkeys(paths)})
+    require_token(server, shop, {"/api/timeline": change(server, do="spans", step=1, spans=[])})
+
+
+def test_a_download_is_of_the_timeline_as_it_is_now(server, aligned):
+    ask(server, "/api/exports/vtt", {"": ""})
+    ask(server, "/api/timeline", change(server, do="rename", step=1, text="Edited here"))
+    assert b"Edited here" in ask(server, "/exports/vtt")[1]
+    aligned.write_bytes(aligned.read_bytes().replace(b"Edited here", b"Written by align"))
+    assert b"Written by align" in ask(server, "/exports/vtt")[1]
+
+
+def test_only_the_tab_that_made_an_edit_undoes_and_redoes_it(server, aligned):
+    def send(tab, **edit):
+        return ask(server, "/api/timeline", change(server, **edit) | {"tab": tab})[0]
+
+    send("one", do="spans", step=1, spans=[])
+    for command, status in [("undo", "found"), ("redo", "absent")]:
+        assert (send("other", do=command), send("one", do=command)) == (409, 200)
+        assert Timeline.load(aligned).steps[0].status == status
 
 
 def test_a_wrong_edit_changes_nothing(server, aligned):
@@ -100,8 +146,5 @@ def test_a_wrong_edit_changes_nothing(server, aligned):
         {"do": "box", "step": 1, "page": 1, "box": [0, 0, 1, 1]},
         {"do": "explode"},
     ]:
-        assert (
-            ask(server, "/api/timeline", change(server, **edit), X_Stepline_Token=server.token)[0]
-            == 400
-        )
+        assert ask(server, "/api/timeline", change(server, **edit))[0] == 400
     assert aligned.read_bytes() == before

@@ -1,90 +1,110 @@
 import { notify } from "./api.js";
 import { $, clamp } from "./dom.js";
-import { stepsToCheck } from "./session.js";
+import { once } from "./gestures.js";
+import { Hint, stepsToCheck } from "./session.js";
+import { withEdgeAtPlayhead, withSpanAdded, withSpanSplit, withoutSpan } from "./span-edits.js";
+import { spanNamed } from "./span-names.js";
 
-export const MIN_SPAN_SECONDS = 0.05;
-
-/** Everything that the editor does, by name: its label, its key and its work. Buttons and keys share it. */
-export function makeActions(session, player, lanes) {
+/**
+ * Everything that the editor does, by name: its label, its key and its work. Buttons and keys share it.
+ * An edit notes its step, its span and the playhead at once, since its turn may come after these have moved.
+ */
+export function makeActions(session, selection, player, lanes) {
   const now = () => Math.round(player.seconds * 1000) / 1000;
-  const meanStep = () => session.timeline.duration / session.timeline.steps.length;
 
-  /** `change` gets the step's spans as [start, end], the selected one's index, and the playhead. */
-  function editSpans(change) {
-    const { number, spanIndex } = session;
-    const seconds = now();
-    return session.edit(() => {
-      const spans = session.timeline.steps[number - 1].spans.map(({ start, end }) => [start, end]);
-      const changed = change(spans, spanIndex < spans.length ? spanIndex : 0, seconds);
-      return changed && { do: "spans", step: number, spans: changed };
+  /** `change` gets the step's spans, and the one that was aimed at if it is still there. */
+  function editSpans({ key, spanName }, change) {
+    session.editStep(key, ({ spans }) => {
+      const changed = change(spans, spanName ? spanNamed(spans, spanName) : spans[0]);
+      return changed && { do: "spans", spans: changed };
     });
   }
 
-  const startingAt = (seconds) => {
-    const start = Math.min(seconds, session.timeline.duration - MIN_SPAN_SECONDS);
-    return [start, start + meanStep() / 2];
-  };
-  const endingAt = (seconds) => [Math.max(seconds - meanStep() / 2, 0), Math.max(seconds, MIN_SPAN_SECONDS)];
-
-  function split(spans, _, seconds) {
-    const at = spans.findIndex(([start, end]) => start + MIN_SPAN_SECONDS < seconds && seconds < end - MIN_SPAN_SECONDS);
-    if (at < 0) return notify("Put the playhead inside one of this step's spans first.");
-    return spans.toSpliced(at, 1, [spans[at][0], seconds], [seconds, spans[at][1]]);
+  function editStep({ key }, edit) {
+    session.editStep(key, () => edit);
   }
 
-  function goTo(number, spanIndex = 0) {
-    session.select(clamp(number, 1, session.timeline.steps.length), spanIndex);
-    if (session.span) player.seek(session.span.start, session.span);
+  function setEdge(side) {
+    const [aim, seconds, name] = [selection.aimAtChosen(), now(), selection.expectSpan()];
+    editSpans(aim, (spans, span) => withEdgeAtPlayhead(spans, span, side, seconds, name, session.timeline));
+    // The step is done with, and the next edit means the one that is playing then.
+    if (side === "end") selection.forgetChoice();
+  }
+
+  function add() {
+    const [aim, seconds, name] = [selection.aimAtChosen(), now(), selection.expectSpan()];
+    editSpans(aim, (spans) => withSpanAdded(spans, seconds, name, session.timeline));
+  }
+
+  function split() {
+    const [aim, seconds, name] = [selection.aim(), now(), selection.expectSpan()];
+    editSpans(aim, (spans) => withSpanSplit(spans, seconds, name));
+  }
+
+  const removeSpan = (aim) => editSpans(aim, withoutSpan);
+
+  function goBack(command) {
+    session.edit(() => {
+      if (session.can(command)) return { do: command };
+      if (session.timeline[`${command}Tab`] === null) return null;
+      throw new Hint(`That edit was made in another tab, and only that tab can ${command} it.`);
+    });
+  }
+
+  function goTo(key, spanName) {
+    const step = session.stepWith(key);
+    if (!step) return;
+    const span = spanNamed(step.spans, spanName) ?? step.spans[0];
+    selection.choose(key, span?.names[0]);
+    if (span) player.seek(span.start, span);
+  }
+
+  function goBy(count) {
+    const { steps } = session.timeline;
+    goTo(steps[clamp(selection.step.number + count, 1, steps.length) - 1].key);
   }
 
   function nextToCheck() {
     const steps = stepsToCheck(session.timeline);
-    const next = steps[(steps.findIndex((step) => step.number === session.number) + 1) % steps.length];
-    if (next) goTo(next.number);
+    const next = steps[(steps.indexOf(selection.step) + 1) % steps.length];
+    if (next) goTo(next.key);
     else notify("Nothing is left to check.");
   }
 
-  const atPlayhead = (name) => () => session.edit({ do: name, step: session.number, seconds: now() });
+  const open = (dialog) => () => $(dialog).dispatchEvent(new Event("open"));
   const nudge = (seconds) => (event) => player.seek(player.seconds + seconds * (event.shiftKey ? 10 : 1) - 0.001);
   const action = (label, key, run) => ({ label, key, run });
+  const editing = (label, key, run) => action(label, key, once(run));
   const actions = {
     play: action("Play or pause", " ", () => player.toggle()),
     back: action("Back a second (with Shift, ten)", "ArrowLeft", nudge(-1)),
     forward: action("On a second (with Shift, ten)", "ArrowRight", nudge(1)),
     littleBack: action("Back a tenth", ",", nudge(-0.1)),
     littleForward: action("On a tenth", ".", nudge(0.1)),
-    previous: action("Previous step", "ArrowUp", () => goTo(session.number - 1)),
-    next: action("Next step", "ArrowDown", () => goTo(session.number + 1)),
+    previous: action("Previous step", "ArrowUp", () => goBy(-1)),
+    next: action("Next step", "ArrowDown", () => goBy(1)),
     check: action("Next step to check", "j", nextToCheck),
     loop: action("Loop the step", "l", () => $("#loop").click()),
     wait: action("Pause after each step", "w", () => $("#wait").click()),
-    pin: action("This step is here", "p", atPlayhead("pin")),
-    confirm: action("Looks right", "c", () => editSpans((spans) => spans)),
-    start: action("Start here", "i", () =>
-      editSpans((spans, at, seconds) =>
-        spans.toSpliced(at, 1, seconds < spans[at]?.[1] ? [seconds, spans[at][1]] : startingAt(seconds)),
-      ),
-    ),
-    end: action("End here", "o", () =>
-      editSpans((spans, at, seconds) =>
-        spans.toSpliced(at, 1, seconds > spans[at]?.[0] ? [spans[at][0], seconds] : endingAt(seconds)),
-      ),
-    ),
-    add: action("Add a span", "n", () => editSpans((spans, _, seconds) => [...spans, startingAt(seconds)])),
-    split: action("Split", "s", () => editSpans(split)),
-    remove: action("Delete the span", "Delete", () => editSpans((spans, at) => spans.toSpliced(at, 1))),
-    absent: action("Not shown", "a", () => editSpans(() => [])),
-    still: action("Use this frame as its still", "f", atPlayhead("still")),
+    pin: editing("This step is here", "p", () => editStep(selection.aimAtChosen(), { do: "pin", seconds: now() })),
+    confirm: editing("Looks right", "c", () => editSpans(selection.aim(), (spans) => spans)),
+    start: editing("Start here", "i", () => setEdge("start")),
+    end: editing("End here", "o", () => setEdge("end")),
+    add: editing("Add a span", "n", add),
+    split: editing("Split", "s", split),
+    remove: editing("Delete the span", "Delete", () => removeSpan(selection.aim())),
+    absent: editing("Not shown", "a", () => editSpans(selection.aim(), () => [])),
+    still: editing("Use this frame as its still", "f", () => editStep(selection.aim(), { do: "still", seconds: now() })),
     rename: action("Rename", "r", () => $("#step-text").select()),
-    release: action("Unpin", "u", () => session.edit({ do: "release", step: session.number })),
-    realign: action("Re-align the other steps", "g", () => session.edit({ do: "realign" })),
-    undo: action("Undo (also Ctrl+Z)", "z", () => session.edit({ do: "undo" })),
-    redo: action("Redo (also Ctrl+Shift+Z)", "y", () => session.edit({ do: "redo" })),
+    release: editing("Unpin", "u", () => editStep(selection.aim(), { do: "release" })),
+    realign: editing("Re-align the other steps", "g", () => session.edit(() => ({ do: "realign" }))),
+    undo: action("Undo (also Ctrl+Z)", "z", () => goBack("undo")),
+    redo: action("Redo (also Ctrl+Shift+Z)", "y", () => goBack("redo")),
     zoomIn: action("Zoom in", "+", () => lanes.zoomBy(2)),
     zoomOut: action("Zoom out", "-", () => lanes.zoomBy(0.5)),
-    manual: action("Mend the manual", "m", () => $("#manual-dialog").dispatchEvent(new Event("open"))),
-    export: action("Export", "e", () => $("#export-dialog").showModal()),
+    manual: action("Mend the manual", "m", open("#manual-dialog")),
+    export: action("Export", "e", open("#export-dialog")),
     help: action("These keys", "?", () => $("#help-dialog").showModal()),
   };
-  return { actions, editSpans, goTo };
+  return { actions, goTo, removeSpan };
 }

@@ -2,22 +2,14 @@ import { $, element } from "./dom.js";
 
 const NOTICE_MILLISECONDS = 7000;
 
-// The token leaves the address bar, and is kept for this port's other tabs.
-const given = new URLSearchParams(location.hash.slice(1)).get("token");
-if (given) {
-  localStorage.setItem("token", given);
-  history.replaceState(null, "", location.pathname);
-}
-
-/** GETs, or with a `body` POSTs. A refusal is thrown, with its `status`. */
+/** GETs, or with a `body` POSTs. The `path` is relative, so that it has the token. A refusal is thrown, with its `status`. */
 export async function call(path, body) {
-  const headers = { "Content-Type": "application/json", "X-Stepline-Token": localStorage.getItem("token") };
+  const headers = { "Content-Type": "application/json" };
   const response = await fetch(path, body && { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("stepline does not answer. Is `stepline view` still running?");
   });
-  const content = await response.json().catch(() => ({}));
-  if (response.ok) return content;
-  throw Object.assign(new Error(content.error ?? response.statusText), { status: response.status });
+  if (response.ok) return response.json();
+  throw Object.assign(new Error((await response.text()) || response.statusText), { status: response.status });
 }
 
 export function notify(message, kind = "") {

@@ -1,4 +1,5 @@
 import { $, button, clamp, drag, element, keyed, redraw } from "./dom.js";
+import { once } from "./gestures.js";
 import { pictureUrl } from "./session.js";
 
 const KEY_SHARE = 0.01;
@@ -6,7 +7,7 @@ const MIN_SHARE = 0.02;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** The dialog in which a manual's steps are moved, added, merged and dropped. */
-export function mendManual(session) {
+export function mendManual(session, selection, player) {
   const [dialog, sheet] = [$("#manual-dialog"), $("#boxes")];
   let page = 1;
 
@@ -27,51 +28,72 @@ export function mendManual(session) {
     const low = part === "last" ? [left - right + MIN_SHARE, top - bottom + MIN_SHARE] : [-left, -top];
     const high = part === "first" ? [right - left - MIN_SHARE, bottom - top - MIN_SHARE] : [1 - right, 1 - bottom];
     const moves = (side) => part === "whole" || (part === "first") === side < 2;
-    return box.map((own, side) => clamp(own + (moves(side) ? clamp(shift[side % 2], low[side % 2], high[side % 2]) : 0), 0, 1));
+    return box.map((share, side) => clamp(share + (moves(side) ? clamp(shift[side % 2], low[side % 2], high[side % 2]) : 0), 0, 1));
   }
 
-  function boxOf(step) {
+  function boxOf(step, page) {
     const corners = ["first", "last"].map((part) => element("span", `corner ${part}`));
-    const made = button("box", `Box of step ${step.number}`, () => session.select(step.number), element("b", "", step.number), ...corners);
+    const made = button("box", `Box of step ${step.number}`, () => selection.choose(step.key), element("b", "", step.number), ...corners);
+    let shown = step.boxes[page];
     made.addEventListener("pointerdown", (event) => {
       event.stopPropagation();
-      const [from, part] = [shares(event), ["first", "last"][corners.indexOf(event.target)] ?? "whole"];
-      let box = step.box;
-      const move = (now) => place(made, (box = shifted(step.box, part, shares(now).map((own, axis) => own - from[axis]))));
-      drag(event, move, () => session.edit({ do: "box", step: step.number, page, box }));
+      const [from, part, before] = [shares(event), ["first", "last"][corners.indexOf(event.target)] ?? "whole", shown];
+      const move = (now) => place(made, (shown = shifted(before, part, shares(now).map((share, axis) => share - from[axis]))));
+      drag(event, move, () => {
+        const edit = { do: "box", page, box: shown };
+        session.editStep(step.key, () => edit);
+      });
     });
     made.addEventListener("keydown", (event) => {
-      const shift = ARROWS[event.key]?.map((own) => own * KEY_SHARE);
+      const shift = ARROWS[event.key]?.map((sign) => sign * KEY_SHARE);
       if (!shift) return;
       event.preventDefault();
       const part = event.shiftKey ? "last" : "whole";
-      session.edit(() => ({ do: "box", step: step.number, page, box: shifted(session.timeline.steps[step.number - 1].box, part, shift) }));
+      session.editStep(step.key, ({ boxes }) => boxes[page] && { do: "box", page, box: shifted(boxes[page], part, shift) });
     });
-    made.classList.toggle("selected", step.number === session.number);
-    return keyed(`box-${step.number}`, place(made, step.box));
+    made.dataset.step = step.key;
+    return keyed(`box-${step.number}`, place(made, shown));
   }
 
   /** It follows the last step that is printed before it. */
-  async function add(box) {
-    const isBefore = (step) => step.page < page || (step.page === page && (step.box[3] <= (box[1] + box[3]) / 2 || (step.box[1] < box[3] && step.box[0] < box[0])));
-    const after = session.timeline.steps.findLast((step) => step.box && isBefore(step))?.number ?? 0;
-    await session.edit({ do: "add", step: after, page, box });
-    if (!session.failed) session.select(after + 1);
+  async function add(page, box) {
+    const isBefore = ([left, top, , bottom]) => bottom <= (box[1] + box[3]) / 2 || (top < box[3] && left < box[0]);
+    const comesFirst = (step) => step.page && (step.page < page || (step.boxes[page] && isBefore(step.boxes[page])));
+    let after;
+    const error = await session.edit(() => {
+      after = session.timeline.steps.findLast(comesFirst)?.number ?? 0;
+      return { do: "add", step: after, page, box };
+    });
+    if (!error) selection.choose(session.timeline.steps[after].key);
+  }
+
+  function merge() {
+    const [{ key }, next] = [selection.aim(), session.timeline.steps[selection.step.number]];
+    // An edit that was on its way may have taken the next step already.
+    session.editStep(key, (step) => session.timeline.steps[step.number]?.key === next.key && { do: "merge" });
   }
 
   function draw() {
     if (!dialog.open) return;
-    const { steps, pageCount } = session.timeline;
+    const { steps, pageCount, manualStamp } = session.timeline;
+    page = clamp(page, 1, Math.max(pageCount, 1));
     for (const part of dialog.querySelectorAll(".paged")) part.hidden = !pageCount;
-    if (pageCount) $("#page-picture").src = `/pages/${page}`;
+    if (pageCount) $("#page-picture").src = `pages/${page}?${manualStamp}`;
     $("#page-number").textContent = `Page ${page} of ${pageCount}`;
     [$("#page-back").disabled, $("#page-on").disabled] = [page === 1, page === pageCount];
-    redraw(sheet, steps.filter((step) => step.page === page && step.box).map(boxOf));
-    $("#box-step").replaceChildren(...steps.map(({ number, text }) => new Option(`Step ${number}${text ? `: ${text}` : ""}`)));
-    $("#box-step").selectedIndex = session.number - 1;
-    $("#box-picture").hidden = !session.step.picture;
-    if (session.step.picture) $("#box-picture").src = pictureUrl(session.step, "large");
-    $("#box-merge").disabled = session.number === steps.length;
+    redraw(sheet, steps.filter((step) => step.boxes[page]).map((step) => boxOf(step, page)));
+    $("#box-step").replaceChildren(...steps.map(({ number, text, key }) => new Option(`Step ${number}${text ? `: ${text}` : ""}`, key)));
+    mark();
+  }
+
+  function mark() {
+    if (!dialog.open) return;
+    const { step } = selection;
+    for (const box of sheet.children) box.classList.toggle("selected", box.dataset.step === step.key);
+    $("#box-step").value = step.key;
+    $("#box-picture").hidden = !step.picture;
+    if (step.picture) $("#box-picture").src = pictureUrl(step, "large");
+    $("#box-merge").disabled = step.number === session.timeline.steps.length;
   }
 
   sheet.addEventListener("pointerdown", (event) => {
@@ -79,25 +101,29 @@ export function mendManual(session) {
     let box;
     const move = (now) => {
       const to = shares(now);
-      box = [Math.min, Math.max].flatMap((pick) => from.map((own, axis) => pick(own, to[axis])));
+      box = [Math.min, Math.max].flatMap((pick) => from.map((share, axis) => pick(share, to[axis])));
       sheet.append(place(outline, box));
     };
-    drag(event, move, () => add(box));
+    drag(event, move, () => add(page, box));
   });
   const on = (id, work) => $(id).addEventListener("click", work);
   on("#page-back", () => draw(page--));
   on("#page-on", () => draw(page++));
-  on("#box-add", () => add([0.3, 0.4, 0.7, 0.6]));
-  on("#box-merge", () => session.edit({ do: "merge", step: session.number }));
-  on("#box-drop", () => session.edit({ do: "drop", step: session.number }));
+  on("#box-add", once(() => add(page, [0.3, 0.4, 0.7, 0.6])));
+  on("#box-merge", once(merge));
+  on("#box-drop", once(() => session.editStep(selection.aim().key, () => ({ do: "drop" }))));
   $("#box-step").addEventListener("change", ({ target }) => {
-    page = session.timeline.steps[target.selectedIndex].page ?? page;
-    session.select(target.selectedIndex + 1);
+    selection.choose(target.value);
+    page = selection.step.page ?? page;
+    draw();
   });
   dialog.addEventListener("open", () => {
-    page = session.step.page ?? page;
+    // Playback would move the selection behind the dialog.
+    player.video.pause();
+    page = selection.step.page ?? page;
     dialog.showModal();
     draw();
   });
-  for (const name of ["change", "select"]) session.addEventListener(name, draw);
+  session.addEventListener("change", draw);
+  selection.addEventListener("select", mark);
 }

@@ -1,57 +1,75 @@
 import { makeActions } from "./actions.js";
 import { mendManual } from "./boxes.js";
-import { $, clock } from "./dom.js";
+import { $, button, clock } from "./dom.js";
+import { Drafts } from "./drafts.js";
 import { offerExports } from "./exports.js";
+import { isPressing } from "./gestures.js";
 import { bindActions } from "./keys.js";
 import { LaneEditor } from "./lane-editor.js";
 import { Player } from "./player.js";
+import { showSaveState } from "./save-state.js";
+import { Selection } from "./selection.js";
 import { Session } from "./session.js";
 import { listSteps } from "./step-list.js";
 import { showStep } from "./step-panel.js";
 
 const session = new Session();
+const selection = new Selection(session);
+const drafts = new Drafts(session);
 const player = new Player((seconds) => takeAt(seconds)?.span);
-const commands = makeActions(session, player, new LaneEditor(session, player));
+const commands = makeActions(session, selection, player, new LaneEditor(session, selection, player));
 
 /** The selected step if it is under way, and else the one that began last. */
 function takeAt(seconds) {
   const takes = session.timeline.steps
-    .flatMap((step) => step.spans.map((span, index) => ({ step, span, index })))
+    .flatMap((step) => step.spans.map((span) => ({ step, span })))
     .filter(({ span }) => span.start <= seconds && seconds < span.end)
     .sort((one, other) => other.span.start - one.span.start);
-  return takes.find(({ step }) => step.number === session.number) ?? takes[0];
+  return takes.find(({ step }) => step === selection.step) ?? takes[0];
+}
+
+/** Says where the playhead's edits go, if that is not the step on show. */
+function showChoice() {
+  const { step, stepLeftBehind } = selection;
+  const label = stepLeftBehind ? `Step ${stepLeftBehind.number} is here` : "This step is here";
+  if ($("[data-action=pin]").textContent !== label) $("[data-action=pin]").textContent = label;
+  $("#choice").hidden = !stepLeftBehind;
+  if (!stepLeftBehind) return;
+  const instead = button("link", `Choose step ${step.number}`, () => selection.choose(step.key));
+  $("#choice").replaceChildren(`Pin, start, end and add go to step ${stepLeftBehind.number}. `, instead);
 }
 
 // Only playback moves the selection, so that a person can carry a step to another moment.
+// It waits during a press, since a button means the step that was on show when it went down.
 player.addEventListener("time", () => {
-  const take = !player.video.paused && $("#follow").checked && takeAt(player.seconds);
-  if (take) session.select(take.step.number, take.index);
+  const take = !player.video.paused && $("#follow").checked && !isPressing() && takeAt(player.seconds);
+  if (take) selection.follow(take.step, take.span);
 });
 
 session.addEventListener("change", () => {
-  const { title, duration, steps, mismatch, canUndo, canRedo, hasVideo, hasEvidence } = session.timeline;
+  const { title, duration, steps, mismatch, videoStamp, hasEvidence } = session.timeline;
   document.title = `${title} · stepline`;
   $("#title").textContent = title;
   $("#facts").textContent = `${clock(duration)} · ${steps.length} step${steps.length > 1 ? "s" : ""}`;
   $("#mismatch").hidden = !mismatch;
   $("#no-evidence").hidden = hasEvidence;
-  $("[data-action=undo]").disabled = !canUndo;
-  $("[data-action=redo]").disabled = !canRedo;
+  for (const command of ["undo", "redo"]) $(`[data-action=${command}]`).disabled = !session.can(command);
   player.duration = duration;
-  player.open("/videos/own", hasVideo);
+  player.open(`videos/own?${videoStamp}`, Boolean(videoStamp));
+  showChoice();
 });
-session.addEventListener("saving", () => {
-  $("#saved").textContent = session.pending ? "Saving…" : session.failed ? "Not saved" : "Saved";
-  $("#saved").classList.toggle("bad", !session.pending && session.failed);
-});
-window.addEventListener("focus", () => session.refresh());
-window.addEventListener("beforeunload", (event) => session.pending && event.preventDefault());
+selection.addEventListener("select", showChoice);
+window.addEventListener("focus", () => session.timeline && session.refresh());
 
-showStep(session, player, commands);
-listSteps(session, commands);
-mendManual(session);
+showSaveState(session, drafts);
+showStep(session, selection, drafts, player, commands);
+listSteps(session, selection, commands);
+mendManual(session, selection, player);
 await session.refresh();
 if (session.timeline) {
   bindActions(commands.actions);
-  offerExports(session.timeline.formats);
+  offerExports(session);
+  drafts.restore();
+  const last = drafts.all.at(-1);
+  if (last) commands.goTo(last.key, last.spanName);
 }

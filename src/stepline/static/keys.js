@@ -27,7 +27,7 @@ export function bindActions(actions) {
     if (!isHistory && (ctrlKey || metaKey || $("dialog[open]"))) return;
     if (key === " " && target.matches("button, input, a")) return;
     if (key === "z" && shiftKey) key = "y";
-    const action = Object.values(actions).find((own) => own.key === key);
+    const action = Object.values(actions).find((candidate) => candidate.key === key);
     if (!action) return;
     event.preventDefault();
     action.run(event);

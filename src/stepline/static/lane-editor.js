@@ -1,7 +1,9 @@
-import { MIN_SPAN_SECONDS } from "./actions.js";
 import { call } from "./api.js";
 import { $, clamp, clock, drag, element, reveal } from "./dom.js";
+import { betweenGestures, isPressing } from "./gestures.js";
 import { drawLanes } from "./lanes.js";
+import { MIN_SPAN_SECONDS, withEdge } from "./span-edits.js";
+import { spanNamed } from "./span-names.js";
 
 const MAX_PX_PER_SECOND = 200;
 const MAX_WIDTH_PX = 120000;
@@ -13,17 +15,19 @@ export class LaneEditor {
   #scroller = $("#lanes-scroller");
   #lanes = $("#lanes");
   #zoom = 1;
+  // The steps in the lanes, which lag behind the timeline during a gesture.
+  #drawn = [];
   #strips = [];
   #stripsKey = null;
   #movePlayhead = () => {};
 
-  constructor(session, player) {
-    Object.assign(this, { session, player });
-    session.addEventListener("change", () => this.#draw());
-    session.addEventListener("select", () => this.#mark());
+  constructor(session, selection, player) {
+    Object.assign(this, { session, selection, player });
+    session.addEventListener("change", this.#draw);
+    selection.addEventListener("select", () => this.#mark());
     player.addEventListener("time", () => this.#follow());
     player.addEventListener("source", () => ($("#peek video").src = player.video.src));
-    window.addEventListener("resize", () => session.timeline && this.#draw());
+    window.addEventListener("resize", () => session.timeline && betweenGestures(this.#draw));
     this.#scroller.addEventListener("wheel", (event) => {
       if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
@@ -35,6 +39,7 @@ export class LaneEditor {
 
   /** The moment `around` stays where it is on the screen. */
   zoomBy(factor, around = this.player.seconds) {
+    if (isPressing()) return;
     const widest = Math.min(MAX_PX_PER_SECOND * this.session.timeline.duration, MAX_WIDTH_PX);
     const before = this.#pxAt(around);
     this.#zoom = clamp(this.#zoom * factor, 1, Math.max(widest / this.#scroller.clientWidth, 1));
@@ -55,43 +60,55 @@ export class LaneEditor {
     return this.session.timeline.duration * clamp((clientX - this.#track.left) / this.#track.width, 0, 1);
   }
 
-  #draw() {
-    const { session, player } = this;
+  #draw = () => {
+    const { session, selection, player } = this;
+    this.#drawn = session.timeline.steps;
     this.#movePlayhead = drawLanes(this.#lanes, session.timeline, (seconds, step, span) => {
-      if (step) session.select(step.number, span ? step.spans.indexOf(span) : 0);
+      if (step) selection.choose(step.key, span?.names[0]);
       player.seek(seconds, span);
     });
     this.#lanes.querySelectorAll(".lane").forEach((lane, index) => {
       const step = session.timeline.steps[index];
       lane.classList.toggle("yours", step.edited.includes("times"));
-      lane.querySelectorAll(".bar").forEach((bar, at) => bar.append(...[0, 1].map((side) => this.#edge(step, at, side, bar))));
+      lane.querySelectorAll(".bar").forEach((bar, at) => {
+        const shown = { ...step.spans[at] };
+        bar.append(...["start", "end"].map((side) => this.#edge(step, shown, side, bar)));
+      });
     });
     this.#placeStrips();
     this.#movePlayhead(player.seconds);
     this.#mark();
-  }
+  };
 
-  #edge(step, at, side, bar) {
+  /** `shown` is the span as its `bar` shows it. */
+  #edge(step, shown, side, bar) {
     const { duration, steps } = this.session.timeline;
-    const edge = element("span", `edge ${side ? "end" : "start"}`);
+    const edge = element("span", `edge ${side}`);
     edge.addEventListener("click", (event) => event.stopPropagation());
     edge.addEventListener("pointerdown", (event) => {
-      const spans = step.spans.map(({ start, end }) => [start, end]);
-      const span = spans[at];
-      const others = steps.flatMap((own) => (own === step ? [] : own.spans.flatMap(({ start, end }) => [start, end])));
-      const limits = side ? [span[0] + MIN_SPAN_SECONDS, duration] : [0, span[1] - MIN_SPAN_SECONDS];
+      const others = steps.flatMap((other) => (other === step ? [] : other.spans.flatMap(({ start, end }) => [start, end])));
+      const limits = side === "end" ? [shown.start + MIN_SPAN_SECONDS, duration] : [0, shown.end - MIN_SPAN_SECONDS];
       const move = (now) => {
         const seconds = this.#secondsAt(now);
-        const near = !now.altKey && others.find((own) => Math.abs(own - seconds) < (SNAP_PX * duration) / this.#track.width);
-        span[side] = clamp(near || Math.round(seconds * 100) / 100, ...limits);
-        bar.style.left = `${(100 * span[0]) / duration}%`;
-        bar.style.width = `${(100 * (span[1] - span[0])) / duration}%`;
+        const near = !now.altKey && others.find((other) => Math.abs(other - seconds) < (SNAP_PX * duration) / this.#track.width);
+        shown[side] = clamp(near || Math.round(seconds * 100) / 100, ...limits);
+        bar.style.left = `${(100 * shown.start) / duration}%`;
+        bar.style.width = `${(100 * (shown.end - shown.start)) / duration}%`;
       };
       this.player.video.pause();
-      this.session.select(step.number, at);
-      drag(event, move, () => this.session.edit({ do: "spans", step: step.number, spans }));
+      this.selection.choose(step.key, shown.names[0]);
+      drag(event, move, () => this.#saveEdge(step.key, shown.names[0], side, shown[side]));
     });
     return edge;
+  }
+
+  /** Only that edge, since an edit that was on its way may have changed the others. */
+  #saveEdge(key, spanName, side, seconds) {
+    this.session.editStep(key, ({ spans }) => {
+      const span = spanNamed(spans, spanName);
+      if (!span) throw new Error("That span is no longer there, so its edge was not moved.");
+      return { do: "spans", spans: withEdge(spans, span, side, seconds) };
+    });
   }
 
   async #placeStrips() {
@@ -99,7 +116,7 @@ export class LaneEditor {
     if (key !== this.#stripsKey) {
       this.#stripsKey = key;
       this.#strips = [];
-      const rows = await call("/api/evidence").catch(() => []);
+      const rows = await call("api/evidence").catch(() => []);
       if (key === this.#stripsKey) this.#strips = rows.map(heatStrip);
     }
     const tracks = this.#lanes.querySelectorAll(".lane .lane-track");
@@ -107,12 +124,16 @@ export class LaneEditor {
   }
 
   #mark() {
-    for (const marked of this.#lanes.querySelectorAll(".selected")) marked.classList.remove("selected");
-    const { number, step, span } = this.session;
-    const lane = this.#lanes.querySelectorAll(".lane")[number - 1];
-    lane.classList.add("selected");
-    lane.querySelectorAll(".bar")[step.spans.indexOf(span)]?.classList.add("selected");
-    reveal(this.#scroller, lane, RULER_PX);
+    const { step, span, stepLeftBehind } = this.selection;
+    this.#lanes.querySelectorAll(".lane").forEach((lane, index) => {
+      const { key, spans } = this.#drawn[index];
+      lane.classList.toggle("selected", key === step.key);
+      lane.classList.toggle("chosen", key === stepLeftBehind?.key);
+      lane.querySelectorAll(".bar").forEach((bar, at) => {
+        bar.classList.toggle("selected", key === step.key && Boolean(span?.names.includes(spans[at].names[0])));
+      });
+      if (key === step.key && !isPressing()) reveal(this.#scroller, lane, RULER_PX);
+    });
   }
 
   #follow() {

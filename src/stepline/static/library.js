@@ -38,7 +38,7 @@ function show(answer) {
   $("#showing").hidden = false;
   $("#showing-title").textContent = answer.title;
   $("#plan-steps").replaceChildren(...steps.map(stepItem));
-  player.open(`/videos/${answer.id}`, !answer.missing);
+  player.open(`videos/${answer.id}`, !answer.missing);
   goTo(0, false);
   $("#showing").scrollIntoView({ block: "nearest" });
 }
@@ -59,9 +59,9 @@ function offer(answers) {
 }
 
 function card({ id, title, duration, stepCount, missing }) {
-  const made = button("cover", "", () => call(`/api/library/${id}`).then(show, (error) => notify(error.message, "bad")));
+  const made = button("cover", "", () => call(`api/library/${id}`).then(show, (error) => notify(error.message, "bad")));
   made.append(
-    Object.assign(element("img"), { loading: "lazy", alt: "", src: `/covers/${id}` }),
+    Object.assign(element("img"), { loading: "lazy", alt: "", src: `covers/${id}` }),
     words("name", title),
     element("small", "", `${clock(duration)} · ${stepCount} steps`, missing && " · file has moved"),
   );
@@ -80,7 +80,7 @@ $("#question").addEventListener("submit", async (event) => {
   $("#ask").disabled = true;
   $("#answers").replaceChildren("Looking… The first question loads the models.");
   try {
-    offer(await call("/api/plan", { start: halves.start(), goal: halves.goal() }));
+    offer(await call("api/plan", { start: halves.start(), goal: halves.goal() }));
   } catch (error) {
     $("#answers").replaceChildren(element("span", "bad", error.message));
   }
@@ -96,7 +96,7 @@ bindActions({
   next: { label: "Next step", key: "ArrowRight", run: () => goTo(current + 1) },
 });
 
-const { title, videos } = await call("/api/library");
+const { title, videos } = await call("api/library");
 document.title = `${title} · stepline`;
 $("#title").textContent = title;
 $("#facts").textContent = `${videos.length} video${videos.length === 1 ? "" : "s"}`;

@@ -134,7 +134,8 @@ export class Player extends EventTarget {
   async #fallBack() {
     const url = this.#url;
     if (this.video.getAttribute("src") !== url) return this.#say("This browser cannot play the video.");
-    const copy = `${url}/${this.video.canPlayType('video/mp4; codecs="avc1.42E01E, mp4a.40.2"') ? "mp4" : "webm"}`;
+    const kind = this.video.canPlayType('video/mp4; codecs="avc1.42E01E, mp4a.40.2"') ? "mp4" : "webm";
+    const copy = url.replace(/^[^?]*/, `$&/${kind}`);
     try {
       while (url === this.#url) {
         const { ready, share } = await call(copy, {});

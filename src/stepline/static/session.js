@@ -1,50 +1,75 @@
 import { call, notify } from "./api.js";
 import { $ } from "./dom.js";
+import { betweenGestures } from "./gestures.js";
+import { nameSpans, unchangedSpans } from "./span-names.js";
 
-/** The timeline as the server last gave it, and what is selected. It tells "change" and "select". */
+// The id outlasts a reload. It is not in the storage meanwhile, since a duplicated tab gets a copy of that.
+const TAB = sessionStorage.getItem("tab") ?? crypto.randomUUID();
+addEventListener("pagehide", () => sessionStorage.setItem("tab", TAB));
+addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
+
+/** Why an edit makes no sense as it was asked for. Nothing is lost by it. */
+export class Hint extends Error {}
+
+/**
+ * The timeline as the server last gave it, and the edits on their way there, one after another.
+ * It tells "take" as soon as it has a new timeline, "change" when that may be drawn, and "saving".
+ */
 export class Session extends EventTarget {
   timeline = null;
-  number = 1;
-  spanIndex = 0;
   pending = 0;
-  failed = false;
+  /** Of the last edit: "saved", "failed", or "" if there is nothing to say. */
+  outcome = "";
   #queue = Promise.resolve();
+  #failures = 0;
+  // How often another tab or `align` has changed the timeline, and how many of these the page shows.
+  #outsideChanges = 0;
+  #outsideChangesShown = 0;
 
-  get step() {
-    return this.timeline.steps[this.number - 1];
+  stepWith(key) {
+    return this.timeline.steps.find((step) => step.key === key);
   }
 
-  get span() {
-    return this.step.spans[this.spanIndex] ?? this.step.spans[0];
+  /** Whether this tab has an edit to "undo" or to "redo". */
+  can(command) {
+    return this.timeline[`${command}Tab`] === TAB;
   }
 
-  select(number, spanIndex = 0) {
-    if (number === this.number && spanIndex === this.spanIndex) return;
-    Object.assign(this, { number, spanIndex });
-    this.dispatchEvent(new Event("select"));
-  }
-
-  /** Takes in what another tab or `align` has saved. */
+  /** Takes in what another tab or `align` has saved, after this tab's edits. Resolves to an error, if any. */
   refresh() {
-    return this.#inTurn(async () => {
-      const timeline = await call("/api/timeline");
-      if (timeline.revision !== this.timeline?.revision) this.#take(timeline);
-    });
+    return this.#inTurn(() => this.#fetch());
   }
 
-  /** `edit` may be a function, which then sees the result of the edits before it. */
-  edit(edit) {
+  /**
+   * `make` gives the edit when its turn comes, so it sees the result of the edits before it.
+   * The edit is refused if something has changed that the person had not seen when they asked for it.
+   * One that `isTyped` checks that itself, and keeps its text if it fails. Resolves to an error, if any.
+   */
+  edit(make, { isTyped = false } = {}) {
+    const [seen, failures] = [this.#outsideChangesShown, this.#failures];
+    this.#count(1);
     return this.#inTurn(async () => {
-      const made = typeof edit === "function" ? edit() : edit;
-      if (!made) return;
       try {
-        this.#count(1);
-        this.#take(await call("/api/timeline", { revision: this.timeline.revision, edit: made }));
-        this.failed = false;
-        $("#notices").replaceChildren();
+        if (!isTyped && seen !== this.#outsideChanges) {
+          throw new Error("The timeline was changed elsewhere, so your last edit was not saved.");
+        }
+        const wasSent = await this.#send(make).catch(async (error) => {
+          if (error.status !== 409) throw error;
+          await this.#fetch();
+          if (!isTyped) throw error;
+          return this.#send(make);
+        });
+        // An edit that was already waiting must not hide that the one before it failed.
+        if (wasSent && failures === this.#failures) {
+          this.outcome = "saved";
+          $("#notices").replaceChildren();
+        }
       } catch (error) {
-        this.failed = true;
-        this.#take(error.status === 409 ? await call("/api/timeline") : this.timeline);
+        this.#failures++;
+        if (!isTyped && !(error instanceof Hint)) this.outcome = "failed";
+        else if (this.outcome === "saved") this.outcome = "";
+        // What was dragged goes back.
+        betweenGestures(this.#show);
         throw error;
       } finally {
         this.#count(-1);
@@ -52,19 +77,57 @@ export class Session extends EventTarget {
     });
   }
 
+  /** `make` gets the step with this key, and need not give its number. */
+  editStep(key, make, options) {
+    return this.edit(() => {
+      const step = this.stepWith(key);
+      if (!step && options?.isTyped) throw new Error("That step is no longer in the timeline.");
+      const edit = step && make(step);
+      return edit && { ...edit, step: step.number };
+    }, options);
+  }
+
+  async #send(make) {
+    const edit = make();
+    if (!edit) return false;
+    const spans = edit.spans?.map(({ start, end }) => [start, end]);
+    const timeline = await call("api/timeline", { revision: this.timeline.revision, tab: TAB, edit: { ...edit, spans } });
+    this.#take(timeline, (step, earlier) => (edit.spans && step.number === edit.step ? edit.spans : earlier));
+    return true;
+  }
+
+  async #fetch() {
+    const timeline = await call("api/timeline");
+    if (["revision", "undoTab", "redoTab"].every((name) => timeline[name] === this.timeline?.[name])) return;
+    if (timeline.revision !== this.timeline?.revision) this.#outsideChanges++;
+    this.#take(timeline, (step, earlier) => unchangedSpans(step.spans, earlier));
+  }
+
+  /** `forebears` gives the spans from which a step's new ones have come. */
+  #take(timeline, forebears) {
+    for (const step of timeline.steps) {
+      nameSpans(step.spans, forebears(step, (this.timeline && this.stepWith(step.key)?.spans) ?? []));
+    }
+    this.timeline = timeline;
+    this.dispatchEvent(new Event("take"));
+    betweenGestures(this.#show);
+  }
+
+  #show = () => {
+    this.#outsideChangesShown = this.#outsideChanges;
+    this.dispatchEvent(new Event("change"));
+  };
+
   #inTurn(work) {
-    return (this.#queue = this.#queue.then(work).catch((error) => notify(error.message, "bad")));
+    return (this.#queue = this.#queue.then(work).catch((error) => {
+      notify(error.message, error instanceof Hint ? "" : "bad");
+      return error;
+    }));
   }
 
   #count(change) {
     this.pending += change;
     this.dispatchEvent(new Event("saving"));
-  }
-
-  #take(timeline) {
-    this.timeline = timeline;
-    this.number = Math.min(this.number, timeline.steps.length);
-    this.dispatchEvent(new Event("change"));
   }
 }
 
@@ -76,4 +139,4 @@ export function stepsToCheck({ steps, suggestedPin }) {
     .sort((one, other) => rank(one) - rank(other));
 }
 
-export const pictureUrl = (step, size) => `/steps/${step.number}/${size}?${step.picture}`;
+export const pictureUrl = (step, size) => `steps/${step.number}/${size}?${step.picture}`;

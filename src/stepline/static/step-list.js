@@ -2,14 +2,14 @@ import { $, button, clock, element, keyed, redraw, reveal, words } from "./dom.j
 import { pictureUrl, stepsToCheck } from "./session.js";
 
 /** The steps to check, and below them all steps. */
-export function listSteps(session, { goTo }) {
+export function listSteps(session, selection, { goTo }) {
   function item(group, step) {
     const [best] = step.spans;
     const isYours = step.edited.includes("times");
     const picture = step.picture && Object.assign(element("img"), { loading: "lazy", alt: "", src: pictureUrl(step, "small") });
     const isAdvised = group === "check" && step.number === session.timeline.suggestedPin;
     const sureness = isYours ? "yours" : best && `${Math.round(100 * best.confidence)}%`;
-    const made = button(`item ${isYours ? "yours" : step.status}`, "", () => goTo(step.number));
+    const made = button(`item ${isYours ? "yours" : step.status}`, "", () => goTo(step.key));
     made.append(
       element("b", "", step.number),
       picture || "",
@@ -21,18 +21,18 @@ export function listSteps(session, { goTo }) {
       ),
       element("span", "sureness", sureness),
     );
-    made.dataset.number = step.number;
+    made.dataset.step = step.key;
     return element("li", "", keyed(`${group}-${step.number}`, made));
   }
 
   function mark() {
     for (const made of document.querySelectorAll("#sidebar .item")) {
-      made.ariaCurrent = Number(made.dataset.number) === session.number ? "step" : null;
+      made.ariaCurrent = made.dataset.step === selection.step.key ? "step" : null;
     }
     reveal($("#all-steps"), $("#all-steps [aria-current]"));
   }
 
-  session.addEventListener("select", mark);
+  selection.addEventListener("select", mark);
   session.addEventListener("change", () => {
     const doubtful = stepsToCheck(session.timeline);
     $("#check-count").textContent = doubtful.length;

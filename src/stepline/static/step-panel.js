@@ -1,56 +1,105 @@
-import { notify } from "./api.js";
-import { $, button, clock, element, keyed, parseClock, redraw } from "./dom.js";
+import { $, button, clock, element } from "./dom.js";
+import { betweenGestures, once } from "./gestures.js";
 import { pictureUrl } from "./session.js";
+import { spanNamed } from "./span-names.js";
 
-/** The selected step: its picture, its words and its spans. */
-export function showStep(session, player, { editSpans, goTo }) {
-  const text = $("#step-text");
+const SIDE_NAMES = { start: "Start", end: "End" };
 
-  function timeField(index, side, seconds) {
-    const field = Object.assign(element("input", "time"), { value: clock(seconds, 2), inputMode: "decimal" });
-    field.ariaLabel = `${side ? "End" : "Start"} of span ${index + 1}`;
-    field.addEventListener("change", () => {
-      const typed = parseClock(field.value);
-      if (Number.isNaN(typed)) return notify("Type a time as 83.5 or 1:23.5.", "bad");
-      // A start past the end, or an end before the start, moves the whole span.
-      editSpans((spans) => {
-        const [start, end] = spans[index].with(side, typed);
-        const length = spans[index][1] - spans[index][0];
-        return spans.with(index, start < end ? [start, end] : side ? [Math.max(end - length, 0), end] : [start, start + length]);
-      });
+/** The step on show: its picture, its words and its spans. */
+export function showStep(session, selection, drafts, player, { goTo, removeSpan }) {
+  const [text, list] = [$("#step-text"), $("#spans")];
+  // What each field shows, and so where its typing goes.
+  const places = new WeakMap();
+  let rows = [];
+
+  function takeTyping(field) {
+    const draft = () => drafts.at(places.get(field));
+    field.addEventListener("focus", () => {
+      player.video.pause();
+      selection.choose(places.get(field).key, places.get(field).spanName);
     });
-    field.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && field.blur());
-    field.addEventListener("blur", (event) => $("#spans").contains(event.relatedTarget) || setTimeout(draw));
-    field.addEventListener("focus", () => player.video.pause());
-    return keyed(`time-${index}-${side}`, field);
+    field.addEventListener("input", () => drafts.type(places.get(field), field.value));
+    field.addEventListener("blur", () => {
+      if (draft()) drafts.save(draft());
+      setTimeout(() => betweenGestures(draw));
+    });
+    field.addEventListener("keydown", (event) => {
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Escape") drafts.discard(draft());
+      field.blur();
+    });
+    return field;
   }
 
-  function spanRow(span, index) {
-    const isSure = session.step.edited.includes("times");
-    return element(
-      "li",
-      span === session.span ? "selected" : "",
-      keyed(`go-${index}`, button("icon play", `Go to span ${index + 1}`, () => goTo(session.number, index), "")),
-      timeField(index, 0, span.start),
-      "–",
-      timeField(index, 1, span.end),
-      element("span", "sureness", !isSure && `${Math.round(100 * span.confidence)}% sure`),
-      button("icon close", `Delete span ${index + 1}`, () => editSpans((spans) => spans.toSpliced(index, 1)), ""),
-    );
+  function fill(field, place, saved) {
+    places.set(field, place);
+    const value = drafts.at(place)?.typed ?? saved;
+    if (field.value === value) return;
+    const isAllSelected = field === document.activeElement && field.selectionEnd - field.selectionStart === field.value.length;
+    field.value = value;
+    if (isAllSelected) field.select();
+  }
+
+  function newRow() {
+    const timeField = () => takeTyping(Object.assign(element("input", "time"), { inputMode: "decimal" }));
+    const row = {
+      play: button("icon play", "", () => goTo(row.key, row.spanName), ""),
+      start: timeField(),
+      end: timeField(),
+      sureness: element("span", "sureness"),
+      remove: button("icon close", "", once(() => removeSpan(row)), ""),
+    };
+    row.item = element("li", "", row.play, row.start, "–", row.end, row.sureness, row.remove);
+    return row;
+  }
+
+  function spanRow(step, span, number) {
+    const row = rows.find(({ key, spanName }) => key === step.key && spanNamed(step.spans, spanName) === span) ?? newRow();
+    Object.assign(row, { key: step.key, spanName: span.names[0] });
+    row.item.className = span === selection.span ? "selected" : "";
+    row.play.title = row.play.ariaLabel = `Go to span ${number}`;
+    row.remove.title = row.remove.ariaLabel = `Delete span ${number}`;
+    row.sureness.textContent = step.edited.includes("times") ? "" : `${Math.round(100 * span.confidence)}% sure`;
+    for (const [field, name] of Object.entries(SIDE_NAMES)) {
+      row[field].ariaLabel = `${name} of span ${number}`;
+      fill(row[field], { key: step.key, field, spanName: row.spanName }, clock(span[field], 2));
+    }
+    return row;
+  }
+
+  /** A row stays in the page for as long as its span exists, and keeps the cursor. */
+  function drawSpans(step) {
+    // Of two rows whose spans were joined, the one with the cursor stays.
+    rows.sort((one, other) => other.item.contains(document.activeElement) - one.item.contains(document.activeElement));
+    const earlier = rows;
+    rows = step.spans.toSorted((one, other) => one.start - other.start).map((span, at) => spanRow(step, span, at + 1));
+    for (const row of earlier) if (!rows.includes(row)) row.item.remove();
+    const items = rows.map((row) => row.item);
+    if (items.every((item, at) => list.children[at] === item)) return;
+    const held = items.findIndex((item) => item.contains(document.activeElement));
+    if (held < 0) return list.replaceChildren(...items);
+    items[held].before(...items.slice(0, held));
+    items[held].after(...items.slice(held + 1));
   }
 
   function draw() {
-    const { step, timeline } = session;
+    const { step } = selection;
+    const typedIn = places.get(document.activeElement);
+    // If the cursor left a field whose step or span has gone, the next letters would be shortcuts.
+    if (typedIn && !drafts.holderOf(typedIn)) return;
+    if (typedIn && typedIn.key !== step.key) document.activeElement.blur();
     const isYours = step.edited.includes("times");
-    $("#step-title").replaceChildren(`Step ${step.number}`, element("small", "", ` of ${timeline.steps.length}`));
+    $("#step-title").replaceChildren(`Step ${step.number}`, element("small", "", ` of ${session.timeline.steps.length}`));
     $("#step-status").className = `badge ${isYours ? "yours" : step.status}`;
     $("#step-status").textContent = isYours ? (step.spans.length ? "set by you" : "absent, by you") : step.status;
     $("#step-picture").hidden = !step.picture;
-    if (step.picture) Object.assign($("#step-picture"), { src: pictureUrl(step, "large"), alt: `Step ${step.number} in the manual` });
+    if (step.picture && $("#step-picture").getAttribute("src") !== pictureUrl(step, "large")) {
+      Object.assign($("#step-picture"), { src: pictureUrl(step, "large"), alt: `Step ${step.number} in the manual` });
+    }
     $("#step").classList.toggle("unpictured", !step.picture);
-    if (document.activeElement !== text) text.value = step.text ?? "";
-    // Saving one field must not wipe what is being typed in the next.
-    if (!$("#spans input:focus")) redraw($("#spans"), step.spans.map(spanRow));
+    fill(text, { key: step.key, field: "text", was: step.text ?? "" }, step.text ?? "");
+    drawSpans(step);
     $("#cues").replaceChildren(
       step.spans.length ? (step.cues.length ? `Placed by ${step.cues.join(", ")}. ` : "") : "Not seen in this video.",
       step.spans.length && step.still !== null ? button("link", `Still at ${clock(step.still, 1)}`, () => player.seek(step.still)) : "",
@@ -59,18 +108,8 @@ export function showStep(session, player, { editSpans, goTo }) {
     $("[data-action=confirm]").hidden = isYours;
   }
 
-  // Playback may move the selection while someone types.
-  let renamed = null;
-  text.addEventListener("focus", () => {
-    renamed = session.number;
-    player.video.pause();
-  });
-  text.addEventListener("change", () => session.edit({ do: "rename", step: renamed, text: text.value }));
-  text.addEventListener("keydown", (event) => {
-    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-    if (event.key === "Escape") text.value = session.step.text ?? "";
-    event.preventDefault();
-    text.blur();
-  });
-  for (const name of ["change", "select"]) session.addEventListener(name, draw);
+  takeTyping(text);
+  session.addEventListener("change", draw);
+  selection.addEventListener("select", draw);
+  drafts.addEventListener("change", () => betweenGestures(draw));
 }

@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections import deque
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from filelock import FileLock
 from pydantic import BaseModel, Field
@@ -17,6 +17,7 @@ from stepline.timeline import Timeline
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill
+from stepline.viewer.step_keys import keys_after, keys_of
 
 _MAX_UNDOS = 200
 
@@ -33,21 +34,30 @@ Edit = Annotated[
 ]
 
 
+class Version(NamedTuple):
+    """What undoing or redoing would bring back, and the one tab that may do so."""
+
+    timeline: Timeline
+    keys: list[str]
+    tab: str
+
+
 class Document:
     """The file is the truth: whatever another tab or program saved there is never overwritten."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.folder, self.lock = path, path.absolute().parent, threading.RLock()
         self.revision = ""
-        self.undos: deque[Timeline] = deque(maxlen=_MAX_UNDOS)
-        self.redos: list[Timeline] = []
+        self.undos: deque[Version] = deque(maxlen=_MAX_UNDOS)
+        self.redos: list[Version] = []
         self.refresh()
 
     def refresh(self) -> Timeline:
         """The timeline as it is on disk now."""
         with self.lock:
             if (revision := self._revision_on_disk()) != self.revision:
-                self.timeline = with_origins(Timeline.load(self.path))
+                self.timeline = _with_warning_overruled(with_origins(Timeline.load(self.path)))
+                self.keys = keys_of(self.timeline)
                 self._stored = load_sights(self.folder)
                 self.revision = revision
                 self.undos.clear()
@@ -58,23 +68,27 @@ class Document:
         """What `align` saw, for these steps."""
         return self._stored and self._stored.of(timeline)
 
-    def edit(self, edit: Edit, revision: str) -> None:
-        """Raises `StaleError` unless the page that asks has seen the file's last `revision`."""
+    def edit(self, edit: Edit, revision: str, tab: str = "") -> None:
+        """Raises `StaleError` unless the `tab` that asks has seen the file's last `revision`."""
         with self.lock, FileLock(self.path.with_name(f".{self.path.name}.lock")):
-            before = self.refresh()
+            before = Version(self.refresh(), self.keys, tab)
             if revision != self.revision:
                 raise StaleError(
                     "The timeline was changed elsewhere, so your last edit was not saved."
                 )
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
             if history is None:
-                after = self._applied(edit, before)
+                edited = _with_warning_overruled(self._applied(edit, before.timeline))
+                after = Version(edited, keys_after(edit, self.keys, edited), tab)
             else:
                 after = history[-1] if history else before
+            if after.tab != tab:
+                raise StaleError(f"Only the tab that made an edit can {edit.do} it.")
             if after == before:
                 return
-            after.save(self.path)
-            self.timeline, self.revision = after, self._revision_on_disk()
+            after.timeline.save(self.path)
+            self.timeline, self.keys = after.timeline, after.keys
+            self.revision = self._revision_on_disk()
             if history is None:
                 self.redos.clear()
             else:
@@ -94,3 +108,11 @@ class Document:
 
     def _revision_on_disk(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
+
+
+def _with_warning_overruled(timeline: Timeline) -> Timeline:
+    """A person who has placed a step, or judged them all, knows whether the manual matches."""
+    judged = [step for step in timeline.steps if "times" in step.edited]
+    if any(step.spans for step in judged) or len(judged) == len(timeline.steps):
+        return timeline.model_copy(update={"mismatch": False})
+    return timeline

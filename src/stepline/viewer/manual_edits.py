@@ -1,15 +1,17 @@
 """Mending how a manual was cut: moving, adding, merging and dropping steps."""
 
 import hashlib
-import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from PIL import Image
 from pydantic import Field
 
-from stepline._files import write_bytes
+from stepline._documents import pictures_folder
+from stepline._outputs import write_output
 from stepline.errors import InputError
+from stepline.grounding.pins import Pin, keep_pins
 from stepline.manual import require_step_count
 from stepline.media.pictures import load_picture, png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
@@ -19,8 +21,6 @@ _MIN_BOX_SHARE = 0.01
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Box = tuple[_Share, _Share, _Share, _Share]
-# PDFium must not be entered from two threads at once.
-_PDFIUM = threading.Lock()
 
 
 def page_count(timeline: Timeline) -> int:
@@ -30,11 +30,11 @@ def page_count(timeline: Timeline) -> int:
     if (
         timeline.manual is None
         or not timeline.manual.is_file()
-        or not any(own.page for own in timeline.steps)
+        or not any(step.page for step in timeline.steps)
     ):
         return 0
     try:
-        with _PDFIUM, open_pages(timeline.manual) as pages:
+        with open_pages(timeline.manual) as pages:
             return len(pages)
     except InputError:
         return 0
@@ -46,18 +46,28 @@ def render_page(timeline: Timeline, number: int) -> Image.Image:
 
     if timeline.manual is None or not 1 <= number <= page_count(timeline):
         raise InputError(f"page {number}", "the manual has no such page")
-    with _PDFIUM, open_pages(timeline.manual) as pages:
+    with open_pages(timeline.manual) as pages:
         return pages[number - 1].render()
 
 
+def boxes_of(step: AlignedStep) -> dict[int, _Box]:
+    """By page, in the order in which its picture shows them."""
+    return {step.page: step.box, **step.further_boxes} if step.page and step.box else {}
+
+
 class MoveBox(StepEdit):
+    """The step's box on this page, or else its first."""
+
     do: Literal["box"]
     page: int
     box: _Box
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
-        image = _cut(timeline, self.page, self.box, folder)
-        return self.changed(timeline, "picture", page=self.page, box=self.box, image=image)
+        step, moved = self.target(timeline), {self.page: self.box}
+        boxes = boxes_of(step)
+        boxes = boxes | moved if self.page in boxes else moved | step.further_boxes
+        image = _cut(timeline, boxes, folder)
+        return self.changed(timeline, "picture", image=image, **_box_fields(boxes))
 
 
 class AddStep(StepEdit):
@@ -71,7 +81,7 @@ class AddStep(StepEdit):
         require_step_count(len(timeline.steps) + 1, "the timeline")
         if self.step:
             self.target(timeline)
-        image = _cut(timeline, self.page, self.box, folder)
+        image = _cut(timeline, {self.page: self.box}, folder)
         new = AlignedStep(
             number=1,
             image=image,
@@ -92,38 +102,44 @@ class Merge(StepEdit):
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
         first, second = self.target(timeline), StepEdit(step=self.step + 1).target(timeline)
-        box, image = first.box, first.image or second.image
-        if (
-            first.page
-            and first.page == second.page
-            and first.box
-            and second.box
-            and page_count(timeline)
-        ):
-            left, top, right, bottom = zip(first.box, second.box, strict=True)
-            box = (min(left), min(top), max(right), max(bottom))
-            image = _cut(timeline, first.page, box, folder)
+        boxes = boxes_of(first)
+        for page, box in boxes_of(second).items():
+            left, top, right, bottom = zip(boxes.get(page, box), box, strict=True)
+            boxes[page] = (min(left), min(top), max(right), max(bottom))
+        image = first.image or second.image
+        if boxes_of(first) and boxes_of(second) and page_count(timeline):
+            image = _cut(timeline, boxes, folder)
         elif first.image and second.image:
-            image = _stored(_stacked(load_picture(first.image), load_picture(second.image)), folder)
-        text = " ".join(filter(None, [first.text, second.text]))
-        origins, spans = first.origins + second.origins, first.spans + second.spans
-        status = first.status if first.spans else second.status
+            image = _stored([load_picture(first.image), load_picture(second.image)], folder)
         merged = self.changed(
             timeline,
             "picture",
-            text=text,
-            box=box,
+            text=" ".join(filter(None, [first.text, second.text])),
             image=image,
-            origins=origins,
-            spans=spans,
-            status=status,
+            origins=first.origins + second.origins,
+            spans=first.spans + second.spans,
+            status=first.status if first.spans else second.status,
+            still=(second if "still" in set(second.edited) - set(first.edited) else first).still,
+            edited=list(dict.fromkeys([*first.edited, *second.edited, "picture"])),
+            **_box_fields(boxes),
         )
-        if "times" in first.edited and "times" in second.edited:
-            times = [(own.start, own.end) for own in spans]
-            merged = SetSpans(do="spans", step=self.step, spans=times).apply(merged)
-        else:
-            merged = Release(do="release", step=self.step).apply(merged)
+        merged = self._with_times(merged, [first, second])
         return _renumbered(merged, [*merged.steps[: self.step], *merged.steps[self.step + 1 :]])
+
+    def _with_times(self, merged: Timeline, parts: list[AlignedStep]) -> Timeline:
+        """Whatever a person said about the times of either part holds for the whole."""
+        judged = [part for part in parts if "times" in part.edited]
+        placed = [part for part in judged if part.spans]
+        if not placed and len(judged) < len(parts):
+            return Release(do="release", step=self.step).apply(merged)
+        if len(placed) == 1 and placed[0].pinned_at is not None:
+            return self.changed(merged, "times", pinned_at=placed[0].pinned_at)
+        times = [(span.start, span.end) for part in placed for span in part.spans]
+        # The other part's time joins them unless it is a mere guess, and gives way to their edges.
+        found = [part.spans for part in parts if part not in judged and part.status is Status.FOUND]
+        pins, edges = {len(found): Pin(tuple(times))}, np.array([0, merged.video.duration])
+        times += [(span.start, span.end) for kept in keep_pins(found, pins, edges) for span in kept]
+        return SetSpans(do="spans", step=self.step, spans=times).apply(merged)
 
 
 class Drop(StepEdit):
@@ -134,35 +150,44 @@ class Drop(StepEdit):
         if len(timeline.steps) == 1:
             raise InputError(f"step {self.step}", "a timeline needs at least one step")
         timeline = timeline.model_copy(update={"dropped": timeline.dropped + gone.origins})
-        return _renumbered(timeline, [own for own in timeline.steps if own is not gone])
+        return _renumbered(timeline, [step for step in timeline.steps if step is not gone])
 
 
 def _renumbered(timeline: Timeline, steps: list[AlignedStep]) -> Timeline:
-    steps = [own.model_copy(update={"number": number}) for number, own in enumerate(steps, 1)]
+    steps = [step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1)]
     return timeline.model_copy(update={"steps": steps, "suggested_pin": None})
 
 
-def _cut(timeline: Timeline, page: int, box: _Box, folder: Path) -> Path:
-    left, top, right, bottom = box
-    if min(right - left, bottom - top) < _MIN_BOX_SHARE:
-        raise InputError(f"page {page}", "the box is too small")
-    picture = render_page(timeline, page)
-    width, height = picture.size
-    return _stored(
-        picture.crop((left * width, top * height, right * width, bottom * height)), folder
-    )
+def _box_fields(boxes: dict[int, _Box]) -> dict[str, object]:
+    if not boxes:
+        return {}
+    (page, box), *further = boxes.items()
+    return {"page": page, "box": box, "further_boxes": dict(further)}
 
 
-def _stacked(upper: Image.Image, lower: Image.Image) -> Image.Image:
-    both = Image.new("RGB", (max(upper.width, lower.width), upper.height + lower.height), "white")
-    both.paste(upper)
-    both.paste(lower, (0, upper.height))
-    return both
+def _cut(timeline: Timeline, boxes: dict[int, _Box], folder: Path) -> Path:
+    parts = []
+    for page, (left, top, right, bottom) in boxes.items():
+        if min(right - left, bottom - top) < _MIN_BOX_SHARE:
+            raise InputError(f"page {page}", "the box is too small")
+        picture = render_page(timeline, page)
+        width, height = picture.size
+        parts.append(picture.crop((left * width, top * height, right * width, bottom * height)))
+    return _stored(parts, folder)
 
 
-def _stored(picture: Image.Image, folder: Path) -> Path:
+def _stacked(parts: list[Image.Image]) -> Image.Image:
+    size = max(part.width for part in parts), sum(part.height for part in parts)
+    whole, top = Image.new("RGB", size, "white"), 0
+    for part in parts:
+        whole.paste(part, (0, top))
+        top += part.height
+    return whole
+
+
+def _stored(parts: list[Image.Image], folder: Path) -> Path:
     """Named by its content, so that undoing finds the earlier picture where it was."""
-    png = png_bytes(picture)
-    path = folder.resolve() / "steps" / f"cut-{hashlib.sha256(png).hexdigest()[:12]}.png"
-    write_bytes(path, png)
+    png = png_bytes(_stacked(parts))
+    path = pictures_folder(folder.resolve()) / f"cut-{hashlib.sha256(png).hexdigest()[:12]}.png"
+    write_output(path, png)
     return path

@@ -1,4 +1,4 @@
-"""The server that both viewers share: loopback only, and closed to other sites."""
+"""The server that both viewers share: loopback only, and closed to all without its token."""
 
 import json
 import secrets
@@ -14,8 +14,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepline._progress import showing_progress
@@ -23,7 +23,6 @@ from stepline.errors import InputError, SteplineError
 from stepline.static import STATIC_FOLDER
 
 HOST = "127.0.0.1"
-TOKEN_HEADER = "x-stepline-token"
 
 _MAX_BODY_BYTES = 60_000_000
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -52,12 +51,12 @@ class Server:
                 "--port", f"{port} cannot be used; leave it out to get a free one"
             ) from error
         self.port, self.token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
+        pages = [
+            get("/", lambda: FileResponse(STATIC_FOLDER / page)),
+            get("/static/{name}", _static),
+        ]
         app = Starlette(
-            routes=[
-                get("/", lambda: FileResponse(STATIC_FOLDER / page)),
-                get("/static/{name}", _static),
-                *routes,
-            ],
+            routes=[Mount(f"/{self.token}", routes=[*pages, *routes])],
             middleware=[Middleware(_Guard, self.port, self.token)],
         )
         # A browser holds a video's connection open, which must not delay Ctrl-C.
@@ -69,8 +68,11 @@ class Server:
 
     @property
     def url(self) -> str:
-        """A browser keeps what follows `#` to itself, so the token is in no request line."""
-        return f"http://{HOST}:{self.port}/#token={self.token}"
+        """Everything lies below the token, so a page's relative links carry it.
+
+        A cookie would not do: a browser sends it to every port of this address.
+        """
+        return f"http://{HOST}:{self.port}/{self.token}/"
 
     def run(self) -> None:
         """Until Ctrl-C or `stop`."""
@@ -92,7 +94,7 @@ def get(path: str, answer: Callable[..., Any]) -> Route:
 
 
 def post(path: str, answer: Callable[..., Any]) -> Route:
-    """Likewise, with the JSON body as its first argument. The request needs the token."""
+    """Likewise, with the JSON body as its first argument."""
 
     async def endpoint(request: Request) -> Response:
         body = bytearray()
@@ -138,7 +140,7 @@ def _static(name: str) -> Response:
 
 
 def _refusal(status: int, message: str) -> Response:
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+    return PlainTextResponse(message.encode(errors="replace"), status)
 
 
 class _Guard:
@@ -160,12 +162,12 @@ class _Guard:
         # Another site's name can be made to lead here, but it shows in the Host header.
         if (host := headers.get("host")) not in self._hosts:
             return "This server answers only at its own address."
+        token, _, inner_path = scope["path"].removeprefix("/").partition("/")
+        if not secrets.compare_digest(token.encode(errors="replace"), self._token):
+            return "Open the address that `stepline view` printed. It is a new one at every start."
         is_foreign = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if headers.get("origin", f"http://{host}") != f"http://{host}" or (
-            is_foreign and scope["path"] != "/"
+            is_foreign and inner_path
         ):
             return "This server answers only its own pages."
-        has_token = secrets.compare_digest(headers.get(TOKEN_HEADER, "").encode(), self._token)
-        if scope["method"] not in ("GET", "HEAD") and not has_token:
-            return "This page may only look. Open the address that `stepline view` printed."
         return None

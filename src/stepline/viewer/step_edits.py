@@ -48,7 +48,7 @@ class SetSpans(StepEdit):
                 joined.append([start, end])
         spans = [Span(start=start, end=end) for start, end in joined]
         is_still_kept = "still" in step.edited or any(
-            own.start <= (step.still or 0) < own.end for own in spans
+            span.start <= (step.still or 0) < span.end for span in spans
         )
         return self.changed(
             timeline,
@@ -68,6 +68,11 @@ class PinAt(StepEdit):
     seconds: _Seconds
 
     def apply(self, timeline: Timeline) -> Timeline:
+        step = self.target(timeline)
+        has_set_edges = "times" in step.edited and step.pinned_at is None
+        # The person has said so already, and more exactly.
+        if has_set_edges and any(span.start <= self.seconds <= span.end for span in step.spans):
+            return timeline
         return self.changed(timeline, "times", pinned_at=min(self.seconds, timeline.video.duration))
 
 
@@ -77,7 +82,7 @@ class Release(StepEdit):
     do: Literal["release"]
 
     def apply(self, timeline: Timeline) -> Timeline:
-        others = [own for own in self.target(timeline).edited if own != "times"]
+        others = [mark for mark in self.target(timeline).edited if mark != "times"]
         return self.changed(timeline, "times", edited=others, pinned_at=None, cues=[])
 
 

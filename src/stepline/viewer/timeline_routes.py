@@ -1,29 +1,25 @@
 """What the page of one timeline can ask for."""
 
 import base64
-import threading
-import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
-from starlette.background import BackgroundTask
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from stepline._files import replacing
-from stepline.export.formats import FORMATS, default_name, export_timeline
+from stepline.export.formats import FORMATS
 from stepline.grounding.decoder import decode
 from stepline.media.pictures import jpeg_bytes, load_picture
+from stepline.timeline import AlignedStep, Timeline
 from stepline.viewer.document import Document, Edit
-from stepline.viewer.manual_edits import page_count, render_page
+from stepline.viewer.export_routes import ExportRoutes
+from stepline.viewer.manual_edits import boxes_of, page_count, render_page
 from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post
-
-EXPORTS_FOLDER_NAME = "exports"
 
 _HEAT_BINS = 1200
 _PICTURE_PX, _THUMBNAIL_PX = 1100, 160
@@ -31,6 +27,7 @@ _PICTURE_PX, _THUMBNAIL_PX = 1100, 160
 
 class _Change(BaseModel):
     revision: str
+    tab: str = Field(default="", max_length=100)
     edit: Edit
 
 
@@ -38,9 +35,8 @@ class TimelineRoutes:
     """Files are asked for by step or by format, and never by a path."""
 
     def __init__(self, path: Path) -> None:
-        self._document, self._exporting = Document(path), threading.Lock()
-        self._exported: dict[str, list[Path]] = {}
-        self._page_count = page_count(self._document.timeline)
+        self._document = Document(path)
+        self._page_counts: dict[str, int] = {}
 
     def routes(self) -> list[Route]:
         playback = Playback(
@@ -50,44 +46,47 @@ class TimelineRoutes:
             get("/api/timeline", self._state),
             post("/api/timeline", self._edit),
             get("/api/evidence", self._evidence),
-            post("/api/exports/{to}", self._export),
-            get("/exports/{to}", self._download),
             get("/steps/{number:int}/{size}", self._picture),
             get("/pages/{number:int}", self._page),
+            *ExportRoutes(self._document).routes(),
             *playback.routes(),
         ]
 
     def _state(self) -> dict[str, Any]:
-        document = self._document
-        with document.lock:
-            timeline = document.refresh()
-            steps = [
-                own.model_dump(mode="json", exclude={"image"})
-                | {"number": number, "picture": own.image and f"{zlib.crc32(bytes(own.image)):x}"}
-                for number, own in enumerate(timeline.steps, 1)
-            ]
-            return {
-                "revision": document.revision,
-                "title": (timeline.video.path or document.path).name,
-                "duration": timeline.video.duration,
-                "steps": steps,
-                "suggestedPin": timeline.suggested_pin,
-                "mismatch": timeline.mismatch,
-                "hasVideo": bool(timeline.video.path and timeline.video.path.is_file()),
-                "hasEvidence": document.sights(timeline) is not None,
-                "canUndo": bool(document.undos),
-                "canRedo": bool(document.redos),
-                "pageCount": self._page_count,
-                "formats": {
-                    name: own.description for name, own in FORMATS.items() if name != "json"
-                },
-            }
+        with self._document.lock:
+            return self._described(self._document.refresh())
 
     def _edit(self, body: object) -> dict[str, Any]:
         change = _Change.model_validate(body)
         with self._document.lock:
-            self._document.edit(change.edit, change.revision)
-            return self._state()
+            self._document.edit(change.edit, change.revision, change.tab)
+            # Not read again, since the page takes this for the result of its edit alone.
+            return self._described(self._document.timeline)
+
+    def _described(self, timeline: Timeline) -> dict[str, Any]:
+        document = self._document
+        steps = [
+            _described_step(step) | {"number": number, "key": key}
+            for number, (step, key) in enumerate(zip(timeline.steps, document.keys, strict=True), 1)
+        ]
+        if (manual_stamp := _stamp(timeline.manual)) not in self._page_counts:
+            self._page_counts[manual_stamp] = page_count(timeline)
+        return {
+            "id": _checksum(bytes(document.path)),
+            "revision": document.revision,
+            "title": (timeline.video.path or document.path).name,
+            "duration": timeline.video.duration,
+            "steps": steps,
+            "suggestedPin": timeline.suggested_pin,
+            "mismatch": timeline.mismatch,
+            "videoStamp": _stamp(timeline.video.path),
+            "manualStamp": manual_stamp,
+            "hasEvidence": document.sights(timeline) is not None,
+            "undoTab": document.undos[-1].tab if document.undos else None,
+            "redoTab": document.redos[-1].tab if document.redos else None,
+            "pageCount": self._page_counts[manual_stamp],
+            "formats": {name: kind.description for name, kind in FORMATS.items() if name != "json"},
+        }
 
     def _evidence(self) -> list[str]:
         """For each step, a byte for each of evenly spaced moments. Pins have no say in it."""
@@ -111,30 +110,20 @@ class TimelineRoutes:
     def _page(self, number: int) -> Response:
         return jpeg(jpeg_bytes(render_page(self._document.timeline, number)))
 
-    def _export(self, _: object, to: str) -> dict[str, Any]:
-        if to not in FORMATS:
-            raise HTTPException(404)
-        timeline = self._document.refresh()
-        path = self._document.folder / EXPORTS_FOLDER_NAME / default_name(timeline, to)
-        with self._exporting:
-            self._exported[to], notes = export_timeline(timeline, to, path)
-        return {"path": str(path), "notes": notes}
 
-    def _download(self, to: str) -> Response:
-        if not (paths := self._exported.get(to)):
-            raise HTTPException(404)
-        if len(paths) == 1:
-            return FileResponse(
-                paths[0], filename=paths[0].name, media_type="application/octet-stream"
-            )
-        folder = self._document.folder / EXPORTS_FOLDER_NAME
-        with (
-            replacing(archive := folder / f".{to}.zip") as temporary,
-            zipfile.ZipFile(temporary, "w") as file,
-        ):
-            for path in paths:
-                file.write(path, path.relative_to(folder))
-        name = Path(default_name(self._document.timeline, to)).stem
-        return FileResponse(
-            archive, filename=f"{name}.zip", background=BackgroundTask(archive.unlink)
-        )
+def _described_step(step: AlignedStep) -> dict[str, Any]:
+    return step.model_dump(mode="json", exclude={"image", "box", "further_boxes"}) | {
+        "picture": step.image and _checksum(bytes(step.image)),
+        "boxes": boxes_of(step),
+    }
+
+
+def _stamp(path: Path | None) -> str:
+    """It changes when `align` has put in another file, and is empty if there is no file."""
+    if path is None or not path.is_file():
+        return ""
+    return _checksum(b"%s %d" % (bytes(path), path.stat().st_mtime_ns))
+
+
+def _checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data):x}"

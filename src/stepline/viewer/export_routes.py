@@ -1,0 +1,70 @@
+"""Exporting from the page, and downloading what was exported."""
+
+import threading
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from starlette.background import BackgroundTask
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from stepline._files import replacing
+from stepline.export.formats import FORMATS, default_name, export_timeline
+from stepline.viewer.document import Document
+from stepline.viewer.serving import get, post
+
+EXPORTS_FOLDER_NAME = "exports"
+
+
+class _Export(NamedTuple):
+    """`path` is the file or folder that was asked for, and `files` are all that were written."""
+
+    revision: str
+    path: Path
+    files: list[Path]
+    notes: list[str]
+
+
+class ExportRoutes:
+    """A download is always of the timeline as it is now."""
+
+    def __init__(self, document: Document) -> None:
+        self._document, self._folder = document, document.folder / EXPORTS_FOLDER_NAME
+        self._lock = threading.Lock()
+        self._exports: dict[str, _Export] = {}
+
+    def routes(self) -> list[Route]:
+        return [post("/api/exports/{to}", self._export), get("/exports/{to}", self._download)]
+
+    def _export(self, _: object, to: str) -> dict[str, Any]:
+        if to not in FORMATS:
+            raise HTTPException(404)
+        export = self._current(to, reuses=False)
+        return {"revision": export.revision, "path": str(export.path), "notes": export.notes}
+
+    def _download(self, to: str) -> Response:
+        if to not in self._exports or not (export := self._current(to, reuses=True)).files:
+            raise HTTPException(404)
+        if len(export.files) == 1:
+            [file] = export.files
+            return FileResponse(file, filename=file.name, media_type="application/octet-stream")
+        with (
+            replacing(archive := self._folder / f".{to}.zip") as temporary,
+            zipfile.ZipFile(temporary, "w") as zipped,
+        ):
+            for file in export.files:
+                zipped.write(file, file.relative_to(self._folder))
+        return FileResponse(
+            archive, filename=f"{export.path.stem}.zip", background=BackgroundTask(archive.unlink)
+        )
+
+    def _current(self, to: str, reuses: bool) -> _Export:
+        with self._lock:
+            with self._document.lock:
+                timeline, revision = self._document.refresh(), self._document.revision
+            if not (reuses and self._exports[to].revision == revision):
+                path = self._folder / default_name(timeline, to)
+                self._exports[to] = _Export(revision, path, *export_timeline(timeline, to, path))
+            return self._exports[to]

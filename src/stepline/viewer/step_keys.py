@@ -1,0 +1,32 @@
+"""Names by which a page knows each step, whatever number it has by now."""
+
+from itertools import count
+
+from stepline.timeline import AlignedStep, Timeline
+from stepline.viewer.manual_edits import AddStep, Drop, Merge
+
+
+def keys_of(timeline: Timeline) -> list[str]:
+    """By their content, so that they are the same after `align` or a restart."""
+    keys: list[str] = []
+    for step in timeline.steps:
+        keys.append(_free_key(step, keys))
+    return keys
+
+
+def keys_after(edit: object, keys: list[str], edited: Timeline) -> list[str]:
+    """A step keeps its key when its content is edited, and a merged one has the first's."""
+    keys = list(keys)
+    if isinstance(edit, AddStep):
+        keys.insert(edit.step, _free_key(edited.steps[edit.step], keys))
+    elif isinstance(edit, Merge):
+        del keys[edit.step]
+    elif isinstance(edit, Drop):
+        del keys[edit.step - 1]
+    return keys
+
+
+def _free_key(step: AlignedStep, taken: list[str]) -> str:
+    # A step that a person added has no origin, but its picture is named by its content.
+    name = step.origins[0] if step.origins else step.image.stem if step.image else "added"
+    return next(key for number in count(1) if (key := f"{name}.{number}") not in taken)
