@@ -10,6 +10,7 @@ from benchmarks.awkward_videos import RATE, WRITERS, write
 from stepline._cache import Cache
 from stepline.media.scan import scan_video
 from tests.making import SHOT_TIMES, SKIMMING, ColourEncoder, colour_video, intervals
+from tests.recordings import joined, record, trimmed
 
 COLOURS = [(200, 40, 40), (40, 200, 40), (40, 40, 200), (200, 200, 40)]
 MANUAL = stepline.Manual(
@@ -42,6 +43,43 @@ def test_an_awkward_file_gives_the_pictures_and_spans_of_a_clean_one(tmp_path, n
         assert np.abs(np.asarray(found.resize(shown.size), int) - shown).mean() < 6
     warning = {"corrupt packets.mp4": "damaged data between 3.", "cut off.mkv": "of 22.0 s"}
     assert warning[name] in caplog.text if name in warning else not caplog.text
+
+
+def _mirrored(path, pictures):
+    stored = [np.ascontiguousarray(picture.swapaxes(0, 1)) for picture in pictures]
+    record(path, stored, prepare=lambda _, stream: stream.set_display_rotation(90, vflip=True))
+
+
+def _interlaced(path, pictures):
+    """Each frame's second field is already the next picture, so a cut falls inside a frame."""
+    frames = [picture.copy() for picture in pictures]
+    for frame, following in zip(frames, pictures[1:], strict=False):
+        frame[1::2] = following[1::2]
+    record(path, frames, field_order="tff")
+
+
+RECORDERS = {
+    "mirrored.mp4": _mirrored,
+    "interlaced.mts": _interlaced,
+    "trimmed.mp4": lambda path, pictures: trimmed(
+        path, [*pictures[-33:], *pictures, *pictures[:20]], [(3.3, 14.3)]
+    ),
+    "clock restarts.ts": lambda path, pictures: joined(
+        path, [pictures[:50], pictures[50:]], [1, 1]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RECORDERS)
+def test_align_gives_a_recordings_steps_times_and_stills(tmp_path, name):
+    shots = [np.asarray(shot(colour)) for colour in COLOURS]
+    counts = [round(RATE * (end - start)) for start, end in SHOT_TIMES]
+    RECORDERS[name](tmp_path / name, list(np.repeat(shots, counts, axis=0)))
+    timeline = stepline.align(tmp_path / name, MANUAL, encoders=[ColourEncoder()])
+    np.testing.assert_allclose(np.squeeze(intervals(timeline)), SHOT_TIMES, atol=0.13)
+    stills = stepline.export_timeline(timeline, "stills", tmp_path / "stills").paths
+    for still, shown in zip(stills, shots, strict=True):
+        assert np.abs(np.asarray(Image.open(still), int) - shown).mean() < 6
 
 
 def test_film_rate_does_not_drift_over_ninety_minutes(tmp_path):

@@ -1,11 +1,21 @@
-"""Opening a media file so that it can lead nowhere else."""
+"""Opening a media file so that it can lead nowhere else, and what its streams are."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition, Stream
+from av.subtitles.subtitle import AssSubtitle
+from av.video.stream import VideoStream
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+# A sound's first packet may come this long before zero, only to prime its decoder.
+MAX_PRIMING_SECONDS = 0.05
 
 
 @contextmanager
@@ -20,6 +30,36 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         yield media
 
 
+def picture_stream(media: InputContainer) -> VideoStream | None:
+    """The first video stream that is no cover picture."""
+    streams = media.streams.video
+    return next((stream for stream in streams if not is_cover(stream)), None)
+
+
+def is_cover(stream: Stream) -> bool:
+    """Whether it is a single picture that stands for the file."""
+    return bool(stream.disposition & Disposition.attached_pic)
+
+
+def cue_text(packet: Packet) -> str:
+    """That of a text subtitle's packet, without styles. Empty if it is damaged."""
+    try:
+        parts = packet.decode() if packet.size else []
+    except av.FFmpegError:
+        return ""
+    lines = [part.dialogue for part in parts if isinstance(part, AssSubtitle)]
+    return b"\n".join(lines).decode(errors="replace").strip()
+
+
 def origin_seconds(media: InputContainer) -> float:
     """The timestamp at which a player's clock shows zero."""
-    return (media.start_time or 0) / av.time_base
+    seconds = (media.start_time or 0) / av.time_base
+    # Matroska decodes what comes before zero, but does not play it.
+    is_priming = "matroska" in media.format.name and -MAX_PRIMING_SECONDS <= seconds < 0
+    return 0.0 if is_priming else seconds
+
+
+def stores_frame_times(media: InputContainer, picture: VideoStream) -> bool:
+    """AVI and raw streams number their frames in the order stored, not in the order shown."""
+    is_numbered = media.format.name == "avi" or media.format.flags & Flags.no_timestamps.value
+    return not (is_numbered and picture.codec_context.has_b_frames)

@@ -22,7 +22,7 @@ from stepline.media.video import VideoReader, require_length
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when the scan's results change.
-_VERSION = 5
+_VERSION = 6
 _THUMBNAIL_PX = 48
 _MIN_INTERVAL_SECONDS = 1 / 31
 _SOUND_OVERHANG_SECONDS = 0.5
@@ -39,6 +39,7 @@ class ScannedVideo:
         changes: Between all its frames, up to about 30 a second.
         key_frame_times: [K] where decoding can start.
         bars: The shares of width and height that a black bar takes at each side.
+        is_joined: Whether its timestamps start again or leap, as those of joined recordings do.
     """
 
     path: Path
@@ -46,6 +47,7 @@ class ScannedVideo:
     changes: Changes
     key_frame_times: Floats
     bars: tuple[float, float] = (0.0, 0.0)
+    is_joined: bool = False
 
     @property
     def is_skimmed(self) -> bool:
@@ -57,9 +59,13 @@ class ScannedVideo:
         cheap_times = self.key_frame_times if self.is_skimmed else None
         return divide_into_cells(self.changes, period_seconds, cheap_times)
 
+    def reader(self) -> VideoReader:
+        """Opens the file."""
+        return VideoReader(self.path, self.is_joined)
+
     def pictures_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
         """The picture on screen at each of `times`, which must not decrease."""
-        with VideoReader(self.path) as reader:
+        with self.reader() as reader:
             yield from reader.pictures_at(times, max_side_px, self.key_frame_times.tolist())
 
     def contents_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
@@ -83,12 +89,15 @@ def scan_video(path: Path, cache: Cache, effort: Effort = EFFORTS["balanced"]) -
             "%s: skipped damaged data between %.1f s and %.1f s", path, damaged.min(), damaged.max()
         )
     duration, claimed = scan["durations"].tolist()
-    if claimed > 1.02 * duration + 1:
+    is_joined = bool(scan["is_joined"])
+    if claimed > 1.02 * duration + 1 and not is_joined:
         _logger.warning(
             "%s: the pictures end at %.1f s of %.1f s; is the file whole?", path, duration, claimed
         )
     changes = Changes(duration, scan["times"], scan["differences"], scan.get("cuts"))
-    return ScannedVideo(path, digest, changes, scan["keys"], tuple(scan["bars"].tolist()))
+    return ScannedVideo(
+        path, digest, changes, scan["keys"], tuple(scan["bars"].tolist()), is_joined
+    )
 
 
 def _scan(path: Path, only: Floats | None = None, work: str = "Decoding the video") -> Arrays:
@@ -124,6 +133,7 @@ def _scan(path: Path, only: Floats | None = None, work: str = "Decoding the vide
         "keys": np.array(keys),
         "brightest": brightest,
         "damaged": np.array(reader.damaged_seconds),
+        "is_joined": np.array(bool(reader.join_seconds)),
     }
 
 
@@ -156,7 +166,7 @@ def _without_bars(scan: Arrays, path: Path) -> Arrays:
     bars = (0.0, 0.0)
     if any(bar_shares(scan.pop("brightest"))):
         times = np.linspace(0.05, 0.95, _BAR_FRAMES) * scan["durations"][0]
-        with VideoReader(path) as reader:
+        with VideoReader(path, bool(scan["is_joined"])) as reader:
             bars = measure_bars(reader.pictures_at(times.tolist(), 1024, scan["keys"].tolist()))
     picture_share = (1 - 2 * bars[0]) * (1 - 2 * bars[1])
     return scan | {"bars": np.array(bars), "differences": scan["differences"] / picture_share}

@@ -1,16 +1,18 @@
 """Encoding a stretch of a video anew: upright, with square pixels, and on the player's clock."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 
+from stepline.media.containers import Packet
 from stepline.media.scan import ScannedVideo
 from stepline.media.sound import SoundForm, has_sound, sound_blocks
-from stepline.media.video import VideoReader
+from stepline.media.video import TimedFrame, VideoReader
 
 _TICK = Fraction(1, 90_000)
 _SOUND = SoundForm(48_000, "stereo", 0.5)
@@ -50,49 +52,62 @@ def transcode(
     start, end = span
     options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
     with (
-        VideoReader(video.path) as reader,
+        video.reader() as reader,
         av.open(str(path), "w", encoding.container, options) as file,
     ):
         pictures: Any = file.add_stream(
             encoding.video_codec, reader.frame_rate, encoding.video_options
         )
-        pictures.codec_context.time_base = _TICK
         sound: Any = has_sound(video.path) and file.add_stream(
             encoding.sound_codec, _SOUND.rate, layout=_SOUND.layout
         )
         sounds = _sound_frames(video.path, start, end) if sound else iter(())
-        lengths: dict[int, int] = {}
         sound_seconds = 0.0
-
-        def mux_pictures(frame: av.VideoFrame | None) -> None:
-            for packet in pictures.encode(frame):
-                # Encoders forget how long a frame lasts, and the last one's sets the clip's length.
-                packet.duration = round(
-                    lengths.pop(round(packet.pts * packet.time_base / _TICK))
-                    * _TICK
-                    / packet.time_base
-                )
-                file.mux(packet)
-
-        for shown in reader.frames_between(start, end, video.key_frame_times.tolist()):
-            first, last = (round((at - start) / _TICK) for at in shown[:2])
-            if last <= first:
-                continue
-            frame = reader.display.plain_frame(shown.frame, encoding.max_side_px)
-            if not pictures.codec_context.is_open:
-                pictures.width, pictures.height = frame.width, frame.height
-                for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
-                    setattr(pictures.codec_context, name, getattr(frame, name))
-            frame.pts, frame.time_base, frame.pict_type = first, _TICK, 0
-            lengths[first] = last - first
-            mux_pictures(frame)
-            while sound_seconds < shown.end - start and (heard := next(sounds, None)) is not None:
+        frames = plain_frames(reader, span, video.key_frame_times.tolist(), encoding.max_side_px)
+        for packet in encoded_frames(pictures.codec_context, frames):
+            seconds = float(((packet.pts or 0) + (packet.duration or 0)) * _TICK)
+            packet.stream = pictures
+            file.mux(packet)
+            while sound_seconds < seconds and (heard := next(sounds, None)) is not None:
                 file.mux(sound.encode(heard))
                 sound_seconds += heard.samples / _SOUND.rate
-            report(shown.end)
-        mux_pictures(None)
+            report(start + seconds)
         if sound:
             file.mux(sound.encode(None))
+
+
+def plain_frames(
+    reader: VideoReader, span: tuple[float, float], seek_points: Sequence[float], max_side_px: int
+) -> Iterator[TimedFrame]:
+    """Those of a span as a player shows them, timed from its start."""
+    for start, end, frame, following in reader.frames_between(*span, seek_points):
+        plain = reader.display.plain_frame(frame, max_side_px, following)
+        yield TimedFrame(start - span[0], end - span[0], plain)
+
+
+def encoded_frames(encoder: av.VideoCodecContext, frames: Iterable[TimedFrame]) -> Iterator[Packet]:
+    """Opens the `encoder` with the size and the colours of the first frame, and drains it."""
+    encoder.time_base = _TICK
+    lengths: dict[int | None, int] = {}
+
+    def encode(frame: av.VideoFrame | None) -> Iterator[Packet]:
+        for packet in encoder.encode(frame):
+            # Encoders forget how long a frame lasts, and the last one's sets the video's length.
+            packet.duration = lengths.pop(packet.pts)
+            yield packet
+
+    for start, end, frame in frames:
+        first, last = round(start / _TICK), round(end / _TICK)
+        if last <= first:
+            continue
+        if not encoder.is_open:
+            encoder.width, encoder.height = frame.width, frame.height
+            for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
+                setattr(encoder, name, getattr(frame, name))
+        frame.pts, frame.time_base, frame.pict_type = first, _TICK, PictureType.NONE
+        lengths[first] = last - first
+        yield from encode(frame)
+    yield from encode(None)
 
 
 def _sound_frames(video: Path, start: float, end: float) -> Iterator[av.AudioFrame]:

@@ -5,19 +5,26 @@ from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 from av.video.stream import VideoStream
 from PIL import Image
 
 from stepline._files import require_file
 from stepline.errors import InputError
-from stepline.media.containers import open_media
+from stepline.media.clock import ContinuousClock, joined_seconds, may_be_joined
+from stepline.media.containers import (
+    Packet,
+    open_media,
+    origin_seconds,
+    picture_stream,
+    stores_frame_times,
+)
 from stepline.media.display import Display
 from stepline.media.skimming import Packets
 
@@ -26,6 +33,8 @@ MAX_FRAME_PIXELS, MAX_HOURS = 40_000_000, 24
 # Absorbs the rounding of a timestamp that should equal the time asked for.
 _TOLERANCE_SECONDS = 1e-4
 _MAX_REORDER_SECONDS, _SKIP_MARGIN_SECONDS = 3.0, 0.2
+# FFmpeg marks one of the last packets before a join as corrupt, because their count breaks off.
+_JOIN_MARGIN_SECONDS = 1.0
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
 _ORDER_HINT = "(the video comes first, then the manual)"
@@ -39,8 +48,20 @@ class TimedFrame(NamedTuple):
     frame: av.VideoFrame
 
 
+class ShownFrame(NamedTuple):
+    """A `TimedFrame` with the frame after it, if there is one, as `Display` takes them."""
+
+    start: float
+    end: float
+    frame: av.VideoFrame
+    following: av.VideoFrame | None
+
+
 class VideoReader:
     """One open video. Holds a few frames at a time, whatever the length.
+
+    A file that `is_joined` from several recordings has no timestamps to seek by. It is read up to
+    the key frame instead, without decoding.
 
     Attributes:
         damaged_seconds: The times of the packets that could not be decoded so far.
@@ -48,9 +69,9 @@ class VideoReader:
         sound_end_seconds: How far the sound reached in what was read so far.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_joined: bool = False) -> None:
         require_file(path)
-        self.path = path
+        self.path, self._can_seek = path, not is_joined
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
         self._wanted_seconds = 0.0
@@ -59,7 +80,7 @@ class VideoReader:
         self.display = Display(float(self._stream.sample_aspect_ratio or 1))
         start = self._container.start_time
         # Where the header gives no start, the first frame does.
-        self._origin = None if start is None else start / av.time_base
+        self._origin = None if start is None else origin_seconds(self._container)
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +100,17 @@ class VideoReader:
         return duration / av.time_base if duration and duration > 0 else None
 
     @property
+    def duration_seconds(self) -> float | None:
+        """The header's, except for joined recordings. Finding those reads an MPEG stream whole."""
+        joined = joined_seconds(self.path) if may_be_joined(self._container) else None
+        return joined or self.header_duration_seconds
+
+    @property
+    def join_seconds(self) -> list[float]:
+        """Where a further recording began, in what was read since the last seek."""
+        return [seconds - (self._origin or 0) for seconds in self._clock.join_seconds]
+
+    @property
     def frame_rate(self) -> Fraction:
         """The usual number of frames a second."""
         return Fraction(self._stream.guessed_rate or 25)
@@ -94,17 +126,23 @@ class VideoReader:
         if self._origin is None or not self._is_stamped:
             return None
         rows, usual_seconds, latest, end = [], 1 / float(self.frame_rate), 0.0, 0.0
-        for packet, seconds in self._demux():
+        corrupt_seconds = []
+        for packet, seconds in self._timed_packets:
             if packet.size and not packet.is_discard:
-                if packet.pts is None or packet.is_corrupt or seconds < end - _MAX_REORDER_SECONDS:
+                if packet.pts is None or seconds < end - _MAX_REORDER_SECONDS:
                     return None
+                if packet.is_corrupt:
+                    corrupt_seconds.append(seconds)
                 rows.append((max(seconds, 0), packet.size, packet.is_keyframe, seconds < latest))
                 latest = max(latest, seconds)
                 end = max(
                     end,
                     seconds + (float((packet.duration or 0) * packet.time_base) or usual_seconds),
                 )
-        if self.damaged_seconds:
+        joins = np.array(self.join_seconds)
+        if self.damaged_seconds or not all(
+            (np.abs(joins - seconds) < _JOIN_MARGIN_SECONDS).any() for seconds in corrupt_seconds
+        ):
             return None
         times, sizes, is_key, is_b_frame = np.array(sorted(rows)).reshape(-1, 4).T
         return Packets(times, sizes, is_b_frame > 0, np.flatnonzero(is_key), end)
@@ -115,7 +153,6 @@ class VideoReader:
         With `only`, some times from `packets`, other packets are dropped, and so are the frames
         that no other one builds on.
         """
-        shift = 0.0
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
         for frame in self._decode(only):
@@ -123,10 +160,8 @@ class VideoReader:
                 frame.pts = None
             if self._origin is None:
                 self._origin = frame.time or 0.0
-            # Raw streams have no timestamps, and joined ones may start theirs again.
-            stamped = end if frame.pts is None else frame.time - self._origin + shift
-            if stamped < start - 1:
-                shift, stamped = shift + end - stamped, end
+            # Raw streams have no timestamps.
+            stamped = end if frame.pts is None else frame.time - self._origin
             start = max(stamped, start, 0.0)
             shown_seconds = float((frame.duration or 0) * (frame.time_base or 0))
             end = start + (shown_seconds or usual_seconds)
@@ -144,41 +179,49 @@ class VideoReader:
         for time in times:
             self._wanted_seconds = time if self._is_stamped else 0.0
             passed = bisect_right(seek_points, time)
-            if passed and upcoming is not None and seek_points[passed - 1] > upcoming.start + 1:
-                frames, shown, landed = self._seek(seek_points[passed - 1])
+            key_seconds = seek_points[passed - 1] if passed else 0.0
+            if upcoming is not None and key_seconds > max(upcoming.start + 1, self._read_seconds):
+                frames, shown, landed = self._seek(key_seconds)
                 upcoming = next(frames, None)
                 if not landed:
                     seek_points = ()
             while upcoming is not None and upcoming.start <= time + _TOLERANCE_SECONDS:
                 shown, upcoming = upcoming, next(frames, None)
-            yield self.display.picture(shown.frame, max_side_px)
+            yield self.display.picture(
+                shown.frame, max_side_px, upcoming.frame if upcoming else None
+            )
 
     def frames_between(
         self, start: float, end: float, seek_points: Sequence[float]
-    ) -> Iterator[TimedFrame]:
-        """Those on screen from `start` to `end`, which they cover without a gap."""
+    ) -> Iterator[ShownFrame]:
+        """Those on screen from `start` to `end`, which they cover without a gap.
+
+        With an infinite `end`, the last frame lasts as long as the file says.
+        """
         if (passed := bisect_right(seek_points, start)) > 1:
             frames, shown, _ = self._seek(seek_points[passed - 1])
         else:
             shown = self._first(frames := self.frames())
+        following = None
         for upcoming in frames:
             if upcoming.start >= end - _TOLERANCE_SECONDS:
+                following = upcoming.frame
                 break
             if upcoming.start > start + _TOLERANCE_SECONDS:
-                yield TimedFrame(start, upcoming.start, shown.frame)
+                yield ShownFrame(start, upcoming.start, shown.frame, upcoming.frame)
                 start = upcoming.start
             shown = upcoming
-        yield TimedFrame(start, end, shown.frame)
+        yield ShownFrame(start, shown.end if math.isinf(end) else end, shown.frame, following)
 
     def require_frames(self) -> None:
         """Raise `InputError` unless a frame can be decoded, and the length is within the limit."""
-        require_length(self.path, self.header_duration_seconds or 0)
+        if (self.header_duration_seconds or 0) > MAX_HOURS * 3600:
+            require_length(self.path, self.duration_seconds or 0)
         self._first(self.frames())
 
     @property
     def _is_stamped(self) -> bool:
-        # AVI numbers its frames in the order stored, which is not the order shown.
-        return self._container.format.name != "avi" or not self._stream.codec_context.has_b_frames
+        return stores_frame_times(self._container, self._stream)
 
     def _open(self) -> None:
         self._resources.close()
@@ -194,30 +237,38 @@ class VideoReader:
         self._stream.thread_type = "AUTO"
         # The size can also change midway.
         self._stream.codec_context.options["max_pixels"] = str(MAX_FRAME_PIXELS)
+        self._start_reading()
+
+    def _start_reading(self) -> None:
+        self._clock, self._read_seconds = ContinuousClock(self._container), 0.0
+        self._timed_packets = self._demux()
 
     def _picture_stream(self, container: InputContainer) -> VideoStream:
         if container.format.name.endswith(_NOT_VIDEO_FORMATS):
             raise InputError(self.path, f"this is a picture or a text, not a video {_ORDER_HINT}")
-        for stream in container.streams.video:
-            if not stream.disposition & Disposition.attached_pic:
-                if stream.codec_context is None:
-                    raise InputError(self.path, "the video's codec is not supported")
-                if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
-                    raise InputError(self.path, "its frames are larger than 8K; scale it down")
-                return stream
-        raise InputError(self.path, "the file has no video track")
+        if (stream := picture_stream(container)) is None:
+            raise InputError(self.path, "the file has no video track")
+        if stream.codec_context is None:
+            raise InputError(self.path, "the video's codec is not supported")
+        if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
+            raise InputError(self.path, "its frames are larger than 8K; scale it down")
+        return stream
 
-    def _demux(self) -> Iterator[tuple["av.Packet[Any]", float]]:
+    def _demux(self) -> Iterator[tuple[Packet, float]]:
         """The picture's packets with their times."""
         seconds = 0.0
+        indices = [stream.index for stream in (self._stream, *self._container.streams.audio[:1])]
         try:
-            for packet in self._container.demux(self._stream, *self._container.streams.audio[:1]):
+            for packet in self._clock.packets():
+                # The empty packet that ends each stream has a `stream_index` of zero.
+                if (index := packet.stream.index) not in indices:
+                    continue
                 if packet.pts is not None and (tick := packet.time_base) is not None:
                     seconds = packet.pts * tick.numerator / tick.denominator - (self._origin or 0)
-                # The empty packet that ends each stream has a `stream_index` of zero.
-                if packet.stream.index == self._stream.index:
+                if index == indices[0]:
+                    self._read_seconds = max(self._read_seconds, seconds)
                     yield packet, seconds
-                else:
+                elif packet.size and not packet.is_discard:
                     self.sound_end_seconds = max(self.sound_end_seconds, seconds)
         except av.FFmpegError:
             self.damaged_seconds.append(seconds)
@@ -225,19 +276,19 @@ class VideoReader:
     def _decode(self, only: Container[float] | None) -> Iterator[av.VideoFrame]:
         context, latest = self._stream.codec_context, 0.0
         key_seconds, has_open_groups, is_running = 0.0, False, False
-        for packet, seconds in self._demux():
+        for packet, seconds in self._timed_packets:
             key_seconds = seconds if packet.is_keyframe else key_seconds
             has_open_groups |= seconds < key_seconds
             if only is not None and packet.size and max(seconds, 0) not in only:
                 # Such key frames do not reset the decoder, which would lose count over a gap.
                 if has_open_groups and is_running and seconds > latest:
-                    yield from self._stream.decode(None)
-                    context.flush_buffers()
+                    yield from self._drained()
                     is_running = False
                 continue
+            # After a cut in an edit list, the decoder would take open groups for old ones.
+            if packet.is_keyframe and seconds < latest and is_running:
+                yield from self._drained()
             is_running = True
-            if seconds < latest - _MAX_REORDER_SECONDS:
-                self._wanted_seconds = 0.0  # Joined files may start their timestamps again.
             latest = seconds
             is_passed = False
             if self._wanted_seconds and packet.pts is not None and packet.duration:
@@ -249,6 +300,12 @@ class VideoReader:
             except av.FFmpegError:
                 self.damaged_seconds.append(seconds)
 
+    def _drained(self) -> list[av.VideoFrame]:
+        """The frames that the decoder holds back. It starts afresh after that."""
+        frames = self._stream.decode(None)
+        self._stream.codec_context.flush_buffers()
+        return frames
+
     def _first(self, frames: Iterator[TimedFrame]) -> TimedFrame:
         first = next(frames, None)
         if first is None:
@@ -257,19 +314,33 @@ class VideoReader:
 
     def _seek(self, seconds: float) -> tuple[Iterator[TimedFrame], TimedFrame, bool]:
         """The frames that follow, the first frame, and whether the seek could be trusted."""
-        target = round(((self._origin or 0) + seconds) * av.time_base) + 1
         try:
-            self._container.seek(target)
+            if self._can_seek:
+                self._container.seek(round(((self._origin or 0) + seconds) * av.time_base) + 1)
+                self._start_reading()
+            else:
+                self._read_up_to(seconds)
             frames = self.frames()
             first = next(frames, None)
         except av.FFmpegError:
             first = None
         if first and first.frame.pts is not None and first.start <= seconds + _TOLERANCE_SECONDS:
             return frames, first, True
-        # Files without an index can land late, and only decoding from the start is exact.
         self._open()
+        if self._can_seek and self._is_stamped:
+            # Files without an index can land late.
+            self._can_seek = False
+            return self._seek(seconds)
+        # Without timestamps, only decoding from the start is exact.
         frames = self.frames()
         return frames, self._first(frames), False
+
+    def _read_up_to(self, key_seconds: float) -> None:
+        self._stream.codec_context.flush_buffers()
+        for packet, seconds in self._timed_packets:
+            if packet.is_keyframe and seconds >= key_seconds - _TOLERANCE_SECONDS:
+                self._timed_packets = chain([(packet, seconds)], self._timed_packets)
+                return
 
 
 def check_video(path: Path) -> None:

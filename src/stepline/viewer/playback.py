@@ -23,7 +23,7 @@ from stepline.media.video import check_video
 from stepline.viewer.serving import get, post
 
 # Part of a copy's name: raise it when copies are encoded differently.
-_VERSION = 1
+_VERSION = 2
 _MAX_ORIGIN_SECONDS = 0.05
 
 
