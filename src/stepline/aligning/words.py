@@ -2,13 +2,15 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from stepline._arrays import Floats
 from stepline._cache import Cache
+from stepline._times import format_clock
 from stepline.encoders.features import encode_texts
 from stepline.encoders.pretrained import TEXT_FAMILIES, PretrainedEncoder
 from stepline.encoders.speech import DEFAULT_LISTENER, transcribe
@@ -25,6 +27,8 @@ from stepline.media.subtitles import (
     read_subtitles,
     subtitles_beside,
 )
+from stepline.media.telemetry import is_telemetry
+from stepline.media.timecodes import on_video_clock, subtitle_origin_seconds
 from stepline.timeline import Cue
 
 _logger = logging.getLogger(__name__)
@@ -41,18 +45,16 @@ class Words:
     def __init__(self, device: str, cache: Cache) -> None:
         self._device, self._cache = device, cache
 
-    def spoken(self, video: ScannedVideo) -> list[Passage]:
-        """From subtitles beside the video, else from those inside it, else from Whisper."""
-        if beside := subtitles_beside(video.path):
-            try:
-                return read_subtitles(beside)
-            except InputError as error:
-                _logger.warning("%s; going on without it", error)
-        if embedded := embedded_subtitles(video.path):
-            return embedded
-        listener = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_LISTENER
+    def spoken(self, video: ScannedVideo, given: list[Passage] | None = None) -> list[Passage]:
+        """From the first subtitles that fit: given, beside the video or inside it. Else Whisper."""
+        if given == []:
+            return []
+        for source, passages in _subtitles(video.path, given):
+            if fitted := _fitted(passages, source, video):
+                return fitted
+        recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_LISTENER
         try:
-            return transcribe(video, listener, self._device, self._cache)
+            return transcribe(video, recogniser, self._device, self._cache)
         except ModelError as error:
             _logger.warning("speech is not used. %s", error)
             return []
@@ -64,12 +66,13 @@ class Words:
         for row, passage in zip(numbers, passages, strict=True):
             if len(named := named_numbers(passage.text, len(steps))) <= _MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
-        meanings = self._meanings([own.text for own in passages], steps)
+        meanings = self._meanings([passage.text for passage in passages], steps)
         if cue is Cue.SCREEN_TEXT and not _are_captions(meanings):
             meanings[:] = np.nan
         if np.isnan(meanings).all() and not numbers.any():
             return []
-        return [Mentions(cue, np.array([own[:2] for own in passages]), meanings, numbers)]
+        times = np.array([passage[:2] for passage in passages])
+        return [Mentions(cue, times, meanings, numbers)]
 
     def _meanings(self, said: list[str], steps: Sequence[Step]) -> Floats:
         meanings = np.full((len(said), len(steps)), np.nan)
@@ -78,7 +81,7 @@ class Words:
             distinct = {text: at for at, text in enumerate(dict.fromkeys([*said, *texts.values()]))}
             rows = unit_rows(encode_texts(list(distinct), self._reader, self._cache))
             heard, written = (
-                rows[[distinct[text] for text in own]] for own in (said, texts.values())
+                rows[[distinct[text] for text in group]] for group in (said, texts.values())
             )
             meanings[:, list(texts)] = heard @ written.T
         return meanings
@@ -91,6 +94,43 @@ class Words:
         except ModelError as error:
             _logger.warning("words are matched by step number only. %s", error)
             return None
+
+
+def _subtitles(video: Path, given: list[Passage] | None) -> Iterator[tuple[str, list[Passage]]]:
+    """Each source's name for messages, and its passages, the most trusted first."""
+    if given:
+        yield f"the subtitles given for {video}", given
+    tried: list[Path] = []
+    while file := subtitles_beside(video, tried):
+        tried.append(file)
+        try:
+            yield str(file), read_subtitles(file)
+        except InputError as error:
+            _logger.warning("%s; going on without it", error)
+    if embedded := embedded_subtitles(video):
+        yield f"the subtitles inside {video}", embedded
+
+
+def _fitted(passages: list[Passage], source: str, video: ScannedVideo) -> list[Passage]:
+    """On the video's clock. Empty, with a warning, if they cannot be its speech."""
+    if is_telemetry(passages):
+        _logger.warning("%s: a camera's readings, not speech; going on without them", source)
+        return []
+    duration = video.changes.duration_seconds
+    if origin := subtitle_origin_seconds(passages, video.path, duration):
+        _logger.warning(
+            "%s: the times count from the time code %s, and were shifted to the video's start",
+            *(source, format_clock(origin)),
+        )
+    fitted = on_video_clock(passages, origin, duration)
+    if len(fitted) < len(passages) / 2:
+        _logger.warning(
+            "%s: the times run from %s to %s, outside the video, which ends at %s; %s",
+            source,
+            *map(format_clock, (max(passages[0].start, 0), max(passages[-1].end, 0), duration)),
+            f"using {len(fitted)} of {len(passages)}" if fitted else "going on without them",
+        )
+    return fitted
 
 
 def _are_captions(meanings: Floats) -> bool:

@@ -1,12 +1,11 @@
-"""Subtitles from a file or from inside a video, as FFmpeg reads them."""
+"""Subtitles from a file, from beside a video or from inside it."""
 
-import html
 import io
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -16,124 +15,169 @@ from av.subtitles.subtitle import AssSubtitle
 
 from stepline._files import read_prose
 from stepline.errors import InputError
+from stepline.media.captions import Caption, Passage, as_passages, as_sentences, plain_lines
 from stepline.media.containers import open_media, origin_seconds
+from stepline.media.telemetry import is_telemetry
+
+__all__ = ["Passage", "as_sentences", "embedded_subtitles", "read_subtitles", "subtitles_beside"]
+
+_logger = logging.getLogger(__name__)
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
 
-_FORMATS = "srt,webvtt,ass,subviewer"
 _LANGUAGE_TAG = r"(?:[._-][a-z]{2,3}(?:[-_]\w{2,8})?)?"
-_NOT_WORDS = re.compile(r"\[[^\]]*\]|\{[^}]*\}|</?[a-zA-Z][^<>]*>|[♪♫]|^\s*>>")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+|(?<=[。！？])")  # noqa: RUF001
-_MAX_JOINED_LETTERS, _MAX_JOINED_GAP_SECONDS = 120, 0.6
-
-
-class Passage(NamedTuple):
-    """Words that are said or shown between two times."""
-
-    start: float
-    end: float
-    text: str
+_ASS_EVENT = re.compile(r"^Dialogue: ?[^,\n]*, ?\d+:\d", re.M)
+_ASS_FIELDS_BEFORE_TEXT = 8
+_TIME = r"-?\d+(?:: ?\d+){1,3}(?:[.,;] ?\d+)?"
+_TIME_PARTS = re.compile(r"(-?)(?:(\d{1,3}):)?(\d{1,4}):(\d{1,2})(?:([.,:;])(\d{1,9}))?")
+# Word processors turn the arrow's hyphens into a dash. SBV has a comma in its place.
+_TIMING = re.compile(
+    rf"(?:\d+ +)?({_TIME})\s*[-\u2013\u2014 ]{{1,4}}>\s*({_TIME})(?:\s(.*))?|({_TIME}), ?({_TIME})"
+)
+_BROKEN_TIMING = re.compile(r"\S{0,3}:\S{2}[:.,]\S*\s*-->|\S+\s*-->\s*\d+:\d\d[:.,]")
+_CUE_SETTING = re.compile(r"\b(?:align|line|position|region|size|vertical|[XY][12]):\S+")
+_WEBVTT_REMARK = re.compile(r"\n\n(?:NOTE\b|STYLE$|REGION$).*(?:\n(?!.*-->).+)*", re.M)
+# A time code does not give its frame rate. The error is below a fifth of a second up to 30.
+_ASSUMED_FRAMES_PER_SECOND = 30
 
 
 def read_subtitles(path: Path) -> list[Passage]:
-    """Raises `InputError` unless it is SubRip, WebVTT, ASS or SubViewer."""
-    # Editors leave spaces on lines that should be empty, which FFmpeg takes for text.
-    text = re.sub(r"(?m)[ \t]+$", "", read_prose(path)).strip() + "\n\n"
-    options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
-    # Its guess needs a first cue with a number, which many files lack.
-    kind = "srt" if "-->" in text and not text.startswith(("WEBVTT", "[")) else None
-    try:
-        with av.open(io.BytesIO(text.encode()), "r", format=kind, options=options) as media:
-            passages = list(_passages(media, media.streams.subtitles[0], 0))
-    except (av.FFmpegError, IndexError) as error:
+    """At the file's own times. Raises `InputError` unless it is SubRip, WebVTT, ASS or SBV."""
+    text = "\n".join(line.strip() for line in read_prose(path).split("\n"))
+    captions = _ass_captions(text, path) if _ASS_EVENT.search(text) else _cues(text, path)
+    if not (passages := as_passages(captions)):
         raise InputError(
-            path, "these are no subtitles; expected SRT, WebVTT, ASS or SBV"
-        ) from error
-    if not passages:
-        raise InputError(path, "the file holds no subtitle with a time and words")
+            path,
+            "the file holds no subtitle with a time and words; expected SRT, WebVTT, ASS or SBV",
+        )
     return passages
 
 
-def subtitles_beside(video: Path) -> Path | None:
+def subtitles_beside(video: Path, passed_over: Collection[Path] = ()) -> Path | None:
     """`shelf.srt` or `shelf.en.srt`, or another such file, for `shelf.mp4`."""
-    stems = "|".join(re.escape(own) for own in (video.name, video.stem))
+    stems = "|".join(re.escape(stem) for stem in (video.name, video.stem))
     name = re.compile(f"(?:{stems}){_LANGUAGE_TAG}", re.IGNORECASE)
     files = list(video.parent.glob("[!.]*"))
     # `shelf-top.srt` belongs to `shelf-top.mp4`.
-    taken = {own.stem for own in files if own.suffix == video.suffix and own.name != video.name}
+    taken = {file.stem for file in files if file.suffix == video.suffix and file.name != video.name}
     found = [
-        own
-        for own in files
-        if own.suffix.lower() in SUBTITLE_SUFFIXES
-        and name.fullmatch(own.stem)
-        and own.stem not in taken
-        and not _is_own_export(own)
+        file
+        for file in files
+        if file.suffix.lower() in SUBTITLE_SUFFIXES
+        and name.fullmatch(file.stem)
+        and file.stem not in taken
+        and file not in passed_over
+        and not _is_stepline_export(file)
     ]
-    return min(found, key=lambda own: (len(own.stem), own.name), default=None)
+    return min(found, key=lambda file: (len(file.stem), file.name), default=None)
 
 
 def embedded_subtitles(video: Path) -> list[Passage]:
-    """Of the video's first full text track. Empty if it has none."""
+    """Of the video's first full text track that has words and is no telemetry, or else empty."""
     with open_media(video) as media:
-        tracks = [own for own in media.streams.subtitles if own.codec_context is not None]
-        tracks = [own for own in tracks if own.codec_context.codec.text_sub]
-        track = min(
-            tracks, key=lambda own: bool(own.disposition & Disposition.forced), default=None
+        tracks = [
+            track
+            for track in media.streams.subtitles
+            if track.codec_context is not None and track.codec_context.codec.text_sub
+        ]
+        tracks.sort(key=lambda track: bool(track.disposition & Disposition.forced))
+        by_track = map(as_passages, _decoded(media, tracks, origin_seconds(media)))
+        return next(
+            (passages for passages in by_track if passages and not is_telemetry(passages)), []
         )
-        try:
-            return list(_passages(media, track, origin_seconds(media))) if track else []
-        except av.FFmpegError:
-            return []
 
 
-def as_sentences(passages: list[Passage]) -> list[Passage]:
-    """Captions are cut to fit a screen. This joins and splits them where sentences end."""
-    sentences: list[Passage] = []
-    for start, end, text in passages:
-        parts = [own for own in _SENTENCE_END.split(text) if own.strip()]
-        for part in parts:
-            finish = start + (end - start) * len(part) / sum(map(len, parts[parts.index(part) :]))
-            last = sentences[-1] if sentences else None
-            if (
-                last
-                and last.text[-1] not in ".!?。！？"  # noqa: RUF001
-                and not part[0].isupper()
-                and start - last.end < _MAX_JOINED_GAP_SECONDS
-                and len(last.text) + len(part) < _MAX_JOINED_LETTERS
-            ):
-                sentences[-1] = Passage(last.start, finish, f"{last.text} {part}")
-            else:
-                sentences.append(Passage(start, finish, part))
-            start = finish
-    return sentences
-
-
-def _is_own_export(path: Path) -> bool:
+def _is_stepline_export(path: Path) -> bool:
     """Chapters that stepline wrote would only repeat its last answer."""
     with suppress(OSError), path.open("rb") as file:
         return b"NOTE stepline" in file.read(64)
     return False
 
 
-def _passages(media: InputContainer, track: SubtitleStream, origin: float) -> Iterator[Passage]:
-    shown: list[str] = []
-    for packet in media.demux(track):
-        if packet.pts is None or not packet.size or packet.time_base is None:
-            continue
-        texts = [
-            own.dialogue.decode(errors="replace")
-            for own in track.decode(packet)
-            if isinstance(own, AssSubtitle)
-        ]
-        lines = [
-            " ".join(_NOT_WORDS.sub("", html.unescape(line)).split())
-            for text in texts
-            for line in text.splitlines()
-        ]
-        # Automatic captions scroll: each repeats the line before it.
-        words, shown = " ".join(own for own in lines if own and own not in shown), lines
-        start = float(packet.pts * packet.time_base) - origin
-        if any(letter.isalnum() for letter in words):
-            yield Passage(
-                start, start + max(float((packet.duration or 0) * packet.time_base), 0.1), words
-            )
+def _cues(text: str, path: Path) -> Iterator[Caption]:
+    """Of SubRip, WebVTT or SBV: a line with two times, then text up to the next such line.
+
+    FFmpeg ends a cue at a blank line, and drops one whose times lack milliseconds.
+    """
+    is_webvtt = text.lstrip().upper().startswith("WEBVTT")
+    lines = (_WEBVTT_REMARK.sub("", text) if is_webvtt else text).split("\n")
+    heads = [
+        at for at, line in enumerate(lines) if _TIMING.fullmatch(line) or _BROKEN_TIMING.match(line)
+    ]
+    if not heads:
+        return
+    is_numbered = _ends_in_a_number(lines[: heads[0]])
+    unreadable = []
+    for head, following in zip(heads, [*heads[1:], None], strict=True):
+        body = lines[head + 1 : following]
+        if following is not None:
+            body = _without_next_name(body, is_numbered, is_webvtt)
+        timing = _TIMING.fullmatch(lines[head])
+        start = timing and _seconds(timing[1] or timing[4])
+        end = timing and _seconds(timing[2] or timing[5])
+        if timing is None or start is None or end is None:
+            unreadable.append(lines[head])
+        else:
+            on_timing_line = _CUE_SETTING.sub("", timing[3] or "")
+            yield Caption(start, end, plain_lines("\n".join([on_timing_line, *body])))
+    if unreadable:
+        _logger.warning(
+            "%s: left out %d of %d subtitles, whose times cannot be read, as in %.60r",
+            *(path, len(unreadable), len(heads), unreadable[0]),
+        )
+
+
+def _ends_in_a_number(lines: list[str]) -> bool:
+    return next(filter(None, reversed(lines)), "").removesuffix(".").isdigit()
+
+
+def _without_next_name(body: list[str], is_numbered: bool, is_webvtt: bool) -> list[str]:
+    """The line above a cue's times may be its number or, in WebVTT, any name."""
+    stands_apart = len(body) > 1 and bool(body[-1]) and not body[-2]
+    if (stands_apart and is_webvtt) or ((stands_apart or is_numbered) and _ends_in_a_number(body)):
+        return [line for line in body if line][:-1]
+    return body
+
+
+def _seconds(time: str) -> float | None:
+    """From `1:02:03,5`, `02:03.500`, `1:02:03`, `1:02:03:500`, or frames as in `01:02:03:12`."""
+    if not (parts := _TIME_PARTS.fullmatch(time.replace(" ", ""))):
+        return None
+    sign, hours, minutes, seconds, mark, digits = parts.groups("0")
+    fraction = float(f"0.{digits}")
+    if mark in ":;" and len(digits) < 3:
+        fraction = min(int(digits) / _ASSUMED_FRAMES_PER_SECOND, 1)
+    total = round(3600 * int(hours) + 60 * int(minutes) + int(seconds) + fraction, 3)
+    return -total if sign else total
+
+
+def _ass_captions(text: str, path: Path) -> list[Caption]:
+    options = {"protocol_whitelist": "none"}
+    try:
+        with av.open(io.BytesIO(f"{text}\n".encode()), "r", format="ass", options=options) as media:
+            return _decoded(media, [media.streams.subtitles[0]], 0)[0]
+    except av.FFmpegError as error:
+        raise InputError(path, f"these ASS subtitles cannot be read ({error.strerror})") from error
+
+
+def _decoded(
+    media: InputContainer, tracks: list[SubtitleStream], origin: float
+) -> list[list[Caption]]:
+    """Of each track. Damage costs only the captions that it touches."""
+    captions: dict[int, list[Caption]] = {track.index: [] for track in tracks}
+    with suppress(av.FFmpegError):
+        for packet in media.demux(tracks) if tracks else ():
+            if packet.pts is None or not packet.size or packet.time_base is None:
+                continue
+            start = float(packet.pts * packet.time_base) - origin
+            end = float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin
+            with suppress(av.FFmpegError):
+                # FFmpeg turns every kind of text track into ASS events.
+                events = [
+                    event.ass.decode(errors="replace").split(",", _ASS_FIELDS_BEFORE_TEXT)[-1]
+                    for event in packet.decode()
+                    if isinstance(event, AssSubtitle)
+                ]
+                if lines := tuple(line for event in events for line in plain_lines(event)):
+                    captions[packet.stream.index].append(Caption(start, end, lines))
+    return list(captions.values())

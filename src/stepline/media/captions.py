@@ -1,0 +1,133 @@
+"""From captions as a screen shows them to the words that were said, each once."""
+
+import html
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+# In ASS, what follows `\p1` is the outline of a shape, until `\p0`.
+_DRAWING = re.compile(r"\{[^{}]*\\p0*[1-9][^{}]*(?<!\\p0)\}.*?(?:\{[^{}]*\\p0[^{}]*\}|\Z)", re.S)
+_LINE_BREAK = re.compile(r"\\[Nn]|(?i:<br ?/?>|\[br\])")
+_MARKUP = re.compile(r"<rt>[^<]*|\{[^{}]*\}|</?[a-zA-Z][^<>]*>|<\d+:[\d:.]+>")
+_NOT_WORDS = re.compile(r"\[[^\[\]]*\]|[♪♫]|^ *>>", re.M)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+|(?<=[。！？])")  # noqa: RUF001
+_MAX_JOINED_LETTERS, _MAX_JOINED_GAP_SECONDS = 120, 0.6
+_MIN_PASSAGE_SECONDS = 0.1
+_MAX_REDRAW_GAP_SECONDS = 0.1
+# A caption that goes faster is a stage of an animation, as when each word lights up in turn.
+_MAX_SPOKEN_LETTERS_PER_SECOND = 25
+_MAX_WORD_SECONDS = 1.0
+_MIN_ROLLING_SHARE = 0.2
+
+
+class Passage(NamedTuple):
+    """Words that are said or shown between two times."""
+
+    start: float
+    end: float
+    text: str
+
+
+class Caption(NamedTuple):
+    """The lines that are on the screen between two times."""
+
+    start: float
+    end: float
+    lines: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        """Its lines as one."""
+        return " ".join(self.lines)
+
+    @property
+    def seconds(self) -> float:
+        """How long it stays."""
+        return self.end - self.start
+
+
+def plain_lines(marked_up: str) -> tuple[str, ...]:
+    """Without the tags of SubRip, WebVTT and ASS, drawings, and sounds such as `[Music]`."""
+    text = _LINE_BREAK.sub("\n", _DRAWING.sub(" ", marked_up)).replace("\\h", " ")
+    text = _NOT_WORDS.sub("", html.unescape(_MARKUP.sub("", text)))
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    return tuple(line for line in lines if any(letter.isalnum() for letter in line))
+
+
+def as_passages(captions: Iterable[Caption]) -> list[Passage]:
+    """In order of time. Words that only stay on the screen are not said again."""
+    # ASS draws a line twice to give it a shadow or an outline.
+    shown = sorted(dict.fromkeys(captions), key=lambda caption: caption.start)
+    is_rolling = _is_rolling(shown)
+    passages: list[Passage] = []
+    for before, caption in pairwise([Caption(0, 0, ()), *shown]):
+        if not caption.lines:
+            continue
+        text = _added_text(before, caption)
+        # In rolling captions the upper line is old even after a pause.
+        is_kept = _is_redrawn(before, caption) or (is_rolling and bool(text))
+        if not is_kept or (not text and not is_rolling and _is_said_again(before, caption)):
+            text = caption.text
+        end = max(caption.end, caption.start + _MIN_PASSAGE_SECONDS)
+        if text:
+            passages.append(Passage(caption.start, end, text))
+        elif not is_rolling:
+            passages[-1] = passages[-1]._replace(end=max(passages[-1].end, caption.end))
+    return passages
+
+
+def as_sentences(passages: list[Passage]) -> list[Passage]:
+    """Captions are cut to fit a screen. This joins and splits them where sentences end."""
+    sentences: list[Passage] = []
+    for start, end, text in passages:
+        parts = [part for part in _SENTENCE_END.split(text) if part.strip()]
+        letters_left = sum(map(len, parts))
+        for part in parts:
+            finish = start + (end - start) * len(part) / letters_left
+            last = sentences[-1] if sentences else None
+            if (
+                last
+                and last.text[-1] not in ".!?。！？"  # noqa: RUF001
+                and not part[0].isupper()
+                and start - last.end < _MAX_JOINED_GAP_SECONDS
+                and len(last.text) + len(part) < _MAX_JOINED_LETTERS
+            ):
+                sentences[-1] = Passage(last.start, finish, f"{last.text} {part}")
+            else:
+                sentences.append(Passage(start, finish, part))
+            start, letters_left = finish, letters_left - len(part)
+    return sentences
+
+
+def _is_rolling(captions: list[Caption]) -> bool:
+    """Whether lines move up to make room for the next, as in automatic and live captions."""
+    rolls = sum(
+        _is_redrawn(before, caption) and _added_text(before, caption) not in ("", caption.text)
+        for before, caption in pairwise(captions)
+    )
+    return rolls > 0 and rolls >= _MIN_ROLLING_SHARE * (len(captions) - 1)
+
+
+def _is_redrawn(before: Caption, caption: Caption) -> bool:
+    return caption.start - before.end <= _MAX_REDRAW_GAP_SECONDS
+
+
+def _is_said_again(before: Caption, caption: Caption) -> bool:
+    is_later = caption.start >= before.end - _MAX_REDRAW_GAP_SECONDS
+    letters = len(caption.text)
+    return is_later and letters <= _MAX_SPOKEN_LETTERS_PER_SECOND * min(
+        before.seconds, caption.seconds
+    )
+
+
+def _added_text(before: Caption, caption: Caption) -> str:
+    """What follows those last lines of `before` with which `caption` begins."""
+    # Live captions also grow a word at a time.
+    may_grow = before.seconds < _MAX_WORD_SECONDS
+    for first in range(len(before.lines)):
+        kept = before.lines[first:]
+        is_growing = may_grow and caption.text.startswith(" ".join([*kept, ""]))
+        if is_growing or caption.lines[: len(kept)] == kept:
+            return caption.text[len(" ".join(kept)) :].strip()
+    return caption.text
