@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,63 +10,122 @@ from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._progress import progress_bar
 from stepline.encoders.pretrained import PretrainedEncoder
+from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
-from stepline.media.sound import SAMPLES_PER_SECOND, sound_blocks, speech_like_times
-from stepline.media.subtitles import Passage
+from stepline.media.sound import SAMPLES_PER_SECOND
+from stepline.media.voices import Channel, Voice, channel_blocks, find_voices
+
+if TYPE_CHECKING:
+    from stepline.encoders.whisper import Whisper
 
 DEFAULT_LISTENER = "openai/whisper-base"
 
-# Part of the cache keys: raise it when sound is cut or filtered differently.
-_VERSION = 2
-_WINDOW_SECONDS, _MARGIN_SECONDS = 28.0, 0.25
-_MIN_SPEECH_SECONDS = 1.0
+# Part of the cache keys: raise it when sound is cut, filtered or decoded differently.
+_VERSION = 3
+_WINDOW_SECONDS, _MARGIN_SECONDS = 29.0, 0.25
 # After this many windows without a word, only every so many are tried, until one has words.
 _PATIENCE_WINDOWS, _PROBE_STRIDE = 2, 6
 # In any script, speech makes about 15 bytes of UTF-8 a second.
 _MIN_BYTES_PER_SECOND, _MAX_HALVINGS = 4, 2
+# Of Whisper's confidence, between what it makes up for music and what it gives to speech.
+_MIN_CONFIDENCE = 0.35
+# The main track is heard first, unless another is clearer by this much.
+_CONFIDENCE_TOLERANCE = 0.05
 
 
-def transcribe(video: ScannedVideo, listener: str, device: str, cache: Cache) -> list[Passage]:
-    """By `listener`, the name or folder of a multilingual Whisper."""
-    if (stored := cache.load("voices", _VERSION, video.digest)) is None:
-        stored = {"times": speech_like_times(sound_blocks(video.path))}
-        cache.store(stored, "voices", _VERSION, video.digest)
-    if np.diff(stored["times"]).sum() < _MIN_SPEECH_SECONDS:
+def transcribe(video: ScannedVideo, recogniser: str, device: str, cache: Cache) -> list[Passage]:
+    """By `recogniser`, the name or folder of a multilingual Whisper."""
+    if not (voices := _voices(video, cache)):
         return []
-    model = PretrainedEncoder(listener, device, cache, ["whisper"])
-    windows = _windows(stored["times"])
+    model = PretrainedEncoder(recogniser, device, cache, ["whisper"])
     if (stored := cache.load("speech", _VERSION, video.digest, model.identity)) is None:
-        passages = list(_heard(video.path, windows, model.folder, device))
-        times, texts = [own[:2] for own in passages], [own.text for own in passages]
-        stored = {"times": np.reshape(times, (-1, 2)), "texts": np.array(texts, str)}
+        from stepline.encoders.whisper import Whisper
+
+        passages = _heard_on_all(video.path, voices, Whisper(model.folder, device))
+        stored = {
+            "times": np.reshape([passage[:2] for passage in passages], (-1, 2)),
+            "texts": np.array([passage.text for passage in passages], str),
+        }
         cache.store(stored, "speech", _VERSION, video.digest, model.identity)
     pairs = zip(stored["times"].tolist(), stored["texts"].tolist(), strict=True)
     return [Passage(start, end, text) for (start, end), text in pairs]
 
 
+def _voices(video: ScannedVideo, cache: Cache) -> list[Voice]:
+    if (stored := cache.load("voices", _VERSION, video.digest)) is None:
+        voices = find_voices(video.path)
+        stored = {f"times {at}": voice.times for at, voice in enumerate(voices)}
+        stored["channels"] = np.array([voice.channel for voice in voices], int)
+        cache.store(stored, "voices", _VERSION, video.digest)
+    return [
+        Voice(Channel(*channel), stored[f"times {at}"])
+        for at, channel in enumerate(stored["channels"].tolist())
+    ]
+
+
+def _heard_on_all(video: Path, voices: list[Voice], whisper: "Whisper") -> list[Passage]:
+    """The clearest voice, and others while that is silent, as when each speaker has a channel."""
+    passages: list[Passage] = []
+    for channel, times in _clearest_first(video, voices, whisper) if voices[1:] else voices:
+        starts, ends = np.reshape([passage[:2] for passage in passages], (-1, 2)).T
+        is_heard = ((times[:, :1] < ends) & (times[:, 1:] > starts)).any(axis=1)
+        voice = Voice(channel, times[~is_heard])
+        if voice.may_speak:
+            passages += _heard(video, voice, whisper)
+    return sorted(passages)
+
+
+def _clearest_first(video: Path, voices: list[Voice], whisper: "Whisper") -> list[Voice]:
+    """Without those that are music or noise, unless all seem to be. Only Whisper can tell."""
+    confidences = []
+    with progress_bar("Looking for the voice", len(voices)) as report:
+        for done, voice in enumerate(voices, 1):
+            confidences.append(_confidence(video, voice, whisper))
+            report(done)
+    best = max(confidences)
+    first = next(
+        at for at, value in enumerate(confidences) if value >= best - _CONFIDENCE_TOLERANCE
+    )
+    others = [
+        at for at, value in enumerate(confidences) if at != first and value >= _MIN_CONFIDENCE
+    ]
+    return [voices[at] for at in [first, *others]]
+
+
+def _confidence(video: Path, voice: Voice, whisper: "Whisper") -> float:
+    """Of the first probed window that has speech, or else of the likeliest."""
+    windows = _windows(voice.times)
+    probes = [window for at, window in enumerate(windows) if _is_tried(misses=at)]
+    best = 0.0
+    for _, parts in _with_samples(video, voice.channel, probes):
+        if (best := max(best, whisper.confidence(np.concatenate(parts)))) >= _MIN_CONFIDENCE:
+            break
+    return best
+
+
+def _is_tried(misses: int) -> bool:
+    return misses < _PATIENCE_WINDOWS or misses % _PROBE_STRIDE == 0
+
+
 def _windows(times: Floats) -> list[Floats]:
     """The stretches [n, 2] of each window. Long silences between them are left out."""
-    pieces = [
-        (max(at - _MARGIN_SECONDS, 0), min(at + _WINDOW_SECONDS, end) + _MARGIN_SECONDS)
-        for start, end in times.tolist()
-        for at in np.arange(start, end, _WINDOW_SECONDS)
-    ]
+    # Where two margins would overlap, they meet half way.
+    limits = np.r_[0, (times[:-1, 1] + times[1:, 0]) / 2, np.inf]
+    starts = np.maximum(times[:, 0] - _MARGIN_SECONDS, limits[:-1])
+    ends = np.minimum(times[:, 1] + _MARGIN_SECONDS, limits[1:])
     windows: list[list[tuple[float, float]]] = [[]]
-    for start, end in pieces:
-        start = max(start, windows[-1][-1][1]) if windows[-1] else start
-        if windows[-1] and np.diff(windows[-1]).sum() + end - start > _WINDOW_SECONDS + 1:
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        if windows[-1] and np.diff(windows[-1]).sum() + end - start > _WINDOW_SECONDS:
             windows.append([])
         windows[-1].append((start, end))
-    return [np.array(own) for own in windows]
+    return [np.array(window) for window in windows]
 
 
-def _heard(video: Path, windows: list[Floats], folder: Path, device: str) -> Iterator[Passage]:
-    from stepline.encoders.whisper import Whisper
-
-    whisper, misses = Whisper(folder, device), 0
+def _heard(video: Path, voice: Voice, whisper: "Whisper") -> Iterator[Passage]:
+    windows, misses = _windows(voice.times), 0
     with progress_bar("Listening for speech", len(windows)) as report:
-        for done, (stretches, parts) in enumerate(_with_samples(video, windows), 1):
-            is_tried = misses < _PATIENCE_WINDOWS or misses % _PROBE_STRIDE == 0
+        for done, (stretches, parts) in enumerate(_with_samples(video, voice.channel, windows), 1):
+            is_tried = _is_tried(misses)
             passages = _listened(whisper, stretches, parts, _MAX_HALVINGS) if is_tried else []
             misses = 0 if passages else misses + 1
             yield from passages
@@ -80,23 +140,25 @@ def _listened(
 ) -> list[Passage]:
     """Whisper may give one of several like sentences, and stretch it over the time of all."""
     passages = whisper(np.concatenate(parts))
-    most_seconds = [len(own.text.encode()) / _MIN_BYTES_PER_SECOND for own in passages]
+    most_seconds = [len(passage.text.encode()) / _MIN_BYTES_PER_SECOND for passage in passages]
     if passages and halvings and len(parts) > 1 and sum(most_seconds) < np.diff(stretches).sum():
         halves = (slice(len(parts) // 2), slice(len(parts) // 2, None))
         return [
-            own
+            passage
             for half in halves
-            for own in _listened(whisper, stretches[half], parts[half], halvings - 1)
+            for passage in _listened(whisper, stretches[half], parts[half], halvings - 1)
         ]
-    timed = (_on_the_clock(own, stretches) for own in passages)
+    timed = (_on_the_clock(passage, stretches) for passage in passages)
     return [
-        own._replace(end=min(own.end, own.start + longest))
-        for own, longest in zip(timed, most_seconds, strict=True)
+        passage._replace(end=min(passage.end, passage.start + longest))
+        for passage, longest in zip(timed, most_seconds, strict=True)
     ]
 
 
-def _with_samples(video: Path, windows: list[Floats]) -> Iterator[tuple[Floats, list[Floats]]]:
-    blocks, held, held_from = sound_blocks(video), np.empty(0, np.float32), 0
+def _with_samples(
+    video: Path, channel: Channel, windows: list[Floats]
+) -> Iterator[tuple[Floats, list[Floats]]]:
+    blocks, held, held_from = channel_blocks(video, channel), np.empty(0, np.float32), 0
     for stretches in windows:
         parts = []
         for first, end in (stretches * SAMPLES_PER_SECOND).astype(int).tolist():
