@@ -1,6 +1,7 @@
 """What is written in a video's frames. More than a few are read only if those have text."""
 
 import json
+import logging
 from collections import Counter
 from itertools import groupby
 
@@ -9,13 +10,15 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._progress import counted, progress_bar
-from stepline.media.ocr import read_frame
+from stepline.media.ocr import READABLE_SCRIPTS, FrameText, has_real_word, read_frame
 from stepline.media.sampling import Cells
 from stepline.media.scan import ScannedVideo
 from stepline.media.subtitles import Passage
 
+_logger = logging.getLogger(__name__)
+
 # Part of the cache key: raise it when frames are read differently.
-_VERSION = 1
+_VERSION = 2
 _FRAME_PX = 640
 _PROBE_COUNT, _MIN_PROBES_WITH_TEXT = 6, 2
 _MIN_FRAMES = 16
@@ -37,14 +40,19 @@ def read_screen(
     chosen = _most_distinct(distances, limit)
     probes = chosen[:_PROBE_COUNT]
     probed = _read(video, cells.sample_times[probes], cache)
-    with_text = [cell for cell, lines in zip(probes, probed, strict=True) if lines]
+    with_text = [cell for cell, text in zip(probes, probed, strict=True) if text.lines]
     cards = _like_cards(distances[with_text])
     if len(with_text) < _MIN_PROBES_WITH_TEXT:
         if len(cards) < _MIN_PROBES_WITH_TEXT:
+            _warn_of_other_script(video, probed)
             return []
         chosen = probes
     chosen = list(dict.fromkeys([*probes, *cards, *chosen]))[:limit]
-    read = _read(video, cells.sample_times[chosen], cache)
+    texts = _read(video, cells.sample_times[chosen], cache)
+    _warn_of_other_script(video, texts)
+    read = [text.lines for text in texts]
+    if sum(text.has_other_script for text in texts) >= _MIN_PROBES_WITH_TEXT:
+        read = [list(filter(has_real_word, lines)) for lines in read]
     counts = Counter(line for lines in read for line in set(lines))
     # Cards with other words look the same, so a frame of the cell's own shot comes first.
     shots = np.append(0, distances.diagonal(1) > 2 * _SAME_DISTANCE).cumsum()
@@ -62,6 +70,12 @@ def read_screen(
             Passage(start, end, own) for own in dict.fromkeys([*lines, " ".join(lines)]) if own
         ]
     return passages
+
+
+def _warn_of_other_script(video: ScannedVideo, texts: list[FrameText]) -> None:
+    if any(text.has_other_script for text in texts):
+        message = "%s: some text on screen cannot be read, and is not used (%s)"
+        _logger.warning(message, video.path, READABLE_SCRIPTS)
 
 
 def _like_cards(distances: Floats) -> list[int]:
@@ -84,7 +98,7 @@ def _most_distinct(distances: Floats, limit: int) -> list[int]:
     return chosen
 
 
-def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[list[str]]:
+def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[FrameText]:
     key = (_VERSION, _FRAME_PX, video.digest)
     stored = cache.load("screens", *key)
     known = dict(json.loads(str(stored["frames"]))) if stored else {}
@@ -96,11 +110,9 @@ def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[list[str]]:
                 known[missing[done]] = read_frame(frame)
                 report(done + 1)
         cache.store({"frames": np.array(json.dumps(list(known.items())))}, "screens", *key)
-    return [
-        [
-            line
-            for line in known[at]
-            if sum(map(str.isalpha, line)) >= _MIN_LETTERS - (not line.isascii())
-        ]
-        for at in times.tolist()
-    ]
+    texts = [FrameText(*known[at]) for at in times.tolist()]
+    return [text._replace(lines=list(filter(_has_letters, text.lines))) for text in texts]
+
+
+def _has_letters(line: str) -> bool:
+    return sum(map(str.isalpha, line)) >= _MIN_LETTERS - (not line.isascii())
