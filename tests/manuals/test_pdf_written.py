@@ -167,3 +167,61 @@ def test_steps_may_be_the_rows_of_a_ruled_table(tmp_path):
         sheet.text(110, 110 + 140 * index, text)
         sheet.photo(360, 110 + 140 * index, 170, 120, colour)
     assert read(sheet.save()) == list(zip(TEXTS, COLOURS, strict=True))
+
+
+def in_paragraphs(path, *paragraphs):
+    """Those that start with # are headings."""
+    sheet, y = Sheet(path), 70
+    for text in paragraphs:
+        sheet.text(50, y, text.lstrip("# "), 16 if text.startswith("#") else 11)
+        y += 30 + 14 * text.count("\n")
+    return [step.text for step in stepline.read_manual(sheet.save()).steps]
+
+
+FIRST_TWO, LAST_TWO = (f"1. {TEXTS[at]}\n2. {TEXTS[at + 1]}" for at in (0, 2))
+
+
+def test_instructions_under_hardware_are_steps_and_parts_are_named(tmp_path, caplog):
+    paragraphs = ["# Parts", "1. Axle\n2. Nuts", "# Hardware", FIRST_TWO, "# Finish", LAST_TWO]
+    assert in_paragraphs(tmp_path / "a.pdf", *paragraphs, "# Care", "Oil it yearly.") == TEXTS
+    [message] = caplog.messages
+    assert message.endswith("left out the section 'Parts' on page 1, the section 'Care' on page 1")
+
+
+@pytest.mark.parametrize("word", ["Warning:", "Warnung:", "Avertissement"])
+def test_a_warning_takes_no_steps_along(tmp_path, caplog, word):
+    first, second = f"{word}\nIt may roll.", f"{word}\nIt may tip."
+    assert in_paragraphs(tmp_path / "a.pdf", first, FIRST_TWO, second, LAST_TWO) == [
+        f"{TEXTS[0]} {word} It may roll.",
+        f"{TEXTS[1]} {word} It may tip.",
+        *TEXTS[2:],
+    ]
+    assert not caplog.text
+
+
+def test_numbered_tools_with_the_steps_right_below(tmp_path, caplog):
+    assert in_paragraphs(tmp_path / "a.pdf", "Tools:\n1. Spanner\n2. Oil", FIRST_TWO) == TEXTS[:2]
+    assert "left out the section 'Tools' on page 1" in caplog.text
+
+
+def test_steps_may_be_numbered_in_tens(tmp_path, caplog):
+    paragraphs = [f"{number}. {text}" for number, text in zip((10, 20, 40, 50), TEXTS, strict=True)]
+    assert in_paragraphs(tmp_path / "a.pdf", *paragraphs) == TEXTS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("markers", [("1.", "2."), ("a.", "b."), ("{}.1", "{}.2"), ("1)", "2)")])
+def test_indented_sub_steps_belong_to_their_step(tmp_path, markers):
+    sheet, expected = Sheet(tmp_path / "a.pdf"), []
+    for number, text in enumerate(TEXTS[:3], 1):
+        first, second = (marker.format(number) for marker in markers)
+        sub_steps = f"{first} Take it out of the long box.\n{second} Check it for any damage."
+        sheet.text(50, 70 * number, f"{number}. {text}")
+        sheet.text(70, 70 * number + 16, sub_steps)
+        expected.append(" ".join([text, *sub_steps.split()]))
+    assert [step.text for step in stepline.read_manual(sheet.save()).steps] == expected
+
+
+def test_steps_run_together_in_a_paragraph(tmp_path):
+    paragraph = f"1. {TEXTS[0]} 2. Push the axle through\nboth holes. 3. {TEXTS[2]}\n4. {TEXTS[3]}"
+    assert in_paragraphs(tmp_path / "a.pdf", paragraph) == TEXTS

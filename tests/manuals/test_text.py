@@ -113,7 +113,7 @@ def test_not_every_number_starts_a_step(tmp_path, content, steps):
     ("name", "content", "warning"),
     [
         ("a.md", "- [ ] Unplug\n\nThen\n\n1. Note it\n2. Call", "the list with 'Unplug'"),
-        ("a.txt", "1. Crack the eggs. 2. Whisk them.", "found only one step"),
+        ("a.txt", "Crack the eggs, then whisk them.", "found only one step"),
         ("a.md", "1. Look ![](a b.png)\n2. Wait", "link is not valid Markdown"),
         ("a.json", '{"steps": [{"text": "a", "picture": "a.png"}]}', 'ignored the key "picture"'),
     ],

@@ -90,3 +90,57 @@ def test_a_bad_document_is_refused(tmp_path, content, message):
             new.writestr(name, content if name == "word/document.xml" else old.read(name))
     with pytest.raises(stepline.InputError, match=f"a.docx: .*{message}"):
         stepline.read_manual(tmp_path / "a.docx")
+
+
+def saved_texts(tmp_path, document):
+    document.save(tmp_path / "a.docx")
+    return [step.text for step in stepline.read_manual(tmp_path / "a.docx").steps]
+
+
+@pytest.mark.parametrize("style", ["List Number", "List Bullet"])
+def test_a_warning_between_automatic_items_stays_with_its_step(tmp_path, style):
+    document = docx.Document()
+    document.add_paragraph("Light the stove.", style)
+    document.add_heading("Caution", 2)
+    document.add_paragraph("Mind your sleeves.")
+    document.add_paragraph("Boil the kettle.", style)
+    assert saved_texts(tmp_path, document) == [
+        "Light the stove. Caution: Mind your sleeves.",
+        "Boil the kettle.",
+    ]
+
+
+@pytest.mark.parametrize("style", ["List Number", "List Bullet"])
+def test_an_indented_list_style_holds_sub_steps(tmp_path, style):
+    document = docx.Document()
+    for text in ("Fit the lid", "Fit the base"):
+        document.add_paragraph(text, style)
+        document.add_paragraph("Align", f"{style} 2")
+        document.add_paragraph("It clicks.")
+        document.add_paragraph("Press", f"{style} 2")
+    assert saved_texts(tmp_path, document) == [
+        "Fit the lid. Align. It clicks. Press",
+        "Fit the base. Align. It clicks. Press",
+    ]
+
+
+def test_tools_may_share_their_automatic_count_with_the_steps(tmp_path, caplog):
+    document = docx.Document()
+    document.add_paragraph("Tools:")
+    for text in ("Mallet", "Chisel", "Mark the joint", "Cut the waste out"):
+        document.add_paragraph(text, "List Number")
+    assert saved_texts(tmp_path, document) == ["Mark the joint", "Cut the waste out"]
+    assert "left out the section 'Tools'" in caplog.text
+
+
+def test_a_caution_in_a_text_box_is_kept_and_other_boxes_are_named(tmp_path, caplog):
+    document = docx.Document()
+    for text, boxed in [("Lift it.", "Warning: heavy"), ("Turn it.", "Rear view")]:
+        document.add_paragraph(text, "List Number")._p.append(
+            parse_xml(
+                f"<w:r {nsdecls('w')}><w:pict><w:txbxContent><w:p><w:r><w:t>{boxed}</w:t></w:r>"
+                "</w:p></w:txbxContent></w:pict></w:r>"
+            )
+        )
+    assert saved_texts(tmp_path, document) == ["Lift it. Warning: heavy", "Turn it."]
+    assert "left out text boxes (first 'Rear view')" in caplog.text

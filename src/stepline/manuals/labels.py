@@ -1,7 +1,9 @@
-"""How writers mark steps and sections, in text files and PDFs alike."""
+"""How writers number steps, in text files and PDFs alike."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 _STEP_WORDS = (
@@ -21,33 +23,43 @@ _LABELS = {
     # The 3 of "2.3 Close the lid", but not of "2.3 mm".
     "decimal": r"\d{1,2}\.(\d{1,2})\.?\s+(?=(?-i:[A-Z]))",
     # Otherwise a digit right after the mark makes it a measure such as 1.5.
-    "mark": rf"#?(\d{{1,3}})(?:\s?{_SEPARATOR}+(?!\d)|\s+{_DASH}\s)",
+    "mark": rf"#?(0?\d{{1,3}})(?:\s?{_SEPARATOR}+(?!\d)|\s+{_DASH}\s)",
     "circle": r"([\u2460-\u2473\u2776-\u277f])",
-    "bare": r"(\d{1,3})(?=\s|$)",
+    "bare": r"(0?\d{1,3})(?=\s|$)",
 }
 _PATTERNS = {style: re.compile(rf"\s*{label}\s*", re.I) for style, label in _LABELS.items()}
-
-_FRONT_MATTER = re.compile(
-    r"(?:(?:table|list|bill) of |(?:important|general|required|package|box|kit) )*"
-    r"(?:contents?|warnings?|cautions?|safety|precautions|parts?|tools?|materials?|hardware"
-    r"|ingredients|supplies|equipment|requirements|prerequisites|notes|tips|references"
-    r"|troubleshooting|warranty|faq|(?:what )?you(?: will|'ll)? need|what'?s in the box"
-    r"|features|credits|contributing|licen[cs]e|acknowledge?ments|changelog"
-    r"|inhalt|warnung(?:en)?|sicherheit\w*|werkzeuge?|zutaten|lieferumfang"
-    r"|sommaire|avertissements?|sécurité|outils|pièces|ingrédients"
-    r"|índice|advertencias?|seguridad|herramientas|piezas|ingredientes)"
-    r"(?: (?:list|needed|required|included|instructions|information|precautions|warnings"
-    r"|(?:and|&) \w+))*"
+_OUTLINE_NUMBER = re.compile(r"\s*(\d{1,2}(?:\.\d{1,2})+)[.)]?\s+(?=[^\W\d_])")
+# "a)", "(ii)", "B." and "2b.", with Cyrillic and Greek letters too.
+_LETTER = re.compile(
+    r"\s*\(?(\d{0,3})([ivx]{1,4}|[a-z\u0430-\u044f\u03b1-\u03c9])[.)]\s+(?=\S)", re.IGNORECASE
 )
-_STEPS_HEADING = re.compile(r"\W*(steps|instructions|directions|method|procedure)\W*", re.I)
-_ADMONITION = re.compile(r"\W*(warning|caution|danger|note|notice|important|tip)\s*([:!]|$)", re.I)
+_FIRST_LETTERS = ("a", "i", "\u0430", "\u03b1")
 
 
 class Label(NamedTuple):
-    """The number at the start of a line, how it is written, and the words after it."""
+    """The number at the start of a line, how it is written, and the words after it.
+
+    `marker` tells `3.` from `3)`, which have one `style`.
+    """
 
     value: int
     style: str
+    rest: str
+    marker: str
+
+
+class OutlineLabel(NamedTuple):
+    """A number such as 2.3 at the start of a line, and the words after it."""
+
+    numbers: tuple[int, ...]
+    rest: str
+
+
+class LetterLabel(NamedTuple):
+    """A sub-step's letter or Roman numeral. `parent` is the 2 of `2b.`, and otherwise 0."""
+
+    parent: int
+    is_first: bool
     rest: str
 
 
@@ -55,8 +67,31 @@ def parse_label(line: str) -> Label | None:
     """Read `3.`, `3)`, `(3)`, `Step 3:`, a circled 3 or a bare 3 from the start of a line."""
     for style, pattern in _PATTERNS.items():
         if match := pattern.match(line):
-            return Label(_value(match[1]), style, line[match.end() :])
+            marker = line[match.end(1) : match.end()].strip() if style == "mark" else style
+            return Label(_value(match[1]), style, line[match.end() :], marker)
     return None
+
+
+def parse_outline_label(line: str) -> OutlineLabel | None:
+    """Read `2.3` or `2.3.1` from the start of a line, but no measure such as `2.3 mm`."""
+    match = _OUTLINE_NUMBER.match(line)
+    if match is None or line[match.end()].islower():
+        return None
+    return OutlineLabel(tuple(map(int, match[1].split("."))), line[match.end() :])
+
+
+def parse_letter_label(line: str) -> LetterLabel | None:
+    """Read `a.`, `(b)`, `iv)` or `2a.` from the start of a line."""
+    if match := _LETTER.match(line):
+        is_first = match[2].lower() in _FIRST_LETTERS
+        return LetterLabel(int(match[1] or 0), is_first, line[match.end() :])
+    return None
+
+
+def counts_in_tens(numbers: Sequence[int]) -> bool:
+    """Whether they rise like 10, 20, 25, 40, as in work instructions that leave room for more."""
+    are_round = all(number and number % 5 == 0 for number in numbers)
+    return len(numbers) > 1 and are_round and all(a < b for a, b in pairwise(numbers))
 
 
 def _value(number: str) -> int:
@@ -69,21 +104,3 @@ def _value(number: str) -> int:
         for at, word in enumerate(_NUMBER_WORDS.split("|"), 1)
         if re.fullmatch(word, number, re.I)
     )
-
-
-def is_admonition(line: str) -> bool:
-    """Whether a line opens a remark inside a step, such as "Caution" or "Note: ..."."""
-    return _ADMONITION.match(line) is not None
-
-
-def names_steps(heading: str) -> bool:
-    """Whether a heading announces the steps."""
-    return _STEPS_HEADING.fullmatch(heading) is not None
-
-
-def names_front_matter(heading: str) -> bool:
-    """Whether a heading announces a list of something other than steps, such as parts."""
-    label = parse_label(heading)
-    words = (label.rest if label else heading).casefold().replace("\u2019", "'")
-    words = re.sub(r"\(.*?\)|[^\w&' ]", " ", words)
-    return _FRONT_MATTER.fullmatch(" ".join(words.split())) is not None

@@ -1,47 +1,28 @@
 """Finding the steps among the headings, list items and paragraphs of a text."""
 
 import logging
-import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import replace
 from pathlib import Path
 
 from stepline.manual import Step
-from stepline.manuals.labels import names_front_matter, parse_label
+from stepline.manuals.blocks import LEAD_IN_LEVEL, PARTS_MARKER, Block, Kind, join_sentences
+from stepline.manuals.cautions import mark_cautions
+from stepline.manuals.labels import parse_label
+from stepline.manuals.left_out import name_left_out, summary
+from stepline.manuals.nesting import join_sub_steps
+from stepline.manuals.phrasing import SENTENCE_ENDS, is_instruction
+from stepline.manuals.run_on import split_run_on_steps
+from stepline.manuals.sections import without_other_sections
 
 _logger = logging.getLogger(__name__)
-
-# A line such as "Tools:" opens a section, below the six levels of Markdown's headings.
-LEAD_IN_LEVEL = 7
-
-
-class Kind(Enum):
-    """What a block of text is."""
-
-    HEADING = auto()
-    NUMBERED = auto()
-    BULLET = auto()
-    PARAGRAPH = auto()
-
-
-_ITEMS = (Kind.NUMBERED, Kind.BULLET)
-
-
-@dataclass
-class Block:
-    """A heading with its level, a list item with its number but no marker, or a paragraph."""
-
-    kind: Kind
-    text: str = ""
-    pictures: list[Path] = field(default_factory=list)
-    level: int = 0
-    number: int = 0
 
 
 def steps_from_blocks(blocks: Sequence[Block], source: Path) -> list[Step]:
     """The most explicit kind of list is the steps, unless another has most of the pictures."""
-    blocks = _without_front_matter(blocks)
+    document = join_sub_steps(mark_cautions(split_run_on_steps(_with_title(blocks))))
+    blocks = without_other_sections(document)
     readings = [_grouped(blocks, starts) for starts in _possible_starts(blocks) if starts]
     if not readings:
         return []
@@ -51,10 +32,8 @@ def steps_from_blocks(blocks: Sequence[Block], source: Path) -> list[Step]:
         groups for groups, count in zip(readings, pictured, strict=True) if count >= enough
     )
 
-    used = {id(block) for group in groups for block in group}
-    unused = [block for block in blocks if block.kind in _ITEMS and id(block) not in used]
-    if unused:
-        _logger.warning("%s: not taken as steps: the list with %.40r", source, unused[0].text)
+    if names := name_left_out(document, {block for group in groups for block in group}):
+        _logger.warning("%s: %s", source, summary(names))
     if len(groups) == 1:
         _logger.warning("%s: found only one step; start each step on a new line", source)
     contents = [content for content in map(_text_and_picture, groups) if any(content)]
@@ -64,22 +43,36 @@ def steps_from_blocks(blocks: Sequence[Block], source: Path) -> list[Step]:
     ]
 
 
+def _with_title(blocks: Sequence[Block]) -> Sequence[Block]:
+    """Among plain sentences, a first line that is none is the title."""
+    if len(blocks) < 3 or any(block.is_item or block.says_step for block in blocks):
+        return blocks
+    first, *rest = blocks
+    if first.kind is not Kind.PARAGRAPH or first.pictures or first.text.endswith(SENTENCE_ENDS):
+        return blocks
+    lines = [block.text for block in rest if block.kind is Kind.PARAGRAPH and block.text]
+    is_title = rest[0].after_blank or not is_instruction(first.text)
+    if is_title and len(lines) > 1 and all(line.endswith(SENTENCE_ENDS) for line in lines):
+        return [replace(first, kind=Kind.TITLE), *rest]
+    return blocks
+
+
 def _grouped(blocks: Sequence[Block], starts: list[int]) -> list[list[Block]]:
     """For each start, the blocks of its step: those after it, and pictures that head the steps."""
-    groups = []
+    groups: list[list[Block]] = []
+    kind_counts: Counter[Kind] = Counter()
+    taken_until = 0
     for start, end in zip(starts, [*starts[1:], None], strict=True):
-        first = blocks[start]
-        groups.append([first])
-        label = parse_label(first.text)
-        has_words = bool(label.rest if label else first.text)
-        for block in blocks[start + 1 : end]:
-            if 0 < block.level <= (first.level or LEAD_IN_LEVEL - 1):
-                break
-            # Words after the last item of a list close it, or open the next.
-            is_last = end is None or blocks[end].number == 1
-            if block.text and is_last and not first.level and has_words:
-                break
-            groups[-1].append(block)
+        is_last = end is None or blocks[end].number == 1
+        usual = {kind for kind, count in kind_counts.items() if count > len(groups) / 2}
+        body = _body(blocks[start], blocks[start + 1 : end], is_last, usual)
+        # A caution with no step above it is for the step below.
+        lead = start
+        while lead > taken_until and blocks[lead - 1].kind is Kind.CAUTION:
+            lead -= 1
+        groups.append([blocks[start], *body, *blocks[lead:start]])
+        kind_counts.update({block.kind for block in body if block.text})
+        taken_until = start + 1 + len(body)
     above = [blocks[start - 1] for start in starts if start and not blocks[start - 1].text]
     if len(above) == len(starts) and not any(block.pictures for block in groups[-1]):
         return [
@@ -88,47 +81,35 @@ def _grouped(blocks: Sequence[Block], starts: list[int]) -> list[list[Block]]:
     return groups
 
 
+def _body(first: Block, after: Sequence[Block], is_last: bool, usual: set[Kind]) -> list[Block]:
+    """The blocks of `after` that are part of the step. Most earlier steps have `usual` kinds."""
+    label = parse_label(first.text)
+    has_words = bool(label.rest if label else first.text)
+    body: list[Block] = []
+    for block in after:
+        if block.kind is Kind.HEADING and block.level <= (first.level or LEAD_IN_LEVEL - 1):
+            break
+        # Words after the last item of a list close it, or open the next.
+        if block.text and is_last and not first.level and has_words:
+            is_attached = block.is_item and not block.after_blank
+            is_second_paragraph = not block.is_item and any(
+                other.text and other.kind is block.kind for other in body
+            )
+            is_usual = block.kind in usual - {Kind.HEADING} and not is_second_paragraph
+            if not (block.kind is Kind.CAUTION or is_attached or is_usual):
+                break
+        body.append(block)
+    return body
+
+
 def _text_and_picture(group: list[Block]) -> tuple[str, Path | None]:
     first, *rest = group
     label = parse_label(first.text)
     is_labelled = label and (label.style == "word" or (first.level and label.style != "bare"))
     texts = [label.rest if label and is_labelled else first.text, *(block.text for block in rest)]
-    return join_sentences(texts), next((path for block in group for path in block.pictures), None)
-
-
-def join_sentences(texts: Sequence[str]) -> str:
-    """One line of text. A title or an item that ends in a word gets a full stop before the next."""
-    parts = [" ".join(text.split()) for text in texts if text.strip()]
-    closed = [f"{part}." if part[-1].isalnum() else part for part in parts[:-1]]
-    return unicodedata.normalize("NFC", " ".join(closed + parts[-1:]))
-
-
-def _without_front_matter(blocks: Sequence[Block]) -> Sequence[Block]:
-    kept, skipping, listed, last_number = [], False, None, 0
-    step_level = 0
-    for block in blocks:
-        if _says_step(block):
-            step_level = block.level
-        elif 0 < block.level <= step_level:
-            step_level = 0
-        # Under a step's own heading, "Tips" are part of the step.
-        if step_level or _says_step(block) or (last_number and block.number == last_number + 1):
-            skipping = False
-        elif block.kind is Kind.HEADING:
-            skipping, listed = names_front_matter(block.text), None
-        elif block.kind is not Kind.PARAGRAPH:
-            # Steps may follow a list of parts with no heading of their own.
-            skipping = skipping and listed in (None, block.kind)
-            listed = block.kind
-        if not skipping:
-            kept.append(block)
-            last_number = block.number or last_number
-    return kept if any(block.kind is not Kind.HEADING for block in kept) else blocks
-
-
-def _says_step(block: Block) -> bool:
-    label = parse_label(block.text)
-    return label is not None and label.style == "word"
+    # A warning sign is a poor picture of a step.
+    by_use = sorted(group, key=lambda block: block.kind is Kind.CAUTION)
+    return join_sentences(texts), next((path for block in by_use for path in block.pictures), None)
 
 
 def _possible_starts(blocks: Sequence[Block]) -> list[list[int]]:
@@ -137,7 +118,7 @@ def _possible_starts(blocks: Sequence[Block]) -> list[list[int]]:
     def of_kind(kind: Kind) -> list[int]:
         return [index for index, block in enumerate(blocks) if block.kind is kind and block.text]
 
-    worded = [index for index, block in enumerate(blocks) if _says_step(block)]
+    worded = [index for index, block in enumerate(blocks) if block.says_step]
     numbered = [index for index in of_kind(Kind.NUMBERED) if index not in worded]
     if numbered:
         # Beside numbered items, "Step 2 takes an hour" is a remark.
@@ -156,8 +137,9 @@ def _possible_starts(blocks: Sequence[Block]) -> list[list[int]]:
     ]
     if any(structured):
         return structured
+    paragraphs = of_kind(Kind.PARAGRAPH)
     return [
-        of_kind(Kind.PARAGRAPH),
+        [index for index in paragraphs if blocks[index].marker != PARTS_MARKER] or paragraphs,
         [index for index, block in enumerate(blocks) if block.pictures],
     ]
 

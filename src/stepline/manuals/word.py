@@ -6,7 +6,8 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import ceil, floor
 from pathlib import Path
 from typing import Any
@@ -20,16 +21,22 @@ from lxml.etree import LxmlError
 
 from stepline._files import file_digest, without_invisibles
 from stepline.errors import InputError
+from stepline.manuals.blocks import AUTOMATIC_MARKER, Block, Kind, join_sentences
+from stepline.manuals.headings import opens_caution
 from stepline.manuals.labels import parse_label
-from stepline.manuals.lists import Block, Kind, join_sentences
-from stepline.manuals.plain_text import blocks_from_lines
+from stepline.manuals.left_out import quoted, summary
+from stepline.manuals.plain_text import blocks_from_lines, counted_bare_numbers
 from stepline.manuals.scratch import scratch_picture
+from stepline.manuals.tables import Row, table_blocks
 from stepline.media.pictures import decode_picture, png_bytes
 
 _logger = logging.getLogger(__name__)
 
 _MAX_XML_BYTES, _MAX_UNPACKED_BYTES = 50_000_000, 1_000_000_000
 _MAX_STYLE_DEPTH = 20
+_LIST_LEVELS, _TWIPS_PER_CHARACTER = 9, 90
+# A deeper level of a list is nested, however little it is indented.
+_LEVEL_INDENT = 100
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OpcError, XmlchemyError, LxmlError, LookupError)
 # Word stores a shape twice, the second time for older programs.
 _NO_TWIN = "[not(ancestor::*[local-name()='Fallback'])]"
@@ -41,7 +48,7 @@ def word_blocks(path: Path) -> list[Block]:
     try:
         _require_small(path)
         with path.open("rb") as file:
-            return list(_Reader(docx.Document(file), path).blocks())
+            return _Reader(docx.Document(file), path).blocks()
     except InputError:
         raise
     except (*_DAMAGE, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
@@ -60,65 +67,97 @@ def _require_small(path: Path) -> None:
 class _Reader:
     def __init__(self, document: Any, path: Path) -> None:
         self._document, self._path, self._digest = document, path, file_digest(path)
-        self._counts: Counter[str] = Counter()
+        self._counts: Counter[tuple[int, int]] = Counter()
+        self._left_out: dict[str, str] = {}
         self._picture_count = 0
 
-    def blocks(self) -> Iterator[Block]:
-        item = None
-        for element in self._document.element.body.xpath(".//w:p | .//w:tr"):
-            if any(own.tag in (qn("w:p"), qn("w:tr")) for own in element.iterancestors()):
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        after_blank = False
+        for element in self._document.element.body.xpath(".//w:p | .//w:tbl"):
+            if any(parent.tag in (qn("w:p"), qn("w:tbl")) for parent in element.iterancestors()):
                 continue
-            if element.tag == qn("w:tr"):
-                item = None
-                yield self._row(element)
-                continue
-            text, pictures = _text(element), self._pictures(element)
-            style = _styles(Paragraph(element, self._document))[0].name or ""
-            if _NOT_CONTENT_STYLES.match(style):
-                text = ""
-            kind, depth, number = self._list_place(element)
-            if heading := re.fullmatch(r"heading ([1-6])|title", style, re.I):
-                text, item = f"{number}. {text}" if number else text, None
-                yield Block(Kind.HEADING, text, pictures, level=int(heading[1] or 1))
-            elif kind and item and (depth or (kind, item.kind) == (Kind.BULLET, Kind.NUMBERED)):
-                item.text = join_sentences([item.text, text])
-                item.pictures += pictures
-            elif kind:
-                yield (item := Block(kind, text, pictures, number=number))
-            elif text or pictures:
-                # Numbers and bullets may also have been typed.
-                *earlier, last = blocks_from_lines(text.split("\n")) or [Block(Kind.PARAGRAPH)]
-                last.pictures, item = pictures, None if text else item
-                yield from (*earlier, last)
+            if element.tag == qn("w:tbl"):
+                rows = element.xpath("./w:tr | ./w:sdt/w:sdtContent/w:tr")
+                found = table_blocks([self._row(row) for row in rows]) if rows else []
+            else:
+                found = self._paragraph_blocks(element)
+            for block in found[:1]:
+                block.after_blank = after_blank
+            blocks += [*found, *self._text_box_cautions(element)]
+            after_blank = not found
+        if self._left_out:
+            _logger.warning("%s: %s", self._path, summary(list(self._left_out.values())))
+        return _with_bare_numbers_read(blocks)
 
-    def _row(self, row: Any) -> Block:
-        """One that starts with a number, typed or automatic, is a numbered item."""
+    def _paragraph_blocks(self, element: Any) -> list[Block]:
+        text, pictures = _text(element), self._pictures(element)
+        style = _styles(Paragraph(element, self._document))[0].name or ""
+        if text and _NOT_CONTENT_STYLES.match(style):
+            self._note_left_out("captions and tables of contents", text)
+            text = ""
+        item = self._list_item(element)
+        if heading := re.fullmatch(r"heading ([1-6])|title", style, re.I):
+            text = f"{item.number}. {text}" if item and item.number else text
+            return [Block(Kind.HEADING, text, pictures, level=int(heading[1] or 1))]
+        if item:
+            return [replace(item, text=text.strip(), pictures=pictures)]
+        if not (text or pictures):
+            return []
+        # Numbers and bullets may also have been typed.
+        blocks = blocks_from_lines(text.split("\n")) or [Block(Kind.PARAGRAPH)]
+        blocks[-1].pictures = pictures
+        indent = _indent(self._formats(element))
+        return [replace(block, indent=block.indent + indent) for block in blocks]
+
+    def _text_box_cautions(self, element: Any) -> Iterator[Block]:
+        """Other text boxes hold labels of drawings, and their order means little."""
+        for box in element.xpath(f".//w:txbxContent{_NO_TWIN}"):
+            lines = [
+                "".join(part.text or "" for part in paragraph.iter(qn("w:t")))
+                for paragraph in box.iter(qn("w:p"))
+            ]
+            if lines and opens_caution(lines[0]):
+                yield Block(Kind.CAUTION, join_sentences(lines))
+            elif text := join_sentences(lines):
+                self._note_left_out("text boxes", text)
+
+    def _note_left_out(self, what: str, text: str) -> None:
+        self._left_out.setdefault(what, f"{what} (first {quoted(text)})")
+
+    def _row(self, row: Any) -> Row:
         paragraphs = row.xpath(f".//w:p{_NO_TWIN}")
-        texts = [text for own in paragraphs if (text := _text(own))]
-        number = self._list_place(paragraphs[0])[2] if paragraphs else 0
-        if not number and texts and (label := parse_label(texts[0])):
-            number, texts[0] = label.value, label.rest
-        kind = Kind.NUMBERED if number else Kind.PARAGRAPH
-        return Block(kind, join_sentences(texts), self._pictures(row), number=number)
+        item = self._list_item(paragraphs[0]) if paragraphs else None
+        texts = [text for paragraph in paragraphs if (text := _text(paragraph).strip())]
+        return Row(texts, self._pictures(row), item.number if item else 0)
 
-    def _list_place(self, element: Any) -> tuple[Kind | None, int, int]:
-        """The kind of list that a paragraph is in, its depth, and its number if it has one."""
-        owners = [element, *(own.element for own in _styles(Paragraph(element, self._document)))]
+    def _formats(self, element: Any) -> list[Any]:
+        """A paragraph and its styles. The first that has a setting decides."""
+        return [element, *(style.element for style in _styles(Paragraph(element, self._document)))]
+
+    def _list_item(self, element: Any) -> Block | None:
+        """An item with no text yet, if Word gives the paragraph a number or a bullet."""
+        formats = self._formats(element)
         name, depth = (
-            next((at for own in owners for at in own.xpath(f"w:pPr/w:numPr/w:{key}/@w:val")), "0")
+            int(next((at for f in formats for at in f.xpath(f"w:pPr/w:numPr/w:{key}/@w:val")), 0))
             for key in ("numId", "ilvl")
         )
-        if not int(name):
-            return None, 0, 0
+        if not name:
+            return None
         lists = self._document.part.numbering_part.element
-        kinds = lists.xpath(
-            f"w:abstractNum[@w:abstractNumId=../w:num[@w:numId={int(name)}]/w:abstractNumId/@w:val]"
-            f"/w:lvl[@w:ilvl={int(depth)}]/w:numFmt/@w:val"
+        level = (
+            f"w:abstractNum[@w:abstractNumId=../w:num[@w:numId={name}]/w:abstractNumId/@w:val]"
+            f"/w:lvl[@w:ilvl={depth}]"
         )
-        if kinds[:1] == ["bullet"]:
-            return Kind.BULLET, int(depth), 0
-        self._counts[f"{name}/{depth}"] += 1
-        return Kind.NUMBERED, int(depth), self._counts[f"{name}/{depth}"]
+        indent = _indent([element]) or _indent([lists], f"{level}/") or _indent(formats)
+        indent += depth * _LEVEL_INDENT
+        if lists.xpath(f"{level}/w:numFmt/@w:val")[:1] == ["bullet"]:
+            return Block(Kind.BULLET, indent=indent)
+        self._counts[name, depth] += 1
+        for deeper in range(depth + 1, _LIST_LEVELS):
+            del self._counts[name, deeper]
+        number, marker = self._counts[name, depth], f"{AUTOMATIC_MARKER} {name}/{depth}"
+        return Block(Kind.NUMBERED, number=number, marker=marker, indent=indent)
 
     def _pictures(self, element: Any) -> list[Path]:
         paths = []
@@ -151,6 +190,26 @@ class _Reader:
         return paths
 
 
+def _indent(formats: Sequence[Any], path: str = "") -> int:
+    """In characters, from the first of `formats` that sets one."""
+    query = f"{path}w:pPr/w:ind/@w:left | {path}w:pPr/w:ind/@w:start"
+    twips = next((value for element in formats for value in element.xpath(query)), "0")
+    return int(twips) // _TWIPS_PER_CHARACTER if twips.isdecimal() else 0
+
+
+def _with_bare_numbers_read(blocks: list[Block]) -> list[Block]:
+    """Typed numbers with no mark show only across paragraphs, by counting up."""
+    if any(block.kind is Kind.NUMBERED for block in blocks):
+        return blocks
+    lines = [block.text if block.kind is Kind.PARAGRAPH else "" for block in blocks]
+    for index in counted_bare_numbers(lines):
+        if label := parse_label(lines[index]):
+            blocks[index] = replace(
+                blocks[index], kind=Kind.NUMBERED, text=label.rest, number=label.value
+            )
+    return blocks
+
+
 def _styles(paragraph: Paragraph) -> list[Any]:
     """Its style, then those that it is based on."""
     styles: list[Any] = [paragraph.style]
@@ -163,4 +222,4 @@ def _text(paragraph: Any) -> str:
     runs = paragraph.xpath(
         ".//w:r[not(ancestor::w:moveFrom | ancestor::w:del | ancestor::w:txbxContent)]"
     )
-    return without_invisibles("".join(run.text for run in runs)).replace("\t", " ").strip()
+    return without_invisibles("".join(run.text for run in runs)).rstrip()

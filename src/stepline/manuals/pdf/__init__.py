@@ -17,7 +17,7 @@ __all__ = ["steps_from_pdf"]
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when any PDF would be cut differently.
-_VERSION = 2
+_VERSION = 3
 
 
 def steps_from_pdf(path: Path, ranges: Ranges, password: str | None, cache: Cache) -> list[Step]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from stepline._arrays import Mask
-from stepline.manuals.labels import is_admonition
+from stepline.manuals.headings import opens_caution
 from stepline.manuals.pdf.geometry import Box, box_of_slices
 from stepline.manuals.pdf.layout import content_ink, is_in_margin, partition, without_text
 from stepline.manuals.pdf.numbering import Mark
@@ -22,7 +22,7 @@ class PageBlocks:
         self.page = page
         ink = without_text(content_ink(page), page)
         framed = [mark.box for mark in marks]
-        framed += [line.box for line in page.lines if is_admonition(line.text)]
+        framed += [line.box for line in page.lines if opens_caution(line.text)]
         for part in _parts(ink):
             # A table's rules, or the frame of a step or a note, are no part of a figure.
             if any(map(part.holds_centre_of, framed)):

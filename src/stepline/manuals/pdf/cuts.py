@@ -28,11 +28,15 @@ class Cut:
 
 @dataclass
 class Cutting:
-    """The steps of a PDF, the height of their numbers, and what the user should check."""
+    """The steps of a PDF, the height of their numbers, and what the user should check.
+
+    `left_out` names the sections that are in no step.
+    """
 
     cuts: list[Cut] = field(default_factory=list)
     number_height_px: float = 0.0
     warnings: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
     _runs: list[list[str]] = field(default_factory=list)
 
     def add_run(self, cuts: list[Cut], first_page: int) -> None:

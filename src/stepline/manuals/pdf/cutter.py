@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from stepline._progress import progress_bar
 from stepline.errors import InputError
+from stepline.manuals.left_out import summary
+from stepline.manuals.pdf.blocks import PageBlocks
 from stepline.manuals.pdf.cuts import Cutting
 from stepline.manuals.pdf.layout import content_ink
 from stepline.manuals.pdf.ocr import read_lines
@@ -14,10 +16,13 @@ from stepline.manuals.pdf.pages import Page, open_pages
 from stepline.manuals.pdf.pictorial import cut_pictorial, cut_whole_pages
 from stepline.manuals.pdf.selection import Ranges
 from stepline.manuals.pdf.written import cut_written
+from stepline.media.ocr import READABLE_SCRIPTS
 from stepline.media.pictures import png_bytes
 
 # Digits of about 14 points on A4. Smaller ones belong to running text.
 _LARGE_NUMBER_PX = 19
+# In line heights: a few words, and more than a drawing's hatching gives.
+_MIN_UNREAD_LENGTH = 8
 _PROBED_SHEETS, _MAX_GUTTER_INK, _MIN_KEPT_SHARE = 8, 0.01, 0.85
 
 
@@ -38,6 +43,15 @@ def cut_pdf(path: Path, ranges: Ranges, password: str | None) -> tuple[list[PdfS
             halves = [half for page in pages for half in page.halves()]
             if _is_as_good(halved := _best_cutting(halves), cutting):
                 pages, cutting = halves, halved
+        unread = sorted({page.number_in_file for page in pages if page.unread})
+        if unread and not (cutting.cuts and _has_text_or_figures(pages)):
+            cause = f"the scan is in a script that cannot be read ({READABLE_SCRIPTS})"
+            raise InputError(path, f"{cause}; give its steps as text, or add a text layer to it")
+        if unread:
+            cutting.warnings.append(
+                f"left out print in a script that cannot be read, first on page {unread[0]} "
+                f"({READABLE_SCRIPTS})"
+            )
         if not cutting.cuts:
             raise InputError(
                 path, "found no numbered steps in the PDF; give them as a text list or as pictures"
@@ -51,7 +65,7 @@ def cut_pdf(path: Path, ranges: Ranges, password: str | None) -> tuple[list[PdfS
                 png = png_bytes(render(page).crop(cut.figure.box.clipped(page.box)))
             page = pages[cut.page - 1]
             steps.append(PdfStep(cut.text, page.number_in_file, page.fractions(cut.box), png))
-    return steps, cutting.warnings
+    return steps, cutting.warnings + [summary(cutting.left_out)] * bool(cutting.left_out)
 
 
 def _best_cutting(pages: Sequence[Page]) -> Cutting:
@@ -64,16 +78,35 @@ def _best_cutting(pages: Sequence[Page]) -> Cutting:
     # Gaps in the count may mean a scan whose small numbers only OCR can read.
     is_doubtful = pictorial.warnings and pictorial.number_height_px < 1.5 * _LARGE_NUMBER_PX
     if is_drawn and (written.cuts or not is_doubtful):
+        # Large print has large numbers too, and must not pass for drawings unnoticed.
+        if pictorial.cuts and _is_scan_in_other_script(pages[pictorial.cuts[0].page - 1]):
+            _read_scans([page for page in pages if not page.lines])
         return pictorial
     if not written.cuts and (scans := [page for page in pages if not page.lines]):
-        with progress_bar("Reading the scanned pages", len(scans)) as report:
-            for done, page in enumerate(scans, 1):
-                page.lines = read_lines(page.render())
-                report(done)
+        _read_scans(scans)
         written = cut_written(pages)
     if written.cuts and not (is_drawn and len(pictorial.cuts) >= len(written.cuts)):
         return written
     return pictorial if pictorial.cuts else cut_whole_pages(pages)
+
+
+def _read_scans(scans: Sequence[Page]) -> None:
+    with progress_bar("Reading the scanned pages", len(scans)) as report:
+        for done, page in enumerate(scans, 1):
+            page.lines, page.unread = read_lines(page.render())
+            report(done)
+
+
+def _is_scan_in_other_script(page: Page) -> bool:
+    unread = [] if page.lines else read_lines(page.render()).unread
+    return sum(box.width / max(box.height, 1) for box in unread) > _MIN_UNREAD_LENGTH
+
+
+def _has_text_or_figures(pages: Sequence[Page]) -> bool:
+    """Otherwise the steps would be pictures of print, which match nothing in a video."""
+    read_width = sum(line.box.width for page in pages for line in page.lines)
+    unread_width = sum(box.width for page in pages for box in page.unread)
+    return read_width > unread_width / 4 or any(PageBlocks(page, []).figures for page in pages)
 
 
 def _is_illustrated(cutting: Cutting) -> bool:

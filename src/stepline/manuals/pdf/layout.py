@@ -48,8 +48,8 @@ def content_ink(page: Page) -> Mask:
 def without_text(ink: Mask, page: Page) -> Mask:
     """[H, W] the ink that belongs to no line of text."""
     ink = ink.copy()
-    for line in page.lines:
-        ink[line.box.grown(3).slices] = False
+    for box in [*(line.box for line in page.lines), *page.unread]:
+        ink[box.grown(3).slices] = False
     return ink
 
 

@@ -44,6 +44,7 @@ class Page:
         number: Among the pages that are read, from 1.
         number_in_file: The same among all pages.
         half: 0 or 1 if it is the left or right half of a sheet with two pages.
+        unread: Where OCR found print in a script that it cannot read.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Page:
     ) -> None:
         self.number, self.number_in_file = number, number_in_file
         self._document, self.half = document, half
+        self.unread: list[Box] = []
         width, height = (max(own, 1) for own in document.get_page_size(number_in_file - 1))
         width /= 1 if half is None else 2
         self._scale = min(

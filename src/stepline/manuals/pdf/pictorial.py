@@ -57,9 +57,14 @@ def cut_whole_pages(pages: Sequence[Page]) -> Cutting:
     cutting = Cutting(warnings=["found no step numbers, so each page with a picture is one step"])
     for page in pages:
         ink = content_ink(page)
-        if (content := ink_bounds(ink, page.box)) and (cut := _cut(page, ink, content)).figure:
-            cutting.cuts.append(cut)
+        if (content := ink_bounds(ink, page.box)) and _has_drawing(page, ink, content):
+            cutting.cuts.append(_cut(page, ink, content))
     return cutting if len(cutting.cuts) > 1 else Cutting()
+
+
+def _has_drawing(page: Page, ink: Mask, region: Box) -> bool:
+    drawing = ink_bounds(without_text(ink, page), region)
+    return bool(drawing and max(drawing.width, drawing.height) > _MIN_DRAWING * min(ink.shape))
 
 
 def _is_page_number(mark: Mark, page: Page) -> bool:
@@ -110,7 +115,5 @@ def _cut(page: Page, ink: Mask, content: Box) -> Cut:
         line for line in page.lines if content.holds_centre_of(line.box) and _WORD.search(line.text)
     )
     label = parse_label(text)
-    drawing = ink_bounds(without_text(ink, page), content)
-    has_drawing = drawing and max(drawing.width, drawing.height) > _MIN_DRAWING * min(ink.shape)
-    figure = Figure(page.number, box) if has_drawing or not text else None
+    figure = Figure(page.number, box) if _has_drawing(page, ink, content) or not text else None
     return Cut(page.number, box, label.rest if label else text, figure)

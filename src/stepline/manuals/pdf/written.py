@@ -1,24 +1,29 @@
 """Cutting a manual of numbered paragraphs and their figures."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from statistics import median
 
-from stepline.manuals.labels import is_admonition, names_front_matter, parse_label
-from stepline.manuals.lists import join_sentences
+from stepline.manuals.blocks import join_sentences
+from stepline.manuals.headings import opens_caution, topic_of
+from stepline.manuals.labels import parse_label
 from stepline.manuals.pdf.blocks import PageBlocks
 from stepline.manuals.pdf.cuts import Cut, Cutting, Figure, running_text
 from stepline.manuals.pdf.geometry import Box, union
-from stepline.manuals.pdf.layout import is_in_margin
-from stepline.manuals.pdf.numbering import Mark, counting_runs, missing_numbers
+from stepline.manuals.pdf.lists import (
+    HEADING_SIZE,
+    WORD,
+    NumberedList,
+    numbered_lists,
+    section_name,
+)
+from stepline.manuals.pdf.numbering import Mark, missing_numbers
 from stepline.manuals.pdf.pages import Line, Page
+from stepline.manuals.pdf.run_on import run_on_cuttings
 
-# Type this much taller than the body's is a heading.
-_HEADING_SIZE = 1.18
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_CONTENTS_ENTRY = re.compile(r"(\. ?){4,}\s*\d+$")
+_MAX_CAUTION_LINES = 5
 _CAPTION = re.compile(r"(fig(ure|ura)?|abb(ildung)?|photo|image|picture|bild)\.? ?\d", re.I)
 
 
@@ -26,11 +31,11 @@ def cut_written(pages: Sequence[Page]) -> Cutting:
     """Find the numbered list that is the steps, and give each item its text and its figure."""
     body_height = _body_height(pages)
     styles = [
-        _cut_runs(pages, runs, body_height)
-        for marks in _marks_by_style(pages)
-        if (runs := [run for run in counting_runs(marks) if _may_be_steps(run, pages, body_height)])
+        _cut_lists(pages, lists, body_height)
+        for lists in numbered_lists(pages, body_height)
+        if any(found.is_steps for found in lists)
     ]
-    return max(styles, key=_likeness_to_steps, default=Cutting())
+    return max([*styles, *run_on_cuttings(pages)], key=_likeness_to_steps, default=Cutting())
 
 
 def _body_height(pages: Sequence[Page]) -> int:
@@ -41,57 +46,34 @@ def _body_height(pages: Sequence[Page]) -> int:
     return letters.most_common(1)[0][0] if letters else 0
 
 
-def _marks_by_style(pages: Sequence[Page]) -> list[list[Mark]]:
-    """The lines that start with a number, grouped by how it is written and by type size."""
-    by_label: dict[str, list[Mark]] = defaultdict(list)
-    for page in pages:
-        for line in page.lines:
-            label = parse_label(line.text)
-            if label is None or _CONTENTS_ENTRY.search(line.text):
-                continue
-            has_words = _WORD.search(label.rest) and not is_in_margin(line.box, page)
-            if label.style == "word" or has_words:
-                # Only the number's own place, so that a long line does not span two columns.
-                box = line.box._replace(right=line.box.left + line.box.height)
-                by_label[label.style].append(Mark(label.value, page.number, box))
-    groups: list[list[Mark]] = []
-    for marks in by_label.values():
-        previous_height = 0
-        for mark in sorted(marks, key=lambda mark: mark.box.height):
-            if mark.box.height > 1.12 * previous_height:
-                groups.append([])
-            groups[-1].append(mark)
-            previous_height = mark.box.height
-    return groups
-
-
-def _may_be_steps(run: list[Mark], pages: Sequence[Page], body_height: int) -> bool:
-    """Whether a run is a list, and stands under no heading such as "Warnings" or "Parts"."""
-    first = run[0]
-    above = [
-        line
-        for line in pages[first.page - 1].lines
-        if line.box.top < first.box.top
-        and line.box.left < first.box.right + 15 * body_height
-        and first.box.left < line.box.right + 15 * body_height
-    ]
-    for line in reversed(above):
-        if names_front_matter(line.text) and line.box.height >= 0.9 * first.box.height:
-            return False
-        if line.box.height > _HEADING_SIZE * body_height or parse_label(line.text):
-            break
-    return len(run) > 1
-
-
 def _likeness_to_steps(cutting: Cutting) -> float:
     # Chapters are numbered too, but are few; a legend's entries have few words and no figures.
     return sum(min(len(cut.text) / 40, 1) + 2 * bool(cut.figure) for cut in cutting.cuts)
 
 
+def _cut_lists(pages: Sequence[Page], lists: list[NumberedList], body_height: int) -> Cutting:
+    steps = [found for found in lists if found.is_steps]
+    cutting = _cut_runs(pages, [found.marks for found in steps], body_height)
+    skipped = [
+        section_name(found.lead_in[0], pages[found.marks[0].page - 1])
+        for found in lists
+        if not found.is_steps
+    ]
+    cutting.left_out = list(dict.fromkeys([*skipped, *cutting.left_out]))
+    # A caution with no step above it is for the step below.
+    lead_in = steps[0].lead_in
+    if 0 < len(lead_in) <= _MAX_CAUTION_LINES and opens_caution(lead_in[0].text):
+        for cut in cutting.cuts[:1]:
+            cut.text = join_sentences([cut.text, running_text(lead_in)])
+    return cutting
+
+
 def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -> Cutting:
     marks = [mark for run in runs for mark in run]
-    cuts = _cut_marks(pages, marks, body_height)
+    drafts = _draft_steps(pages, marks, body_height)
+    cuts = {mark: draft.finish() for mark, draft in drafts.items()}
     cutting = Cutting(number_height_px=median(mark.box.height for mark in marks))
+    cutting.left_out = [draft.next_section for draft in drafts.values() if draft.next_section]
     is_illustrated = sum(bool(cut.figure) for cut in cuts.values()) > len(cuts) / 4
     has_sentences = any(map(_is_sentence, cuts.values()))
     for run in runs:
@@ -111,7 +93,9 @@ def _is_sentence(cut: Cut) -> bool:
     return len(cut.text) > 25 or cut.text.endswith((".", "!", "\u3002"))
 
 
-def _cut_marks(pages: Sequence[Page], marks: list[Mark], body_height: int) -> dict[Mark, Cut]:
+def _draft_steps(
+    pages: Sequence[Page], marks: list[Mark], body_height: int
+) -> dict[Mark, "_Draft"]:
     by_page = {number: list(group) for number, group in groupby(marks, lambda mark: mark.page)}
     layouts = {
         number: PageBlocks(pages[number - 1], by_page.get(number, []))
@@ -133,7 +117,7 @@ def _cut_marks(pages: Sequence[Page], marks: list[Mark], body_height: int) -> di
                 draft.take(layout, above)
             draft = drafts[mark] = _Draft(mark, body_height)
             draft.take(layout, own)
-    return {mark: draft.finish() for mark, draft in drafts.items()}
+    return drafts
 
 
 def _figures_stand_above(by_page: dict[int, list[Mark]], layouts: dict[int, PageBlocks]) -> bool:
@@ -161,11 +145,12 @@ class _Draft:
 
     def __init__(self, mark: Mark, body_height: int) -> None:
         self._mark = mark
-        self._heading_height = _HEADING_SIZE * body_height
+        self._heading_height = HEADING_SIZE * body_height
         self._lines: list[Line] = []
         self._boxes = [mark.box]
         self._figure: Figure | None = None
         self._ended = False
+        self.next_section: str | None = None
 
     @property
     def is_unfinished(self) -> bool:
@@ -179,12 +164,16 @@ class _Draft:
         lines: list[Line] = []
         inside = [line for line in layout.lines if region.holds_centre_of(line.box)]
         prose = [line for line in inside if self._is_prose(line, figures)]
-        for line in _column_by_column(prose, region.left if self._lines else self._mark.box.right):
+        ordered = _column_by_column(prose, region.left if self._lines else self._mark.box.right)
+        for line in ordered:
             if self._starts_section(line, self._lines + lines):
                 figures = [
                     box for box in figures if box.top < line.box.top or box.right < line.box.left
                 ]
                 self._ended = True
+                # A heading with nothing below it is that of the next steps.
+                if line is not ordered[-1]:
+                    self.next_section = section_name(line, layout.page)
                 break
             lines.append(line)
         self._lines += lines
@@ -206,14 +195,14 @@ class _Draft:
             return True
         # Short lines inside a drawing name its parts.
         is_inside = any(box.holds_centre_of(line.box) for box in figures) and len(line.text) < 25
-        has_words = _WORD.search(line.text) or line.text.endswith(".")
+        has_words = WORD.search(line.text) or line.text.endswith(".")
         return bool(has_words) and not is_inside and not _CAPTION.match(line.text)
 
     def _starts_section(self, line: Line, earlier: list[Line]) -> bool:
-        if not earlier or is_admonition(line.text):
+        if not earlier or opens_caution(line.text):
             return False
         is_title_going_on = earlier[-1].box.height > self._heading_height and (
             0 <= line.box.top - earlier[-1].box.top < 1.6 * line.box.height
         )
         is_large = line.box.height > self._heading_height and not is_title_going_on
-        return is_large or (line.text[0].isupper() and names_front_matter(line.text))
+        return is_large or (line.text[0].isupper() and topic_of(line.text) is not None)
