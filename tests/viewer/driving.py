@@ -34,7 +34,9 @@ def refused(page, *keys, because):
 
 
 def point(page, seconds, selector, duration=11):
-    box = page.locator(selector).bounding_box()
+    # An element has no box if it is drawn anew while it is being measured.
+    while not (box := page.locator(selector).bounding_box()):
+        expect(page.locator(selector)).to_be_visible()
     return box["x"] + box["width"] * seconds / duration, box["y"] + box["height"] / 2
 
 
@@ -71,10 +73,10 @@ def come_back(page):
 
 
 @contextmanager
-def slow_server(page):
-    """No edit reaches the server until the block ends."""
+def slow_server(page, pattern=TIMELINE_API):
+    """No such request reaches the server until the block ends."""
     held, is_slow = [], True
-    page.route(TIMELINE_API, lambda route: held.append(route) if is_slow else route.continue_())
+    page.route(pattern, lambda route: held.append(route) if is_slow else route.continue_())
     yield
     is_slow = False
     for route in held:

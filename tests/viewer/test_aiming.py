@@ -14,6 +14,7 @@ from tests.viewer.driving import (
     seek,
     slow_server,
     type_over,
+    until,
 )
 
 pytestmark = pytest.mark.browser
@@ -109,6 +110,16 @@ def test_the_playhead_edits_the_chosen_step_while_the_page_follows_playback(edit
     steps = saved(page, aligned, "p").steps
     assert (steps[3].pinned_at >= 7.9, steps[4].edited) == (True, [])
     expect(page.locator("#step-title")).to_contain_text("Step 4")
+
+
+def test_a_video_that_loads_late_leaves_the_playhead_where_it_is(editor, aligned):
+    page = editor(aligned)
+    with slow_server(page, "**/videos/own*"):
+        page.reload()
+        choose(page, 2)
+        press(page, "ArrowRight")
+    until(page, "document.querySelector('#peek video').src")
+    assert intervals(saved(page, aligned, "o"))[1] == [(2.3, 3.301)]
 
 
 def test_the_mismatch_banner_goes_when_a_step_is_set_by_hand(editor, aligned):

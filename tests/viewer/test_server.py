@@ -83,6 +83,7 @@ def test_other_hosts_and_origins_are_refused(server, aligned):
         assert ask(server, "/api/timeline", edit, **headers)[0] == 403
     assert aligned.read_bytes() == before
     assert ask(server, "/", Sec_Fetch_Site="cross-site")[0] == 200
+    assert ask(server, "")[0] == 307
     assert ask(server, "/api/timeline", edit)[0] == 200
     assert ask(server, "/api/timeline", edit)[0] == 409
 
@@ -148,3 +149,12 @@ def test_a_wrong_edit_changes_nothing(server, aligned):
     ]:
         assert ask(server, "/api/timeline", change(server, **edit))[0] == 400
     assert aligned.read_bytes() == before
+
+
+def test_judging_every_step_absent_overrules_the_mismatch_warning(server, aligned):
+    Timeline.load(aligned).model_copy(update={"mismatch": True}).save(aligned)
+    warnings = []
+    for number in range(1, 6):
+        ask(server, "/api/timeline", change(server, do="spans", step=number, spans=[]))
+        warnings.append(Timeline.load(aligned).mismatch)
+    assert warnings == [True, True, True, True, False]

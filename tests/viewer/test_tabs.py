@@ -9,6 +9,7 @@ from tests.viewer.driving import (
     VIDEO,
     choose,
     come_back,
+    point,
     press,
     refused,
     saved,
@@ -63,9 +64,15 @@ def test_a_name_follows_its_step_when_another_tab_drops_one(tabs, aligned):
     expect(second.locator("#box-step")).to_contain_text("Mine")
     second.get_by_text("Drop this step").click()
     saved(second, aligned)
-    refused(first, "Enter", because="no longer")
+    come_back(first)
+    expect(first.locator("#all-steps .item")).to_have_count(3)
+    # These letters are shortcuts too, and the button would mean the next step by now.
+    first.keyboard.type(" ca")
+    first.mouse.click(*point(first, 5.5, "[data-action=absent]"))
+    refused(first, because="no longer")
+    assert not any(step.edited for step in Timeline.load(aligned).steps)
     assert names(aligned) == ["3", "4", "5"]
-    expect(first.locator("#unsaved q")).to_have_text(["Orphan"])
+    expect(first.locator("#unsaved q")).to_have_text(["Orphan ca"])
 
 
 def test_undo_never_removes_another_tabs_edit(tabs, aligned):

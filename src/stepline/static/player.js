@@ -55,7 +55,8 @@ export class Player extends EventTarget {
     video.addEventListener("error", () => this.#fallBack());
     video.addEventListener("loadedmetadata", () => {
       if (!video.videoWidth) return this.#fallBack();
-      this.seek(this.seconds);
+      // Its `seconds` have been nudged already.
+      this.seek(this.seconds - NUDGE_SECONDS);
       this.dispatchEvent(new Event("source"));
     });
     $("#speed").addEventListener("change", ({ target }) => {

@@ -24,8 +24,8 @@ export function showSaveState(session, drafts) {
     return element(
       "li",
       "row",
-      element("span", "", `The ${FIELD_NAMES[draft.field]} of ${whose} is not saved: `, quote(draft.typed)),
-      step && replaces && element("span", "", "It is now called ", quote(step.text ?? "")),
+      element("span", "", `The ${FIELD_NAMES[draft.field]} of ${whose} is not saved: `, quote(draft.typed), "."),
+      step && replaces && element("span", "", "It is now called ", quote(step.text ?? ""), "."),
       drafts.holderOf(draft) && choice(replaces ? "Replace" : "Save", () => drafts.save(draft, { replaces })),
       choice("Discard", () => drafts.discard(draft)),
     );

@@ -87,7 +87,10 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
     const { step } = selection;
     const typedIn = places.get(document.activeElement);
     // If the cursor left a field whose step or span has gone, the next letters would be shortcuts.
-    if (typedIn && !drafts.holderOf(typedIn)) return;
+    // So the panel stays as it is, but without its buttons, which would edit another step.
+    const isOutdated = Boolean(typedIn) && !drafts.holderOf(typedIn);
+    $("#step .row").inert = isOutdated;
+    if (isOutdated) return;
     if (typedIn && typedIn.key !== step.key) document.activeElement.blur();
     const isYours = step.edited.includes("times");
     $("#step-title").replaceChildren(`Step ${step.number}`, element("small", "", ` of ${session.timeline.steps.length}`));
