@@ -14,7 +14,7 @@ from stepline.media.scan import scan_video
 from stepline.media.transcoding import PREVIEWS, transcode
 from stepline.media.video import VideoReader, check_video
 from tests.making import SKIMMING
-from tests.recordings import joined, number_of, played_frames, record
+from tests.recordings import beep_times, joined, number_of, played_frames, record
 
 PARTS = [range(50), range(50, 90), range(90, 150)]
 # Real frames fill a pack of a program stream. Smaller ones would share a timestamp.
@@ -91,3 +91,4 @@ def test_the_viewers_copy_is_on_that_clock(tmp_path):
     times, numbers = zip(*played_frames(tmp_path / "b.mp4"), strict=True)
     assert numbers == tuple(range(150))
     assert times == pytest.approx(np.arange(150) / 10, abs=0.03)
+    assert beep_times(tmp_path / "b.mp4") == pytest.approx([1, 6, 10], abs=0.05)

@@ -150,11 +150,18 @@ def track_packets(
     if start_seconds > 0 and not (may_be_joined(media) and joined_seconds(video)):
         with suppress(av.FFmpegError):
             media.seek(round(first * av.time_base))
-    for packet in ContinuousClock(media).packets():
-        if packet.stream.index == track.index and (
-            packet.pts is None or (packet.pts + (packet.duration or 0)) * packet.time_base >= first
-        ):
-            yield packet
+    clock, reached = ContinuousClock(media), -math.inf
+    for packet in clock.packets():
+        if packet.stream.index != track.index:
+            continue
+        if packet.pts is not None:
+            length = packet.duration or 0
+            # An encoder pads each recording's sound at both ends, which would delay all the rest.
+            is_overlap = bool(clock.join_seconds) and packet.pts + length / 2 < reached
+            if is_overlap or (packet.pts + length) * packet.time_base < first:
+                continue
+            reached = packet.pts + length
+        yield packet
 
 
 def joined_seconds(video: Path) -> float | None:

@@ -70,7 +70,8 @@ class ScannedVideo:
 
     def contents_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
         """`pictures_at` without black bars, as encoders see them."""
-        return (without_bars(own, self.bars) for own in self.pictures_at(times, max_side_px))
+        pictures = self.pictures_at(times, max_side_px)
+        return (without_bars(picture, self.bars) for picture in pictures)
 
 
 def scan_video(path: Path, cache: Cache, effort: Effort = EFFORTS["balanced"]) -> ScannedVideo:

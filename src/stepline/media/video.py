@@ -275,7 +275,7 @@ class VideoReader:
 
     def _decode(self, only: Container[float] | None) -> Iterator[av.VideoFrame]:
         context, latest = self._stream.codec_context, 0.0
-        key_seconds, has_open_groups, is_running = 0.0, False, False
+        key_seconds, has_open_groups, is_running, is_after_hidden = 0.0, False, False, False
         for packet, seconds in self._timed_packets:
             key_seconds = seconds if packet.is_keyframe else key_seconds
             has_open_groups |= seconds < key_seconds
@@ -286,9 +286,9 @@ class VideoReader:
                     is_running = False
                 continue
             # After a cut in an edit list, the decoder would take open groups for old ones.
-            if packet.is_keyframe and seconds < latest and is_running:
+            if is_after_hidden and packet.is_keyframe and seconds < latest:
                 yield from self._drained()
-            is_running = True
+            is_running, is_after_hidden = True, packet.is_discard
             latest = seconds
             is_passed = False
             if self._wanted_seconds and packet.pts is not None and packet.duration:
@@ -302,7 +302,11 @@ class VideoReader:
 
     def _drained(self) -> list[av.VideoFrame]:
         """The frames that the decoder holds back. It starts afresh after that."""
-        frames = self._stream.decode(None)
+        try:
+            frames = self._stream.decode(None)
+        except av.FFmpegError:
+            frames = []
+            self.damaged_seconds.append(self._read_seconds)
         self._stream.codec_context.flush_buffers()
         return frames
 
