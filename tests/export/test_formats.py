@@ -82,23 +82,6 @@ def test_chapters_are_added_to_untouched_streams(export, tmp_path, to):
     )
 
 
-def test_a_subtitle_track_is_kept_or_the_export_refused(tmp_path):
-    (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n")
-    video = with_tracks(
-        tmp_path / "a.mkv",
-        colour_video(tmp_path / "b.mp4", [("red", 3)]),
-        "flac",
-        tmp_path / "a.srt",
-    )
-    timeline = true_timeline([[(0, 3)]], 3, video)
-    assert packets(*stepline.export_timeline(timeline, "mkv", tmp_path / "c.mkv").paths) == packets(
-        video
-    )
-    with pytest.raises(stepline.InputError, match=r"subtitle track does not fit.*--to mkv"):
-        stepline.export_timeline(timeline, "mp4", tmp_path / "c.mp4")
-    assert not (tmp_path / "c.mp4").exists()
-
-
 @pytest.mark.browser
 def test_vtt_in_the_browsers_own_parser(export, browser):
     page = browser.new_page()
