@@ -70,3 +70,8 @@ def test_the_ways_of_writing_a_caution(read, caution):
         "Open it. Warning: It is sharp.",
         "Shut it. Warning: It is sharp.",
     ]
+
+
+def test_a_safety_section_that_the_steps_count_on_from_is_steps(read):
+    text = "## Safety\n\n1. Cut the power.\n2. Shut the valve.\n\n## Repair\n\n3. Lift the lid.\n"
+    assert read(text) == ["Cut the power.", "Shut the valve.", "Lift the lid."]

@@ -54,7 +54,7 @@ def _other_sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
         if heading in inner_chapters and topic not in _THINGS and not any(b.number for b in body):
             topic = None
         kept = [heading, *body]
-        if topic:
+        if topic and not _is_counted_with_steps(body, blocks[end:], topic):
             following = blocks[end] if end < len(blocks) else None
             count = _covered_count(heading, topic, body, following, last_number, has_steps)
             if count or not body:
@@ -62,6 +62,14 @@ def _other_sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
                 kept = kept[count + 1 :]
         last_number = next((block.number for block in reversed(kept) if block.number), last_number)
         has_steps = has_steps or any(b.is_item for b in kept) or sum(map(_is_content, kept)) > 1
+
+
+def _is_counted_with_steps(body: Sequence[Block], later: Sequence[Block], topic: Topic) -> bool:
+    """Whether it holds numbered instructions, from which the next section counts on."""
+    items = [block for block in body if block.kind is Kind.NUMBERED]
+    following = next((block for block in later if block.kind is Kind.NUMBERED), None)
+    counts_on = bool(items and following and following.number == items[-1].number + 1)
+    return counts_on and _are_instructions(items, topic)
 
 
 def _inner_chapters(blocks: Sequence[Block]) -> set[Block]:
