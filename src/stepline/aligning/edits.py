@@ -98,6 +98,7 @@ class Carried(NamedTuple):
             kept: dict[str, object] = {"origins": origins}
             if earlier and (edited := earlier.edited):
                 names = ["still"] * ("still" in edited) + ["pinned_at"] * ("times" in edited)
+                names += ["further_boxes"] * ("picture" in edited)
                 if "times" in edited and not were_pinned:
                     names += ["spans", "status", "cues", "still"]
                 kept |= {"edited": edited} | {name: getattr(earlier, name) for name in names}

@@ -75,7 +75,7 @@ def video_seconds(
     def read(video: AnnotatedVideo) -> float:
         with VideoReader(_video_file(video, folder)) as reader:
             reader.require_frames()
-            return reader.header_duration_seconds or video.duration_seconds
+            return reader.duration_seconds or video.duration_seconds
 
     return _each("Opening videos", videos, read)
 

@@ -18,7 +18,7 @@ from stepline.media.prefetching import decoded_ahead
 from stepline.media.scan import ScannedVideo
 
 # Part of the cache keys: raise it when frames or pictures are prepared differently.
-_VERSION = 1
+_VERSION = 2
 _MAX_SIDE_PX = 768
 _BATCH = 8
 # About 300 MB.

@@ -1,6 +1,8 @@
 """Keeping a result's report, and the summary that it is part of, in step with its timeline."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,29 +24,38 @@ def timeline_lock(file: Path) -> FileLock:
     return FileLock(file.with_name(f".{file.name}.lock"))
 
 
-def refresh_pages(file: Path, take_frames: bool = True) -> None:
+def refresh_pages(file: Path) -> None:
     """Write again the pages that show the timeline in `file`, if it has any.
 
-    Without `take_frames` no video is decoded, so a step whose still has moved shows none for now.
-    The timeline is saved already, so a page that cannot be written costs only a warning.
+    No video is decoded, so a step whose still has moved shows none until `add_missing_stills`.
     """
+    if file.name == TIMELINE_FILE_NAME:
+        with _warning_of_failure(file):
+            _refresh_report(file, {})
+        with _warning_of_failure(file):
+            refresh_summary(file.parent)
+
+
+def add_missing_stills(file: Path, cache: Cache) -> None:
+    """Take the frames that the report of the timeline in `file` lacks, if its video is there."""
     if file.name != TIMELINE_FILE_NAME:
         return
+    with _warning_of_failure(file):
+        timeline = Timeline.load(file)
+        known, video = report.frames_in_report(timeline, file.parent), timeline.video.path
+        if known is None or not (missing := report.still_times(timeline) - known.keys()):
+            return
+        if video and video.is_file() and is_same_video(timeline.video, video, cache):
+            _refresh_report(file, report.take_frames(scan_video(video, cache), missing))
+
+
+@contextmanager
+def _warning_of_failure(file: Path) -> Iterator[None]:
+    """The timeline is saved already, so a page that cannot be written must not undo that."""
     try:
-        _refresh_report(file, _new_frames(file) if take_frames else {})
-        refresh_summary(file.parent)
+        yield
     except (OSError, InputError) as error:
         _logger.warning("%s: its report or summary is out of date (%s)", file, error)
-
-
-def _new_frames(file: Path) -> report.Frames:
-    timeline, cache = Timeline.load(file), Cache.open()
-    known, video = report.frames_in_report(timeline, file.parent), timeline.video.path
-    if known is None or not (missing := report.still_times(timeline) - known.keys()):
-        return {}
-    if video is None or not video.is_file() or not is_same_video(timeline.video, video, cache):
-        return {}
-    return report.take_frames(scan_video(video, cache), missing)
 
 
 def _refresh_report(file: Path, new_frames: report.Frames) -> None:

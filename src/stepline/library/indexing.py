@@ -141,7 +141,8 @@ def _pictures(entry: Entry, video: ScannedVideo) -> Pictures:
 def _digest(steps: list[Step], cache: Cache) -> str:
     check_pictures(Manual(steps=steps), "the steps")
     content = [
-        step.model_dump(mode="json") | {"image": step.image and cache.digest(step.image)}
+        step.model_dump(mode="json", exclude={"further_boxes"})
+        | {"image": step.image and cache.digest(step.image)}
         for step in steps
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -56,9 +56,10 @@ def png_bytes(picture: Image.Image) -> bytes:
 
 
 def jpeg_bytes(picture: Image.Image) -> bytes:
-    """The file of an RGB picture."""
+    """The file of an RGB picture, with nothing else that its source held."""
     file = io.BytesIO()
-    picture.save(file, "JPEG", quality=82)
+    # Pillow drops EXIF data by itself, but would copy a comment.
+    picture.save(file, "JPEG", quality=82, comment=b"")
     return file.getvalue()
 
 

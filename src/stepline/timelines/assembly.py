@@ -107,4 +107,4 @@ def _claimed_seconds(video: Path | None) -> float:
     if video is None or not video.is_file():
         return 0
     with VideoReader(video) as reader:
-        return reader.header_duration_seconds or 0
+        return reader.duration_seconds or 0

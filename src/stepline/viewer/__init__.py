@@ -4,6 +4,7 @@ from pathlib import Path
 
 from stepline._files import require_file
 from stepline.errors import InputError
+from stepline.timeline import TIMELINE_FILE_NAME
 from stepline.viewer.serving import Server
 
 __all__ = ["open_viewer"]
@@ -20,7 +21,7 @@ def open_viewer(path: Path, port: int = 0, device: str = "auto") -> Server:
     from stepline.timelines import is_exchange_file
     from stepline.viewer.timeline_routes import TimelineRoutes
 
-    if path.is_dir() and not (path := path / "timeline.json").exists():
+    if path.is_dir() and not (path := path / TIMELINE_FILE_NAME).exists():
         raise InputError(path.parent, "this folder is no library, and holds no timeline.json")
     require_file(path)
     if is_exchange_file(path):

@@ -3,15 +3,19 @@
 import hashlib
 import threading
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from filelock import FileLock
 from pydantic import BaseModel, Field
 
+from stepline._cache import Cache
 from stepline.aligning.again import align_again
 from stepline.aligning.edits import with_origins
+from stepline.aligning.same_video import require_same_video
 from stepline.aligning.stored_sights import load_sights
+from stepline.export.refreshing import add_missing_stills, refresh_pages, timeline_lock
+from stepline.export.report import REPORT_FILE_NAME
 from stepline.grounding.sights import Sights
 from stepline.timeline import Timeline
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
@@ -50,7 +54,13 @@ class Document:
         self.revision = ""
         self.undos: deque[Version] = deque(maxlen=_MAX_UNDOS)
         self.redos: list[Version] = []
-        self.refresh()
+        self._cache, self._background = Cache.open(), ThreadPoolExecutor(1)
+        video = self.refresh().video
+        if video.path and video.path.is_file():
+            require_same_video(video, video.path, self._cache)
+        report = path.with_name(REPORT_FILE_NAME)
+        if report.is_file() and report.stat().st_mtime < path.stat().st_mtime:
+            self._refresh_pages()
 
     def refresh(self) -> Timeline:
         """The timeline as it is on disk now."""
@@ -70,7 +80,16 @@ class Document:
 
     def edit(self, edit: Edit, revision: str, tab: str = "") -> None:
         """Raises `StaleError` unless the `tab` that asks has seen the file's last `revision`."""
-        with self.lock, FileLock(self.path.with_name(f".{self.path.name}.lock")):
+        self._save(edit, revision, tab)
+        self._refresh_pages()
+
+    def _refresh_pages(self) -> None:
+        refresh_pages(self.path)
+        # Decoding can take long, and the next edit must not wait for it.
+        self._background.submit(add_missing_stills, self.path, self._cache)
+
+    def _save(self, edit: Edit, revision: str, tab: str) -> None:
+        with self.lock, timeline_lock(self.path):
             before = Version(self.refresh(), self.keys, tab)
             if revision != self.revision:
                 raise StaleError(

@@ -13,7 +13,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from stepline._cache import Cache
-from stepline._files import replacing
+from stepline._outputs import writing
 from stepline._progress import showing_progress
 from stepline.errors import SteplineError
 from stepline.media.containers import open_media, origin_seconds
@@ -94,7 +94,7 @@ class Playback:
 
     def _make(self, video: Path, kind: str, preview: _Preview) -> None:
         try:
-            with showing_progress(False), replacing(preview.path) as temporary:
+            with showing_progress(False), writing(preview.path) as temporary:
                 scanned = scan_video(video, self._cache)
                 seconds = scanned.changes.duration_seconds
 

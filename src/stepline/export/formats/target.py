@@ -33,11 +33,6 @@ class Target:
         if path.exists() and any(file.samefile(path) for file in self._inputs):
             raise InputError(path, "this is one of the export's inputs; choose another with -o")
 
-    def claim(self, path: Path) -> Path:
-        self.require_no_input(path)
-        self.written.append(path)
-        return path
-
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
         """Yield a temporary path that becomes the file `path` of this export."""

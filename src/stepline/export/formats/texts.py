@@ -2,6 +2,7 @@
 
 import re
 
+from stepline._cache import Cache
 from stepline.errors import InputError
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
@@ -83,9 +84,10 @@ def write_label_studio(target: Target) -> None:
 def write_json(target: Target) -> None:
     target.write(target.path, timeline_json(target.timeline, target.path.parent))
     if target.path.name == TIMELINE_FILE_NAME:
-        from stepline.export.refreshing import refresh_pages
+        from stepline.export.refreshing import add_missing_stills, refresh_pages
 
         refresh_pages(target.path)
+        add_missing_stills(target.path, Cache.open())
 
 
 def _legend(target: Target) -> Legend:

@@ -1,7 +1,6 @@
 """The video with chapters, and a clip of each step."""
 
 from stepline._cache import Cache
-from stepline._files import replacing
 from stepline._progress import counted, progress_bar
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
@@ -26,21 +25,21 @@ def write_mkv(target: Target) -> None:
 def write_clips(target: Target) -> None:
     """A step's further spans get `-2` and so on."""
     takes = [
-        (target.claim(target.path / f"{target.stem(step)}{f'-{at}' * (at > 1)}.mp4"), span)
+        (target.path / f"{target.stem(step)}{f'-{at}' * (at > 1)}.mp4", span)
         for step in note_absent(target.timeline, target.notes)
         for at, span in enumerate(sorted(step.spans, key=lambda own: own.start), 1)
     ]
     video = scan_video(target.video, Cache.open())
     with progress_bar(f"Cutting {counted(len(takes), 'clip')}", len(takes)) as report:
         for done, (path, span) in enumerate(takes, 1):
-            with replacing(path) as temporary:
+            with target.writing(path) as temporary:
                 transcode(video, temporary, (span.start, span.end), CLIP)
             report(done)
 
 
 def _write_with_chapters(target: Target, container: str) -> int:
     video, chapters = target.video, make_chapters(target.timeline, Rule(), target.notes)
-    with replacing(target.claim(target.path)) as temporary:
+    with target.writing(target.path) as temporary:
         target.notes += copy_with_chapters(
             video, temporary, container, [own[:3] for own in chapters]
         )
