@@ -20,7 +20,7 @@ from tests.manuals.pdfs import Sheet
 from tests.manuals.test_pdf_written import COLOURS, TEXTS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SHADES = [*COLOURS, "purple", "cyan", "pink"]
 # These need public data sets, which tests do not have.
 PARSED_ONLY = {"grounders.md", "planning.md", "sources.md"}
