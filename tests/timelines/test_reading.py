@@ -129,6 +129,8 @@ def test_a_fence_around_a_table_is_no_step(tmp_path):
         ('step,start,end\n1,950.5,"1,250"\n', (950.5, 1250)),
         ('step,start,end\n1,"1,020.5","1,250.0"\n', (1020.5, 1250)),
         ("step;start;end\n1;1.020;1.250,5\n", (1020, 1250.5)),
+        ("step;start;end\n1;1 020;1'250,5\n", (1020, 1250.5)),
+        ("step,start,end\n1,5E-01,1.25E+03\n", (0.5, 1250)),
     ],
 )
 def test_the_other_times_tell_a_decimal_mark_from_a_thousands_mark(tmp_path, text, seconds):
@@ -148,3 +150,9 @@ def test_a_time_that_nothing_explains_is_ambiguous(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=r'a\.csv, line 2: the time "1[.,]020" is ambiguous'):
         read_timeline(tmp_path / "a.csv")
+
+
+def test_a_label_finds_its_step_however_its_accents_are_stored(tmp_path):
+    (tmp_path / "a.csv").write_text("text,start,end\nSaute\u0301,1,2\n", encoding="utf-8")
+    steps = [Step(number=1, text="Chop"), Step(number=2, text="Saut\u00e9")]
+    assert intervals(read_timeline(tmp_path / "a.csv", steps=steps)) == [[], [(1, 2)]]

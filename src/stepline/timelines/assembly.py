@@ -1,6 +1,7 @@
 """From a file's marks to a timeline."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -62,12 +63,8 @@ def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
 
 
 def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -> int:
-    wanted = one_line(mark.text).casefold()
-    alike = [
-        at
-        for at, step in enumerate(steps)
-        if wanted and one_line(step.text or "").casefold() == wanted
-    ]
+    wanted = _comparable(mark.text)
+    alike = [at for at, step in enumerate(steps) if wanted and _comparable(step.text) == wanted]
     is_number_known = mark.number is not None and 1 <= mark.number <= len(steps)
     if mark.number and is_number_known and (not alike or mark.number - 1 in alike):
         return mark.number - 1
@@ -78,6 +75,10 @@ def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -
         )
     # Steps that read the same are taken in turn.
     return next((at for at in alike if not spans[at]), alike[-1])
+
+
+def _comparable(text: str | None) -> str:
+    return unicodedata.normalize("NFKC", one_line(text or "")).casefold()
 
 
 def _video(legend: Legend, path: Path) -> Path | None:

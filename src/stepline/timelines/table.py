@@ -100,11 +100,11 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
         except csv.Error as error:
             raise InputError(path, f"this is no CSV that can be read ({error})") from error
         if header and {"step", "text"} & set(header):
-            return _without_thousands_marks(rows, delimiter, path)
+            return _with_plain_times(rows, delimiter, path)
     raise InputError(path, "expected a header with the columns start, end, and step or text")
 
 
-def _without_thousands_marks(
+def _with_plain_times(
     rows: dict[int, dict[str, str]], delimiter: str, path: Path
 ) -> dict[int, dict[str, str]]:
     """`1,020` can be read in two ways. The other times tell which, or else the delimiter may."""
@@ -122,8 +122,16 @@ def _without_thousands_marks(
                     raise InputError(f"{path}, line {line}", ambiguity(time))
                 rows[line][key] = time.replace(mark, "")
         else:
-            rows[line][key] = re.sub(r"^(\d{1,3})([.,])(?=\d{3}(?!\2)[.,]\d)", r"\1", time)
+            rows[line][key] = _plain_number(time)
     return rows
+
+
+def _plain_number(time: str) -> str:
+    """From a spreadsheet's formats that leave no doubt: `1,020.5`, `1 020` and `1.02E+03`."""
+    if re.fullmatch(r"\d([.,]\d+)?[eE][-+]?\d{1,2}", time):
+        return f"{float(time.replace(',', '.')):f}"
+    time = re.sub(r"^(\d{1,3})[\s'](?=\d{3}\b)", r"\1", time)
+    return re.sub(r"^(\d{1,3})([.,])(?=\d{3}(?!\2)[.,]\d)", r"\1", time)
 
 
 def _column(cell: str) -> str:
