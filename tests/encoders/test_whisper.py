@@ -63,9 +63,17 @@ class Scripted(Whisper):
         pytest.param([[0, HINDI, 29]], [(0, 29, HINDI)], id="three bytes a letter are no loop"),
         pytest.param([[0, "la " * 30, CUT_OFF]], [], id="a loop of words"),
         pytest.param(
-            [[0, "peel", 2, *(item for at in range(3, 11) for item in ("la", at)), CUT_OFF]],
-            [(0, 2, "peel")],
+            [
+                [0, "peel", 2, *(item for at in range(3, 11) for item in ("la", at)), CUT_OFF],
+                [0, "slice", 27],
+            ],
+            [(0, 2, "peel"), (2, 29, "slice")],
             id="a loop of passages",
+        ),
+        pytest.param(
+            [[0, "peel", 9, 9], [0, "la " * 30, CUT_OFF], [0, "slice", 10], [0, "serve", 10]],
+            [(0, 9, "peel"), (9, 19, "slice"), (19, 29, "serve")],
+            id="a loop in the middle of speech",
         ),
         pytest.param([[0, "...", 2]], [], id="no words"),
     ],

@@ -197,3 +197,15 @@ def test_a_track_of_readings_or_of_sounds_gives_way_to_the_next(tmp_path):
     readings = subrip([(at, at + 1, f"ISO 200, GPS (8.5{at}, 47.3, 410)") for at in range(9)])
     tracks = [readings, subrip([(1, 2, "[Music]")]), SRT]
     assert embedded_subtitles(film(tmp_path / "a.mkv", 2, subtitles=tracks)) == EXPECTED
+
+
+def test_captions_without_full_stops_stay_apart_unless_they_are_mere_words():
+    lines = ["peel both of the pears", "then slice them thinly", "and", "serve them cold"]
+    captions = [Passage(3 * at, 3 * at + 3, line) for at, line in enumerate(lines)]
+    assert as_sentences(captions) == [*captions[:2], (6, 12, "and serve them cold")]
+
+
+def test_a_subrip_track_with_empty_lines_in_a_cue(tmp_path):
+    video = film(tmp_path / "a.mkv", 60, subtitles=[subrip([(1, 2, "_Peel.__Slice.")])])
+    video.write_bytes(video.read_bytes().replace(b"_Peel.__Slice.", b"\nPeel.\n\nSlice."))
+    assert embedded_subtitles(video) == [(1, 2, "Peel. Slice.")]

@@ -14,10 +14,11 @@ from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._files import StrPath
 from stepline._quality import Effort
-from stepline.aligning.alignment import Alignment, with_stills
-from stepline.aligning.examples import Corrected, require_same_length
+from stepline.aligning.alignment import Alignment, described_video, with_stills
+from stepline.aligning.examples import Corrected
 from stepline.aligning.looking import look
 from stepline.aligning.pinning import GivenPins, read_pins
+from stepline.aligning.same_video import require_same_length
 from stepline.aligning.words import Words
 from stepline.encoders.features import Frames, encode_pictures, encode_texts
 from stepline.encoders.lines import LineEncoder, are_drawings
@@ -34,7 +35,7 @@ from stepline.grounding.sights import Example, Sights, View
 from stepline.manual import Manual
 from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.subtitles import Passage
-from stepline.timeline import Cue, Video
+from stepline.timeline import Cue
 
 _logger = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ class Aligner:
     ) -> Alignment:
         """A video that is itself one of the examples keeps its corrected times."""
         video = self.scan(path)
-        described = Video(path=path.resolve(), duration=round(video.changes.duration_seconds, 6))
+        described = described_video(video)
         for own in self._corrected:
             if self._cache.digest(own.video) == video.digest:
                 pins = {**dict(enumerate(own.spans, 1)), **(pins or {})}
@@ -101,7 +102,7 @@ class Aligner:
         views = [
             View(own.cue, np.array(own.steps), own.rows, frames[own.encoder]) for own in manual_rows
         ]
-        spoken = self._words.spoken(video) if subtitles is None else subtitles
+        spoken = self._words.spoken(video, subtitles)
         limit = self._effort.read_frames_per_step * len(steps)
         written = read_screen(video, cells, unit_rows(looks[0]), limit, self._cache)
         mentions = self._words.mentions(Cue.SPEECH, spoken, steps)

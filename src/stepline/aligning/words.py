@@ -19,10 +19,9 @@ from stepline.grounding.evidence import unit_rows
 from stepline.grounding.sights import Mentions
 from stepline.grounding.step_numbers import named_numbers
 from stepline.manual import Step
+from stepline.media.captions import Passage, as_sentences, runs_on
 from stepline.media.scan import ScannedVideo
 from stepline.media.subtitles import (
-    Passage,
-    as_sentences,
     embedded_subtitles,
     read_subtitles,
     subtitles_beside,
@@ -63,8 +62,9 @@ class Words:
         """One, or none if no passage can be tied to any step."""
         passages = as_sentences(passages) if cue is Cue.SPEECH else passages
         numbers = np.zeros((len(passages), len(steps)))
-        for row, passage in zip(numbers, passages, strict=True):
-            if len(named := named_numbers(passage.text, len(steps))) <= _MAX_NAMED_STEPS:
+        for row, passage, before in zip(numbers, passages, [None, *passages], strict=False):
+            named = _named_steps(passage, before if cue is Cue.SPEECH else None, len(steps))
+            if len(named) <= _MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
         meanings = self._meanings([passage.text for passage in passages], steps)
         if cue is Cue.SCREEN_TEXT and not _are_captions(meanings):
@@ -131,6 +131,15 @@ def _fitted(passages: list[Passage], source: str, video: ScannedVideo) -> list[P
             f"using {len(fitted)} of {len(passages)}" if fitted else "going on without them",
         )
     return fitted
+
+
+def _named_steps(passage: Passage, before: Passage | None, step_count: int) -> set[int]:
+    """Automatic captions may end a line with "step" and begin the next with "four"."""
+    named = set(named_numbers(passage.text, step_count))
+    if before is not None and runs_on(before, passage):
+        together = set(named_numbers(f"{before.text} {passage.text}", step_count))
+        named |= together.difference(named_numbers(before.text, step_count))
+    return named
 
 
 def _are_captions(meanings: Floats) -> bool:

@@ -22,7 +22,7 @@ _MAX_COMPRESSION, _LOOP_PASSAGES = 2.4, 8
 # Sound that is left is heard if it is this long: where Whisper says that more follows, and where
 # it does not. It makes words up for a mere breath.
 _MIN_ANNOUNCED_REST_SECONDS, _MIN_REST_SECONDS = 0.5, 1.5
-_MIN_ADVANCE_SECONDS, _MIN_HALVED_SECONDS = 1.0, 10.0
+_MIN_ADVANCE_SECONDS, _MIN_HALVED_SECONDS = 1.0, 8.0
 
 
 class _Decoding(NamedTuple):
@@ -70,33 +70,31 @@ class Whisper:
         heard = samples[round(start * SAMPLES_PER_SECOND) : round(end * SAMPLES_PER_SECOND)]
         if (decoding := self._decode(heard, language, self._max_tokens)) is None:
             return []
-        language, seconds = decoding.language, end - start
+        seconds, follows_speech = end - start, language is not None
         passages, reached, unclosed = self._segments(decoding.tokens, seconds)
-        has_advanced = reached >= _MIN_ADVANCE_SECONDS
         if _ends_in_a_loop(passages):
-            looped = passages[-1].text
-            return _later([passage for passage in passages if passage.text != looped], start)
+            passages = [passage for passage in passages if passage.text != passages[-1].text]
+            reached, unclosed = passages[-1].end if passages else 0.0, ""
+        has_advanced = bool(passages) and reached >= _MIN_ADVANCE_SECONDS
+        if decoding.is_cut_off and not has_advanced and seconds >= _MIN_HALVED_SECONDS:
+            # There is no timestamp to resume from. A loop from the very start is taken for music.
+            halves = [(start, start + seconds / 2), (start + seconds / 2, end)]
+            return [
+                passage
+                for half in (halves if follows_speech or _is_wording(unclosed) else [])
+                for passage in self._transcribed(samples, *half, decoding.language)
+            ]
         if _is_wording(unclosed) and not (decoding.is_cut_off and has_advanced):
-            if decoding.is_cut_off and seconds >= _MIN_HALVED_SECONDS:
-                # One passage took all the tokens, so there is no timestamp to resume from.
-                halves = [(start, start + seconds / 2), (start + seconds / 2, end)]
-                return [
-                    passage
-                    for half in halves
-                    for passage in self._transcribed(samples, *half, language)
-                ]
-            return _later(
-                [*passages, Passage(reached, max(seconds, reached + 0.1), unclosed)], start
-            )
+            passages.append(Passage(reached, max(seconds, reached + 0.1), unclosed))
+            reached = seconds
         is_announced = decoding.is_cut_off or all(
             token >= self._first_timestamp for token in decoding.tokens[-2:]
         )
         min_rest = _MIN_ANNOUNCED_REST_SECONDS if is_announced else _MIN_REST_SECONDS
-        if passages and has_advanced and seconds - reached >= min_rest:
-            return _later(passages, start) + self._transcribed(
-                samples, start + reached, end, language
-            )
-        return _later(passages, start)
+        passages = [Passage(start + first, start + last, text) for first, last, text in passages]
+        if has_advanced and seconds - reached >= min_rest:
+            passages += self._transcribed(samples, start + reached, end, decoding.language)
+        return passages
 
     @torch.inference_mode()
     def _decode(self, samples: Floats, language: str | None, max_tokens: int) -> _Decoding | None:
@@ -159,10 +157,6 @@ class Whisper:
         return self._processor.tokenizer.decode(
             words, skip_special_tokens=True, clean_up_tokenization_spaces=False
         ).strip()
-
-
-def _later(passages: list[Passage], seconds: float) -> list[Passage]:
-    return [Passage(start + seconds, end + seconds, text) for start, end, text in passages]
 
 
 def _is_wording(text: str) -> bool:

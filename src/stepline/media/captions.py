@@ -13,6 +13,9 @@ _MARKUP = re.compile(r"<rt>[^<]*|\{[^{}]*\}|</?[a-zA-Z][^<>]*>|<\d+:[\d:.]+>")
 _NOT_WORDS = re.compile(r"\[[^\[\]]*\]|[♪♫]|^ *>>", re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+|(?<=[。！？])")  # noqa: RUF001
 _MAX_JOINED_LETTERS, _MAX_JOINED_GAP_SECONDS = 120, 0.6
+# Without full stops, captions are joined only until they are long enough to mean something.
+# Bytes of UTF-8, because a Chinese character says more than a letter.
+_MIN_PUNCTUATED_SHARE, _MIN_PHRASE_BYTES = 0.1, 12
 _MIN_PASSAGE_SECONDS = 0.1
 _MAX_REDRAW_GAP_SECONDS = 0.1
 # A caption that goes faster is a stage of an animation, as when each word lights up in turn.
@@ -79,25 +82,35 @@ def as_passages(captions: Iterable[Caption]) -> list[Passage]:
 
 def as_sentences(passages: list[Passage]) -> list[Passage]:
     """Captions are cut to fit a screen. This joins and splits them where sentences end."""
+    stops = sum(bool(_SENTENCE_END.search(f"{passage.text} ")) for passage in passages)
+    is_punctuated = stops >= _MIN_PUNCTUATED_SHARE * len(passages)
     sentences: list[Passage] = []
     for start, end, text in passages:
         parts = [part for part in _SENTENCE_END.split(text) if part.strip()]
         letters_left = sum(map(len, parts))
         for part in parts:
             finish = start + (end - start) * len(part) / letters_left
-            last = sentences[-1] if sentences else None
+            last, piece = sentences[-1] if sentences else None, Passage(start, finish, part)
             if (
                 last
-                and last.text[-1] not in ".!?。！？"  # noqa: RUF001
-                and not part[0].isupper()
-                and start - last.end < _MAX_JOINED_GAP_SECONDS
+                and runs_on(last, piece)
+                and (is_punctuated or len(last.text.encode()) < _MIN_PHRASE_BYTES)
                 and len(last.text) + len(part) < _MAX_JOINED_LETTERS
             ):
                 sentences[-1] = Passage(last.start, finish, f"{last.text} {part}")
             else:
-                sentences.append(Passage(start, finish, part))
+                sentences.append(piece)
             start, letters_left = finish, letters_left - len(part)
     return sentences
+
+
+def runs_on(before: Passage, passage: Passage) -> bool:
+    """Whether no full stop, capital or pause comes between them."""
+    return (
+        before.text[-1] not in ".!?。！？"  # noqa: RUF001
+        and not passage.text[0].isupper()
+        and passage.start - before.end < _MAX_JOINED_GAP_SECONDS
+    )
 
 
 def _is_rolling(captions: list[Caption]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from av.container import InputContainer
 
 from stepline._arrays import Floats
+from stepline.media.clock import track_packets
 from stepline.media.containers import open_media, origin_seconds
 
 SAMPLES_PER_SECOND = 16_000
@@ -80,10 +81,8 @@ def _decoded(
         if (track := next(wanted, None)) is None:
             return
         origin, resamplers = origin_seconds(media), {}
-        if start > 1:
-            with suppress(av.FFmpegError):
-                media.seek(round((origin + start - 1) * av.time_base))
-        for packet in media.demux(track):
+        # A decoder needs some sound before the first that counts.
+        for packet in track_packets(video, media, track, start - 1):
             with suppress(av.FFmpegError):
                 for frame in track.decode(packet):
                     # A resampler takes one kind of input, and a broadcast can change its kind.

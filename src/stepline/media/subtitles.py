@@ -171,13 +171,22 @@ def _decoded(
                 continue
             start = float(packet.pts * packet.time_base) - origin
             end = float((packet.pts + (packet.duration or 0)) * packet.time_base) - origin
-            with suppress(av.FFmpegError):
-                # FFmpeg turns every kind of text track into ASS events.
-                events = [
-                    event.ass.decode(errors="replace").split(",", _ASS_FIELDS_BEFORE_TEXT)[-1]
-                    for event in packet.decode()
-                    if isinstance(event, AssSubtitle)
-                ]
-                if lines := tuple(line for event in events for line in plain_lines(event)):
-                    captions[packet.stream.index].append(Caption(start, end, lines))
+            if lines := tuple(line for text in _texts(packet) for line in plain_lines(text)):
+                captions[packet.stream.index].append(Caption(start, end, lines))
     return list(captions.values())
+
+
+def _texts(packet: "av.Packet[SubtitleStream]") -> list[str]:
+    """With their markup. Empty if the packet is damaged."""
+    # These packets are the text itself, which FFmpeg's decoder would end at a blank line.
+    if packet.stream.codec_context.name in ("subrip", "srt"):
+        return [bytes(packet).decode(errors="replace").rstrip("\0")]
+    try:
+        # FFmpeg turns every kind of text track into ASS events.
+        return [
+            event.ass.decode(errors="replace").split(",", _ASS_FIELDS_BEFORE_TEXT)[-1]
+            for event in packet.decode()
+            if isinstance(event, AssSubtitle)
+        ]
+    except av.FFmpegError:
+        return []
