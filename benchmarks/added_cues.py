@@ -28,9 +28,9 @@ from stepline._cache import Cache
 from stepline.encoders.speech import DEFAULT_LISTENER, transcribe
 from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
 from stepline.grounding.scoring import read_true_spans
+from stepline.media.captions import Passage
 from stepline.media.pictures import load_picture
 from stepline.media.scan import scan_video
-from stepline.media.subtitles import Passage
 
 WRITTEN = json.loads(Path(__file__).with_name("narration.json").read_text(encoding="utf-8"))
 RATE = 22_050

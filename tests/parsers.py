@@ -8,7 +8,8 @@ from stepline._times import parse_seconds
 from stepline.aligning.pinning import read_pins, typed_pins
 from stepline.grounding.step_numbers import named_numbers
 from stepline.manuals.pdf.selection import read_ranges
-from stepline.media.subtitles import as_sentences, read_subtitles
+from stepline.media.captions import as_sentences
+from stepline.media.subtitles import read_subtitles
 from stepline.timeline import timeline_json
 from stepline.training.config import read_config
 

@@ -11,7 +11,7 @@ import stepline
 from stepline import Cue, Manual, Step
 from stepline.aligning import words
 from stepline.encoders import speech
-from stepline.media.subtitles import Passage
+from stepline.media.captions import Passage
 from tests.making import ColourEncoder, colour_pictures, colour_video, flat, write_video
 
 STARTS = [0, 6, 24]

@@ -1,13 +1,8 @@
 import pytest
 
 from stepline import InputError
-from stepline.media.subtitles import (
-    Passage,
-    as_sentences,
-    embedded_subtitles,
-    read_subtitles,
-    subtitles_beside,
-)
+from stepline.media.captions import Passage, as_sentences
+from stepline.media.subtitles import embedded_subtitles, read_subtitles, subtitles_beside
 from tests.making import colour_video, with_tracks
 from tests.media.films import film, subrip
 

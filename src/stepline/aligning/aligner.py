@@ -33,8 +33,8 @@ from stepline.grounding.evidence import unit_rows
 from stepline.grounding.match import match_chance
 from stepline.grounding.sights import Example, Sights, View
 from stepline.manual import Manual
+from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo, scan_video
-from stepline.media.subtitles import Passage
 from stepline.timeline import Cue
 
 _logger = logging.getLogger(__name__)

@@ -21,11 +21,7 @@ from stepline.grounding.step_numbers import named_numbers
 from stepline.manual import Step
 from stepline.media.captions import Passage, as_sentences, runs_on
 from stepline.media.scan import ScannedVideo
-from stepline.media.subtitles import (
-    embedded_subtitles,
-    read_subtitles,
-    subtitles_beside,
-)
+from stepline.media.subtitles import embedded_subtitles, read_subtitles, subtitles_beside
 from stepline.media.telemetry import is_telemetry
 from stepline.media.timecodes import on_video_clock, subtitle_origin_seconds
 from stepline.timeline import Cue

@@ -10,10 +10,10 @@ import numpy as np
 from stepline._arrays import Floats
 from stepline._cache import Cache
 from stepline._progress import counted, progress_bar
+from stepline.media.captions import Passage
 from stepline.media.ocr import READABLE_SCRIPTS, FrameText, has_real_word, read_frame
 from stepline.media.sampling import Cells
 from stepline.media.scan import ScannedVideo
-from stepline.media.subtitles import Passage
 
 _logger = logging.getLogger(__name__)
 

@@ -15,11 +15,9 @@ from av.subtitles.subtitle import AssSubtitle
 
 from stepline._files import read_prose
 from stepline.errors import InputError
-from stepline.media.captions import Caption, Passage, as_passages, as_sentences, plain_lines
+from stepline.media.captions import Caption, Passage, as_passages, plain_lines
 from stepline.media.containers import open_media, origin_seconds
 from stepline.media.telemetry import is_telemetry
-
-__all__ = ["Passage", "as_sentences", "embedded_subtitles", "read_subtitles", "subtitles_beside"]
 
 _logger = logging.getLogger(__name__)
 
