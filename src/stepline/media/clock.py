@@ -16,7 +16,13 @@ from av.container import InputContainer
 from av.format import Flags
 from av.stream import Stream
 
-from stepline.media.containers import Packet, open_media, origin_seconds, picture_stream
+from stepline.media.containers import (
+    Packet,
+    has_format_flag,
+    open_media,
+    origin_seconds,
+    picture_stream,
+)
 
 # The longer one is FFmpeg's `dts_delta_threshold`. A shorter gap is a pause that a player keeps.
 _MAX_STEP_BACK_SECONDS, _MAX_LEAP_SECONDS = 0.25, 10.0
@@ -138,7 +144,7 @@ class ContinuousClock:
 
 def may_be_joined(media: InputContainer) -> bool:
     """Whether its format, such as MPEG-TS, lets timestamps jump. Its length is then a guess."""
-    return bool(media.format.flags & Flags.ts_discont.value)
+    return has_format_flag(media, Flags.ts_discont)
 
 
 def track_packets(

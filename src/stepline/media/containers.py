@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition, Stream
+from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 from av.video.stream import VideoStream
 
@@ -36,6 +37,15 @@ def picture_stream(media: InputContainer) -> VideoStream | None:
     return next((stream for stream in streams if not is_cover(stream)), None)
 
 
+def text_tracks(media: InputContainer) -> list[SubtitleStream]:
+    """The subtitles that are text and not pictures, and that can be decoded."""
+    return [
+        track
+        for track in media.streams.subtitles
+        if track.codec_context is not None and track.codec_context.codec.text_sub
+    ]
+
+
 def is_cover(stream: Stream) -> bool:
     """Whether it is a single picture that stands for the file."""
     return bool(stream.disposition & Disposition.attached_pic)
@@ -59,7 +69,12 @@ def origin_seconds(media: InputContainer) -> float:
     return 0.0 if is_priming else seconds
 
 
+def has_format_flag(media: InputContainer, flag: Flags) -> bool:
+    """Whether FFmpeg says this of the file's format."""
+    return bool(media.format.flags & cast(int, flag.value))
+
+
 def stores_frame_times(media: InputContainer, picture: VideoStream) -> bool:
     """AVI and raw streams number their frames in the order stored, not in the order shown."""
-    is_numbered = media.format.name == "avi" or media.format.flags & Flags.no_timestamps.value
+    is_numbered = media.format.name == "avi" or has_format_flag(media, Flags.no_timestamps)
     return not (is_numbered and picture.codec_context.has_b_frames)

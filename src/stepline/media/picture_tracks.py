@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -183,10 +184,12 @@ class SplicedPictures(CopiedPictures):
         end = max(frame.end for frame in self._waiting if frame.start == end)
         self._waiting = []
         keys = sorted(frame.start for frame in self._frames if frame.is_key and not frame.is_hidden)
+        assert self._source.time_base is not None
+        time_base = AVRational(*self._source.time_base.as_integer_ratio())
         with VideoReader(self._video) as reader:
             frames = (TimedFrame(*shown[:3]) for shown in reader.frames_between(start, end, keys))
             for packet in self._encoded(frames):
-                packet.rescale_ts(AVRational(*self._source.time_base.as_integer_ratio()))
+                packet.rescale_ts(time_base)
                 self._mux(packet)
 
     def _encoded(self, frames: Iterator[TimedFrame]) -> Iterator[Packet]:
@@ -197,7 +200,7 @@ class SplicedPictures(CopiedPictures):
         encoder.options = (
             options | {"flags": "+ildct"} if first.frame.interlaced_frame else dict(options)
         )
-        encoder.pix_fmt, encoder.framerate = old.pix_fmt, self._source.guessed_rate or 25
+        encoder.pix_fmt, encoder.framerate = old.pix_fmt, self._source.guessed_rate or Fraction(25)
         if aspect := self._source.sample_aspect_ratio:
             encoder.sample_aspect_ratio = aspect
         if not old.has_b_frames:

@@ -15,7 +15,7 @@ from av.stream import Stream
 from PIL import Image
 
 from stepline.media.captions import Passage
-from stepline.media.containers import cue_text, open_media
+from stepline.media.containers import cue_text, open_media, text_tracks
 from stepline.media.pictures import decode_picture, jpeg_bytes, png_bytes
 from stepline.media.telemetry import is_telemetry
 
@@ -58,11 +58,7 @@ def is_font(attachment: Stream) -> bool:
 def telemetry_indices(video: Path) -> set[int]:
     """Of the subtitle tracks in which a drone or a dashcam has written its readings."""
     with open_media(video) as media:
-        tracks = [
-            track
-            for track in media.streams.subtitles
-            if track.codec_context is not None and track.codec_context.codec.text_sub
-        ]
+        tracks = text_tracks(media)
         cues: dict[int, list[Passage]] = {track.index: [] for track in tracks}
         with suppress(av.FFmpegError):
             for packet in media.demux(tracks) if tracks else ():

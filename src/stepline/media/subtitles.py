@@ -16,7 +16,7 @@ from av.subtitles.subtitle import AssSubtitle
 from stepline._files import read_prose
 from stepline.errors import InputError
 from stepline.media.captions import Caption, Passage, as_passages, plain_lines
-from stepline.media.containers import open_media, origin_seconds
+from stepline.media.containers import Packet, open_media, origin_seconds, text_tracks
 from stepline.media.telemetry import is_telemetry
 
 _logger = logging.getLogger(__name__)
@@ -73,11 +73,7 @@ def subtitles_beside(video: Path, passed_over: Collection[Path] = ()) -> Path | 
 def embedded_subtitles(video: Path) -> list[Passage]:
     """Of the video's first full text track that has words and is no telemetry, or else empty."""
     with open_media(video) as media:
-        tracks = [
-            track
-            for track in media.streams.subtitles
-            if track.codec_context is not None and track.codec_context.codec.text_sub
-        ]
+        tracks = text_tracks(media)
         tracks.sort(key=lambda track: bool(track.disposition & Disposition.forced))
         by_track = map(as_passages, _decoded(media, tracks, origin_seconds(media)))
         return next(
@@ -174,7 +170,7 @@ def _decoded(
     return list(captions.values())
 
 
-def _texts(packet: "av.Packet[SubtitleStream]") -> list[str]:
+def _texts(packet: Packet) -> list[str]:
     """With their markup. Empty if the packet is damaged."""
     # These packets are the text itself, which FFmpeg's decoder would end at a blank line.
     if packet.stream.codec_context.name in ("subrip", "srt"):
