@@ -126,3 +126,18 @@ def test_after_a_restart_the_new_address_works_and_the_typed_name_is_there(serve
     expect(page.get_by_label(NAME)).to_have_value("Mine")
     page.get_by_label(NAME).click()
     assert saved(page, aligned, "Enter").steps[1].text == "Mine"
+
+
+def test_merging_keeps_the_typed_time_and_the_chosen_still(editor, aligned):
+    page = editor(aligned)
+    choose(page, 2)
+    type_over(page, "End of span 1", "5")
+    choose(page, 3)
+    still = saved(page, aligned, "f").steps[2].still
+    choose(page, 2)
+    press(page, "m")
+    page.get_by_text("Merge with the next step").click()
+    expect(page.locator("#all-steps .item")).to_have_count(4)
+    merged = saved(page, aligned)
+    assert intervals(merged)[1] == [(2.3, 5), (6.4, 7.6)]
+    assert merged.steps[1].still == still == pytest.approx(6.4, abs=0.1)
