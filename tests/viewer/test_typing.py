@@ -141,3 +141,13 @@ def test_merging_keeps_the_typed_time_and_the_chosen_still(editor, aligned):
     merged = saved(page, aligned)
     assert intervals(merged)[1] == [(2.3, 5), (6.4, 7.6)]
     assert merged.steps[1].still == still == pytest.approx(6.4, abs=0.1)
+
+
+@pytest.mark.parametrize("width_px", [950, 1200, 1400])
+def test_a_time_field_shows_every_digit_in_a_narrow_window(editor, aligned, width_px):
+    page = editor(aligned)
+    page.set_viewport_size({"width": width_px, "height": 800})
+    field = page.get_by_label("End of span 1")
+    expect(field).to_have_value("0:02.30")
+    for shown in (field, page.locator("#spans")):
+        assert shown.evaluate("shown => shown.scrollWidth - shown.clientWidth") == 0

@@ -70,6 +70,7 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
 
   /** A row stays in the page for as long as its span exists, and keeps the cursor. */
   function drawSpans(step) {
+    list.style.setProperty("--time-width", `${clock(session.timeline.duration, 2).length}ch`);
     // Of two rows whose spans were joined, the one with the cursor stays.
     rows.sort((one, other) => other.item.contains(document.activeElement) - one.item.contains(document.activeElement));
     const earlier = rows;
