@@ -21,6 +21,7 @@ READABLE_SCRIPTS = (
 
 # Short words would otherwise be padded to 320 pixels, which takes five times as long.
 _WORD_SHAPE = (3, 48, 64)
+_EVERY_CORE = -1
 _MIN_FRAME_SCORE = 0.8
 # Icons, textures and blurred print are found with less certainty than this.
 _MIN_DETECTION_SCORE, _MIN_LINE_PX = 0.72, 12
@@ -114,10 +115,15 @@ def ocr_engine(enlarges: bool = True) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from rapidocr import RapidOCR
 
+    # Unlike PyTorch, it takes every core whatever share the process was given.
+    threads = os.environ.get("OMP_NUM_THREADS", "")
     return RapidOCR(
         params={
             "Global.log_level": "critical",
             "Global.use_cls": False,
+            "EngineConfig.onnxruntime.intra_op_num_threads": (
+                int(threads) if threads.isdecimal() else _EVERY_CORE
+            ),
             # The default loses a lone "1." in front of a paragraph.
             "Det.box_thresh": 0.3,
             "Det.limit_type": "min" if enlarges else "max",
