@@ -148,4 +148,5 @@ def osef_run(tmp_path_factory, planted_plans_data, tiny_bert):
 def browser():
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        # Where there is no GPU, Chromium would spend the cores on emulating one.
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
