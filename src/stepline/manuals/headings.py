@@ -87,6 +87,11 @@ def opens_caution(line: str) -> bool:
     return not match["end"].isspace() or (match[1].isupper() and not line.isupper())
 
 
+def opens_caution_in_item(line: str) -> bool:
+    """`opens_caution` for an item's later line, which in lower case is only wrapped."""
+    return opens_caution(line) and not line.lstrip()[0].islower()
+
+
 def caution_word(line: str) -> str | None:
     """The word of a line such as "Caution:", whose remark is on the lines below."""
     line = _start_of(line)

@@ -54,6 +54,11 @@ class OutlineLabel(NamedTuple):
     numbers: tuple[int, ...]
     rest: str
 
+    def counts_on(self, seen: set[tuple[int, ...]]) -> bool:
+        """Whether it begins a count or goes on with one. One number may be missing."""
+        *parent, last = self.numbers
+        return last <= 1 or bool(seen & {(*parent, last - 1), (*parent, last - 2)})
+
 
 class LetterLabel(NamedTuple):
     """A sub-step's letter or Roman numeral. `parent` is the 2 of `2b.`, and otherwise 0."""

@@ -14,7 +14,7 @@ from markdown_it.tree import SyntaxTreeNode
 from stepline._documents import resolve_named_file
 from stepline.errors import InputError
 from stepline.manuals.blocks import Block, Kind, join_sentences
-from stepline.manuals.headings import caution_word, opens_caution
+from stepline.manuals.headings import caution_word, opens_caution_in_item
 from stepline.manuals.labels import parse_label
 from stepline.manuals.markdown_html import EmbeddedHtml
 from stepline.manuals.plain_text import (
@@ -115,7 +115,7 @@ class _Reader:
                 index += 1
                 if index in sub_steps and index > 1:
                     parts.append([""])
-                elif opens_caution(line) and not line.lstrip()[0].islower():
+                elif opens_caution_in_item(line):
                     parts[-1].append("")
                 parts[-1][-1] += f" {line}"
         first, *others = map(join_sentences, parts)

@@ -135,9 +135,9 @@ def _outline_labels(blocks: Sequence[Block]) -> dict[Block, OutlineLabel]:
     for block in blocks:
         if block.kind is Kind.NUMBERED:
             seen.add((block.number,))
-        elif block.kind is Kind.PARAGRAPH and (label := parse_outline_label(block.text)):
-            *parent, last = label.numbers
-            if last <= 1 or seen & {(*parent, last - 1), (*parent, last - 2)}:
+        elif block.kind is Kind.PARAGRAPH:
+            label = parse_outline_label(block.text)
+            if label and label.counts_on(seen):
                 labels[block] = label
                 seen.add(label.numbers)
     has_parent = any(label.numbers[:-1] in seen for label in labels.values())

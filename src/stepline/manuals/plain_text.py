@@ -8,7 +8,7 @@ from pathlib import Path
 from stepline._files import read_prose
 from stepline.errors import InputError
 from stepline.manuals.blocks import LEAD_IN_LEVEL, Block, Kind, join_sentences
-from stepline.manuals.headings import caution_word, names_steps, opens_caution, topic_of
+from stepline.manuals.headings import caution_word, names_steps, opens_caution_in_item, topic_of
 from stepline.manuals.labels import (
     counts_in_tens,
     parse_label,
@@ -63,10 +63,9 @@ def blocks_from_lines(lines: list[str]) -> list[Block]:
             open_block = replace(item, indent=indent, after_blank=not above)
             blocks.append(open_block)
         elif open_block and (is_inside or (above and not is_heading(line))):
-            is_remark = opens_caution(line) and not line.lstrip()[0].islower()
             open_block.text = (
                 join_sentences([open_block.text, line])
-                if is_remark
+                if opens_caution_in_item(line)
                 else f"{open_block.text} {line.strip()}"
             )
         else:
@@ -99,9 +98,7 @@ def sub_step_lines(lines: Sequence[str]) -> set[int]:
     for index, line in enumerate(lines):
         starts_paragraph = not (index and lines[index - 1])
         if outline := parse_outline_label(line):
-            *parent, last = outline.numbers
-            earlier = {(*parent, last - 1), (*parent, last - 2)}
-            if last <= 1 or starts_paragraph or outline_numbers & earlier:
+            if starts_paragraph or outline.counts_on(outline_numbers):
                 outline_numbers.add(outline.numbers)
                 indices.add(index)
         elif letter := parse_letter_label(line):
