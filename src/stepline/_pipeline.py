@@ -209,6 +209,12 @@ class Job:
             alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
         )
 
+    def first_of(self, timelines: Sequence[Timeline], video: Path) -> Timeline | None:
+        """The first that `is_of` this video, without hashing the video again for each."""
+        digest = self._cache.digest(video) if timelines else None
+        possible = (timeline for timeline in timelines if timeline.video.sha256 in (None, digest))
+        return next((timeline for timeline in possible if self.is_of(timeline, video)), None)
+
     def is_of(self, timeline: Timeline, video: Path) -> bool:
         """Whether its times hold for this video, which may have been copied or renamed since."""
         if not is_same_video(timeline.video, video, self._cache):

@@ -117,7 +117,7 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
         steps = [Step(number=own.number, text=own.text, image=own.image) for own in timeline.steps]
         spans, duration = read_true_spans(timeline), timeline.video.duration
         video = _moved_along(timeline.video.path, folder)
-        if video.is_file() and timeline.video.sha256 not in (None, cache.digest(video)):
+        if (sha256 := timeline.video.sha256) and video.is_file() and sha256 != cache.digest(video):
             raise InputError(path, f"this was made for another video than {video} is now")
     name = path.relative_to(folder.path).with_suffix("").as_posix()
     contents = [(step.text, step.image and _content_id(step.image, cache)) for step in steps]

@@ -38,7 +38,7 @@ def align_batch(job: Job, source: Path, videos: list[Path], folder: Path) -> Bat
         announce(f"Video {count} of {len(videos)}: {name}")
         try:
             check_video(video)
-            twin = next((timeline for timeline in corrected if job.is_of(timeline, video)), None)
+            twin = job.first_of(corrected, video)
             timeline = align_into(job, video, folder / subfolders[name], elsewhere=twin)
         except InputError as error:
             if str(error.source) != str(video):
