@@ -24,13 +24,13 @@ from scipy.io import wavfile
 from benchmarks.tables import print_table
 from benchmarks.videos import aligner_of, video_of
 from stepline import Timeline
-from stepline._cache import Cache
-from stepline.encoders.speech import DEFAULT_LISTENER, transcribe
-from stepline.grounding.metrics import Interval, Score, best_intervals, span_ious
-from stepline.grounding.scoring import read_true_spans
+from stepline._support.cache import Cache
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
 from stepline.media.captions import Passage
 from stepline.media.pictures import load_picture
 from stepline.media.scan import scan_video
+from stepline.timeline.metrics import Interval, Score, best_intervals, span_ious
+from stepline.timeline.scoring import read_true_spans
 
 WRITTEN = json.loads(Path(__file__).with_name("narration.json").read_text(encoding="utf-8"))
 RATE = 22_050
@@ -78,7 +78,7 @@ def write_sound(path: Path, sound: np.ndarray) -> None:
 def heard(video: Path, sound: Path) -> list[Passage]:
     """As if the video had this sound, without encoding its frames again."""
     scanned = replace(scan_video(video, Cache.open()), path=sound)
-    return transcribe(scanned, DEFAULT_LISTENER, "auto", Cache(None))
+    return transcribe(scanned, DEFAULT_RECOGNISER, "auto", Cache(None))
 
 
 def overlay(

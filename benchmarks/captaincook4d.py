@@ -24,14 +24,14 @@ from benchmarks.outcomes import Outcome, outcomes, print_doubt
 from benchmarks.runs import argument_parser, run_all
 from benchmarks.tables import print_table
 from stepline import Timeline
-from stepline.grounding import baselines
-from stepline.grounding.arrays import align_arrays
-from stepline.grounding.built_in.model import SHIPPED_WEIGHTS, Model
-from stepline.grounding.evidence import standard_similarities
-from stepline.grounding.metrics import Score, best_intervals, span_ious
-from stepline.grounding.pins import Pin
-from stepline.training.built_in.course import Lengths, first_stage, train_model
-from stepline.training.built_in.recorded import Recording, read_recordings
+from stepline.alignment.arrays import align_arrays
+from stepline.alignment.cues.similarity import standard_similarities
+from stepline.alignment.decoding.pins import Pin
+from stepline.alignment.model.prediction import SHIPPED_WEIGHTS, Model
+from stepline.research.grounders import baselines
+from stepline.timeline.metrics import Score, best_intervals, span_ious
+from tools.default_model.recipe import Lengths, first_stage, train_model
+from tools.default_model.recorded import Recording, read_recordings
 
 FOLD_COUNT, PIN_COUNT = 3, 3
 

@@ -17,7 +17,7 @@ from benchmarks.planners import FLOORS, PLANNERS, VARIANTS
 from benchmarks.runs import folder_name
 from benchmarks.tables import print_table
 from stepline import InputError, PlanEvaluation
-from stepline.training.config import parse_overrides, read_config
+from stepline.research.training.config import parse_overrides, read_config
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 # As in the paper, this row alone has same-task candidates, and only on the native sources.

@@ -15,8 +15,8 @@ import numpy as np
 
 import stepline
 from benchmarks.tables import print_table
-from stepline.aligning.again import align_again
-from stepline.grounding.arrays import array_sights
+from stepline.alignment.arrays import array_evidence
+from stepline.alignment.realignment import align_again
 from stepline.viewer.step_edits import PinAt
 
 ROW_COUNT, WIDTH, REPEATS = 7200, 768, 5
@@ -41,7 +41,7 @@ def main() -> None:
             video = steps[shown] + noise * random.normal(size=(ROW_COUNT, WIDTH))
             align = partial(stepline.align_features, video, steps)
             pinned = PinAt(do="pin", step=count // 2, seconds=ROW_COUNT / 2).apply(align())
-            again = partial(align_again, pinned, array_sights(video, steps))
+            again = partial(align_again, pinned, array_evidence(video, steps))
             rows.append([count, name, median_seconds(align), median_seconds(again)])
     print_table(
         ["steps", "evidence", "`align_features` (s)", "after a pin in the viewer (s)"], rows

@@ -12,11 +12,11 @@ from statistics import mean
 
 from benchmarks.tables import print_table
 from stepline import InputError
-from stepline._progress import announce, showing_progress
-from stepline.datasets.loading import DataSet
-from stepline.planning.floors import query_only_plans
-from stepline.training.config import read_config
-from stepline.training.planning.episode_sets import open_episodes
+from stepline._support.progress import announce, showing_progress
+from stepline.research.cvspp.floors import query_only_plans
+from stepline.research.datasets.loading import DataSet
+from stepline.research.training.config import read_config
+from stepline.research.training.planning.episode_sets import open_episodes
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 HEADER = [

@@ -20,11 +20,11 @@ from transformers import Dinov2Model
 
 import stepline
 from benchmarks.tables import print_table
-from stepline._arrays import Floats
-from stepline._cache import Cache
-from stepline.encoders.features import encode_pictures
-from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
-from stepline.grounding.evidence import standard_similarities, unit_rows
+from stepline._support.arrays import Floats, unit_rows
+from stepline._support.cache import Cache
+from stepline.alignment.cues.similarity import standard_similarities
+from stepline.features.cached import encode_pictures
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.media.pictures import load_picture
 
 SIDE_PX, GRID = 224, 16

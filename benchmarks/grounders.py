@@ -16,7 +16,7 @@ from typing import NamedTuple
 import stepline
 from benchmarks.runs import argument_parser, folder_name, run_all
 from benchmarks.tables import print_table
-from stepline.export.figures import draw_factors
+from stepline.research.figures.grounding import draw_factors
 
 CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 SEEDS = (3407, 1, 2)

@@ -22,12 +22,12 @@ from PIL import Image
 
 from benchmarks.tables import print_table
 from stepline import AlignedStep, Library, Span, Status
-from stepline._arrays import Floats
-from stepline._progress import progress_bar
-from stepline.catalogue.entry import Entry, Listing, Pictures, Vectors
-from stepline.catalogue.header import Header
-from stepline.catalogue.store import Store
-from stepline.encoders.spaces import Origin
+from stepline._support.arrays import Floats
+from stepline._support.progress import progress_bar
+from stepline.features.spec import Origin
+from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
+from stepline.library.storage.header import Header
+from stepline.library.storage.store import Store
 
 WIDTH, SENTENCE_WIDTH = 768, 384
 STEP_COUNT, FRAME_COUNT, SECONDS = 12, 75, 600.0

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import av
 
-from stepline._files import replacing
-from stepline._progress import progress_bar
+from stepline._support.files import replacing
+from stepline._support.progress import progress_bar
 from stepline.media.video import VideoReader
 
 FRAME_RATE, WIDTH, HEIGHT = 30, 1280, 720

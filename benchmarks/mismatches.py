@@ -15,7 +15,7 @@ from statistics import mean
 from benchmarks.tables import print_table
 from benchmarks.videos import aligner_of, procedures, video_of
 from stepline import Status
-from stepline._progress import progress_bar, showing_progress
+from stepline._support.progress import progress_bar, showing_progress
 
 
 def wrong_pairs(folder: Path) -> Iterator[tuple[Path, Path, bool]]:

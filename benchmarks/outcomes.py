@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from benchmarks.tables import print_table
 from stepline import Status, Timeline
-from stepline.grounding.metrics import Interval, best_intervals, span_ious
+from stepline.timeline.metrics import Interval, best_intervals, span_ious
 
 BIN_COUNT = 10
 

@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 
 import stepline
 from benchmarks.tables import print_table
-from stepline._progress import showing_progress
+from stepline._support.progress import showing_progress
 
 MIN_IOU = 0.6
 PageBox = tuple[int, Sequence[float]]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from stepline._cache import Cache
-from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
+from stepline._support.cache import Cache
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.media.video import VideoReader
 
 BATCH = 8

@@ -16,9 +16,9 @@ import stepline
 from benchmarks.runs import argument_parser, folder_name, run_all
 from benchmarks.tables import print_table
 from stepline import PlanEvaluation
-from stepline.export.case import draw_case
-from stepline.training.planning.evaluation import run_plan_trial
-from stepline.training.trials import Request
+from stepline.research.figures.planning import draw_case
+from stepline.research.training.planning.evaluation import run_plan_trial
+from stepline.research.training.trials import Request
 
 CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 HORIZONS = (3, 4)

@@ -22,12 +22,12 @@ import numpy as np
 from benchmarks.tables import print_table
 from benchmarks.videos import procedures, video_of
 from stepline import Library, Manual
-from stepline._progress import progress_bar
-from stepline.grounding.metrics import Interval
-from stepline.grounding.scoring import read_true_spans
+from stepline._support.progress import progress_bar
 from stepline.media.pictures import load_picture
-from stepline.planning.episodes import enclosing
-from stepline.planning.metrics import iou
+from stepline.research.cvspp.episodes import enclosing
+from stepline.research.cvspp.metrics import iou
+from stepline.timeline.metrics import Interval
+from stepline.timeline.scoring import read_true_spans
 
 STEPS_APART = 3
 WRITTEN = json.loads(Path(__file__).with_name("questions.json").read_text())

@@ -14,9 +14,9 @@ import numpy as np
 from benchmarks import awkward_videos
 from benchmarks.tables import print_table
 from benchmarks.videos import aligner_of
-from stepline._cache import Cache
-from stepline.grounding.metrics import best_intervals, span_ious
+from stepline._support.cache import Cache
 from stepline.media.scan import scan_video
+from stepline.timeline.metrics import best_intervals, span_ious
 
 
 def main() -> None:

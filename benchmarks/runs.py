@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import torch
 
-from stepline._progress import progress_bar
+from stepline._support.progress import progress_bar
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")

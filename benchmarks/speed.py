@@ -22,9 +22,9 @@ from typing import NamedTuple
 from benchmarks import long_videos
 from benchmarks.tables import print_table
 from stepline import Timeline
-from stepline.grounding.metrics import Score, best_intervals, span_ious
-from stepline.grounding.scoring import read_true_spans
 from stepline.media.video import VideoReader
+from stepline.timeline.metrics import Score, best_intervals, span_ious
+from stepline.timeline.scoring import read_true_spans
 
 STEPLINE = (sys.executable, "-m", "stepline")
 LOOPED, B_FRAMES, DISTINCT, LONG = "looped", "B-frames", "never repeating", "100 minutes"

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 import stepline
 from benchmarks.tables import print_table
-from stepline.training.runs import Run
-from stepline.training.settings import GroundingConfig
+from stepline.research.training.runs import Run
+from stepline.research.training.settings import GroundingConfig
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 BRIEFLY = {

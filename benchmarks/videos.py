@@ -21,16 +21,16 @@ from scenedetect import AdaptiveDetector, detect
 from benchmarks.outcomes import Outcome, outcomes, print_doubt
 from benchmarks.tables import print_table
 from stepline import Cue, Timeline, Video
-from stepline._cache import Cache
-from stepline._pipeline import Job, Settings
-from stepline._quality import EFFORTS
-from stepline.aligning.aligner import Aligner
-from stepline.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
-from stepline.grounding import baselines
-from stepline.grounding.decoder import decode, resemblance
-from stepline.grounding.metrics import Score, best_intervals, span_ious
-from stepline.grounding.scoring import read_true_spans
-from stepline.grounding.sights import Sights
+from stepline._support.cache import Cache
+from stepline._support.quality import EFFORTS
+from stepline.alignment.aligner import Job, Settings
+from stepline.alignment.evidence import Evidence
+from stepline.alignment.inference import decode, resemblance
+from stepline.alignment.zero_shot import Aligner
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
+from stepline.research.grounders import baselines
+from stepline.timeline.metrics import Score, best_intervals, span_ious
+from stepline.timeline.scoring import read_true_spans
 
 # In these sets every boundary is a hard cut, which flatters any method that finds cuts.
 JOINED_CLIPS = {"gabriel", "open-ephys", "scratch", "slimevr"}
@@ -64,9 +64,9 @@ def video_of(procedure: Path) -> Path:
 
 
 @cache
-def _encoders(is_quick: bool) -> list[PretrainedEncoder]:
+def _encoders(precision: str) -> list[PretrainedEncoder]:
     return [
-        PretrainedEncoder(name, "auto", Cache.open(), is_quick=is_quick)
+        PretrainedEncoder(name, "auto", Cache.open(), precision=precision)
         for name in DEFAULT_ENCODERS
     ]
 
@@ -74,19 +74,19 @@ def _encoders(is_quick: bool) -> list[PretrainedEncoder]:
 @cache
 def aligner_of(manual: Path, quality: str = "balanced") -> Aligner:
     """As `align` makes it, but all share their loaded models."""
-    encoders = _encoders(EFFORTS[quality].is_quick)
+    encoders = _encoders(EFFORTS[quality].precision)
     return Job(manual, Settings(encoders=encoders, quality=quality)).aligner
 
 
-def without(sights: Sights, cue: Cue) -> Sights:
+def without(evidence: Evidence, cue: Cue) -> Evidence:
     """A view that is left out is blank, so that a manual with nothing else can still be placed."""
-    cells = sights.cells
+    bins = evidence.bins
     if cue is Cue.CUTS:
-        cells = replace(cells, cut_strengths=0 * cells.edges, stillness=0 * cells.edges)
-    views = [own for own in sights.views if own.cue is not cue]
-    blank = sights.views[0]._replace(cell_rows=0 * sights.views[0].cell_rows)
-    mentions = [own for own in sights.mentions if own.cue is not cue]
-    return replace(sights, cells=cells, views=views or [blank], mentions=mentions)
+        bins = replace(bins, cut_strengths=0 * bins.edges, stillness=0 * bins.edges)
+    views = [own for own in evidence.views if own.cue is not cue]
+    blank = evidence.views[0]._replace(bin_rows=0 * evidence.views[0].bin_rows)
+    mentions = [own for own in evidence.mentions if own.cue is not cue]
+    return replace(evidence, bins=bins, views=views or [blank], mentions=mentions)
 
 
 def measure(
@@ -94,18 +94,20 @@ def measure(
 ) -> Result:
     print(video, file=sys.stderr)
     aligner, truth = aligner_of(manual, quality), read_true_spans(truth_file)
-    timeline, sights = aligner.align(video).timeline, aligner.look(aligner.scan(video))
+    timeline, evidence = aligner.align(video).timeline, aligner.look(aligner.scan(video))
     seconds = timeline.video.duration
     shots = detect(str(video), AdaptiveDetector(), backend="pyav")
     methods = (
         baselines.even_split(seconds, len(truth)),
-        baselines.each_step_alone(resemblance(sights), sights.cells.edges),
+        baselines.each_step_alone(resemblance(evidence), evidence.bins.edges),
         baselines.shots_in_order([start.seconds for start, _ in shots[1:]], seconds, len(truth)),
         best_intervals(timeline),
     )
     predictions = dict(zip(METHODS, methods, strict=True))
     for name, cue in LEFT_OUT.items():
-        lesser = decode(without(sights, cue), {}).timeline(Video(duration=seconds), timeline.steps)
+        lesser = decode(without(evidence, cue), {}).timeline(
+            Video(duration=seconds), timeline.steps
+        )
         predictions[name] = best_intervals(lesser)
     ious = {name: span_ious(best, truth) for name, best in predictions.items()}
     return Result(set_name, is_tuning, timeline, outcomes(timeline, truth), ious)

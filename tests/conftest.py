@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from stepline import train
 from stepline.cli import main
-from tests import making, planted, planted_plans
+from tests.support import making, planted, planted_plans
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import atheris
 
 with atheris.instrument_imports(include=["stepline"]):
-    from tests.parsers import PARSERS, parse
+    from tests.support.parsers import PARSERS, parse
 
     for name, (_, valid) in PARSERS.items():
         with TemporaryDirectory() as scratch:

@@ -12,14 +12,13 @@ from PIL import Image
 
 import stepline
 from stepline.cli.commands import app
-from stepline.encoders import pretrained
-from stepline.training.config import read_config
+from stepline.features.encoders import pretrained
+from stepline.research.training.config import read_config
 from stepline.viewer import serving
-from tests import making, planted
-from tests.manuals.pdfs import Sheet
-from tests.manuals.test_pdf_written import COLOURS, TEXTS
+from tests.manual.pdfs import Sheet
+from tests.manual.test_pdf_written import COLOURS, TEXTS
+from tests.support import ROOT, making, planted
 
-ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SHADES = [*COLOURS, "purple", "cyan", "pink"]
 # These need public data sets, which tests do not have.

@@ -1,16 +1,15 @@
 import json
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stepline import AlignedStep, InputError, Manual, Span, Step, Timeline, Video
-from stepline.aligning.edits import carry_over, edited_pins
-from stepline.aligning.stored_sights import load_sights
+from stepline.alignment.edits import carry_over, edited_pins
+from stepline.alignment.stored_evidence import load_evidence
+from tests.support import FORMATS
 
-FORMATS = Path(__file__).resolve().parent / "formats"
 BOX = (0.1, 0.2, 0.9, 0.5)
 
 
@@ -101,8 +100,8 @@ def test_a_wrong_timeline_is_explained(tmp_path, before, after, message):
 
 
 def test_evidence_of_version_1_opens_whole():
-    sights = load_sights(Path(__file__).with_name("formats") / "evidence-1").sights
-    assert sights.cells.edges.tolist() == list(range(7))
-    assert sights.views[0].cell_rows.argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1]
-    assert sights.mentions[0].numbers.tolist() == [[1, 0]]
-    assert sights.examples[0].spans == [[(0, 3)], [(3, 6)]]
+    evidence = load_evidence(FORMATS / "evidence-1").evidence
+    assert evidence.bins.edges.tolist() == list(range(7))
+    assert evidence.views[0].bin_rows.argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1]
+    assert evidence.mentions[0].numbers.tolist() == [[1, 0]]
+    assert evidence.examples[0].spans == [[(0, 3)], [(3, 6)]]

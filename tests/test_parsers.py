@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.parsers import PARSERS, parse
+from tests.support.parsers import PARSERS, parse
 
 PIECES = st.binary(max_size=3) | st.sampled_from(
     [

@@ -8,23 +8,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stepline._pipeline import align, align_features
-    from stepline.encoders.protocol import Encoder
+    from stepline.alignment.aligner import align, align_features
     from stepline.errors import InputError, ModelError, SteplineError
     from stepline.export.formats import Exported, export_timeline
-    from stepline.grounding.metrics import Score
-    from stepline.grounding.scoring import score
+    from stepline.features.encoders.protocol import Encoder
     from stepline.library.adding import AddResult
     from stepline.library.library import Library
     from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
     from stepline.manual import Manual, Step
-    from stepline.manuals import read_manual
+    from stepline.manual.readers import read_manual
+    from stepline.research.training.evaluation import evaluate
+    from stepline.research.training.grounding.evaluation import Evaluation
+    from stepline.research.training.planning.evaluation import PlanEvaluation
+    from stepline.research.training.start import train
     from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
-    from stepline.timelines import read_timeline
-    from stepline.training.evaluation import evaluate
-    from stepline.training.grounding.evaluation import Evaluation
-    from stepline.training.planning.evaluation import PlanEvaluation
-    from stepline.training.start import train
+    from stepline.timeline.formats import read_timeline
+    from stepline.timeline.metrics import Score
+    from stepline.timeline.scoring import score
 
 __version__ = "0.1.0"
 
@@ -62,23 +62,23 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "_pipeline": ["align", "align_features"],
-    "encoders.protocol": ["Encoder"],
+    "alignment.aligner": ["align", "align_features"],
+    "features.encoders.protocol": ["Encoder"],
     "errors": ["InputError", "ModelError", "SteplineError"],
     "export.formats": ["Exported", "export_timeline"],
-    "grounding.metrics": ["Score"],
-    "grounding.scoring": ["score"],
+    "timeline.metrics": ["Score"],
+    "timeline.scoring": ["score"],
     "library.adding": ["AddResult"],
     "library.library": ["Library"],
     "library.results": ["Answer", "LibraryVideo", "Moment", "PlannedStep"],
     "manual": ["Manual", "Step"],
-    "manuals": ["read_manual"],
+    "manual.readers": ["read_manual"],
     "timeline": ["AlignedStep", "Cue", "Span", "Status", "Timeline", "Video"],
-    "timelines": ["read_timeline"],
-    "training.evaluation": ["evaluate"],
-    "training.grounding.evaluation": ["Evaluation"],
-    "training.planning.evaluation": ["PlanEvaluation"],
-    "training.start": ["train"],
+    "timeline.formats": ["read_timeline"],
+    "research.training.evaluation": ["evaluate"],
+    "research.training.grounding.evaluation": ["Evaluation"],
+    "research.training.planning.evaluation": ["PlanEvaluation"],
+    "research.training.start": ["train"],
 }
 
 

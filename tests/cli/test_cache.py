@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 
 
 def test_trimming_drops_what_was_used_longest_ago_and_nothing_foreign(run):

@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 
 from stepline import Timeline
-from stepline.aligning import aligner
+from stepline.alignment import zero_shot
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
-from stepline.encoders.pretrained import PretrainedEncoder
+from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.library import indexing
-from tests.making import SHOT_TIMES
+from tests.support.making import SHOT_TIMES
 
 
 def files_in(folder):
@@ -86,7 +86,7 @@ def test_steps_writes_a_manual_that_can_be_edited_and_aligned(run, colours, tiny
 def test_bad_input_is_one_message_before_any_model(
     run, colours, tmp_path, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr(aligner, "PretrainedEncoder")
+    monkeypatch.delattr(zero_shot, "PretrainedEncoder")
     (tmp_path / "out").mkdir()
     for name, content in {
         "out/timeline.json": b"earlier",
@@ -114,7 +114,7 @@ def test_bad_input_is_one_message_before_any_model(
 @pytest.mark.pretrained
 def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
     # At its own precision and rate, the library would take most of the suite's time.
-    quick = partialmethod(PretrainedEncoder.__init__, is_quick=True)
+    quick = partialmethod(PretrainedEncoder.__init__, precision="reduced")
     monkeypatch.setattr(PretrainedEncoder, "__init__", quick)
     monkeypatch.setattr(indexing, "_MIN_STEPS", 1)
     status, printed, _ = run("demo", "-o", "demo")

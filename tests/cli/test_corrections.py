@@ -9,9 +9,10 @@ import pytest
 
 import stepline
 from stepline import InputError, Timeline
-from stepline._pipeline import Job
+from stepline.alignment.aligner import Job
 from stepline.export.summary import refresh_summary
-from tests.making import SHOTS, ColourEncoder, colour_video, intervals
+from tests.support import FORMATS
+from tests.support.making import SHOTS, ColourEncoder, colour_video, intervals
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -166,7 +167,7 @@ def test_a_summary_follows_a_pin_and_a_correction_from_elsewhere(align, run, tin
 
 
 def test_version_1_of_a_summary_is_made_again(tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[1] / "formats/summary-1", tmp_path / "out")
+    folder = shutil.copytree(FORMATS / "summary-1", tmp_path / "out")
     refresh_summary(folder / "night shift")
     assert summary_starts(folder) == {"shelf.mp4": "41.5"}
     assert "broken.mp4: the file is empty" in (folder / "summary.html").read_text(encoding="utf-8")

@@ -6,8 +6,8 @@ import pytest
 from stepline import Timeline
 from stepline.viewer.document import Document
 from stepline.viewer.manual_edits import Drop
-from tests import shelves
-from tests.making import HOSTILE, colour_pictures, colour_video, intervals
+from tests.support import libraries
+from tests.support.making import HOSTILE, colour_pictures, colour_video, intervals
 
 FILMS = {
     "a.mp4": [("red", 2), ("lime", 2), ("blue", 2), ("yellow", 2)],
@@ -53,7 +53,7 @@ def test_a_cell_leads_to_its_moment(summary, browser, tmp_path):
 
 
 def test_pins_and_an_example_from_the_command_line(run, tmp_path, tiny_dinov2):
-    shelves.film(tmp_path / "known.mp4", ["red", "lime", "blue"]).save(tmp_path / "known.json")
+    libraries.film(tmp_path / "known.mp4", ["red", "lime", "blue"]).save(tmp_path / "known.json")
     colour_video(tmp_path / "new.mp4", [("red", 1), ("lime", 6), ("blue", 2)])
     (tmp_path / "steps.txt").write_text("Paint it red\nPaint it lime\nPaint it blue")
     command = ["align", "new.mp4", "steps.txt", "--encoder", tiny_dinov2, "--example", "known.json"]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from stepline._files import TEMPORARY_PREFIX
-from tests import making, planted
+from stepline._support.files import TEMPORARY_PREFIX
+from tests.support import making, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

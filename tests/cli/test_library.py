@@ -10,8 +10,8 @@ import pytest
 import tomli_w
 
 import stepline
-from stepline.catalogue.store import Store
-from tests import making, shelves
+from stepline.library.storage.store import Store
+from tests.support import libraries, making
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -61,7 +61,7 @@ def test_from_a_library_to_a_run_to_a_plan(name, run, tmp_path, tiny_dinov2, tin
     )
     for at, order in enumerate(list(permutations(COLOURS))[::3]):
         video = tmp_path / f"{at}.mp4"
-        timeline = shelves.film(video, order)
+        timeline = libraries.film(video, order)
         library.add(video, timeline=timeline)
     config = {
         "data": {"source": "library", "text_encoder": str(tiny_bert)},
@@ -117,7 +117,7 @@ def test_a_run_on_other_features_cannot_search_a_library(run, colours, encoders,
 @pytest.mark.ray
 def test_ray_makes_the_same_library(run, encoders, tmp_path, private_cache):
     for at in range(3):
-        shelves.film(tmp_path / f"videos/{at}.mp4", COLOURS[at:] + COLOURS[:at])
+        libraries.film(tmp_path / f"videos/{at}.mp4", COLOURS[at:] + COLOURS[:at])
     arguments = [
         "videos",
         "--manual",

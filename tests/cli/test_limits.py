@@ -8,7 +8,7 @@ import zlib
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
-from tests import making
+from tests.support import making
 
 CAPPED = (
     "import resource, runpy; resource.setrlimit(resource.RLIMIT_AS, (4 << 30,) * 2); "

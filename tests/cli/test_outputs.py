@@ -10,11 +10,12 @@ import pytest
 
 import stepline
 from stepline import Manual
-from stepline._outputs import RECORD_FILE_NAME, is_as_written, write_output
+from stepline._support.outputs import RECORD_FILE_NAME, is_as_written, write_output
 from stepline.export.formats import FORMATS
-from stepline.export.plan_page import write_plan
-from tests.making import colour_video
-from tests.planted import true_timeline
+from stepline.library.plan_page import write_plan
+from tests.support import FORMATS as STORED
+from tests.support.making import colour_video
+from tests.support.planted import true_timeline
 
 MINE = b"A person's own work"
 
@@ -157,6 +158,6 @@ def test_a_damaged_record_keeps_everything(tmp_path, record):
 
 
 def test_version_1_of_the_record_opens():
-    folder = Path(__file__).parents[1] / "formats/written-1"
+    folder = STORED / "written-1"
     assert list(json.loads((folder / RECORD_FILE_NAME).read_bytes())["sha256"]) == ["guide.md"]
     assert is_as_written(folder / "guide.md")

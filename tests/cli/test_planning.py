@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests import planted_plans
+from tests.support import planted_plans
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

@@ -9,7 +9,7 @@ import tomli_w
 from PIL import Image
 
 import stepline
-from tests import making, planted
+from tests.support import making, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepline.export.chapters import Rule, make_chapters
-from tests.planted import true_timeline
+from tests.support.planted import true_timeline
 
 YOUTUBE = Rule(min_length_ms=10_000, grain_ms=1000)
 

@@ -16,8 +16,15 @@ from PIL import Image
 import stepline
 from stepline.export.formats import FORMATS
 from stepline.media.video import VideoReader
-from tests.making import HOSTILE, colour_pictures, colour_video, flat, with_tracks, write_video
-from tests.planted import true_timeline
+from tests.support.making import (
+    HOSTILE,
+    colour_pictures,
+    colour_video,
+    flat,
+    with_tracks,
+    write_video,
+)
+from tests.support.planted import true_timeline
 
 TEXTS = [
     f"=SUM(A1) {HOSTILE}",

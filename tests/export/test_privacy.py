@@ -12,11 +12,11 @@ from PIL import Image
 
 import stepline
 from stepline import Answer, Manual, PlannedStep, Step
-from stepline._pipeline import Job, Settings
-from stepline.export.batches import align_batch
+from stepline.alignment.aligner import Job, Settings
+from stepline.alignment.batches import align_batch
 from stepline.export.formats import FORMATS
-from stepline.export.plan_page import write_plan
-from tests.making import ColourEncoder, colour_video, flat
+from stepline.library.plan_page import write_plan
+from tests.support.making import ColourEncoder, colour_video, flat
 
 SHOTS = [("red", 11), ("lime", 11), ("blue", 11)]
 OWNER = b"Alice Example"

@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from stepline import Manual, Step
-from stepline._pipeline import Job, Settings
-from stepline.export.folders import align_into
-from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
+from stepline.alignment.aligner import Job, Settings
+from stepline.alignment.folders import align_into
+from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 import stepline
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 from stepline.media.scan import scan_video
 from tests.export.videos import BOTH, assert_plays, codecs, export, with_subtitles
-from tests.planted import true_timeline
-from tests.recordings import beep_times, joined, number_of, played_frames, record, trimmed
+from tests.support.planted import true_timeline
+from tests.support.recordings import beep_times, joined, number_of, played_frames, record, trimmed
 
 CODECS = {
     "H.264": {},

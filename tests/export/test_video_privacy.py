@@ -8,7 +8,7 @@ from av.stream import Disposition
 from PIL import Image
 
 from tests.export.videos import BOTH, assert_plays, codecs, export, with_subtitles
-from tests.recordings import record
+from tests.support.recordings import record
 
 
 @BOTH

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import stepline
-from tests.making import with_tracks
-from tests.planted import true_timeline
-from tests.recordings import played_frames, record
+from tests.support.making import with_tracks
+from tests.support.planted import true_timeline
+from tests.support.recordings import played_frames, record
 
 BOTH = pytest.mark.parametrize("to", ["mp4", "mkv"])
 

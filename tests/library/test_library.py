@@ -1,22 +1,21 @@
 import io
 import shutil
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from stepline import InputError
-from tests import making, shelves
+from tests.support import FORMATS, libraries, making
 
 FIRST, SECOND = ["red", "lime", "blue", "yellow", "white"], ["red", "cyan", "magenta"]
 
 
 @pytest.fixture
 def library(tmp_path):
-    library = shelves.library(tmp_path / "home/library")
+    library = libraries.library(tmp_path / "home/library")
     for name, colours in [("first", FIRST), ("second", SECOND)]:
         path = tmp_path / f"home/{name}.mp4"
-        library.add(path, timeline=shelves.film(path, colours))
+        library.add(path, timeline=libraries.film(path, colours))
     return library
 
 
@@ -86,8 +85,8 @@ def test_a_large_library_answers_through_its_index(library, monkeypatch):
 
 
 def test_steps_come_from_cuts_until_a_manual_and_then_a_timeline_replace_them(tmp_path, caplog):
-    library, video = shelves.library(tmp_path / "library"), tmp_path / "a.mp4"
-    timeline = shelves.film(video, FIRST)
+    library, video = libraries.library(tmp_path / "library"), tmp_path / "a.mp4"
+    timeline = libraries.film(video, FIRST)
 
     def add(**options):
         return bool(library.add(video, **options).added), library.videos()[0].steps_from
@@ -99,20 +98,20 @@ def test_steps_come_from_cuts_until_a_manual_and_then_a_timeline_replace_them(tm
         (None, 4, 6),
     ]
     assert all(step.picture for step in answer.steps)
-    assert add(manual=shelves.manual(FIRST)) == (True, "manual")
+    assert add(manual=libraries.manual(FIRST)) == (True, "manual")
     assert told(library.plan("red", "blue")[0]) == ("a", 2, 6, ["lime", "blue"])
-    assert add(manual=shelves.manual(FIRST)) == add() == (False, "manual")
-    assert add(manual=shelves.manual(FIRST[:4])) == (True, "manual")
+    assert add(manual=libraries.manual(FIRST)) == add() == (False, "manual")
+    assert add(manual=libraries.manual(FIRST[:4])) == (True, "manual")
     assert add(timeline=timeline) == (True, "timeline")
-    assert add(manual=shelves.manual(FIRST)) == (False, "timeline")
+    assert add(manual=libraries.manual(FIRST)) == (False, "timeline")
     assert "kept its corrected timeline" in caplog.text
     assert len(library.videos()) == 1
 
 
 def test_a_folder_is_added_once_by_content_and_a_bad_file_stops_nothing(tmp_path):
-    videos, library = tmp_path / "videos", shelves.library(tmp_path / "library")
-    shelves.film(videos / "b.MP4", FIRST)
-    shelves.film(videos / "it's deep/c.mp4", SECOND)
+    videos, library = tmp_path / "videos", libraries.library(tmp_path / "library")
+    libraries.film(videos / "b.MP4", FIRST)
+    libraries.film(videos / "it's deep/c.mp4", SECOND)
     shutil.copy(videos / "b.MP4", videos / "copy.mp4")
     (videos / "a.mp4").write_text("<html>")
     result = library.add(videos)
@@ -129,7 +128,7 @@ def test_a_folder_is_added_once_by_content_and_a_bad_file_stops_nothing(tmp_path
 
 
 def test_a_library_and_its_videos_can_move(library, tmp_path, caplog):
-    moved = shelves.library(shutil.move(tmp_path / "home", tmp_path / "away") / "library")
+    moved = libraries.library(shutil.move(tmp_path / "home", tmp_path / "away") / "library")
     assert [own.path for own in moved.videos()] == [
         tmp_path / f"away/{n}.mp4" for n in ("first", "second")
     ]
@@ -146,12 +145,12 @@ def test_a_library_and_its_videos_can_move(library, tmp_path, caplog):
 
 def test_what_cannot_go_together_is_refused(library, tmp_path):
     with pytest.raises(InputError, match=r"made with sharp/1 .* cannot use sharp/2"):
-        shelves.library(library.path, "sharp/2").search("red")
+        libraries.library(library.path, "sharp/2").search("red")
     with pytest.raises(InputError, match="no library, and holds other files"):
-        shelves.library(tmp_path / "home").add(tmp_path / "home/first.mp4")
+        libraries.library(tmp_path / "home").add(tmp_path / "home/first.mp4")
     with pytest.raises(InputError, match="expected a library"):
-        shelves.library(tmp_path / "nowhere").search("red")
-    timeline = shelves.film(tmp_path / "short.mp4", ["red"])
+        libraries.library(tmp_path / "nowhere").search("red")
+    timeline = libraries.film(tmp_path / "short.mp4", ["red"])
     [error] = library.add(tmp_path / "home/first.mp4", timeline=timeline).failed.values()
     assert "lasts 10.0 s, but the timeline's video 2.0 s" in str(error)
     with pytest.raises(InputError, match="a timeline is of one video"):
@@ -159,11 +158,11 @@ def test_what_cannot_go_together_is_refused(library, tmp_path):
 
 
 def test_a_library_of_version_1_opens_whole(tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "formats/library-1.zip", tmp_path)
-    library = shelves.library(tmp_path)
+    shutil.unpack_archive(FORMATS / "library-1.zip", tmp_path)
+    library = libraries.library(tmp_path)
     [answer, *_] = library.plan("It is red", "It is blue")
     assert told(answer) == ("first", 2, 6, ["lime", "blue"])
     assert Image.open(io.BytesIO(answer.steps[0].picture)).size == (64, 48)
-    shelves.film(tmp_path / ".new.mp4", SECOND)
+    libraries.film(tmp_path / ".new.mp4", SECOND)
     library.add(tmp_path / ".new.mp4")
     assert len(library.videos()) == 2

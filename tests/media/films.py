@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import av
 import numpy as np
 
-from tests.making import flat
+from tests.support.making import flat
 
 RATE = 16_000
 LAYOUTS = {1: "mono", 2: "stereo", 4: "4 channels", 6: "5.1"}

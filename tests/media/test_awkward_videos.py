@@ -7,10 +7,10 @@ from PIL import Image, ImageDraw
 
 import stepline
 from benchmarks.awkward_videos import RATE, WRITERS, write
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 from stepline.media.scan import scan_video
-from tests.making import SHOT_TIMES, SKIMMING, ColourEncoder, colour_video, intervals
-from tests.recordings import joined, record, trimmed
+from tests.support.making import SHOT_TIMES, SKIMMING, ColourEncoder, colour_video, intervals
+from tests.support.recordings import joined, record, trimmed
 
 COLOURS = [(200, 40, 40), (40, 200, 40), (40, 40, 200), (200, 200, 40)]
 MANUAL = stepline.Manual(

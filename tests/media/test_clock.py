@@ -6,15 +6,15 @@ import av
 import numpy as np
 import pytest
 
-from stepline._cache import Cache
-from stepline._quality import EFFORTS
+from stepline._support.cache import Cache
+from stepline._support.quality import EFFORTS
 from stepline.media.clock import track_packets
 from stepline.media.containers import open_media, origin_seconds
 from stepline.media.scan import scan_video
 from stepline.media.transcoding import PREVIEWS, transcode
 from stepline.media.video import VideoReader, check_video
-from tests.making import SKIMMING
-from tests.recordings import beep_times, joined, number_of, played_frames, record
+from tests.support.making import SKIMMING
+from tests.support.recordings import beep_times, joined, number_of, played_frames, record
 
 PARTS = [range(50), range(50, 90), range(90, 150)]
 # Real frames fill a pack of a program stream. Smaller ones would share a timestamp.

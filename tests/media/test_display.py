@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 import stepline
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 from stepline.media.scan import scan_video
 from stepline.media.transcoding import PREVIEWS, transcode
-from tests.planted import true_timeline
-from tests.recordings import record
+from tests.support.planted import true_timeline
+from tests.support.recordings import record
 
 UPRIGHT = np.zeros((64, 96, 3), np.uint8)
 UPRIGHT[:32, :32], UPRIGHT[:32, 32:], UPRIGHT[32:, :32] = (200, 0, 0), (0, 200, 0), (0, 0, 200)

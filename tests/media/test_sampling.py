@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stepline.media.sampling import Changes, divide_into_cells, sampling_period_seconds
+from stepline.media.sampling import Changes, divide_into_bins, sampling_period_seconds
 
 
 @pytest.mark.parametrize(
@@ -12,23 +12,23 @@ def test_the_period_suits_the_steps(duration, steps, period):
     assert sampling_period_seconds(duration, steps) == period
 
 
-def cells_with_cuts(*cut_times, motion=0.001):
+def bins_with_cuts(*cut_times, motion=0.001):
     times = np.arange(400) / 10
     differences = np.where(np.isin(times, cut_times), 0.3, motion)
-    return divide_into_cells(Changes(40, times, differences), 8)
+    return divide_into_bins(Changes(40, times, differences), 8)
 
 
 def test_an_edge_moves_onto_a_cut():
-    cells = cells_with_cuts(9.3)
-    assert cells.edges.tolist() == [0, 4, 9.3, 20, 28, 40]
-    assert np.flatnonzero(cells.cut_strengths).tolist() == [2]
+    bins = bins_with_cuts(9.3)
+    assert bins.edges.tolist() == [0, 4, 9.3, 20, 28, 40]
+    assert np.flatnonzero(bins.cut_strengths).tolist() == [2]
 
 
-def test_a_shot_between_two_samples_gets_a_cell():
-    cells = cells_with_cuts(10, 11)
-    assert cells.sample_times.tolist() == [0, 8, 10.5, 16, 24, 32]
-    assert cells.edges.tolist() == [0, 4, 10, 11, 20, 28, 40]
+def test_a_shot_between_two_samples_gets_a_bin():
+    bins = bins_with_cuts(10, 11)
+    assert bins.sample_times.tolist() == [0, 8, 10.5, 16, 24, 32]
+    assert bins.edges.tolist() == [0, 4, 10, 11, 20, 28, 40]
 
 
 def test_steady_shaking_is_no_cut():
-    assert not cells_with_cuts(9.3, motion=0.3).cut_strengths.any()
+    assert not bins_with_cuts(9.3, motion=0.3).cut_strengths.any()

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from stepline._cache import Cache
-from stepline._quality import EFFORTS
+from stepline._support.cache import Cache
+from stepline._support.quality import EFFORTS
 from stepline.media.prefetching import decoded_ahead
 from stepline.media.scan import scan_video
-from tests.making import SKIMMING, with_tracks, write_video
+from tests.support.making import SKIMMING, with_tracks, write_video
 
 CUTS = [3.3, 7.7, 12.5]
 
@@ -62,7 +62,7 @@ def test_a_file_whose_packets_tell_nothing_is_decoded(tmp_path, name, keys):
 
 def test_a_skimmed_video_is_seen_through_key_frames_that_are_near(tmp_path):
     path = write_video(tmp_path / "a.mp4", panning_shots(), g="45", preset="ultrafast")
-    assert scan_video(path, Cache(None), SKIMMING).cells(4).sample_times == pytest.approx(
+    assert scan_video(path, Cache(None), SKIMMING).bins(4).sample_times == pytest.approx(
         [0, 4.5, 9, 12]
     )
 

@@ -3,8 +3,8 @@ import pytest
 from stepline import InputError
 from stepline.media.captions import Passage, as_sentences
 from stepline.media.subtitles import embedded_subtitles, read_subtitles, subtitles_beside
-from tests.making import colour_video, with_tracks
 from tests.media.films import film, subrip
+from tests.support.making import colour_video, with_tracks
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\nFit the <i>café</i>\nshelf\n\n2\n00:01:03,000 --> 00:01:04,000\nR & D\n"  # noqa: E501
 VTT = "WEBVTT\n\nNOTE a remark\n\nfirst\n00:01.000 --> 00:02.500 align:start\n<v Ann>Fit the café shelf\n\n00:30.000 --> 00:31.000\n[Music] ♪\n\n01:03.000 --> 01:04.000\nR &amp; D\n"  # noqa: E501

@@ -4,11 +4,11 @@ import av
 import numpy as np
 import pytest
 
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 from stepline.errors import InputError
 from stepline.media.scan import scan_video
 from stepline.media.video import VideoReader, check_video
-from tests.making import flat, write_video
+from tests.support.making import flat, write_video
 
 # Frame n is a flat grey that gives n away.
 COUNTING = [flat((4 * index,) * 3) for index in range(60)]

@@ -3,11 +3,11 @@ import threading
 import pytest
 
 from stepline import Manual, Step
-from stepline._pipeline import Job, Settings
-from stepline.aligning.edits import PinChanges
-from stepline.export.folders import align_into
+from stepline.alignment.aligner import Job, Settings
+from stepline.alignment.edits import PinChanges
+from stepline.alignment.folders import align_into
 from stepline.viewer import open_viewer
-from tests.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
+from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 from tests.viewer.driving import VIDEO, until
 
 # What the browser logs when an edit is refused, or when a test has taken the server away.

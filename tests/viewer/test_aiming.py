@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from stepline import Timeline
-from tests.making import intervals
+from tests.support.making import intervals
 from tests.viewer.driving import (
     VIDEO,
     choose,

@@ -12,12 +12,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from stepline import InputError, Timeline
-from stepline._pipeline import Job, Settings
-from stepline.export.batches import align_batch
+from stepline.alignment.aligner import Job, Settings
+from stepline.alignment.batches import align_batch
 from stepline.export.report import frames_in_report
 from stepline.viewer.document import Document
 from stepline.viewer.step_edits import SetSpans
-from tests.making import SHOTS, ColourEncoder, colour_video
+from tests.support.making import SHOTS, ColourEncoder, colour_video
 from tests.viewer.driving import choose, saved, type_over
 
 

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from stepline import Manual, Step, Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.viewer.document import Document, Edit
-from tests.making import SHOTS, colour_video, intervals
+from tests.support.making import SHOTS, colour_video, intervals
 
 
 def edit(path, *edits):

@@ -8,9 +8,9 @@ from stepline import Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.viewer.library_routes import LibraryRoutes
 from stepline.viewer.serving import Server
-from tests import shelves
-from tests.making import HOSTILE, SHOTS, colour_pictures, colour_video, intervals
-from tests.planted import true_timeline
+from tests.support import libraries
+from tests.support.making import HOSTILE, SHOTS, colour_pictures, colour_video, intervals
+from tests.support.planted import true_timeline
 from tests.viewer.driving import VIDEO, drag, point, saved, until
 
 pytestmark = pytest.mark.browser
@@ -148,12 +148,12 @@ def test_exporting(editor, aligned):
 
 
 def test_asking_a_library(serve, visit, tmp_path):
-    library = shelves.library(tmp_path / "library")
+    library = libraries.library(tmp_path / "library")
     for name, colours in {
         "<img src=x>": ["red", "lime", "blue", "yellow"],
         "b": ["cyan", "white"],
     }.items():
-        timeline = shelves.film(tmp_path / f"{name}.mp4", colours)
+        timeline = libraries.film(tmp_path / f"{name}.mp4", colours)
         library.add(timeline.video.path, timeline=timeline)
     page = visit(serve(Server("library.html", LibraryRoutes(library).routes())).url)
     expect(page.locator(".cover .name")).to_contain_text(["/<img src=x>.mp4", "/b.mp4"])

@@ -7,8 +7,8 @@ from stepline import Timeline
 from stepline.viewer import open_viewer
 from stepline.viewer.library_routes import LibraryRoutes
 from stepline.viewer.serving import Server
-from tests import shelves
-from tests.planted import true_timeline
+from tests.support import libraries
+from tests.support.planted import true_timeline
 
 
 def ask(server, path, body=None, prefix=None, **headers):
@@ -98,8 +98,8 @@ def require_token(server, other, requests):
 
 
 def test_every_request_needs_the_token_of_its_own_server(server, serve, aligned, tmp_path):
-    library = shelves.library(tmp_path / "library")
-    timeline = shelves.film(tmp_path / "a.mp4", ["red", "lime"])
+    library = libraries.library(tmp_path / "library")
+    timeline = libraries.film(tmp_path / "a.mp4", ["red", "lime"])
     library.add(timeline.video.path, timeline=timeline)
     [video] = library.videos()
     shop = serve(Server("library.html", LibraryRoutes(library).routes()))

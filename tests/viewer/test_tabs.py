@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from stepline import Timeline
-from tests.making import colour_video, intervals
+from tests.support.making import colour_video, intervals
 from tests.viewer.driving import (
     VIDEO,
     choose,

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from stepline import Timeline
 from stepline.viewer import open_viewer
-from tests.making import intervals
+from tests.support.making import intervals
 from tests.viewer.driving import (
     choose,
     drag,

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepline._files import require_output_folder
-from stepline._quality import Quality
+from stepline._support.files import require_output_folder
+from stepline._support.quality import Quality
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
@@ -19,7 +19,7 @@ from stepline.cli.options import (
 from stepline.errors import InputError
 
 if TYPE_CHECKING:
-    from stepline._pipeline import Settings
+    from stepline.alignment.aligner import Settings
 
 
 def align(
@@ -74,11 +74,11 @@ def align(
     ] = None,
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
-    from stepline._pipeline import Job, Settings
-    from stepline.aligning.edits import PinChanges
-    from stepline.aligning.pinning import typed_pins
+    from stepline.alignment.aligner import Job, Settings
+    from stepline.alignment.edits import PinChanges
+    from stepline.alignment.folders import align_into
+    from stepline.alignment.pinning import typed_pins
     from stepline.cli import output as show
-    from stepline.export.folders import align_into
     from stepline.export.report import REPORT_FILE_NAME
     from stepline.export.summary import refresh_summary
     from stepline.media.video import check_video
@@ -110,11 +110,11 @@ def align(
 def _align_folder(
     source: Path, manual: Path, settings: "Settings", folder: Path, as_json: bool
 ) -> None:
-    from stepline._documents import to_json
-    from stepline._pipeline import Job
-    from stepline._progress import counted
+    from stepline._support.documents import to_json
+    from stepline._support.progress import counted
+    from stepline.alignment.aligner import Job
+    from stepline.alignment.batches import align_batch
     from stepline.cli import output as show
-    from stepline.export.batches import align_batch
     from stepline.export.summary import SUMMARY_FILE_NAMES
     from stepline.media.finding import video_files
     from stepline.timeline import TIMELINE_FILE_NAME

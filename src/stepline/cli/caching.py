@@ -24,8 +24,8 @@ def cache(
     from rich.console import Console
     from rich.filesize import decimal
 
-    from stepline._cache import Cache
-    from stepline._documents import to_json
+    from stepline._support.cache import Cache
+    from stepline._support.documents import to_json
     from stepline.cli import output as show
 
     opened = Cache.open()

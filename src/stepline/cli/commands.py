@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import stepline
-from stepline._files import require_output_folder
+from stepline._support.files import require_output_folder
 from stepline.cli import caching, data, library, training, viewing
 from stepline.cli.aligning import align
 from stepline.cli.options import (
@@ -58,9 +58,9 @@ def steps(
     password: PasswordOption = None,
 ) -> None:
     """Cut a manual into steps, and write them as a JSON manual that you can edit."""
+    from stepline.alignment import folders
     from stepline.cli import output as show
-    from stepline.export import folders
-    from stepline.manuals.folder import MANUAL_FILE_NAME
+    from stepline.manual.readers.folder import MANUAL_FILE_NAME
 
     folder = output or Path(f"{manual.resolve().stem}-steps")
     require_output_folder(folder)
@@ -85,7 +85,7 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Compare a timeline with true times: R@1 at IoU 0.3, 0.5 and 0.7, and mIoU."""
-    from stepline._documents import to_json
+    from stepline._support.documents import to_json
     from stepline.cli import output as show
 
     result = stepline.score(timeline, truth)

@@ -9,7 +9,7 @@ import stepline
 from stepline.cli.options import DataOption, DeviceOption, JsonOption, SetOption, output_option
 
 if TYPE_CHECKING:
-    from stepline.datasets.loading import DataSet
+    from stepline.research.datasets.loading import DataSet
 
 app = typer.Typer(
     help="Check a data set, extract its features, or build planning episodes.", no_args_is_help=True
@@ -33,10 +33,10 @@ def check(
     device: DeviceOption = "auto",
 ) -> None:
     """Report missing features, wrong lengths, spans outside a video and videos in two splits."""
-    from stepline._documents import to_json
+    from stepline._support.documents import to_json
     from stepline.cli import output as show
     from stepline.cli import reports
-    from stepline.datasets.check import check_data_set
+    from stepline.research.datasets.check import check_data_set
 
     report = check_data_set(_open_data_set(source, data, assignments, device))
     if as_json:
@@ -57,8 +57,8 @@ def extract(
 ) -> None:
     """Encode the videos and steps once, so that training needs neither them nor the encoders."""
     from stepline.cli import output as show
-    from stepline.datasets.check import check_rows, warn_of
-    from stepline.datasets.extracted import INDEX_FILE_NAME
+    from stepline.research.datasets.check import check_rows, warn_of
+    from stepline.research.datasets.extracted import INDEX_FILE_NAME
 
     data_set = _open_data_set(source, data, assignments, device)
     folder = output or data_set.extracted_folder
@@ -87,15 +87,15 @@ def episodes(
     as_json: JsonOption = False,
 ) -> None:
     """Build planning episodes and pass their queries through the leakage gate."""
-    from stepline._documents import to_json
+    from stepline._support.documents import to_json
     from stepline.cli import output as show
     from stepline.cli import reports
-    from stepline.datasets.loading import DataSet
-    from stepline.planning.quarantine import QUARANTINE_FILE_NAME
-    from stepline.planning.storage import MANIFEST_FILE_NAME
-    from stepline.training.config import config_or_source, parse_overrides
-    from stepline.training.planning.episode_sets import store_episodes
-    from stepline.training.settings import PlanningConfig
+    from stepline.research.cvspp.quarantine import QUARANTINE_FILE_NAME
+    from stepline.research.cvspp.storage import MANIFEST_FILE_NAME
+    from stepline.research.datasets.loading import DataSet
+    from stepline.research.training.config import config_or_source, parse_overrides
+    from stepline.research.training.planning.episode_sets import store_episodes
+    from stepline.research.training.settings import PlanningConfig
 
     flags = {"horizon": horizon, "candidates": candidates, "regime": regime}
     overrides = {f"episodes.{key}": value for key, value in flags.items() if value is not None}
@@ -125,8 +125,8 @@ def episodes(
 def _open_data_set(
     source: str, data: Path, assignments: list[str] | None, device: str
 ) -> "DataSet":
-    from stepline.datasets.loading import DataSet
-    from stepline.training.config import config_or_source, parse_overrides
+    from stepline.research.datasets.loading import DataSet
+    from stepline.research.training.config import config_or_source, parse_overrides
 
     config = config_or_source(source, parse_overrides(assignments or []), "best")
     return DataSet(config.data, data, device)

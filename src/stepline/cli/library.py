@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import stepline
-from stepline._files import require_output_folder
+from stepline._support.files import require_output_folder
 from stepline.cli.options import DeviceOption, JsonOption, PagesOption, PasswordOption
 
 app = typer.Typer(help="Keep videos in a library, for plan and search.", no_args_is_help=True)
@@ -51,7 +51,7 @@ def add(
     device: DeviceOption = "auto",
 ) -> None:
     """Add videos. Those that the library has are passed over, so the same command resumes."""
-    from stepline._progress import counted
+    from stepline._support.progress import counted
 
     opened = stepline.Library(
         library, encoders=encoder, sentence_encoder=sentence_encoder, device=device
@@ -85,7 +85,7 @@ def remove(
     ],
 ) -> None:
     """Forget videos. Their files stay."""
-    from stepline._progress import counted
+    from stepline._support.progress import counted
 
     print("Removed", counted(len(stepline.Library(library).remove(videos)), "video"))
 
@@ -98,7 +98,7 @@ def relink(
     ],
 ) -> None:
     """Find videos that have moved, by their content."""
-    from stepline._progress import counted
+    from stepline._support.progress import counted
 
     opened = stepline.Library(library)
     found, missing = opened.relink(places), sum(video.missing for video in opened.videos())
@@ -151,7 +151,7 @@ def show_plan(
 
     show.answers(answers, as_json)
     if output is not None:
-        from stepline.export.plan_page import write_plan
+        from stepline.library.plan_page import write_plan
 
         written(output, *write_plan(answers, *question, output))
 

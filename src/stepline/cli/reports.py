@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from stepline._progress import counted
+from stepline._support.progress import counted
 from stepline.cli.output import new_table, printable
 
 if TYPE_CHECKING:
-    from stepline.datasets.check import Report
-    from stepline.planning.building import Summary
-    from stepline.training.grounding.evaluation import Evaluation
-    from stepline.training.planning.evaluation import PlanEvaluation
+    from stepline.research.cvspp.building import Summary
+    from stepline.research.datasets.check import Report
+    from stepline.research.training.grounding.evaluation import Evaluation
+    from stepline.research.training.planning.evaluation import PlanEvaluation
 
 _MAX_FINDINGS_SHOWN = 5
 _FIGURE_NAMES = {

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import stepline
-from stepline._files import require_output_folder
+from stepline._support.files import require_output_folder
 from stepline.cli.options import DataOption, DeviceOption, JsonOption, SetOption, output_option
 
 
@@ -23,7 +23,7 @@ def train(
     ] = 1,
 ) -> None:
     """Train a grounder or a planner. The same command resumes a run that was stopped."""
-    from stepline.training.config import parse_overrides
+    from stepline.research.training.config import parse_overrides
 
     folder = output or Path(f"{config.stem}-run")
     overrides = parse_overrides(assignments or [])
@@ -61,14 +61,14 @@ def evaluate(
     device: DeviceOption = "auto",
 ) -> None:
     """Score a trained grounder or planner, with 95% intervals."""
-    from stepline._documents import to_json
-    from stepline._extras import require_extra
+    from stepline._support.documents import to_json
+    from stepline._support.extras import require_extra
     from stepline.cli import output as show
     from stepline.cli import reports
-    from stepline.training.config import parse_overrides
-    from stepline.training.evaluation import try_run
-    from stepline.training.grounding.evaluation import Trial, run_trial
-    from stepline.training.trials import Request
+    from stepline.research.training.config import parse_overrides
+    from stepline.research.training.evaluation import try_run
+    from stepline.research.training.grounding.evaluation import Trial, run_trial
+    from stepline.research.training.trials import Request
 
     if output is not None:
         require_extra("train", "matplotlib")
@@ -80,7 +80,10 @@ def evaluate(
     others = [run_trial(folder, request) for folder in compare or []]
     trial = try_run(run, request, probes)
     if output is not None:
-        from stepline.export.evaluations import write_evaluation, write_plan_evaluation
+        from stepline.research.figures.evaluation_folder import (
+            write_evaluation,
+            write_plan_evaluation,
+        )
 
         if isinstance(trial, Trial):
             show.written(output, *write_evaluation(trial, others, video, output))

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from stepline._documents import to_json
-from stepline._outputs import write_output, writing
+from stepline._support.documents import to_json
+from stepline._support.outputs import write_output, writing
 from stepline.demo.booklet import write_booklet
 from stepline.demo.film import write_film
 from stepline.demo.house import DURATION_SECONDS, GARDEN_SECONDS, GARDEN_TAKES, PARTS, TAKES

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw
 
-from stepline._progress import progress_bar
+from stepline._support.progress import progress_bar
 from stepline.demo import house
 from stepline.demo.house import Point, Shape, Take, disc, rectangle
 

@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from stepline._times import format_clock
+from stepline._support.times import format_clock
 from stepline.timeline import AlignedStep, Timeline
-from stepline.timelines.labels import AGAIN, title_of
+from stepline.timeline.formats.labels import AGAIN, title_of
 
 
 class Chapter(NamedTuple):

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import jinja2
 
-from stepline._documents import link_name
-from stepline._times import format_clock
+from stepline._support.documents import link_name
+from stepline._support.times import format_clock
 from stepline.static import inline_text
 
 _logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ _logger = logging.getLogger(__name__)
 def render_page(template: str, static_files: Sequence[str], **values: object) -> str:
     """The template, with the styles and scripts of `static_files` inside it."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("stepline.export", ""),
+        loader=jinja2.PackageLoader("stepline.export"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

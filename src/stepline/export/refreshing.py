@@ -7,14 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stepline._cache import Cache
-from stepline._outputs import write_output
-from stepline.aligning.same_video import is_same_video
+from stepline._support.cache import Cache
+from stepline._support.outputs import write_output
 from stepline.errors import InputError
 from stepline.export import report
 from stepline.export.summary import refresh_summary
 from stepline.media.scan import scan_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
+from stepline.timeline.same_video import is_same_video
 
 _logger = logging.getLogger(__name__)
 

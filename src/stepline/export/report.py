@@ -11,7 +11,8 @@ from stepline.export.pages import data_url, render_page, video_url
 from stepline.manual import MAX_STEPS
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import Status, Timeline, still_seconds
+from stepline.timeline import Status, Timeline
+from stepline.timeline.core import still_seconds
 
 REPORT_FILE_NAME = "report.html"
 

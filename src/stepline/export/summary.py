@@ -11,16 +11,16 @@ from urllib.parse import quote, unquote_to_bytes
 from filelock import FileLock
 from pydantic import BaseModel
 
-from stepline import _documents
-from stepline._files import write_text
-from stepline._outputs import write_output
-from stepline._spreadsheets import csv_text
-from stepline.aligning.edits import origins_of, with_origins
+from stepline._support import documents
+from stepline._support.files import write_text
+from stepline._support.outputs import write_output
+from stepline._support.spreadsheets import csv_text
 from stepline.errors import InputError
 from stepline.export.pages import render_page
 from stepline.export.report import REPORT_FILE_NAME
 from stepline.manual import Manual, Step
 from stepline.timeline import TIMELINE_FILE_NAME, AlignedStep, Timeline, aligned_step
+from stepline.timeline.origins import origins_of, with_origins
 
 SUMMARY_FILE_NAMES = ("summary.csv", "summary.html")
 
@@ -73,7 +73,7 @@ def refresh_summary(result_folder: Path) -> None:
     result_folder = result_folder.resolve()
     for folder in result_folder.parents:
         if (path := folder / _CONTENTS_FILE_NAME).is_file():
-            contents = _documents.read_versioned(_Contents, path, _CONTENTS_FORMAT)
+            contents = documents.read_versioned(_Contents, path, _CONTENTS_FORMAT)
             if _encoded(result_folder.relative_to(folder)) in contents.subfolders:
                 _write_pages(contents, folder)
 

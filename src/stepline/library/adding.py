@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stepline._cache import Cache
-from stepline._files import require_output_folder
-from stepline._progress import announce, counted, progress_bar
-from stepline.catalogue.entry import Entry, Listing, Pictures
-from stepline.catalogue.header import find_header
-from stepline.catalogue.store import Store
-from stepline.catalogue.tables import require_hard_links
+from stepline._support.cache import Cache
+from stepline._support.files import require_output_folder
+from stepline._support.progress import announce, counted, progress_bar
 from stepline.errors import InputError
 from stepline.library.encoders import Encoders
 from stepline.library.indexing import StepFiles, Steps, index_video, video_id
+from stepline.library.storage.entry import Entry, Listing, Pictures
+from stepline.library.storage.header import find_header
+from stepline.library.storage.store import Store
+from stepline.library.storage.tables import require_hard_links
 from stepline.media.finding import video_files
 
 _logger = logging.getLogger(__name__)

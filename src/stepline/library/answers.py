@@ -1,7 +1,7 @@
 """Answers with their pictures."""
 
-from stepline.catalogue.entry import Entry, Pictures
 from stepline.library.results import Answer, PlannedStep
+from stepline.library.storage.entry import Entry, Pictures
 from stepline.library.windows import Window
 
 

@@ -13,12 +13,11 @@ from typing import Self
 
 import numpy as np
 
-from stepline._arrays import Floats
-from stepline._files import StrPath
-from stepline.catalogue.entry import Vectors
+from stepline._support.arrays import Floats, unit_rows
+from stepline._support.files import StrPath
 from stepline.errors import InputError
-from stepline.grounding.evidence import unit_rows
 from stepline.library.encoders import Encoders
+from stepline.library.storage.entry import Vectors
 from stepline.media.pictures import PICTURE_SUFFIXES, load_picture
 
 _logger = logging.getLogger(__name__)
@@ -44,12 +43,12 @@ class Clue:
 
     Attributes:
         text: None for a picture.
-        looks: [D] in each picture encoder's space. None for one that cannot read a sentence.
+        embeddings: [D] in each picture encoder's space. None for one that cannot read a sentence.
         meaning: [E] of a sentence.
     """
 
     text: str | None
-    looks: list[Floats | None]
+    embeddings: list[Floats | None]
     meaning: Floats | None
 
     @classmethod
@@ -68,8 +67,8 @@ class Clue:
             ]
             meanings = _unit(encoders.sentences.encode_texts(texts))
             for at, text in enumerate(texts):
-                looks = [None if rows is None else rows[at] for rows in read]
-                clues[text] = cls(text, looks, meanings[at])
+                embeddings = [None if rows is None else rows[at] for rows in read]
+                clues[text] = cls(text, embeddings, meanings[at])
         return [clues[own] for own in given]
 
     @property
@@ -81,7 +80,7 @@ class Clue:
         """[F]."""
         if self.text is None:
             return self._picture_fits(vectors.frames)
-        if all(look is None for look in self.looks):
+        if all(look is None for look in self.embeddings):
             return np.full(len(vectors.times), NO_FIT)
         return (self._cosines(vectors.frames) - _SENTENCE_TO_FRAME[0]) * _SENTENCE_TO_FRAME[1]
 
@@ -97,7 +96,7 @@ class Clue:
 
     def _cosines(self, rows: list[Floats]) -> Floats:
         """[N] the mean over the encoders that read this clue, for their rows [N, D]."""
-        pairs = zip(self.looks, rows, strict=True)
+        pairs = zip(self.embeddings, rows, strict=True)
         return np.mean(
             [own.astype(np.float32) @ look for look, own in pairs if look is not None], axis=0
         )

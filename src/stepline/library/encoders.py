@@ -7,21 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepline._arrays import Floats
-from stepline._cache import Cache
-from stepline._files import StrPath
-from stepline.catalogue.entry import Vectors
-from stepline.catalogue.header import Header, find_header, other_encoder
-from stepline.encoders.pretrained import (
+from stepline._support.arrays import Floats, unit_rows
+from stepline._support.cache import Cache
+from stepline._support.files import StrPath
+from stepline.errors import InputError
+from stepline.features.encoders.pretrained import (
     DEFAULT_ENCODERS,
-    PICTURE_FAMILIES,
-    TEXT_FAMILIES,
+    Modality,
     PretrainedEncoder,
 )
-from stepline.encoders.protocol import Encoder
-from stepline.encoders.spaces import Origin, describe_encoder
-from stepline.errors import InputError
-from stepline.grounding.evidence import unit_rows
+from stepline.features.encoders.protocol import Encoder
+from stepline.features.spec import Origin, describe_encoder
+from stepline.library.storage.entry import Vectors
+from stepline.library.storage.header import Header, find_header, other_encoder
 
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -41,11 +39,11 @@ class Encoders:
         self._device = choice.device
         self.cache, header = Cache.open(), find_header(folder)
 
-        def load(source: Encoder | StrPath, families: Sequence[str]) -> Encoder:
+        def load(source: Encoder | StrPath, reads: Modality) -> Encoder:
             if not isinstance(source, str | os.PathLike):
                 return source
             return PretrainedEncoder(
-                source, choice.device, self.cache, families, keeps_text_tower=True
+                source, choice.device, self.cache, reads, keeps_text_tower=True
             )
 
         def stored(origin: Origin) -> str:
@@ -61,8 +59,8 @@ class Encoders:
         sentences = choice.sentences or (
             stored(header.sentence_encoder) if header else DEFAULT_SENTENCE_ENCODER
         )
-        self.pictures = [load(source, PICTURE_FAMILIES) for source in pictures]
-        self.sentences = load(sentences, TEXT_FAMILIES)
+        self.pictures = [load(source, "pictures") for source in pictures]
+        self.sentences = load(sentences, "text")
         given = [*self.pictures, self.sentences]
         if header and [own.identity for own in header.origins] != [own.identity for own in given]:
             made = [describe_encoder(own.encoder, own.identity) for own in header.origins]

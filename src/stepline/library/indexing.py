@@ -8,24 +8,24 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stepline._arrays import Floats
-from stepline._cache import Cache
-from stepline._pipeline import Job, Settings
-from stepline._quality import EFFORTS
-from stepline.aligning.same_video import require_same_length, require_same_video
-from stepline.catalogue.entry import Entry, Listing, Pictures, StepSource, Vectors
-from stepline.encoders.features import encode_frames, encode_pictures, encode_texts
+from stepline._support.arrays import Floats
+from stepline._support.cache import Cache
+from stepline._support.quality import EFFORTS
+from stepline.alignment.aligner import Job, Settings
 from stepline.errors import InputError
+from stepline.features.cached import encode_frames, encode_pictures, encode_texts
 from stepline.library.encoders import Encoders, stored_form
 from stepline.library.segments import cut_into_steps
+from stepline.library.storage.entry import Entry, Listing, Pictures, StepSource, Vectors
 from stepline.manual import Manual, Step
-from stepline.manuals import check_pictures, read_manual
+from stepline.manual.readers import check_pictures, read_manual
 from stepline.media.pictures import jpeg_bytes, load_picture
-from stepline.media.sampling import divide_into_cells, sampling_period_seconds
+from stepline.media.sampling import divide_into_bins, sampling_period_seconds
 from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.video import check_video
 from stepline.timeline import AlignedStep, Span, Status, Timeline
-from stepline.timelines import read_timeline
+from stepline.timeline.formats import read_timeline
+from stepline.timeline.same_video import require_same_length, require_same_video
 
 _PICTURE_PX = 480
 # A video is looked at as closely as `align` would for this many steps, or for its own if more.
@@ -84,10 +84,10 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
         require_same_video(steps.given.video, path, cache)
     step_count = len(steps.given.steps) if steps.given else 0
     period = sampling_period_seconds(duration, max(step_count, _MIN_STEPS))
-    cells = divide_into_cells(video.changes, period)
+    bins = divide_into_bins(video.changes, period)
     frames = [
         stored_form(own)
-        for own in encode_frames(video, cells.sample_times, encoders.pictures, cache)
+        for own in encode_frames(video, bins.sample_times, encoders.pictures, cache)
     ]
 
     if isinstance(steps.given, Manual):
@@ -97,7 +97,7 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     elif isinstance(steps.given, Timeline):
         placed = steps.given.steps
     else:
-        spans = cut_into_steps(np.concatenate(frames, axis=1), cells)
+        spans = cut_into_steps(np.concatenate(frames, axis=1), bins)
         placed = [
             AlignedStep(number=number, status=Status.UNCERTAIN, spans=[Span(start=start, end=end)])
             for number, (start, end) in enumerate(spans, 1)
@@ -105,7 +105,7 @@ def index_video(path: Path, steps: Steps, encoders: Encoders) -> tuple[Entry, Pi
     listing = Listing(
         name, path.resolve(), path.stat().st_size, duration, len(placed), steps.source, steps.digest
     )
-    vectors = Vectors(cells.sample_times, frames, *_step_vectors(placed, frames, encoders))
+    vectors = Vectors(bins.sample_times, frames, *_step_vectors(placed, frames, encoders))
     entry = Entry(listing, placed, vectors)
     unlinked = [step.model_copy(update={"image": None}) for step in placed]
     return replace(entry, steps=unlinked), _pictures(entry, video)

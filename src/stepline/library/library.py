@@ -8,14 +8,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from stepline._cache import Cache
-from stepline._devices import require_device_name
-from stepline._files import StrPath, require_file
-from stepline._progress import progress_bar, showing_progress
-from stepline.catalogue.entry import Entry, Listing
-from stepline.catalogue.store import Store
-from stepline.encoders.protocol import Encoder
+from stepline._support.cache import Cache
+from stepline._support.devices import require_device_name
+from stepline._support.files import StrPath, require_file
+from stepline._support.progress import progress_bar, showing_progress
 from stepline.errors import InputError
+from stepline.features.encoders.protocol import Encoder
 from stepline.library.adding import AddResult, add_videos
 from stepline.library.answers import illustrated, window_answer
 from stepline.library.clues import Clue, sentence_or_picture
@@ -23,6 +21,8 @@ from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.indexing import StepFiles, content_id
 from stepline.library.moments import best_moments
 from stepline.library.results import Answer, LibraryVideo, Moment
+from stepline.library.storage.entry import Entry, Listing
+from stepline.library.storage.store import Store
 from stepline.library.windows import best_windows
 from stepline.manual import Manual
 from stepline.media.finding import video_files
@@ -167,9 +167,9 @@ class Library:
         if (entries := self._all_if_few()) is not None:
             return clues, entries
         rankings = [
-            store.nearest("pictures", own.looks[0], _HIT_COUNT)
+            store.nearest("pictures", own.embeddings[0], _HIT_COUNT)
             for own in clues
-            if own.looks[0] is not None
+            if own.embeddings[0] is not None
         ]
         rankings += [
             store.nearest("sentences", own.meaning, _HIT_COUNT)
@@ -189,7 +189,7 @@ class Library:
     def _trained_answers(
         self, halves: list[str | Path], run: Path, steps: int | None, limit: int
     ) -> list[Answer]:
-        from stepline.library.trained import TrainedPlanner
+        from stepline.research.inference.planner import TrainedPlanner
 
         start, goal = halves
         if isinstance(start, Path) or isinstance(goal, Path):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from stepline.catalogue.entry import Entry
 from stepline.library.clues import NO_FIT, Clue
 from stepline.library.results import Moment
+from stepline.library.storage.entry import Entry
 
 # Within a step that fits, this share of a frame's own fit picks the frame.
 _FRAME_SHARE = 0.1

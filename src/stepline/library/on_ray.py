@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
-from stepline._extras import require_extra
-from stepline._progress import counted, progress_bar, showing_progress
-from stepline.catalogue.entry import Entry, Pictures
+from stepline._support.extras import require_extra
+from stepline._support.progress import counted, progress_bar, showing_progress
 from stepline.errors import InputError, SteplineError
 from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.indexing import StepFiles, Steps, index_video
+from stepline.library.storage.entry import Entry, Pictures
 
 _WORKER_CPUS = 2
 
@@ -113,7 +113,7 @@ def _quiet(address: str, home: Path) -> dict[str, str]:
         return settings
     from huggingface_hub.constants import HF_HOME
 
-    from stepline._cache import Cache
+    from stepline._support.cache import Cache
 
     # Without this file in the home folder, Ray asks three clouds' metadata servers where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("{}")

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from stepline._arrays import Floats
-from stepline.media.sampling import Cells
+from stepline._support.arrays import Floats
+from stepline.media.sampling import Bins
 
 # What one more step must explain, as a share of all the variation in the video.
 _STEP_PRICE = 0.02
 # Less variation than this, a frame, is noise.
 _NOISE_VARIANCE = 0.002
-_MIN_CELLS = 2
+_MIN_BINS = 2
 
 
-def cut_into_steps(rows: Floats, cells: Cells) -> list[tuple[float, float]]:
+def cut_into_steps(rows: Floats, bins: Bins) -> list[tuple[float, float]]:
     """The division of `rows` [T, D] into runs that vary least, with a price for each run.
 
     A step that begins on a cut, or in a pause, is cheaper.
@@ -21,7 +21,7 @@ def cut_into_steps(rows: Floats, cells: Cells) -> list[tuple[float, float]]:
     sums = np.pad(centred.cumsum(axis=0), ((1, 0), (0, 0)))
     products = sums @ sums.T
     variation = np.square(centred).sum() + _NOISE_VARIANCE * len(rows)
-    discounts = (cells.cut_strengths / 2 + cells.stillness / 4).clip(0, 0.9)
+    discounts = (bins.cut_strengths / 2 + bins.stillness / 4).clip(0, 0.9)
     prices = _STEP_PRICE * variation * (1 - discounts)
 
     gains, starts = np.zeros(len(rows) + 1), np.zeros(len(rows) + 1, int)
@@ -30,13 +30,13 @@ def cut_into_steps(rows: Floats, cells: Cells) -> list[tuple[float, float]]:
         explained = (
             products[end, end] - 2 * products[end, :end] + products.diagonal()[:end]
         ) / counts
-        is_shot = (cells.cut_strengths[:end] > 1) & (cells.cut_strengths[end] > 1)
-        too_short = np.where((counts < _MIN_CELLS) & ~is_shot, variation, 0)
+        is_shot = (bins.cut_strengths[:end] > 1) & (bins.cut_strengths[end] > 1)
+        too_short = np.where((counts < _MIN_BINS) & ~is_shot, variation, 0)
         options = gains[:end] + explained - prices[:end] - too_short
         starts[end], gains[end] = options.argmax(), options.max()
     spans: list[tuple[float, float]] = []
     end = len(rows)
     while end:
-        spans.insert(0, (float(cells.edges[starts[end]]), float(cells.edges[end])))
+        spans.insert(0, (float(bins.edges[starts[end]]), float(bins.edges[end])))
         end = starts[end]
     return spans

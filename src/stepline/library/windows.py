@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from stepline._arrays import Floats
-from stepline.catalogue.entry import Entry
+from stepline._support.arrays import Floats
 from stepline.library.clues import NO_FIT, Clue
+from stepline.library.storage.entry import Entry
 
 # A step's words or picture mostly show its result. The other reading costs this much.
 _OTHER_READING_NATS = 3.0

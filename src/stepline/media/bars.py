@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
-from stepline._arrays import Floats
+from stepline._support.arrays import Floats
 
 _MAX_BLACK_LEVEL = 20
 # Of the frame's side. Bars are equal; a dark scene's margins are not.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from stepline._files import files_below
+from stepline._support.files import files_below
 from stepline.errors import InputError
 
 _SUFFIXES = frozenset(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stepline._arrays import Floats
+from stepline._support.arrays import Floats
 
 # As ITU-T H.273 numbers them.
 PQ, HLG = 16, 18

@@ -13,7 +13,7 @@ from unicodedata import east_asian_width
 
 from PIL import Image
 
-from stepline._arrays import Floats
+from stepline._support.arrays import Floats
 
 READABLE_SCRIPTS = (
     "only Latin, Chinese and Japanese print can be read, not Cyrillic, Korean or others"

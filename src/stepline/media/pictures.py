@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from stepline._files import require_file
+from stepline._support.files import require_file
 from stepline.errors import InputError
 
 PICTURE_SUFFIXES = frozenset(

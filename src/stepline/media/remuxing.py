@@ -14,7 +14,7 @@ from av.container import Flags, InputContainer, OutputContainer
 from av.stream import Stream
 from av.video.stream import VideoStream
 
-from stepline._progress import progress_bar
+from stepline._support.progress import progress_bar
 from stepline.errors import InputError
 from stepline.media.clock import ContinuousClock, joined_seconds, may_be_joined, shift_packet
 from stepline.media.containers import (

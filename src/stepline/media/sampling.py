@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
-from stepline._arrays import Floats, Integers
+from stepline._support.arrays import Floats, Integers
 
 _USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
@@ -53,11 +53,11 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """A video divided into T cells, each seen through one frame. Steps begin and end at edges.
+class Bins:
+    """A video divided into T bins, each seen through one frame. Steps begin and end at edges.
 
     Attributes:
-        sample_times: [T] the moment that stands for each cell.
+        sample_times: [T] the moment that stands for each bin.
         edges: [T + 1] from zero to the video's end. They lie on cuts where there are any.
         cut_strengths: [T + 1] zero for an edge that is no cut.
         stillness: [T + 1] how much less than usual moves at an edge, in standard deviations.
@@ -68,10 +68,10 @@ class Cells:
     cut_strengths: Floats
     stillness: Floats
 
-    def until(self, count: int) -> "Cells":
+    def until(self, count: int) -> "Bins":
         """The first `count`."""
         times, *at_edges = vars(self).values()
-        return Cells(times[:count], *(own[: count + 1] for own in at_edges))
+        return Bins(times[:count], *(own[: count + 1] for own in at_edges))
 
 
 def sampling_period_seconds(
@@ -88,10 +88,10 @@ def sampling_period_seconds(
     return 2.0 ** math.floor(math.log2(period * _USUAL_FRAMES_PER_STEP / frames_per_step))
 
 
-def divide_into_cells(
+def divide_into_bins(
     changes: Changes, period_seconds: float, cheap_times: Floats | None = None
-) -> Cells:
-    """A cell for each period, and one more for each shot that those would miss.
+) -> Bins:
+    """A bin for each period, and one more for each shot that those would miss.
 
     A sample moves to one of the `cheap_times`, if one is near.
     """
@@ -115,28 +115,28 @@ def divide_into_cells(
         else:
             rows.append(((early + late) / 2, strengths[strongest], -motion[first:last].mean()))
     rows.append((changes.duration_seconds, 0.0, 0.0))
-    return Cells(samples, *np.array(rows).T)
+    return Bins(samples, *np.array(rows).T)
 
 
-def joined_cells(early: Cells, late: Cells, seconds: float) -> Cells:
+def joined_bins(early: Bins, late: Bins, seconds: float) -> Bins:
     """Of two divisions of one video, the first up to about `seconds` and the second from there."""
     last = int(np.abs(late.edges - seconds).argmin())
     count = np.searchsorted(early.sample_times, late.edges[last])
     pairs = zip(vars(early).values(), vars(late).values(), strict=True)
-    return Cells(*(np.concatenate([first[:count], second[last:]]) for first, second in pairs))
+    return Bins(*(np.concatenate([first[:count], second[last:]]) for first, second in pairs))
 
 
-def merge_cells(cells: Cells, count: int) -> tuple[Cells, Integers]:
-    """About `count` cells that keep the strongest cuts, and the first old cell of each."""
-    old_count = len(cells.sample_times)
+def merge_bins(bins: Bins, count: int) -> tuple[Bins, Integers]:
+    """About `count` bins that keep the strongest cuts, and the first old bin of each."""
+    old_count = len(bins.sample_times)
     places = np.arange(old_count + 1) * count / old_count
-    cuts = np.where(cells.cut_strengths > _MIN_SNAP_STRENGTH, 1 + cells.cut_strengths, 0)
+    cuts = np.where(bins.cut_strengths > _MIN_SNAP_STRENGTH, 1 + bins.cut_strengths, 0)
     claims = cuts - np.abs(places - places.round())
     claims[[0, -1]] = np.inf
     ranked = np.lexsort((-claims, places.round()))
     kept = ranked[np.unique(places.round()[ranked], return_index=True)[1]]
-    middles = cells.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
-    merged = Cells(middles, cells.edges[kept], cells.cut_strengths[kept], cells.stillness[kept])
+    middles = bins.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
+    merged = Bins(middles, bins.edges[kept], bins.cut_strengths[kept], bins.stillness[kept])
     return merged, kept[:-1]
 
 
@@ -151,8 +151,8 @@ def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:
     return (starts[kept] + ends[kept]) / 2
 
 
-def _motion(differences: Floats, cell_count: int) -> Floats:
-    """[N] smoothed over about a cell, in standard deviations from the video's mean."""
-    smoothing = max(len(differences) / cell_count / 2, 0.5)
+def _motion(differences: Floats, bin_count: int) -> Floats:
+    """[N] smoothed over about a bin, in standard deviations from the video's mean."""
+    smoothing = max(len(differences) / bin_count / 2, 0.5)
     motion = ndimage.gaussian_filter1d(np.log(differences + _STILL_DIFFERENCE), smoothing)
     return (motion - motion.mean()) / (motion.std() + 0.1)

@@ -10,12 +10,12 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from stepline._arrays import Floats
-from stepline._cache import Arrays, Cache
-from stepline._progress import progress_bar
-from stepline._quality import EFFORTS, Effort
+from stepline._support.arrays import Floats
+from stepline._support.cache import Arrays, Cache
+from stepline._support.progress import progress_bar
+from stepline._support.quality import EFFORTS, Effort
 from stepline.media.bars import bar_shares, measure_bars, without_bars
-from stepline.media.sampling import Cells, Changes, divide_into_cells
+from stepline.media.sampling import Bins, Changes, divide_into_bins
 from stepline.media.skimming import estimated_changes, frames_to_decode, measured_cuts
 from stepline.media.video import VideoReader, require_length
 
@@ -54,10 +54,10 @@ class ScannedVideo:
         """Whether only the key frames and the likely cuts were decoded."""
         return self.changes.known_cuts is not None
 
-    def cells(self, period_seconds: float) -> Cells:
+    def bins(self, period_seconds: float) -> Bins:
         """A video that was too long to decode is seen through its key frames where possible."""
         cheap_times = self.key_frame_times if self.is_skimmed else None
-        return divide_into_cells(self.changes, period_seconds, cheap_times)
+        return divide_into_bins(self.changes, period_seconds, cheap_times)
 
     def reader(self) -> VideoReader:
         """Opens the file."""

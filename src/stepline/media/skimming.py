@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepline._arrays import Floats, Integers, Mask
+from stepline._support.arrays import Floats, Integers, Mask
 from stepline.media.sampling import Changes
 
 # With key frames further apart, two cuts between them would be too common.

@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from stepline._arrays import Floats
+from stepline._support.arrays import Floats
 from stepline.media.clock import track_packets
 from stepline.media.containers import open_media, origin_seconds
 

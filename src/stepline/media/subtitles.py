@@ -13,7 +13,7 @@ from av.stream import Disposition
 from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
-from stepline._files import read_prose
+from stepline._support.files import read_prose
 from stepline.errors import InputError
 from stepline.media.captions import Caption, Passage, as_passages, plain_lines
 from stepline.media.containers import Packet, open_media, origin_seconds, text_tracks

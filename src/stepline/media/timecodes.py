@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stepline._times import parse_seconds
+from stepline._support.times import parse_seconds
 from stepline.media.captions import Passage
 from stepline.media.containers import open_media
 

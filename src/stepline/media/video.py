@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from PIL import Image
 
-from stepline._files import require_file
+from stepline._support.files import require_file
 from stepline.errors import InputError
 from stepline.media.clock import ContinuousClock, joined_seconds, may_be_joined
 from stepline.media.containers import (

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stepline._files import require_file
+from stepline._support.files import require_file
 from stepline.errors import InputError
 from stepline.timeline import TIMELINE_FILE_NAME
 from stepline.viewer.serving import Server
@@ -18,7 +18,7 @@ def open_viewer(path: Path, port: int = 0, device: str = "auto") -> Server:
 
         library = Library(path, device=device, progress=False)
         return Server("library.html", LibraryRoutes(library).routes(), port)
-    from stepline.timelines import is_exchange_file
+    from stepline.timeline.formats import is_exchange_file
     from stepline.viewer.timeline_routes import TimelineRoutes
 
     if path.is_dir() and not (path := path / TIMELINE_FILE_NAME).exists():

@@ -9,15 +9,15 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from stepline._cache import Cache
-from stepline.aligning.again import align_again
-from stepline.aligning.edits import with_origins
-from stepline.aligning.same_video import require_same_video
-from stepline.aligning.stored_sights import load_sights
+from stepline._support.cache import Cache
+from stepline.alignment.evidence import Evidence
+from stepline.alignment.realignment import align_again
+from stepline.alignment.stored_evidence import load_evidence
 from stepline.export.refreshing import add_missing_stills, refresh_pages, timeline_lock
 from stepline.export.report import REPORT_FILE_NAME
-from stepline.grounding.sights import Sights
 from stepline.timeline import Timeline
+from stepline.timeline.origins import with_origins
+from stepline.timeline.same_video import require_same_video
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill
@@ -68,13 +68,13 @@ class Document:
             if (revision := self._revision_on_disk()) != self.revision:
                 self.timeline = _with_warning_overruled(with_origins(Timeline.load(self.path)))
                 self.keys = keys_of(self.timeline)
-                self._stored = load_sights(self.folder)
+                self._stored = load_evidence(self.folder)
                 self.revision = revision
                 self.undos.clear()
                 self.redos.clear()
             return self.timeline
 
-    def sights(self, timeline: Timeline) -> Sights | None:
+    def evidence(self, timeline: Timeline) -> Evidence | None:
         """What `align` saw, for these steps."""
         return self._stored and self._stored.of(timeline)
 
@@ -123,7 +123,7 @@ class Document:
             timeline = edit.apply(timeline)
         elif not isinstance(edit, Command):
             timeline = edit.apply(timeline, self.folder)
-        return align_again(timeline, self.sights(timeline))
+        return align_again(timeline, self.evidence(timeline))
 
     def _revision_on_disk(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]

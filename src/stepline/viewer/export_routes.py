@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from stepline._files import replacing
+from stepline._support.files import replacing
 from stepline.export.formats import FORMATS, default_name, export_timeline
 from stepline.viewer.document import Document
 from stepline.viewer.serving import get, post

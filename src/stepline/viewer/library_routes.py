@@ -11,13 +11,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stepline.catalogue.entry import Entry
-from stepline.catalogue.store import Store
 from stepline.errors import InputError
 from stepline.library.answers import window_answer
 from stepline.library.clues import Sentence
 from stepline.library.library import Library
 from stepline.library.results import Answer
+from stepline.library.storage.entry import Entry
+from stepline.library.storage.store import Store
 from stepline.library.windows import Window
 from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post

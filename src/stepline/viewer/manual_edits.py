@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 from pydantic import Field
 
-from stepline._documents import pictures_folder
-from stepline._outputs import write_output
+from stepline._support.documents import pictures_folder
+from stepline._support.outputs import write_output
+from stepline.alignment.decoding.pins import Pin, keep_pins
 from stepline.errors import InputError
-from stepline.grounding.pins import Pin, keep_pins
-from stepline.manual import require_step_count
+from stepline.manual.core import require_step_count
 from stepline.media.pictures import load_picture, png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.viewer.step_edits import Release, SetSpans, StepEdit
@@ -25,7 +25,7 @@ _Box = tuple[_Share, _Share, _Share, _Share]
 
 def page_count(timeline: Timeline) -> int:
     """Zero unless its steps were cut from a PDF that is still there."""
-    from stepline.manuals.pdf.pages import open_pages
+    from stepline.manual.readers.pdf.pages import open_pages
 
     if (
         timeline.manual is None
@@ -42,7 +42,7 @@ def page_count(timeline: Timeline) -> int:
 
 def render_page(timeline: Timeline, number: int) -> Image.Image:
     """A page of its PDF."""
-    from stepline.manuals.pdf.pages import open_pages
+    from stepline.manual.readers.pdf.pages import open_pages
 
     if timeline.manual is None or not 1 <= number <= page_count(timeline):
         raise InputError(f"page {number}", "the manual has no such page")

@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from stepline._cache import Cache
-from stepline._outputs import writing
-from stepline._progress import showing_progress
+from stepline._support.cache import Cache
+from stepline._support.outputs import writing
+from stepline._support.progress import showing_progress
 from stepline.errors import SteplineError
 from stepline.media.containers import open_media, origin_seconds
 from stepline.media.scan import scan_video

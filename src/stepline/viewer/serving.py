@@ -18,7 +18,7 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stepline._progress import showing_progress
+from stepline._support.progress import showing_progress
 from stepline.errors import InputError, SteplineError
 from stepline.static import STATIC_FOLDER
 

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from stepline.errors import InputError
-from stepline.timeline import AlignedStep, Cue, Edited, Span, Status, Timeline
+from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline
+from stepline.timeline.core import Edited
 
 _MAX_SPANS, _MAX_TEXT_LETTERS = 1000, 20_000
 

@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.routing import Route
 
+from stepline.alignment.inference import decode
 from stepline.export.formats import FORMATS
-from stepline.grounding.decoder import decode
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.timeline import AlignedStep, Timeline
 from stepline.viewer.document import Document, Edit
@@ -81,7 +81,7 @@ class TimelineRoutes:
             "mismatch": timeline.mismatch,
             "videoStamp": _stamp(timeline.video.path),
             "manualStamp": manual_stamp,
-            "hasEvidence": document.sights(timeline) is not None,
+            "hasEvidence": document.evidence(timeline) is not None,
             "undoTab": document.undos[-1].tab if document.undos else None,
             "redoTab": document.redos[-1].tab if document.redos else None,
             "pageCount": self._page_counts[manual_stamp],
@@ -90,11 +90,11 @@ class TimelineRoutes:
 
     def _evidence(self) -> list[str]:
         """For each step, a byte for each of evenly spaced moments. Pins have no say in it."""
-        if (sights := self._document.sights(self._document.timeline)) is None:
+        if (evidence := self._document.evidence(self._document.timeline)) is None:
             return []
-        edges = sights.cells.edges
-        cells = np.searchsorted(edges, (np.arange(_HEAT_BINS) + 0.5) / _HEAT_BINS * edges[-1]) - 1
-        heat = (255 * np.sqrt(decode(sights, {}).chances[:, cells])).astype(np.uint8)
+        edges = evidence.bins.edges
+        bins = np.searchsorted(edges, (np.arange(_HEAT_BINS) + 0.5) / _HEAT_BINS * edges[-1]) - 1
+        heat = (255 * np.sqrt(decode(evidence, {}).probabilities[:, bins])).astype(np.uint8)
         return [base64.b64encode(row.tobytes()).decode() for row in heat]
 
     def _picture(self, number: int, size: str) -> Response:

@@ -4,11 +4,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from stepline._files import StrPath, require_output_folder
+from stepline._support.files import StrPath, require_output_folder
 from stepline.errors import InputError
 from stepline.export.formats.target import Target
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
-from stepline.timelines import read_timeline
+from stepline.timeline.formats import read_timeline
 
 
 class Format(NamedTuple):

@@ -9,17 +9,18 @@ from urllib.parse import quote
 
 from PIL import Image
 
-from stepline._cache import Cache
-from stepline._progress import progress_bar
-from stepline._times import format_clock
+from stepline._support.cache import Cache
+from stepline._support.progress import progress_bar
+from stepline._support.times import format_clock
 from stepline.errors import InputError
 from stepline.export.chapters import note_absent
 from stepline.export.formats.target import Target
 from stepline.export.pages import render_page
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import scan_video
-from stepline.timeline import AlignedStep, still_seconds
-from stepline.timelines.labels import one_line
+from stepline.timeline import AlignedStep
+from stepline.timeline.core import still_seconds
+from stepline.timeline.formats.labels import one_line
 
 _PICTURE_PX, _FULL_SIZE_PX = 1100, 2**16
 _DOCX_BOX_CM = (7.4, 7.0)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from stepline._cache import Cache
-from stepline._outputs import writing
-from stepline.aligning.same_video import require_same_video
+from stepline._support.cache import Cache
+from stepline._support.outputs import writing
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.timeline import TIMELINE_FILE_NAME, Status, Timeline
+from stepline.timeline.same_video import require_same_video
 
 _MAX_NAME_LETTERS = 40
 

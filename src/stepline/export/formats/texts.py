@@ -2,13 +2,14 @@
 
 import re
 
-from stepline._cache import Cache
+from stepline._support.cache import Cache
 from stepline.errors import InputError
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
-from stepline.timeline import TIMELINE_FILE_NAME, timeline_json
-from stepline.timelines import elan, label_studio, table, webvtt
-from stepline.timelines.labels import Legend
+from stepline.timeline import TIMELINE_FILE_NAME
+from stepline.timeline.core import timeline_json
+from stepline.timeline.formats import elan, label_studio, table, webvtt
+from stepline.timeline.formats.labels import Legend
 
 _YOUTUBE = Rule(min_length_ms=10_000, grain_ms=1000)
 _MIN_YOUTUBE_CHAPTERS, _MAX_YOUTUBE_TITLE, _MAX_YOUTUBE_BYTES = 3, 100, 5000

@@ -1,7 +1,7 @@
 """The video with chapters, and a clip of each step."""
 
-from stepline._cache import Cache
-from stepline._progress import counted, progress_bar
+from stepline._support.cache import Cache
+from stepline._support.progress import counted, progress_bar
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
 from stepline.media.remuxing import copy_with_chapters

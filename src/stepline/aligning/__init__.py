@@ -1,1 +1,0 @@
-"""From files to everything that the decoder needs, and from there to timelines."""

@@ -1,0 +1,1 @@
+"""How well each step fits each time bin, by pictures, sentences and speech."""

@@ -1,0 +1,144 @@
+"""What is said and written in a video, set against a manual's steps."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from stepline._support.arrays import Floats, unit_rows
+from stepline._support.cache import Cache
+from stepline._support.times import format_clock
+from stepline.alignment.cues.step_numbers import named_numbers
+from stepline.alignment.evidence import Mentions
+from stepline.errors import InputError, ModelError
+from stepline.features.cached import encode_texts
+from stepline.features.encoders.pretrained import PretrainedEncoder
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
+from stepline.manual import Step
+from stepline.media.captions import Passage, as_sentences, runs_on
+from stepline.media.scan import ScannedVideo
+from stepline.media.subtitles import embedded_subtitles, read_subtitles, subtitles_beside
+from stepline.media.telemetry import is_telemetry
+from stepline.media.timecodes import on_video_clock, subtitle_origin_seconds
+from stepline.timeline import Cue
+
+_logger = logging.getLogger(__name__)
+
+DEFAULT_TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# A list of contents names many steps, and places none.
+_MAX_NAMED_STEPS = 2
+_MIN_CAPTION_COSINE = 0.8
+
+
+class Words:
+    """Finds and compares words. A model that cannot be had costs its cue, and not the run."""
+
+    def __init__(self, device: str, cache: Cache) -> None:
+        self._device, self._cache = device, cache
+
+    def spoken(self, video: ScannedVideo, given: list[Passage] | None = None) -> list[Passage]:
+        """From the first subtitles that fit: given, beside the video or inside it. Else Whisper."""
+        if given == []:
+            return []
+        for source, passages in _subtitles(video.path, given):
+            if fitted := _fitted(passages, source, video):
+                return fitted
+        recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_RECOGNISER
+        try:
+            return transcribe(video, recogniser, self._device, self._cache)
+        except ModelError as error:
+            _logger.warning("speech is not used. %s", error)
+            return []
+
+    def mentions(self, cue: Cue, passages: list[Passage], steps: Sequence[Step]) -> list[Mentions]:
+        """One, or none if no passage can be tied to any step."""
+        passages = as_sentences(passages) if cue is Cue.SPEECH else passages
+        numbers = np.zeros((len(passages), len(steps)))
+        for row, passage, before in zip(numbers, passages, [None, *passages], strict=False):
+            named = _named_steps(passage, before if cue is Cue.SPEECH else None, len(steps))
+            if len(named) <= _MAX_NAMED_STEPS:
+                row[[number - 1 for number in named]] = 1
+        meanings = self._meanings([passage.text for passage in passages], steps)
+        if cue is Cue.SCREEN_TEXT and not _are_captions(meanings):
+            meanings[:] = np.nan
+        if np.isnan(meanings).all() and not numbers.any():
+            return []
+        times = np.array([passage[:2] for passage in passages])
+        return [Mentions(cue, times, meanings, numbers)]
+
+    def _meanings(self, said: list[str], steps: Sequence[Step]) -> Floats:
+        meanings = np.full((len(said), len(steps)), np.nan)
+        texts = {at: step.text for at, step in enumerate(steps) if step.text}
+        if said and texts and self._reader:
+            distinct = {text: at for at, text in enumerate(dict.fromkeys([*said, *texts.values()]))}
+            rows = unit_rows(encode_texts(list(distinct), self._reader, self._cache))
+            heard, written = (
+                rows[[distinct[text] for text in group]] for group in (said, texts.values())
+            )
+            meanings[:, list(texts)] = heard @ written.T
+        return meanings
+
+    @cached_property
+    def _reader(self) -> PretrainedEncoder | None:
+        source = os.environ.get("STEPLINE_SENTENCE_MODEL") or DEFAULT_TEXT_ENCODER
+        try:
+            return PretrainedEncoder(source, self._device, self._cache, "text")
+        except ModelError as error:
+            _logger.warning("words are matched by step number only. %s", error)
+            return None
+
+
+def _subtitles(video: Path, given: list[Passage] | None) -> Iterator[tuple[str, list[Passage]]]:
+    """Each source's name for messages, and its passages, the most trusted first."""
+    if given:
+        yield f"the subtitles given for {video}", given
+    tried: list[Path] = []
+    while file := subtitles_beside(video, tried):
+        tried.append(file)
+        try:
+            yield str(file), read_subtitles(file)
+        except InputError as error:
+            _logger.warning("%s; going on without it", error)
+    if embedded := embedded_subtitles(video):
+        yield f"the subtitles inside {video}", embedded
+
+
+def _fitted(passages: list[Passage], source: str, video: ScannedVideo) -> list[Passage]:
+    """On the video's clock. Empty, with a warning, if they cannot be its speech."""
+    if is_telemetry(passages):
+        _logger.warning("%s: a camera's readings, not speech; going on without them", source)
+        return []
+    duration = video.changes.duration_seconds
+    if origin := subtitle_origin_seconds(passages, video.path, duration):
+        _logger.warning(
+            "%s: the times count from the time code %s, and were shifted to the video's start",
+            *(source, format_clock(origin)),
+        )
+    fitted = on_video_clock(passages, origin, duration)
+    if len(fitted) < len(passages) / 2:
+        _logger.warning(
+            "%s: the times run from %s to %s, outside the video, which ends at %s; %s",
+            source,
+            *map(format_clock, (max(passages[0].start, 0), max(passages[-1].end, 0), duration)),
+            f"using {len(fitted)} of {len(passages)}" if fitted else "going on without them",
+        )
+    return fitted
+
+
+def _named_steps(passage: Passage, before: Passage | None, step_count: int) -> set[int]:
+    """Automatic captions may end a line with "step" and begin the next with "four"."""
+    named = set(named_numbers(passage.text, step_count))
+    if before is not None and runs_on(before, passage):
+        together = set(named_numbers(f"{before.text} {passage.text}", step_count))
+        named |= together.difference(named_numbers(before.text, step_count))
+    return named
+
+
+def _are_captions(meanings: Floats) -> bool:
+    """Whether most steps are nearly spelt out. A program's menus only share words, and mislead."""
+    nearest = meanings.max(axis=0, initial=-1)
+    written = nearest[~np.isnan(nearest)]
+    return bool(len(written) and np.median(written) >= _MIN_CAPTION_COSINE)

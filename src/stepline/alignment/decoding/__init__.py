@@ -1,0 +1,1 @@
+"""From per-bin probabilities to spans, under priors and a person's pins."""

@@ -1,0 +1,195 @@
+"""Forward-backward over every way of dividing a video into steps and background.
+
+The model is semi-Markov: a path is a series of segments, each scored as a whole. Background
+remembers the step before it, so the order prior reaches across a pause. Two backgrounds never
+touch, and a step follows itself only after a pause, so each division is exactly one path.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from stepline._support.arrays import Floats, Integers
+from stepline.alignment.decoding.priors import OrderPrior
+
+# Stands for the logarithm of zero, and unlike infinity can be subtracted from itself.
+_NEVER = -1e30
+# Logarithms are cut off here, because exp is slow where it underflows.
+_NEGLIGIBLE = -50.0
+# States x bins x bins in a segment. Only past this much work is a segment's length limited.
+_WORK_BUDGET = 100_000_000
+
+
+def longest_segment_bins(state_count: int, bin_count: int) -> int:
+    """D, the most bins that a segment may have."""
+    return min(bin_count, max(_WORK_BUDGET // (state_count * bin_count), 48))
+
+
+@dataclass(frozen=True)
+class SegmentModel:
+    """The scores of a path's parts, for M steps, T bins and segments of up to D bins.
+
+    Attributes:
+        log_odds: [M, T] for a bin showing a step rather than background.
+        step_log_probabilities: [T, D] of a step lasting from bin i to bin i + d.
+        background_log_probabilities: [T, D] likewise.
+        order: The chain of S states that the steps' segments follow.
+        background_probability: Of a pause at the start or after a step.
+        length_log_odds: [M, D] added to `step_log_probabilities`, if usual lengths differ.
+    """
+
+    log_odds: Floats
+    step_log_probabilities: Floats
+    background_log_probabilities: Floats
+    order: OrderPrior
+    background_probability: float
+    length_log_odds: Floats | None = None
+
+
+class Posterior:
+    """The probability of every segment of every step, given all the others."""
+
+    def __init__(self, model: SegmentModel) -> None:
+        self._model = model
+        log_odds = model.log_odds[model.order.steps]
+        self._state_count, self._bin_count = log_odds.shape
+        self._max_bins = model.step_log_probabilities.shape[1]
+        self._length_odds: Floats = np.zeros((1, self._max_bins))
+        if model.length_log_odds is not None:
+            self._length_odds = model.length_log_odds[model.order.steps]
+        self._odds_up_to = np.pad(log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
+        self._after_pause = model.order.probabilities * model.background_probability
+        self._at_once = model.order.probabilities * (1 - model.background_probability)
+        self._at_once[1:, :-1][model.order.steps[:, None] == model.order.steps] = 0
+        self._starts, self._log_total = self._forward()
+        self._ends, self._following = self._backward()
+
+    def segment_probabilities(self, step: int) -> Floats:
+        """[T, D] that `step` lasts from bin i to bin i + d. The sum is its expected count."""
+        states = self._model.order.steps == step
+        padding = ((0, 0), (0, self._max_bins - 1))
+        ends = np.pad(self._ends[states, 1:], padding, constant_values=_NEVER)
+        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_bins, axis=1)
+        lasting = self._model.step_log_probabilities
+        if self._model.length_log_odds is not None:
+            lasting = lasting + self._model.length_log_odds[step]
+        log_probabilities = self._starts[states, :-1, None] + lasting + ends
+        return np.exp(np.maximum(log_probabilities - self._log_total, _NEGLIGIBLE)).sum(axis=0)
+
+    def sample_paths(self, count: int, random: np.random.Generator) -> Integers:
+        """[count, L, 3] whole paths as (step, first edge, last edge), padded with -1."""
+        model, following = self._model, self._following
+        at_once, after_pause = (
+            np.stack([_log_product(table, column) for column in following.T], axis=1)
+            for table in (self._at_once, self._after_pause)
+        )
+        with np.errstate(divide="ignore"):
+            log_tables = np.log(np.concatenate([self._at_once, self._after_pause]))
+        lasting = np.broadcast_to(self._length_odds, (self._state_count, self._max_bins))
+
+        def reach(values: Floats, probabilities: Floats, rows: Integers, edges: Integers) -> Floats:
+            ends = edges[:, None] + np.arange(1, self._max_bins + 1)
+            scores = values[rows[:, None], ends.clip(max=self._bin_count)]
+            scores += probabilities[edges.clip(max=self._bin_count - 1)]
+            return np.where(ends <= self._bin_count, scores, -np.inf)
+
+        def pauses(rows: Integers, edges: Integers) -> Floats:
+            paused = reach(after_pause, model.background_log_probabilities, rows, edges)
+            return np.column_stack([at_once[rows, edges], paused])
+
+        def successors(rows: Integers, edges: Integers) -> Floats:
+            return log_tables[rows] + following[:, edges].T
+
+        def lengths(states: Integers, edges: Integers) -> Floats:
+            return reach(self._ends, model.step_log_probabilities, states, edges) + lasting[states]
+
+        paths, rows, edges = np.arange(count), np.zeros(count, int), np.zeros(count, int)
+        segments = []
+        while len(paths):
+            pause = _choose(pauses, rows, edges, random)
+            states = _choose(successors, rows + len(at_once) * (pause > 0), edges + pause, random)
+            goes_on = states < self._state_count
+            paths, states, firsts = paths[goes_on], states[goes_on], (edges + pause)[goes_on]
+            rows, edges = states + 1, firsts + 1 + _choose(lengths, states, firsts, random)
+            segments.append(np.full((count, 3), -1))
+            segments[-1][paths] = np.column_stack([model.order.steps[states], firsts, edges])
+        return np.stack(segments, axis=1)
+
+    def _forward(self) -> tuple[Floats, float]:
+        """[S, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
+        model = self._model
+        starts = np.full_like(self._odds_up_to, _NEVER)
+        ended = np.full((self._state_count + 1, self._bin_count + 1), _NEVER)
+        ended[0, 0] = 0.0
+        paused = np.full(self._state_count + 1, _NEVER)
+        for edge in range(self._bin_count + 1):
+            if edge:
+                earlier = slice(max(edge - self._max_bins, 0), edge)
+                firsts = np.arange(earlier.start, edge)
+                segments = (firsts, edge - 1 - firsts)
+                lasting = model.step_log_probabilities[segments] + self._length_odds[:, segments[1]]
+                lasted = _log_sum(starts[:, earlier] + lasting)
+                ended[1:, edge] = lasted + self._odds_up_to[:, edge]
+                paused = _log_sum(ended[:, earlier] + model.background_log_probabilities[segments])
+            following = np.logaddexp(
+                _log_product(self._at_once.T, ended[:, edge]),
+                _log_product(self._after_pause.T, paused),
+            )
+            starts[:, edge] = following[:-1] - self._odds_up_to[:, edge]
+        return starts, float(following[-1])
+
+    def _backward(self) -> tuple[Floats, Floats]:
+        """[S, T + 1] the paths on from a step's end, plus its odds so far.
+
+        And [S + 1, T + 1] those that begin with each state, or with the video's end, at an edge.
+        """
+        model = self._model
+        ends = np.full_like(self._odds_up_to, _NEVER)
+        after_pause = np.full_like(self._odds_up_to, _NEVER)
+        beginnings = np.full((self._state_count + 1, self._bin_count + 1), _NEVER)
+        for edge in range(self._bin_count, -1, -1):
+            following = beginnings[:, edge]
+            pausing = np.full(self._state_count, _NEVER)
+            if count := min(self._max_bins, self._bin_count - edge):
+                later = slice(edge + 1, edge + 1 + count)
+                lasting = model.step_log_probabilities[edge, :count] + self._length_odds[:, :count]
+                following[:-1] = _log_sum(ends[:, later] + lasting) - self._odds_up_to[:, edge]
+                pausing = _log_sum(
+                    after_pause[:, later] + model.background_log_probabilities[edge, :count]
+                )
+            else:
+                following[-1] = 0.0
+            after_pause[:, edge] = _log_product(self._after_pause[1:], following)
+            onward = np.logaddexp(_log_product(self._at_once[1:], following), pausing)
+            ends[:, edge] = onward + self._odds_up_to[:, edge]
+        return ends, beginnings
+
+
+def _choose(
+    log_weights: Callable[[Integers, Integers], Floats],
+    states: Integers,
+    edges: Integers,
+    random: np.random.Generator,
+) -> Integers:
+    """[P] a column of `log_weights(states, edges)` for each path. Most paths share their row."""
+    stride = edges.max(initial=0) + 1
+    distinct, rows = np.unique(states * stride + edges, return_inverse=True)
+    logs = log_weights(*np.divmod(distinct, stride))
+    totals = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
+    ladder = totals / totals[:, -1:] + np.arange(len(distinct))[:, None]
+    places = np.searchsorted(ladder.ravel(), rows + random.random(len(rows)), side="right")
+    return places - rows * logs.shape[1]
+
+
+def _log_sum(values: Floats) -> Floats:
+    """Along the last axis. SciPy's logsumexp is several times slower on rows this short."""
+    peak = values.max(axis=-1)
+    return peak + np.log(np.exp(np.maximum(values - peak[..., None], _NEGLIGIBLE)).sum(axis=-1))
+
+
+def _log_product(probabilities: Floats, log_vector: Floats) -> Floats:
+    """log(probabilities @ exp(log_vector))."""
+    peak = log_vector.max()
+    product = probabilities @ np.exp(log_vector - peak)
+    return peak + np.log(product, out=np.full_like(product, _NEVER), where=product > 0)

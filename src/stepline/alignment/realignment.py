@@ -1,0 +1,50 @@
+"""Placing a timeline's steps again around what a person has set. No model is loaded."""
+
+import numpy as np
+
+from stepline.alignment.decoding.pins import keep_pins
+from stepline.alignment.edits import edited_pins
+from stepline.alignment.evidence import Evidence
+from stepline.alignment.inference import decode
+from stepline.alignment.pinning import read_pins
+from stepline.alignment.result import with_stills
+from stepline.timeline import AlignedStep, Cue, Timeline, aligned_step
+
+_PLACED = ("spans", "status", "cues", "still")
+
+
+def align_again(timeline: Timeline, evidence: Evidence | None) -> Timeline:
+    """Without `evidence`, the other steps only make room."""
+    count, seconds = len(timeline.steps), timeline.video.duration
+    given = edited_pins(timeline.steps)
+    # A video that is its own example has that example's times as pins.
+    for number, step in enumerate(timeline.steps, 1):
+        if step.cues == [Cue.PIN]:
+            given.setdefault(number, [(own.start, own.end) for own in step.spans])
+    pins = read_pins(given, count, seconds)
+    if evidence is None:
+        spans = keep_pins(
+            [own.spans for own in timeline.steps], pins, np.linspace(0, seconds, 2 * count + 1)
+        )
+        cues = [[Cue.PIN] if at in pins else own.cues for at, own in enumerate(timeline.steps)]
+        steps = [aligned_step(*own) for own in zip(timeline.steps, spans, cues, strict=True)]
+        placed = Timeline(video=timeline.video, steps=steps)
+    else:
+        is_doubted = timeline.mismatch and not any(
+            pin.spans or pin.moments for pin in pins.values()
+        )
+        decoding = decode(evidence, pins, 0.25 if is_doubted else 1.0)
+        placed = with_stills(
+            decoding.timeline(timeline.video, timeline.steps), evidence.bins, decoding.resemblance
+        )
+    steps = [_moved(*pair) for pair in zip(timeline.steps, placed.steps, strict=True)]
+    return timeline.model_copy(
+        update={"steps": steps, "suggested_pin": placed.suggested_pin, "mismatch": placed.mismatch}
+    )
+
+
+def _moved(step: AlignedStep, placed: AlignedStep) -> AlignedStep:
+    if "times" in step.edited and step.pinned_at is None:
+        return step
+    names = [name for name in _PLACED if name != "still" or "still" not in step.edited]
+    return step.model_copy(update={name: getattr(placed, name) for name in names})

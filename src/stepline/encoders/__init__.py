@@ -1,1 +1,0 @@
-"""Pretrained models behind one protocol, and the one path from files to cached features."""

@@ -1,0 +1,1 @@
+"""From videos, pictures and sentences to features, through the cache."""

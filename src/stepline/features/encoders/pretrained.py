@@ -1,0 +1,194 @@
+"""Finding pretrained models by name or folder. PyTorch loads only on a cache miss."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from PIL import Image
+
+from stepline._support.arrays import Floats
+from stepline._support.cache import Cache
+from stepline._support.devices import require_device_name
+from stepline._support.files import StrPath
+from stepline._support.progress import announce, progress_is_shown
+from stepline._support.quality import Precision
+from stepline.errors import InputError, ModelError, SteplineError
+
+if TYPE_CHECKING:
+    from stepline.features.encoders.transformers_towers import ClipTower
+
+DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
+
+# What a caller needs a model to read. A video is read as pictures, or as clips of them.
+Modality: TypeAlias = Literal["pictures", "video", "text", "speech", "anything"]
+# How a sentence's token vectors become one: as the model prescribes, or as the mean of its words
+# alone, which is how the sentence vectors in stored formats of version 1 were made.
+Pooling: TypeAlias = Literal["model", "words"]
+
+_PICTURE_FAMILIES = ("siglip", "dinov2")
+_CLIP_FAMILIES = ("xclip", "videomae")
+_WORD_FAMILIES = ("bert", "deberta", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
+_TEXT_FAMILIES = ("siglip", *_WORD_FAMILIES)
+_FAMILIES: dict[Modality, tuple[str, ...]] = {
+    "pictures": _PICTURE_FAMILIES,
+    "video": (*_PICTURE_FAMILIES, *_CLIP_FAMILIES),
+    "text": _TEXT_FAMILIES,
+    "speech": ("whisper",),
+    "anything": (*_PICTURE_FAMILIES, *_CLIP_FAMILIES, *_WORD_FAMILIES),
+}
+_REDUCED_DINOV2_SIDE_PX = 168
+
+# Part of every identity: raise it when the towers' preprocessing or pooling changes.
+_VERSION = 1
+_FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt"]
+
+
+class PretrainedEncoder:
+    """An `Encoder` for a Hugging Face model, given by name or as a folder.
+
+    Attributes:
+        source: What finds this very model again: NAME@REVISION, or the folder's absolute path.
+        revision: Names the weights: NAME@COMMIT, or the hashes of the folder's files.
+        size_px: The side of the pictures that it sees, if that is less than the model's usual one.
+        pooling: Always "model", unless the model pools a sentence's tokens.
+    """
+
+    def __init__(
+        self,
+        source: StrPath,
+        device: str,
+        cache: Cache,
+        reads: Modality = "pictures",
+        *,
+        precision: Precision = "full",
+        size_px: int | None = None,
+        pooling: Pooling = "model",
+        keeps_text_tower: bool = False,
+    ) -> None:
+        require_device_name(device)
+        self._device, self._keeps_text_tower = device, keeps_text_tower
+        self.precision: Precision = precision
+        self._text_tower: Callable[[Sequence[str]], Floats] | None = None
+        self.name = Path(source).name
+        if Path(source).is_dir():
+            self.folder = Path(source)
+            self.source = str(self.folder.resolve())
+            files = sorted(file for glob in _FILE_PATTERNS for file in self.folder.glob(glob))
+            self.revision = ",".join(cache.digest(file)[:16] for file in files)
+        else:
+            name, _, revision = os.fspath(source).partition("@")
+            self.folder, self.name = _download(name, revision or None), Path(name).name
+            # The folder is named after the commit.
+            self.source = self.revision = f"{name}@{self.folder.name}"
+        self._family = _model_family(self.folder, source)
+        if self._family not in _FAMILIES[reads]:
+            expected = " or ".join(_FAMILIES[reads])
+            raise InputError(source, f"expected a model of type {expected}, got {self._family}")
+        self.reads_text = self._family in _TEXT_FAMILIES
+        self.reads_clips = self._family in _CLIP_FAMILIES
+        if size_px is None and self._family == "dinov2" and precision == "reduced":
+            size_px = _REDUCED_DINOV2_SIDE_PX
+        self.size_px = size_px
+        self.pooling: Pooling = pooling if self._family in _WORD_FAMILIES else "model"
+        settings = (self._family, _VERSION, self.revision, precision, size_px, self.pooling)
+        self.identity = "/".join(map(str, settings))
+
+    def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
+        """[N, D] vectors for N RGB pictures of any size."""
+        return self._picture_tower(pictures)
+
+    def encode_texts(self, texts: Sequence[str]) -> Floats:
+        """[N, D] vectors for N sentences. The large text tower is then dropped, unless kept."""
+        tower = self._text_tower or self._load_text_tower()
+        self._text_tower = tower if self._keeps_text_tower else None
+        return tower(texts)
+
+    def warm_up(self) -> None:
+        """Load what `encode_pictures` needs. A fault is left for that to report."""
+        with suppress(SteplineError):
+            _ = self._picture_tower
+
+    @property
+    def frames_per_clip(self) -> int:
+        """How many frames `encode_clip` needs."""
+        return self._clip_tower.frame_count
+
+    def encode_clip(self, frames: Sequence[Image.Image]) -> Floats:
+        """[D] one vector for consecutive RGB frames."""
+        return self._clip_tower(frames)
+
+    @cached_property
+    def _clip_tower(self) -> "ClipTower":
+        from stepline.features.encoders.transformers_towers import ClipTower
+
+        return ClipTower(self.folder, self._family, self._device)
+
+    @cached_property
+    def _picture_tower(self) -> Callable[[Sequence[Image.Image]], Floats]:
+        from stepline.features.encoders import towers
+
+        kind = towers.SiglipPictures if self._family == "siglip" else towers.Dinov2Pictures
+        with towers.reading(self.folder):
+            return kind(self.folder, self._device, self.precision == "reduced")
+
+    def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
+        if self._family != "siglip":
+            from stepline.features.encoders.transformers_towers import WordTower
+
+            return WordTower(self.folder, self._device)
+        from stepline.features.encoders import towers
+
+        with towers.reading(self.folder):
+            return towers.SiglipTexts(self.folder, self._device, self.precision == "reduced")
+
+
+def _download(name: str, revision: str | None) -> Path:
+    """The model's local folder. The hub is asked only if no complete copy is here."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    fetch = partial(snapshot_download, name, revision=revision, allow_patterns=_FILE_PATTERNS)
+    try:
+        folder = Path(fetch(local_files_only=True))
+        if _is_complete(folder):
+            return folder
+    except HFValidationError:
+        raise InputError(name, "this is neither a folder nor a Hugging Face model name") from None
+    except OSError:
+        pass  # Not downloaded yet.
+    announce(f"Downloading {name}")
+    try:
+        with nullcontext() if progress_is_shown() else disable_progress_bars():
+            return Path(fetch())
+    except Exception as error:  # The hub passes on whatever its HTTP client raises.
+        raise ModelError(
+            f"{name}: the model cannot be downloaded ({type(error).__name__}). Check the name and "
+            f"the connection. To work offline, run `hf download {name} --local-dir FOLDER` on "
+            "another machine, copy the folder here and pass it with --encoder, or name it where "
+            "the reference's section on models says."
+        ) from error
+
+
+def _is_complete(folder: Path) -> bool:
+    """Whether a download reached its end; an interrupted one leaves only some of the files."""
+    if not all(any(folder.glob(pattern)) for pattern in ["config.json", "*.safetensors"]):
+        return False
+    family = _model_family(folder, folder)
+    # DeBERTa comes with a SentencePiece model only.
+    has_tokenizer = any((folder / name).exists() for name in ("tokenizer.json", "spm.model"))
+    return (family not in _TEXT_FAMILIES or has_tokenizer) and (
+        family in _WORD_FAMILIES or (folder / "preprocessor_config.json").exists()
+    )
+
+
+def _model_family(folder: Path, source: StrPath) -> str:
+    try:
+        return json.loads((folder / "config.json").read_bytes())["model_type"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(source, "this is no model: it has no readable config.json") from error

@@ -1,0 +1,1 @@
+"""From a video's sound to the words that are said in it."""

@@ -1,1 +1,0 @@
-"""From features to spans: evidence, the joint decoder, baselines and metrics."""

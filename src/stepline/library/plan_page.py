@@ -1,0 +1,34 @@
+"""The folder that `stepline plan -o` writes: the answers, and a page that plays them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepline._support.documents import to_json
+from stepline._support.outputs import write_output
+from stepline.export.pages import render_page, video_url
+from stepline.library.clues import sentence_or_picture
+from stepline.library.results import Answer
+from stepline.media.pictures import jpeg_bytes, load_picture
+
+_PLAN_FORMAT = "stepline.plan/1"
+_PICTURE_PX = 240
+
+
+def write_plan(answers: Sequence[Answer], start: str, goal: str, folder: Path) -> list[str]:
+    """Returns the names of the files."""
+    halves = {"From": sentence_or_picture(start, "--from"), "To": sentence_or_picture(goal, "--to")}
+    page = render_page(
+        "plan.html.jinja",
+        ["theme.css", "report.css", "plan.css", "plan.js"],
+        question=[
+            (label, None, jpeg_bytes(load_picture(own, _PICTURE_PX)))
+            if isinstance(own, Path)
+            else (label, own, None)
+            for label, own in halves.items()
+        ],
+        answers=[(answer, video_url(answer.video, folder)) for answer in answers],
+    )
+    document = {"format": _PLAN_FORMAT, "answers": [own.model_dump(mode="json") for own in answers]}
+    write_output(folder / "plan.json", to_json(document))
+    write_output(folder / "plan.html", page)
+    return ["plan.json", "plan.html"]

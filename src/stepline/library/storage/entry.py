@@ -1,0 +1,97 @@
+"""What a library knows of one video."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from stepline._support.arrays import Floats
+from stepline.timeline import AlignedStep, Span
+
+StepSource: TypeAlias = Literal["timeline", "manual", "cuts"]
+
+
+class Listing(NamedTuple):
+    """A video's line in the catalogue.
+
+    Attributes:
+        id: From the file's content.
+        steps_from: A person's timeline, an aligned manual, or cuts where the video changes.
+        steps_digest: Of that timeline or manual, to tell whether adding it again changes anything.
+    """
+
+    id: str
+    path: Path
+    size_bytes: int
+    duration: float
+    step_count: int
+    steps_from: StepSource
+    steps_digest: str
+
+    @property
+    def is_missing(self) -> bool:
+        return not (self.path.is_file() and self.path.stat().st_size == self.size_bytes)
+
+
+class Vectors(NamedTuple):
+    """Unit rows in half precision. A step without a picture or a text has zeros.
+
+    Attributes:
+        times: [F] the moments that were looked at.
+        frames: [F, D] for each picture encoder.
+        pictures: [M, D] the manual's, for each picture encoder.
+        sentences: [M, E] the steps' texts.
+    """
+
+    times: Floats
+    frames: list[Floats]
+    pictures: list[Floats]
+    sentences: Floats
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, self.times, self.sentences, *self.frames, *self.pictures)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with np.load(io.BytesIO(data), allow_pickle=False) as file:
+            times, sentences, *rest = (file[f"arr_{at}"] for at in range(len(file)))
+        return cls(times, rest[: len(rest) // 2], rest[len(rest) // 2 :], sentences)
+
+
+class Take(NamedTuple):
+    """One performance of the step with the index `step`."""
+
+    step: int
+    span: Span
+
+
+class Pictures(NamedTuple):
+    """JPEG files: a frame of each take, and each step's picture in the manual or nothing."""
+
+    takes: list[bytes]
+    manual: list[bytes]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A video with its timeline's `steps`, whose pictures are kept apart."""
+
+    listing: Listing
+    steps: list[AlignedStep]
+    vectors: Vectors
+
+    @property
+    def takes(self) -> list[Take]:
+        """In the order performed."""
+        takes = (Take(at, span) for at, step in enumerate(self.steps) for span in step.spans)
+        return sorted(takes, key=lambda take: (take.span.start, take.span.end))
+
+    def rows_at_stride(self, encoder: int, seconds_per_row: float) -> Floats:
+        """[T, D] the frame nearest to the middle of each row, as trained models take a video."""
+        count, times = max(round(self.listing.duration / seconds_per_row), 1), self.vectors.times
+        middles = (np.arange(count) + 0.5) * seconds_per_row
+        return self.vectors.frames[encoder][np.searchsorted((times[:-1] + times[1:]) / 2, middles)]

@@ -1,0 +1,1 @@
+"""Finding the steps among a document's headings, lists, tables and paragraphs."""

@@ -1,0 +1,1 @@
+"""The papers' data sets, models, training and evaluation. The product never imports this."""

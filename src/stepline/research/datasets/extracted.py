@@ -1,0 +1,126 @@
+"""Features that `stepline data extract` wrote, so that training needs neither video nor encoder."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from stepline._support import documents
+from stepline._support.cache import Cache
+from stepline._support.outputs import writing_together
+from stepline._support.progress import counted
+from stepline.errors import InputError
+from stepline.features.spec import FeatureSpace, Part
+from stepline.research.datasets.annotated import AnnotatedVideo
+from stepline.research.datasets.array_files import ArrayFile
+from stepline.research.datasets.examples import Example, FeatureSet
+
+_logger = logging.getLogger(__name__)
+
+FEATURES_FORMAT = "stepline.features/1"
+INDEX_FILE_NAME = "features.json"
+
+
+def encoder_key(part: Part) -> str:
+    """The key of a configuration that names a part's encoder."""
+    return f"data.{part.removesuffix('s')}_encoder"
+
+
+class _Entry(BaseModel):
+    """What a video's features were made from: texts, and the hashes of the files that existed."""
+
+    video: str | None
+    texts: list[str | None]
+    pictures: list[str | None]
+
+    def describes(self, now: "_Entry") -> bool:
+        """A file that has been left behind since does not count as changed."""
+        files = zip([self.video, *self.pictures], [now.video, *now.pictures], strict=True)
+        return self.texts == now.texts and all(digest in (then, None) for then, digest in files)
+
+
+class _Index(BaseModel):
+    encoders: dict[Part, str]
+    space: FeatureSpace
+    videos: dict[str, _Entry]
+
+
+def write_extracted(features: FeatureSet, encoders: Mapping[Part, str], folder: Path) -> None:
+    """An .npz for each video and then the index, so that half a folder is never taken as whole."""
+    entries = {example.video.id: _entry(example.video) for example in features.examples}
+    index = _Index(encoders=dict(encoders), space=features.space, videos=entries)
+    document = {"format": FEATURES_FORMAT, **index.model_dump(mode="json")}
+    paths = [folder / f"{example.video.file_stem}.npz" for example in features.examples]
+    with writing_together([*paths, folder / INDEX_FILE_NAME]) as [*temporaries, last]:
+        for example, temporary in zip(features.examples, temporaries, strict=True):
+            np.savez(temporary, video=example.video_rows, steps=example.step_rows)
+        last.write_bytes(documents.to_json(document).encode())
+
+
+def extracted_ids(folder: Path) -> set[str]:
+    """The videos that `folder` has features of."""
+    path = folder / INDEX_FILE_NAME
+    return set(
+        documents.read_versioned(_Index, path, FEATURES_FORMAT).videos if path.exists() else ()
+    )
+
+
+def read_extracted(
+    folder: Path,
+    videos: Sequence[AnnotatedVideo],
+    encoders: Mapping[Part, str],
+    seconds_per_row: float,
+) -> FeatureSet | None:
+    """The stored features of `videos`, if any. Videos that need encoding anew are left out.
+
+    Raises:
+        InputError: They were made by other `encoders` or at another stride.
+    """
+    if not (path := folder / INDEX_FILE_NAME).exists():
+        return None
+    index = documents.read_versioned(_Index, path, FEATURES_FORMAT)
+    made = _recipe(index.encoders, index.space.seconds_per_row, index.space)
+    for key, wanted in _recipe(encoders, seconds_per_row, index.space).items():
+        if made[key] != wanted:
+            raise InputError(
+                path,
+                f"these features were made with {key}={made[key]}, but {wanted} is asked for. "
+                "Repeat that with --set, extract them again, or point data.extracted elsewhere",
+            )
+    examples, missing, changed = [], {}, []
+    for video in videos:
+        stored, now = index.videos.get(video.id), _entry(video)
+        if stored is not None and stored.describes(now):
+            file = ArrayFile(folder / f"{video.file_stem}.npz")
+            examples.append(Example(video, file.rows("video"), file.rows("steps")))
+        elif now.video is None:
+            missing[video.id] = f"it is not in {path} as it is now, and its video is gone"
+        else:
+            changed.append(video.id)
+    if changed:
+        count = counted(len(changed), "video")
+        _logger.warning("%s: out of date for %s, such as %s", path, count, changed[0])
+    return FeatureSet(index.space, examples, missing) if examples else None
+
+
+def _recipe(
+    encoders: Mapping[Part, str], seconds_per_row: float, space: FeatureSpace
+) -> dict[str, str]:
+    """By the keys of a configuration."""
+    names = {encoder_key(part): encoders.get(part, '""') for part in space.origins}
+    return names | {"data.seconds_per_row": f"{seconds_per_row:g}"}
+
+
+def _entry(video: AnnotatedVideo) -> _Entry:
+    cache = Cache.open()
+
+    def digest(path: Path | None) -> str | None:
+        return cache.digest(path)[:16] if path and path.is_file() else None
+
+    return _Entry(
+        video=digest(video.path),
+        texts=[step.text for step in video.steps],
+        pictures=[digest(step.image) for step in video.steps],
+    )

@@ -1,0 +1,250 @@
+"""From a data set's folder to examples, with features from files, encoders or noise."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from stepline._support.cache import Cache
+from stepline._support.files import require_output_folder
+from stepline.errors import InputError
+from stepline.features.cached import encode_texts
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
+from stepline.features.spec import FeatureSpace, Origin, Part, load_encoder, step_contents
+from stepline.research.datasets import gathering
+from stepline.research.datasets.annotated import SPLITS, AnnotatedVideo, Split
+from stepline.research.datasets.examples import Example, FeatureSet, Survey
+from stepline.research.datasets.extracted import extracted_ids, read_extracted, write_extracted
+from stepline.research.datasets.folder import DataFolder
+from stepline.research.datasets.gathering import Gathered
+from stepline.research.datasets.library import library_features
+from stepline.research.datasets.released import ReleasedFeatures
+from stepline.research.datasets.sources import SOURCES, DataSettings, Layout
+from stepline.research.datasets.stand_ins import stand_in_features, stand_in_texts
+
+
+class DataSet:
+    """A folder, read as `settings` say. Features are loaded on request.
+
+    `pinned` says where exactly to load a part's encoder from, as a name may have moved on.
+
+    Attributes:
+        videos: All that are annotated, with features or without.
+        extracted_folder: Where features from `extract` are looked for.
+        seconds_per_row: The features' stride.
+    """
+
+    def __init__(
+        self,
+        settings: DataSettings,
+        path: Path,
+        device: str = "auto",
+        pinned: Mapping[Part, str] | None = None,
+    ) -> None:
+        self._pinned = pinned or {}
+        self.path, self._settings, self._device = path, settings, device
+        self.extracted_folder = path / Path(settings.extracted).expanduser()
+        self._folder, self._cache = DataFolder(path), Cache.open()
+        self._released = ReleasedFeatures(self._folder)
+        self.videos = list(SOURCES[settings.source].read(self._folder))
+        for name, count in Counter(video.id for video in self.videos).items():
+            if count > 1:
+                raise InputError(path, f"the video {name} is annotated twice")
+        if limit := settings.max_videos:
+            by_split = ([own for own in self.videos if own.split == split] for split in SPLITS)
+            self.videos = [video for videos in by_split for video in videos[:limit]]
+        self._layout = self._choose_layout()
+        # With an encoder or files of its own named, a configuration asks for other features.
+        self._is_library = settings.source == "library" and not (
+            settings.video_encoder or self._layout
+        )
+        usual_stride = self._layout.seconds_per_row if self._layout else 1.0
+        self.seconds_per_row = settings.seconds_per_row or usual_stride
+        names: dict[Part, str] = {
+            "pictures": settings.picture_encoder,
+            "text": settings.text_encoder,
+        }
+        self._step_encoders = {part: name for part, name in names.items() if name}
+        self._encoders: dict[Part, str] = {
+            "video": settings.video_encoder or DEFAULT_ENCODERS[0],
+            **self._step_encoders,
+        }
+
+    def load(
+        self, splits: Sequence[Split] = SPLITS, like: FeatureSpace | None = None
+    ) -> FeatureSet:
+        """The features of the videos in `splits`, for a model trained on `like` if that is given.
+
+        Raises:
+            InputError: No video has features, a feature file is bad, or they are unlike `like`.
+        """
+        videos = [video for video in self.videos if video.split in splits]
+        if not videos:
+            present = " and ".join(dict.fromkeys(video.split for video in self.videos))
+            raise InputError(self.path, f"there is no {splits[0]} split, only {present or 'none'}")
+        features = self._features(videos)
+        return features if like is None else features.for_model(like, self.path)
+
+    def ids_with_features(self) -> set[str]:
+        """The videos whose features, or the files to make them from, exist. None is loaded."""
+        if self._settings.stand_in or self._is_library:
+            return {video.id for video in self.videos}
+        if self._layout is None:
+            raw = (own.id for own in self.videos if gathering.has_video_file(own, self._folder))
+            return {*raw, *extracted_ids(self.extracted_folder)}
+        places = self._layout.video
+        return {own.id for own in self.videos if all(self._released.has(at, own) for at in places)}
+
+    def video_rows(self, videos: list[AnnotatedVideo]) -> Iterator[gathering.Rows]:
+        """Each video's in turn, so that released features need not all fit into memory.
+
+        Raises:
+            InputError: One has none.
+        """
+        if self._layout is not None and not self._settings.stand_in:
+            for video in videos:
+                yield gathering.rows_of(self._released.read_side_by_side(self._layout.video, video))
+            return
+        features = self._features(videos)
+        for name, reason in features.missing.items():
+            raise InputError(self.path, f"{name} has no features ({reason})")
+        for example in features.examples:
+            yield gathering.Rows(example.video_rows, features.space.video)
+
+    def text_rows(self, texts: Sequence[str]) -> gathering.Rows:
+        """[N, E] from the text encoder."""
+        if self._settings.stand_in:
+            return gathering.Rows(*stand_in_texts(texts))
+        if not self._settings.text_encoder:
+            raise InputError("data.text_encoder", "queries are sentences, so they need one")
+        rows = encode_texts(texts, encoder := self._encoder("text"), self._cache)
+        return gathering.Rows(rows, Origin.of(encoder, rows))
+
+    def extract(self, folder: Path) -> FeatureSet:
+        """Encode every video and manual, and write their features to `folder`."""
+        if self._layout is not None or self._settings.stand_in:
+            cause = "its features come as files; set data.video_encoder to encode its videos"
+            raise InputError(self.path, cause)
+        require_output_folder(folder)
+        features = self._gather(self.videos)
+        write_extracted(features, self._encoders, folder)
+        return features
+
+    def survey(self) -> Survey:
+        """What `load` would find, without running an encoder."""
+        ready = self._ready_made(self.videos)
+        stored = ready.survey() if ready else Survey(self.seconds_per_row, [], {})
+        known = {video.id for video, _ in stored.row_counts} | stored.missing.keys()
+        videos = [video for video in self.videos if video.id not in known]
+        if not videos:
+            return stored
+        if self._layout is None:
+            seconds, missing = gathering.video_seconds(videos, self._folder)
+            counts = {name: own / self.seconds_per_row for name, own in seconds.items()}
+            keys = {}
+        else:
+            rows, missing = gathering.released_videos(videos, self._released, self._layout)
+            if rows:
+                gathering.shared_origin(rows)
+            counts = {name: len(own.rows) for name, own in rows.items()}
+            keys = {name: own.key for name, own in rows.items()}
+        videos = [video for video in videos if video.id in counts]
+        if videos and (location := self._step_location(videos[0])):
+            missing |= gathering.released_steps(videos, self._released, location, keys)[1]
+        else:
+            missing |= gathering.unreadable_manuals(videos, list(self._step_encoders))
+        row_counts = stored.row_counts + [(own, counts[own.id]) for own in videos]
+        return Survey(self.seconds_per_row, row_counts, stored.missing | missing)
+
+    def _features(self, videos: list[AnnotatedVideo]) -> FeatureSet:
+        features = self._ready_made(videos) or self._gather(videos)
+        known = {own.video.id for own in features.examples} | features.missing.keys()
+        if changed := [video for video in videos if video.id not in known]:
+            features = features.joined(self._gather(changed), self.path)
+            places = {video.id: place for place, video in enumerate(videos)}
+            features.examples.sort(key=lambda own: places[own.video.id])
+        return features
+
+    def _ready_made(self, videos: list[AnnotatedVideo]) -> FeatureSet | None:
+        if self._settings.stand_in:
+            return stand_in_features(videos, self.seconds_per_row)
+        if self._is_library:
+            return library_features(self.path, videos, self.seconds_per_row)
+        if self._layout is None:
+            return read_extracted(
+                self.extracted_folder, videos, self._encoders, self.seconds_per_row
+            )
+        return None
+
+    def _gather(self, videos: list[AnnotatedVideo]) -> FeatureSet:
+        if self._layout is None:
+            video_rows, missing = gathering.encoded_videos(
+                videos, self._folder, self._encoder("video"), self.seconds_per_row, self._cache
+            )
+        else:
+            video_rows, missing = gathering.released_videos(videos, self._released, self._layout)
+        videos = self._remaining(videos, missing)
+
+        parts: dict[Part, Gathered] = {}
+        if location := self._step_location(videos[0]):
+            keys = {name: own.key for name, own in video_rows.items()}
+            parts["steps"], lacking = gathering.released_steps(
+                videos, self._released, location, keys
+            )
+            videos = self._remaining(videos, lacking)
+        else:
+            lacking = gathering.unreadable_manuals(videos, list(self._step_encoders))
+            videos = self._remaining(videos, lacking)
+            for part in self._step_encoders:
+                if any(step_contents(video.steps, part) for video in videos):
+                    parts[part] = gathering.encoded_steps(
+                        videos, part, self._encoder(part), self._cache
+                    )
+
+        space = FeatureSpace(
+            seconds_per_row=self.seconds_per_row,
+            video=gathering.shared_origin(video_rows),
+            steps={part: gathering.shared_origin(rows) for part, rows in parts.items()},
+        )
+        examples = [
+            Example(
+                video,
+                video_rows[video.id].rows,
+                space.join_steps({part: rows[video.id].rows for part, rows in parts.items()}),
+            )
+            for video in videos
+        ]
+        return FeatureSet(space, examples, missing | lacking)
+
+    def _remaining(
+        self, videos: list[AnnotatedVideo], missing: dict[str, str]
+    ) -> list[AnnotatedVideo]:
+        if remaining := [video for video in videos if video.id not in missing]:
+            return remaining
+        advice = "" if self._layout is None else ". To try it on noise: --set data.stand_in=true"
+        first = f"{videos[0].id}: {missing[videos[0].id]}"
+        raise InputError(self.path, f"no video has features ({first}){advice}")
+
+    def _encoder(self, part: Part) -> PretrainedEncoder:
+        source = self._pinned.get(part, self._encoders[part])
+        return load_encoder(part, source, self._device, self._cache)
+
+    def _choose_layout(self) -> Layout | None:
+        """Where the video features lie, or None if an encoder makes them."""
+        settings, layouts = self._settings, SOURCES[self._settings.source].layouts
+        if settings.video_features:
+            usual = layouts[0] if layouts else Layout((), seconds_per_row=1.0)
+            return usual._replace(video=tuple(settings.video_features))
+        if settings.video_encoder or not layouts:
+            return None
+        present = (
+            layout
+            for layout in layouts
+            if any(self._released.path(layout.video[0], video) for video in self.videos)
+        )
+        return next(present, layouts[0])
+
+    def _step_location(self, video: AnnotatedVideo) -> str | None:
+        """Where the step features lie, or None if encoders make them."""
+        usual = self._layout.steps if self._layout else None
+        is_there = usual is not None and self._released.path(usual, video) is not None
+        return self._settings.step_features or (usual if is_there else None)

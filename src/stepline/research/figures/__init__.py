@@ -1,0 +1,1 @@
+"""The papers' figures, and the folder that `stepline evaluate -o` writes."""

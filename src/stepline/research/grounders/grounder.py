@@ -1,0 +1,116 @@
+"""A whole grounder: the preparation of features, and the network that a configuration names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stepline._support.arrays import Floats
+from stepline.research.grounders import settings as named
+from stepline.research.grounders.batches import Inputs, pad_rows, stack_inputs
+from stepline.research.grounders.composite import CompositeDecoder
+from stepline.research.grounders.contrastive import FeatureAligner
+from stepline.research.grounders.dense import DenseGrounder
+from stepline.research.grounders.eatr import Eatr
+from stepline.research.grounders.lvtr import Lvtr
+from stepline.research.grounders.moment_detr import MomentDetr
+from stepline.research.grounders.network import Network
+from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.tan import Tan
+from stepline.research.grounders.trivial import EvenSplit, RandomSpans
+
+
+def build_network(settings: named.ModelSettings, video_width: int, step_width: int) -> Network:
+    """The untrained network."""
+    match settings:
+        case named.BestSettings():
+            return DenseGrounder(settings, video_width, step_width)
+        case named.CompositeSettings():
+            return CompositeDecoder(settings, video_width, step_width)
+        case named.EatrSettings() | named.CompositeEatrSettings():
+            return Eatr(settings, video_width, step_width)
+        case named.LvtrSettings():
+            return Lvtr(settings, video_width, step_width)
+        case named.MomentDetrSettings():
+            return MomentDetr(settings, video_width, step_width)
+        case named.TanSettings():
+            return Tan(settings, video_width, step_width)
+        case named.TrivialSettings():
+            return RandomSpans() if settings.name == "random" else EvenSplit()
+
+
+class Standardiser(nn.Module):
+    """Gives each column the mean 0 and about the spread 1. It changes nothing until fitted."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def fit(self, arrays: Sequence[Floats]) -> None:
+        """Measure on the rows of `arrays`, each [N, D]."""
+        count = sum(len(rows) for rows in arrays)
+        mean = sum(rows.sum(axis=0, dtype=np.float64) for rows in arrays) / count
+        variance = np.sum([np.square(rows - mean).sum(axis=0) for rows in arrays], axis=0) / count
+        self.mean.copy_(torch.from_numpy(mean))
+        # The floor keeps a column that barely moved in training from being blown up.
+        self.spread.copy_(torch.from_numpy(np.sqrt(variance + 0.1 * (variance.mean() or 10))))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) / self.spread
+
+
+class Grounder(nn.Module):
+    """All the weights of a run. `aligned_width` is None without contrastive alignment."""
+
+    def __init__(
+        self,
+        settings: named.ModelSettings,
+        video_width: int,
+        step_width: int,
+        aligned_width: int | None,
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.video_standardiser = Standardiser(video_width)
+        self.step_standardiser = Standardiser(step_width)
+        self.aligner = None
+        if aligned_width is not None:
+            self.aligner = FeatureAligner(video_width, step_width, aligned_width)
+            video_width = step_width = aligned_width
+        self.network = build_network(settings, video_width, step_width)
+
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return self.video_standardiser.mean.device
+
+    @torch.no_grad()
+    def prepare(self, video_rows: Floats, step_rows: Floats) -> tuple[Floats, Floats]:
+        """A whole video [T, D] and manual [M, E] as the network takes them or windows of them."""
+        video, _ = pad_rows([video_rows], self.device)
+        steps, step_mask = pad_rows([step_rows], self.device)
+        video, steps = self.video_standardiser(video), self.step_standardiser(steps)
+        if self.aligner is not None:
+            progress = (torch.arange(len(video_rows), device=self.device) + 0.5) / len(video_rows)
+            video = self.aligner.align_rows(video, progress[None])
+            steps = self.aligner.align_steps(steps, step_mask)
+        return video[0].cpu().numpy(), steps[0].cpu().numpy()
+
+    def inputs(self, video_rows: Floats, step_rows: Floats) -> Inputs:
+        """A batch of one, from raw features."""
+        video, steps = self.prepare(video_rows, step_rows)
+        return stack_inputs([video], [steps], self.settings, self.device)
+
+    @torch.no_grad()
+    def guess(
+        self, video_rows: Floats, step_rows: Floats, seconds_per_row: float, duration_seconds: float
+    ) -> list[Guess]:
+        """A guess for each step, in seconds, from raw features."""
+        guesses = self.network.eval().guess(self.inputs(video_rows, step_rows))
+        whole_seconds = len(video_rows) * seconds_per_row
+        return [guess.in_seconds(whole_seconds, duration_seconds) for guess in guesses]

@@ -1,0 +1,36 @@
+"""What every grounding network does: give its losses, and guess."""
+
+from abc import ABC, abstractmethod
+from typing import TypeAlias
+
+from torch import Tensor, nn
+
+from stepline.research.grounders.batches import Inputs, Truth
+from stepline.research.grounders.predictions import Guess, rank_guesses
+
+Losses: TypeAlias = dict[str, Tensor]
+
+
+class Network(nn.Module, ABC):
+    """A grounder on prepared features.
+
+    Attributes:
+        one_step_at_a_time: Whether it never sees a step's neighbours (the paper's mode "One").
+    """
+
+    one_step_at_a_time = False
+
+    @abstractmethod
+    def forward(self, inputs: Inputs, truth: Truth) -> Losses:
+        """The weighted terms of the loss, by name."""
+
+    @abstractmethod
+    def guess(self, inputs: Inputs) -> list[Guess]:
+        """A guess for each real step of the batch, video after video."""
+
+
+def to_guesses(spans: Tensor, probabilities: Tensor, counts_spans: bool) -> list[Guess]:
+    """`rank_guesses` for `spans` [G, K, 2] and `probabilities` [G, K]."""
+    return rank_guesses(
+        spans.cpu().double().numpy(), probabilities.cpu().double().numpy(), counts_spans
+    )

@@ -1,0 +1,80 @@
+"""A trained model's ranked answers for a step, and the part of them that a timeline reports."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stepline._support.arrays import Floats
+from stepline.alignment.decoding.spans import MIN_PRESENCE
+from stepline.manual import Step
+from stepline.timeline import Span, Timeline, Video, aligned_step
+from stepline.timeline.metrics import Interval, pairwise_ious
+
+_MIN_REPEAT_PROBABILITY = 0.5
+_MIN_LENGTH = 1e-4
+
+
+class Guess(NamedTuple):
+    """Where a step may be, best first. The step is absent if there is nothing.
+
+    Attributes:
+        spans: [N, 2] starts and ends.
+        confidences: [N].
+        reported_count: How many are claimed to happen. The rest are runners-up, for R@k.
+    """
+
+    spans: Floats
+    confidences: Floats
+    reported_count: int
+
+    def in_seconds(self, whole_seconds: float, duration_seconds: float) -> "Guess":
+        """From fractions of `whole_seconds`, kept inside a video of `duration_seconds`."""
+        shortest = _MIN_LENGTH * duration_seconds
+        starts = np.clip(self.spans[:, 0] * whole_seconds, 0, duration_seconds - shortest)
+        ends = np.clip(self.spans[:, 1] * whole_seconds, starts + shortest, duration_seconds)
+        return self._replace(spans=np.stack([starts, ends], axis=1))
+
+    def intervals(self) -> list[Interval]:
+        """All spans, best first."""
+        return [(start, end) for start, end in self.spans.tolist()]
+
+
+def rank_guesses(spans: Floats, probabilities: Floats, counts_spans: bool) -> list[Guess]:
+    """A guess for each of G steps, from `spans` [G, K, 2] and `probabilities` [G, K].
+
+    With `counts_spans`, each probability is that of a span of its own. A step is then absent
+    if they add
+    up to little, and has a further span for each likely one that lies clear of the better ones.
+    Otherwise they only rank, and the best is reported.
+    """
+    guesses = []
+    for own_spans, own_probabilities in zip(spans, probabilities, strict=True):
+        order = np.argsort(-own_probabilities, kind="stable").tolist()
+        reported = order[:1]
+        if counts_spans and own_probabilities.sum() < MIN_PRESENCE:
+            order = reported = []
+        elif counts_spans:
+            for query in order[1:]:
+                is_likely = own_probabilities[query] >= _MIN_REPEAT_PROBABILITY
+                if is_likely and not pairwise_ious(own_spans[[query]], own_spans[reported]).any():
+                    reported.append(query)
+        order = reported + [query for query in order if query not in reported]
+        guesses.append(Guess(own_spans[order], own_probabilities[order], len(reported)))
+    return guesses
+
+
+def guessed_timeline(video: Video, steps: Sequence[Step], guesses: Sequence[Guess]) -> Timeline:
+    """The timeline of guesses in seconds."""
+
+    def reported(guess: Guess) -> list[Span]:
+        pairs = zip(guess.intervals()[: guess.reported_count], guess.confidences, strict=False)
+        return [
+            Span(start=round(start, 6), end=round(end, 6), confidence=round(float(confidence), 3))
+            for (start, end), confidence in pairs
+        ]
+
+    return Timeline(
+        video=video,
+        steps=[aligned_step(step, reported(own)) for step, own in zip(steps, guesses, strict=True)],
+    )

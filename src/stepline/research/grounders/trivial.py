@@ -1,0 +1,48 @@
+"""The two baselines that learn nothing."""
+
+import zlib
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stepline.research.grounders.baselines import even_split
+from stepline.research.grounders.batches import Inputs, Truth
+from stepline.research.grounders.network import Losses, Network
+from stepline.research.grounders.predictions import Guess, rank_guesses
+
+_RANDOM_GUESS_COUNT = 5
+
+
+class EvenSplit(Network):
+    """Equal parts in the manual's order."""
+
+    def forward(self, inputs: Inputs, truth: Truth) -> Losses:
+        return {}
+
+    def guess(self, inputs: Inputs) -> list[Guess]:
+        counts = inputs.step_mask.sum(dim=1).tolist()
+        spans = np.array([[span] for count in counts for span in even_split(1.0, count)])
+        return rank_guesses(spans, np.zeros(spans.shape[:2]), counts_spans=False)
+
+
+class RandomSpans(Network):
+    """Two uniform times for each step. A video gets the same ones in whatever batch it comes."""
+
+    seed: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("seed", torch.randint(2**31, ()))
+
+    def forward(self, inputs: Inputs, truth: Truth) -> Losses:
+        return {}
+
+    def guess(self, inputs: Inputs) -> list[Guess]:
+        guesses = []
+        for rows, row_mask, _, step_mask in zip(*inputs, strict=True):
+            content = zlib.crc32(rows[row_mask].cpu().numpy().tobytes())
+            shape = (int(step_mask.sum()), _RANDOM_GUESS_COUNT, 2)
+            spans = np.sort(np.random.default_rng([int(self.seed), content]).random(shape))
+            guesses += rank_guesses(spans, np.zeros(shape[:2]), counts_spans=False)
+        return guesses

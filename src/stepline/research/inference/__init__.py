@@ -1,0 +1,1 @@
+"""Trained runs behind the protocols that `Aligner` and `Library` call."""

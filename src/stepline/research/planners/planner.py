@@ -1,0 +1,88 @@
+"""What every planner is given, knows from training, and does."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from stepline.research.grounders.network import Losses
+from stepline.research.planners.batches import Sizes, Targets
+from stepline.research.planners.viterbi import transition_table
+
+
+class Scenes(NamedTuple):
+    """A `chain` [B, T, 2, D] of each step's start and end, and the planner's own `hints` on it."""
+
+    chain: Tensor
+    hints: Tensor
+
+    @property
+    def ends(self) -> Tensor:
+        """[B, 2, D] the start and the goal, which are all that most planners look at."""
+        return torch.stack([self.chain[:, 0, 0], self.chain[:, -1, 1]], dim=1)
+
+
+class Knowledge(nn.Module):
+    """Tables made from the training episodes alone, and stored with the weights.
+
+    Attributes:
+        transition_counts: [N, N].
+        task_actions: [C, N] whether a task has an action.
+        names: [N, E] each action's label.
+        descriptions: [N, 2, S, E] its sentences on the states before and after it.
+    """
+
+    transition_counts: Tensor
+    task_actions: Tensor
+    names: Tensor
+    descriptions: Tensor
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        actions, text_width = sizes.actions, sizes.text_width
+        self.register_buffer("transition_counts", torch.zeros(actions, actions))
+        self.register_buffer("task_actions", torch.zeros(sizes.tasks, actions))
+        self.register_buffer("names", torch.zeros(actions, text_width))
+        self.register_buffer("descriptions", torch.zeros(actions, 2, sizes.sentences, text_width))
+
+    @property
+    def transitions(self) -> Tensor:
+        """[N, N] the probability of each action after each."""
+        return transition_table(self.transition_counts)
+
+
+class Planner(nn.Module, ABC):
+    """From scenes to a plan."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.knowledge = Knowledge(sizes)
+
+    def first_stage(self) -> "Planner | None":
+        """A part that is trained beforehand, on the first and last actions, for `hints`."""
+        return None
+
+    def hints(self, chain: Tensor) -> Tensor:
+        """[B, ...] what the trained first stage makes of `chain`."""
+        return chain.new_zeros(len(chain), 0)
+
+    @abstractmethod
+    def forward(self, scenes: Scenes, targets: Targets) -> Losses:
+        """The weighted terms of the loss, by name."""
+
+    @abstractmethod
+    def plan(self, scenes: Scenes) -> Tensor:
+        """[B, T] action numbers."""
+
+
+def fixed_noise(*shape: int) -> Tensor:
+    """The same draw for every episode, so that no plan depends on its batch."""
+    return torch.randn(shape, generator=torch.Generator().manual_seed(0))
+
+
+def between_ends(ends: Tensor, length: int) -> Tensor:
+    """[B, length, W] zeros, with `ends` [B, 2, W] as the first and last."""
+    middle = ends.new_zeros(len(ends), length - 2, ends.shape[2])
+    return torch.cat([ends[:, :1], middle, ends[:, 1:]], dim=1)

@@ -1,0 +1,132 @@
+"""All the weights of a planning run: projections, a front end that finds evidence, a planner."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from stepline.research.grounders.layers import NEVER
+from stepline.research.planners import settings as named
+from stepline.research.planners.batches import Evidence, Question, Sizes, of_candidate, scene_chain
+from stepline.research.planners.lattice import EvidenceLattice
+from stepline.research.planners.osef import Osef
+from stepline.research.planners.planner import Planner, Scenes
+from stepline.research.planners.projection import Projection
+from stepline.research.planners.published.action_diffusion import ActionDiffusion
+from stepline.research.planners.published.kepp import Kepp
+from stepline.research.planners.published.mtid import Mtid
+from stepline.research.planners.published.p3iv import P3iv
+from stepline.research.planners.published.pdpp import Pdpp
+from stepline.research.planners.published.planllm import PlanLlm
+from stepline.research.planners.published.schema import Schema
+from stepline.research.planners.published.skip_plan import SkipPlan
+from stepline.research.planners.published.viterbiplannet import ViterbiPlanNet
+from stepline.research.planners.timelines import TimelinePlanner
+
+
+def build_network(
+    settings: named.PlanningModelSettings, sizes: Sizes
+) -> Osef | TimelinePlanner | Planner:
+    """The untrained network."""
+    match settings:
+        case named.OsefSettings():
+            return Osef(settings, sizes)
+        case named.TimelineSettings():
+            return TimelinePlanner(settings, sizes)
+        case named.ActionDiffusionSettings():
+            return ActionDiffusion(settings, sizes)
+        case named.KeppSettings():
+            return Kepp(settings, sizes)
+        case named.MtidSettings():
+            return Mtid(settings, sizes)
+        case named.P3ivSettings():
+            return P3iv(settings, sizes)
+        case named.PdppSettings():
+            return Pdpp(settings, sizes)
+        case named.PlanLlmSettings():
+            return PlanLlm(settings, sizes)
+        case named.SchemaSettings():
+            return Schema(settings, sizes)
+        case named.SkipPlanSettings():
+            return SkipPlan(settings, sizes)
+        case named.ViterbiPlanNetSettings():
+            return ViterbiPlanNet(settings, sizes)
+
+
+class Planned(NamedTuple):
+    """`plan` [B, T], and `attention` [B, K, M] if the model has OSEF's adapter."""
+
+    plan: Tensor
+    attention: Tensor | None
+
+
+class PlanningSystem(nn.Module):
+    """A network that finds its evidence, or a planner behind a frozen lattice or given evidence.
+
+    Args:
+        settings: Of the network.
+        front_end: Of the OSEF that a planner's lattice is from.
+        sizes: With the shared widths.
+        source_widths: Of the video's and the text's features before they are projected.
+    """
+
+    def __init__(
+        self,
+        settings: named.PlanningModelSettings,
+        front_end: named.OsefSettings | None,
+        sizes: Sizes,
+        source_widths: tuple[int, int],
+    ) -> None:
+        super().__init__()
+        self.sizes = sizes
+        self.video_projection = Projection(source_widths[0], sizes.video_width)
+        self.text_projection = Projection(source_widths[1], sizes.text_width)
+        self.frozen_lattice = EvidenceLattice(front_end, sizes) if front_end else None
+        self.network = build_network(settings, sizes)
+
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return self.video_projection.mean.device
+
+    @property
+    def lattice(self) -> EvidenceLattice | None:
+        """What finds the evidence."""
+        return self.network.lattice if isinstance(self.network, Osef) else self.frozen_lattice
+
+    @torch.no_grad()
+    def locate(self, question: Question) -> Evidence:
+        """Where the query is shown. With no lattice, that is the whole of the one candidate."""
+        if isinstance(self.network, TimelinePlanner):
+            return self.network.eval().locate(question)
+        if self.lattice is not None:
+            return self.lattice.eval()(question)
+        mask = question.cell_mask
+        scores = torch.where(mask, 0.0, NEVER)
+        lasts = mask.sum(dim=2) - 1
+        spans = torch.stack([torch.zeros_like(lasts), lasts], dim=2)
+        return Evidence(scores, scores.amax(dim=2), spans)
+
+    @torch.no_grad()
+    def plan(self, question: Question, evidence: Evidence, visible: Tensor) -> Planned:
+        """`visible` [B, K, M] are the cells that OSEF may fuse. A planner takes only the span."""
+        network = self.network.eval()
+        if isinstance(network, Osef):
+            logits, attention = network.plan(question, evidence, visible)
+            return Planned(logits.argmax(dim=2), attention)
+        if isinstance(network, TimelinePlanner):
+            assert evidence.steps is not None
+            return Planned(of_candidate(evidence.steps, evidence.video)[..., 0], None)
+        chain = self.hard_chain(question, evidence)
+        return Planned(network.plan(Scenes(chain, network.hints(chain))), None)
+
+    def hard_chain(self, question: Question, evidence: Evidence) -> Tensor:
+        """[B, T, 2, D] from the chosen span of the chosen video."""
+        cells, span = (
+            of_candidate(own, evidence.video) for own in (question.cells, evidence.spans)
+        )
+        chain = scene_chain(cells, span, self.sizes.horizon)
+        if self.lattice is None:
+            # Classic procedure planning sees a start and a goal, and nothing of the steps between.
+            chain.flatten(1, 2)[:, 1:-1] = 0
+        return chain

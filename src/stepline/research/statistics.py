@@ -1,0 +1,76 @@
+"""The figures of `stepline evaluate`, with intervals from resampling whole videos."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.stats import kendalltau
+
+from stepline.timeline.metrics import IOU_TOLERANCE, Interval, pairwise_ious
+
+RANKS = (1, 3, 5)
+THRESHOLDS = (0.3, 0.5, 0.7)
+_RESAMPLE_COUNT = 2000
+
+# For each figure, one video's share of its numerator and of its denominator.
+Tally: TypeAlias = dict[str, tuple[float, float]]
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% interval, which a single video cannot give."""
+
+    value: float
+    interval: tuple[float, float] | None
+
+
+def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[Interval]]) -> Tally:
+    """Compare each step's predictions, best first and perhaps none, with its true spans.
+
+    R@k and mIoU count each true span once. The overlap is the time that two steps' best spans
+    share, added over all pairs and divided by the number of steps. Kendall's tau-b is between the
+    middles of the true spans and of their steps' best spans. Absent steps count in none of them.
+    """
+    shown = [(guesses, spans) for guesses, spans in zip(ranked, truth, strict=True) if spans]
+    pairs = [(guesses, true) for guesses, spans in shown for true in spans]
+    ious = np.zeros((len(pairs), max(RANKS)))
+    for row, (guesses, true) in zip(ious, pairs, strict=True):
+        if top := guesses[: len(row)]:
+            row[: len(top)] = pairwise_ious(np.array([true]), np.array(top))[0]
+    tally: Tally = {
+        f"r{k}@{at}": (100.0 * (ious[:, :k].max(axis=1) >= at - IOU_TOLERANCE).sum(), len(pairs))
+        for k in RANKS
+        for at in THRESHOLDS
+    }
+    tally["miou"] = (100 * ious[:, 0].sum(), len(pairs))
+
+    best = [guesses[0] for guesses, _ in shown if guesses]
+    shared = sum(max(min(a[1], b[1]) - max(a[0], b[0]), 0) for a, b in combinations(best, 2))
+    tally["overlap_seconds"] = (shared / len(best), 1) if best else (0, 0)
+    middles = np.array([(sum(guesses[0]), sum(true)) for guesses, true in pairs if guesses])
+    has_order = len(middles) > 1 and np.ptp(middles, axis=0).all()
+    tally["kendall_tau"] = (kendalltau(*middles.T).statistic, 1) if has_order else (0, 0)
+
+    # R@k never punishes a step that is placed but not shown, so these say how often that happens.
+    right = 100.0 * sum(not (own or spans) for own, spans in zip(ranked, truth, strict=True))
+    tally["absent_recall"] = (right, sum(not spans for spans in truth))
+    tally["absent_precision"] = (right, sum(not guesses for guesses in ranked))
+    return tally
+
+
+def pool(tallies: Sequence[Tally], video_ids: Sequence[str]) -> dict[str, Estimate]:
+    """Each figure that is defined. Tallies with the same video id are resampled together."""
+    names = list(tallies[0])
+    distinct, videos = np.unique(video_ids, return_inverse=True)
+    sums = np.zeros((len(distinct), len(names), 2))
+    np.add.at(sums, videos, np.array([[tally[name] for name in names] for tally in tallies]))
+    even = np.full(len(sums), 1 / len(sums))
+    draws = np.random.default_rng(0).multinomial(len(sums), even, _RESAMPLE_COUNT)
+    estimates = {}
+    for name, own in zip(names, sums.swapaxes(0, 1), strict=True):
+        if own[:, 1].any():
+            above, below = (draws @ own).T
+            low, high = np.percentile(above[below > 0] / below[below > 0], [2.5, 97.5]).tolist()
+            interval = (low, high) if np.count_nonzero(own[:, 1]) > 1 else None
+            estimates[name] = Estimate(float(own[:, 0].sum() / own[:, 1].sum()), interval)
+    return estimates

@@ -1,0 +1,192 @@
+"""The one training loop. It knows nothing of grounding or planning."""
+
+import json
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from stepline._support.progress import announce, progress_bar
+from stepline.errors import SteplineError
+from stepline.research.training.runs import load_tensors, save_tensors
+from stepline.research.training.settings import StageSettings
+
+# An epoch's number, losses and validation figures.
+Epoch: TypeAlias = dict[str, float]
+Validation: TypeAlias = Callable[[], dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Something to train.
+
+    Attributes:
+        module: Called with a batch, it gives the weighted terms of its loss by name.
+        make_batch: From indices below `sample_count` to the module's arguments.
+        validate: Scores the module as it is now. The figure `chosen_by` picks the epoch.
+        is_last: Whether the run's model can be used while this stage trains.
+    """
+
+    name: str
+    module: nn.Module
+    settings: StageSettings
+    sample_count: int
+    make_batch: Callable[[Sequence[int]], tuple[Any, ...]]
+    validate: Validation
+    chosen_by: str
+    is_last: bool = True
+
+
+def learning_rate(settings: StageSettings, epoch: int, share_done: float) -> float:
+    """The rate after `epoch` whole epochs and `share_done` of the next one."""
+    progress = epoch + share_done
+    if settings.schedule == "cosine":
+        factor = (1 + math.cos(math.pi * progress / settings.epochs)) / 2
+    else:
+        factor = 0.5 ** sum(epoch >= at for at in settings.halve_after_epochs)
+    warmth = min(progress / settings.warm_up_epochs, 1) if settings.warm_up_epochs else 1
+    return settings.learning_rate * factor * warmth
+
+
+def best_epoch(history: Sequence[Epoch], chosen_by: str) -> Epoch:
+    """The earliest with the best validation figure."""
+    return max(history, key=lambda epoch: epoch[f"val/{chosen_by}"])
+
+
+class Trainer:
+    """Trains a stage, or what is left of it, and leaves its module with the best epoch's weights.
+
+    Every epoch is seeded by its number and ends in a checkpoint. So a run that was killed repeats
+    at most one epoch, and ends with the same weights.
+    """
+
+    def __init__(self, stage: Stage, accelerator: Accelerator, checkpoint: Path, seed: int) -> None:
+        self._stage, self._accelerator = stage, accelerator
+        self._checkpoint, self._seed = checkpoint, seed
+        settings = stage.settings
+        optimiser = torch.optim.AdamW(
+            stage.module.parameters(),
+            settings.learning_rate,
+            (settings.betas[0], settings.betas[1]),
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self._module, self._optimiser = accelerator.prepare(stage.module, optimiser)
+        # The moving average of the weights; or, while the module holds that, the weights.
+        self._spare = {
+            name: weight.detach().clone()
+            for name, weight in stage.module.named_parameters()
+            if settings.weight_averaging
+        }
+        self._best: dict[str, Tensor] = {}
+        self.history: list[Epoch] = []
+
+    def fit(self, after_epoch: Callable[[list[Epoch]], None]) -> None:
+        """The main process calls `after_epoch` with the history, after each checkpoint."""
+        stage = self._stage
+        if self._checkpoint.exists():
+            self._restore()
+            announce(f"Resuming {stage.name} after epoch {len(self.history)}")
+        with progress_bar(f"Training {stage.name}", stage.settings.epochs) as report:
+            for epoch in range(len(self.history), stage.settings.epochs):
+                started = time.monotonic()
+                losses = self._train_epoch(epoch, report)
+                if self._accelerator.is_main_process:
+                    stage.module.eval()
+                    self._swap_spare()
+                    scores = {f"val/{name}": value for name, value in stage.validate().items()}
+                    seconds = time.monotonic() - started
+                    self.history.append({"epoch": epoch + 1, "seconds": seconds} | losses | scores)
+                    self._save()
+                    after_epoch(self.history)
+                    self._swap_spare()
+        self._accelerator.wait_for_everyone()
+        self._restore()
+        stage.module.load_state_dict(self._best)
+        self._accelerator.wait_for_everyone()
+
+    def _train_epoch(self, epoch: int, report: Callable[[float], None]) -> dict[str, float]:
+        stage, accelerator, settings = self._stage, self._accelerator, self._stage.settings
+        rank, process_count = accelerator.process_index, accelerator.num_processes
+        random = np.random.default_rng([self._seed, epoch])
+        count = settings.samples_per_epoch or stage.sample_count
+        rounds = [
+            random.permutation(stage.sample_count) for _ in range(0, count, stage.sample_count)
+        ]
+        order = np.concatenate(rounds)[:count]
+        torch.manual_seed(int(random.integers(2**62)) + rank)
+
+        self._module.train()
+        totals: dict[str, Tensor | float] = defaultdict(float)
+        firsts = range(0, count, settings.batch_size)
+        for first in firsts:
+            batch = order[first : first + settings.batch_size]
+            # Every process needs a sample, even of a last batch that is very small.
+            own = np.resize(batch, max(len(batch), process_count))[rank::process_count]
+            for group in self._optimiser.param_groups:
+                group["lr"] = learning_rate(settings, epoch, (first + len(batch) / 2) / count)
+            losses = self._module(*stage.make_batch(own.tolist()))
+            accelerator.backward(sum(losses.values()))
+            if settings.max_gradient_norm:
+                accelerator.clip_grad_norm_(self._module.parameters(), settings.max_gradient_norm)
+            self._optimiser.step()
+            self._optimiser.zero_grad()
+            if self._spare:
+                average = get_ema_multi_avg_fn(settings.weight_averaging)
+                average(list(self._spare.values()), list(stage.module.parameters()), None)
+            for name, loss in losses.items():
+                totals[name] += loss.detach() / len(firsts)
+            report(epoch + (first + len(batch)) / count)
+
+        means = {f"loss/{k}": float(accelerator.reduce(v, "mean")) for k, v in totals.items()}
+        if not all(map(math.isfinite, means.values())):
+            raise SteplineError(
+                f"the loss of {stage.name} stopped being finite in epoch {epoch + 1}; "
+                "try a lower learning_rate"
+            )
+        return means
+
+    def _swap_spare(self) -> None:
+        for name, spare in self._spare.items():
+            weight = self._stage.module.get_parameter(name).data
+            self._spare[name] = weight.clone()
+            weight.copy_(spare)
+
+    def _save(self) -> None:
+        weights = self._stage.module.state_dict()
+        if best_epoch(self.history, self._stage.chosen_by) is self.history[-1]:
+            self._best = {name: tensor.clone() for name, tensor in weights.items()}
+        groups = {"last": weights, "best": self._best, "spare": self._spare} | {
+            f"optimiser.{index}": state
+            for index, state in self._optimiser.state_dict()["state"].items()
+        }
+        tensors = {f"{group}/{k}": v for group, own in groups.items() for k, v in own.items()}
+        scaler = self._accelerator.scaler
+        notes = {"history": self.history, "scaler": scaler and scaler.state_dict()}
+        save_tensors(self._checkpoint, tensors, json.dumps(notes))
+
+    def _restore(self) -> None:
+        tensors, text = load_tensors(self._checkpoint)
+        notes = json.loads(text)
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            group, _, name = key.partition("/")
+            groups[group][name] = tensor
+        self.history, self._best = notes["history"], groups.pop("best")
+        self._stage.module.load_state_dict(groups.pop("last"))
+        device = self._accelerator.device
+        self._spare = {name: own.to(device) for name, own in groups.pop("spare", {}).items()}
+        self._swap_spare()
+        state = {int(group.partition(".")[2]): own for group, own in groups.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        if notes["scaler"] and self._accelerator.scaler:
+            self._accelerator.scaler.load_state_dict(notes["scaler"])

@@ -1,0 +1,45 @@
+"""Timelines read from stepline's own file, or from ELAN, Label Studio, WebVTT and CSV."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepline._support import documents
+from stepline._support.files import StrPath, require_file
+from stepline.manual import Step
+from stepline.timeline import TIMELINE_FILE_NAME, Timeline
+
+__all__ = ["is_exchange_file", "read_timeline"]
+
+_SUFFIXES = (".eaf", ".vtt", ".csv", ".tsv")
+
+
+def read_timeline(path: StrPath, *, steps: Sequence[Step] = ()) -> Timeline:
+    """Read a timeline, or an ELAN, Label Studio, WebVTT or CSV file as one.
+
+    Args:
+        path: The file. A folder stands for the `timeline.json` in it.
+        steps: The manual's, for a file that stepline did not export. Its labels are then matched
+            to them by number or text, and a step that it does not name is absent.
+
+    Raises:
+        InputError: The file cannot be read as any of these.
+    """
+    path = Path(path)
+    if (path / TIMELINE_FILE_NAME).is_file():
+        return Timeline.load(path / TIMELINE_FILE_NAME)
+    if not is_exchange_file(path):
+        return Timeline.load(path)
+    from stepline.timeline.formats import assembly, elan, label_studio, table, webvtt
+
+    readers = dict(zip(_SUFFIXES, (elan, webvtt, table, table), strict=True))
+    marks, legend = readers.get(path.suffix.lower(), label_studio).read(path)
+    return assembly.assemble(marks, legend, steps, path)
+
+
+def is_exchange_file(path: Path) -> bool:
+    """Whether it is for one of the other programs, by its name or for JSON by its shape."""
+    require_file(path)
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    content = documents.read_json(path)
+    return isinstance(content, list) or (isinstance(content, dict) and "data" in content)

@@ -1,0 +1,111 @@
+"""From a file's marks to a timeline."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from stepline._support import documents
+from stepline._support.times import format_clock
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.media.finding import videos_among
+from stepline.timeline import TIMELINE_FILE_NAME, Span, Timeline, Video, aligned_step
+from stepline.timeline.formats.labels import Legend, Mark, one_line
+
+_END_TOLERANCE_SECONDS = 1.0
+
+
+def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Path) -> Timeline:
+    """The steps are the legend's, else the `given` ones, else those that the marks name."""
+    steps = [
+        own.model_copy(
+            update={"image": own.image and documents.resolve_named_file(own.image, path).resolve()}
+        )
+        for own in legend.steps
+    ] or list(given)
+    if not marks and not steps:
+        raise InputError(path, "the file marks no step")
+    # The rows of the last steps may have been deleted.
+    steps = [*steps, *given[len(steps) :]] or _named_steps(marks, path)
+    spans: list[list[Span]] = [[] for _ in steps]
+    for mark in marks:
+        index = _index(mark, steps, spans, path)
+        if mark.times is None:
+            continue
+        if not 0 <= mark.times[0] < mark.times[1] < math.inf:
+            raise InputError(path, f"step {index + 1} must end after it starts, got {mark.times}")
+        spans[index].append(
+            Span(start=mark.times[0], end=mark.times[1], confidence=mark.confidence)
+        )
+    video = _video(legend, path)
+    last = max((span.end for own in spans for span in own), default=0)
+    duration = legend.duration or _claimed_seconds(video) or last or 1
+    if last > duration + _END_TOLERANCE_SECONDS:
+        times = f"ends at {format_clock(last)}, but the video at {format_clock(duration)}"
+        raise InputError(path, f"a span {times}; a spreadsheet may have read 3:00 as three hours")
+    return Timeline(
+        video=Video(path=video, duration=duration, sha256=legend.sha256),
+        steps=[aligned_step(*own) for own in zip(steps, spans, strict=True)],
+    )
+
+
+def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
+    """By their numbers, followed by each other text in the order of its first mark."""
+    texts = {mark.number: mark.text for mark in reversed(marks) if mark.number and mark.text}
+    last = min(max(mark.number or 0 for mark in marks), MAX_STEPS + 1)
+    named = [texts.get(number) for number in range(1, last + 1)]
+    named += dict.fromkeys(own.text for own in marks if not own.number and own.text not in named)
+    if len(named) > MAX_STEPS:
+        raise InputError(path, f"the file names more than {MAX_STEPS} steps, which is the limit")
+    return [Step(number=number, text=text) for number, text in enumerate(named, 1)]
+
+
+def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -> int:
+    wanted = _comparable(mark.text)
+    alike = [at for at, step in enumerate(steps) if wanted and _comparable(step.text) == wanted]
+    is_number_known = mark.number is not None and 1 <= mark.number <= len(steps)
+    if mark.number and is_number_known and (not alike or mark.number - 1 in alike):
+        return mark.number - 1
+    if not alike:
+        label = f"step {mark.number}" if mark.number is not None else f'"{mark.text}"'
+        raise InputError(
+            path, f'{label} is none of the {len(steps)} steps; name one as "3" or "3. Text"'
+        )
+    # Steps that read the same are taken in turn.
+    return next((at for at in alike if not spans[at]), alike[-1])
+
+
+def _comparable(text: str | None) -> str:
+    return unicodedata.normalize("NFKC", one_line(text or "")).casefold()
+
+
+def _video(legend: Legend, path: Path) -> Path | None:
+    """The one that the file names, or one of that name or of the file's own beside it.
+
+    A published file gives only a name, and a timeline beside it may know where that video is.
+    """
+    named = documents.resolve_named_file(legend.video, path) if legend.video else None
+    if named and named.is_file():
+        return named.resolve()
+    for folder in path.absolute().parents[:2] if legend.sha256 else ():
+        with suppress(InputError):
+            known = Timeline.load(folder / TIMELINE_FILE_NAME).video
+            if known.path and known.sha256 == legend.sha256:
+                return known.path
+    beside = videos_among(sorted(path.absolute().parent.iterdir()))
+    found = next(
+        (own for own in beside if own.stem == path.stem or (named and own.name == named.name)),
+        named,
+    )
+    return found and found.resolve()
+
+
+def _claimed_seconds(video: Path | None) -> float:
+    from stepline.media.video import VideoReader
+
+    if video is None or not video.is_file():
+        return 0
+    with VideoReader(video) as reader:
+        return reader.duration_seconds or 0

@@ -1,0 +1,113 @@
+"""ELAN's annotation format, EAF 2.7."""
+
+import mimetypes
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from stepline._support.documents import resolve_named_file
+from stepline._support.files import read_text
+from stepline.errors import InputError
+from stepline.timeline import Timeline
+from stepline.timeline.formats.labels import UNPRINTABLE, Legend, Mark, title_of
+
+_TIER = "steps"
+_SCHEMA = {
+    "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+    "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv2.7.xsd",
+}
+
+
+def text(timeline: Timeline, legend: Legend) -> str:
+    """A tier holds no overlaps, so those go to `steps 2` and so on."""
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE=now, FORMAT="2.7", VERSION="2.7")
+    header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    if (video := timeline.video.path) and legend.video:
+        kind = mimetypes.guess_type(video.name)[0] or "video/*"
+        # ELAN reads both as plain paths, without unescaping. It requires the first, and where that
+        # leads nowhere follows the second, so no full path has to be given away.
+        name = UNPRINTABLE.sub("_", legend.video)
+        SubElement(
+            header,
+            "MEDIA_DESCRIPTOR",
+            MEDIA_URL=f"file:///{name if Path(name).is_absolute() else Path(name).name}",
+            MIME_TYPE=kind,
+            RELATIVE_MEDIA_URL=name if name.startswith("../") else f"./{name}",
+        )
+    SubElement(header, "PROPERTY", NAME="stepline").text = legend.to_line()
+
+    takes = sorted(
+        (
+            round(1000 * span.start),
+            max(round(1000 * span.end), round(1000 * span.start) + 1),
+            title_of(step),
+        )
+        for step in timeline.steps
+        for span in step.spans
+    )
+    order = SubElement(root, "TIME_ORDER")
+    slots = sorted((take[side], at, side) for at, take in enumerate(takes) for side in (0, 1))
+    names = {slot[1:]: f"ts{number}" for number, slot in enumerate(slots, 1)}
+    for slot in slots:
+        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=names[slot[1:]], TIME_VALUE=str(slot[0]))
+    busy_until: dict[Element, int] = {}
+    for at, (start, end, title) in enumerate(takes):
+        tier = next((own for own, until in busy_until.items() if until <= start), None)
+        if tier is None:
+            name = f"{_TIER} {len(busy_until) + 1}" if busy_until else _TIER
+            tier = SubElement(root, "TIER", TIER_ID=name, LINGUISTIC_TYPE_REF="step")
+        busy_until[tier] = end
+        times = {"TIME_SLOT_REF1": names[at, 0], "TIME_SLOT_REF2": names[at, 1]}
+        note = SubElement(
+            SubElement(tier, "ANNOTATION"),
+            "ALIGNABLE_ANNOTATION",
+            times,
+            ANNOTATION_ID=f"a{at + 1}",
+        )
+        SubElement(note, "ANNOTATION_VALUE").text = title
+    SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="step", TIME_ALIGNABLE="true")
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def read(path: Path) -> tuple[list[Mark], Legend]:
+    """The tiers whose names begin with `step`, or else the only one with annotations."""
+    content = read_text(path).lstrip()
+    if "<!DOCTYPE" in content:
+        raise InputError(path, "an ELAN file has no DOCTYPE")
+    try:
+        root = ElementTree.fromstring(content)
+    except ElementTree.ParseError as error:
+        raise InputError(path, f"this is not valid XML ({error})") from error
+    tiers = [own for own in root.iter("TIER") if own.find(".//ALIGNABLE_ANNOTATION") is not None]
+    chosen = [own for own in tiers if own.get("TIER_ID", "").lower().startswith("step")] or tiers
+    if chosen is tiers and len(tiers) > 1:
+        raise InputError(path, f'several tiers have annotations; name the right one "{_TIER}"')
+    slots = {own.get("TIME_SLOT_ID"): own.get("TIME_VALUE", "") for own in root.iter("TIME_SLOT")}
+    marks = []
+    for note in (own for tier in chosen for own in tier.iter("ALIGNABLE_ANNOTATION")):
+        start, end = (slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2))
+        if not (start.isdecimal() and end.isdecimal()):
+            raise InputError(path, f"the annotation {note.get('ANNOTATION_ID')} has no time")
+        if title := note.findtext("ANNOTATION_VALUE", "").strip():
+            marks.append(Mark.titled(title, float(start) / 1000, float(end) / 1000))
+    return sorted(marks, key=lambda mark: mark.times or ()), _legend(root, path)
+
+
+def _legend(root: Element, path: Path) -> Legend:
+    if line := root.findtext("HEADER/PROPERTY[@NAME='stepline']"):
+        return Legend.parse(line, path)
+    if (media := root.find("HEADER/MEDIA_DESCRIPTOR")) is None:
+        return Legend()
+    relative = media.get("RELATIVE_MEDIA_URL", "").removeprefix("file:/")
+    # Two slashes lead to a network share, and three to a root or a drive.
+    absolute = re.sub(r"^file:(///(?=\w:)|//(?=/))?", "", media.get("MEDIA_URL", ""))
+    # Other programs escape these paths.
+    for name in filter(None, (relative, unquote(relative), absolute, unquote(absolute))):
+        if resolve_named_file(name, path).is_file():
+            return Legend(video=name)
+    return Legend(video=absolute or None)

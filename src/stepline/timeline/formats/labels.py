@@ -1,0 +1,115 @@
+"""What the exchange formats share: titles, and a legend that makes a file a whole timeline."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from stepline._support import documents
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.timeline import Timeline
+from stepline.timeline.core import SHA256_PATTERN
+
+LEGEND_FORMAT = "stepline.legend/1"
+AGAIN = " (again)"
+
+_NUMBERED = re.compile(
+    r"(?:step\s*(\d{1,9})\b(?:[.:)]| [-\u2013] )?|(\d{1,9})(?:\.0$|[.:)](?=\s|$)| [-\u2013] |$))"
+    r"\s*(.*)",
+    re.IGNORECASE,
+)
+# Control characters, and what else XML cannot hold.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Mark(NamedTuple):
+    """One row, cue or annotation of a file. Without `times` it only names a step."""
+
+    number: int | None
+    text: str
+    times: tuple[float, float] | None
+    confidence: float = 1.0
+
+    @classmethod
+    def titled(cls, title: str, start: float, end: float, confidence: float = 1.0) -> Self:
+        """From a title as `title_of` makes it, or any other."""
+        text = one_line(title).removesuffix(AGAIN)
+        if match := _NUMBERED.fullmatch(text):
+            return cls(int(match[1] or match[2]), match[3], (start, end), confidence)
+        return cls(None, text, (start, end), confidence)
+
+
+class Legend(BaseModel):
+    """What spans and titles leave unsaid. Paths are as the file has them."""
+
+    video: str | None = None
+    duration: FiniteFloat | None = Field(default=None, gt=0)
+    sha256: str | None = Field(default=None, pattern=SHA256_PATTERN)
+    steps: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
+
+    @classmethod
+    def of(cls, timeline: Timeline, folder: Path) -> Self:
+        """For a file in `folder`."""
+        video = documents.link_name(timeline.video.path, folder) if timeline.video.path else None
+        steps = [
+            Step(
+                number=own.number,
+                text=own.text,
+                image=own.image and Path(documents.link_name(own.image, folder)),
+            )
+            for own in timeline.steps
+        ]
+        return cls(**timeline.video.model_dump(exclude={"path"}), video=video, steps=steps)
+
+    def without_far_paths(self, folder: Path) -> Self:
+        """For a file in `folder` that is published, and must not tell where files are kept."""
+        video = self.video and (
+            self.video if _is_near(self.video, folder) else Path(self.video).name
+        )
+        steps = [
+            step
+            if step.image and _is_near(step.image, folder)
+            else step.model_copy(update={"image": None})
+            for step in self.steps
+        ]
+        return self.model_copy(update={"video": video, "steps": steps})
+
+    @classmethod
+    def parse(cls, text: str, path: Path) -> Self:
+        """From what `to_line` wrote into the file at `path`."""
+        try:
+            content = documents.parse_json(text, path)
+            found = content["format"]
+        except (InputError, KeyError, TypeError) as error:
+            raise InputError(path, "its note from stepline is damaged; delete that note") from error
+        documents.require_format(path, found, LEGEND_FORMAT)
+        return documents.validate(cls, content, path)
+
+    def to_line(self) -> str:
+        """ASCII JSON without an arrow, which any of the formats can carry."""
+        content = {"format": LEGEND_FORMAT} | self.model_dump(mode="json", exclude_none=True)
+        return json.dumps(content).replace(">", "\\u003e")
+
+
+def _is_near(name: str | Path, folder: Path) -> bool:
+    """Whether a relative name leads only up, or up by one folder that is not the disk's root."""
+    parts = Path(name).parts
+    climbed = parts.count(os.pardir)
+    names_no_folder = climbed + 1 == len(parts)
+    stays_close = climbed <= 1 and climbed < len(folder.resolve().parents)
+    return not Path(name).is_absolute() and (names_no_folder or stays_close)
+
+
+def title_of(step: Step) -> str:
+    """`3. Fit the dowels`, or `Step 3`."""
+    text = one_line(step.text or "")
+    return f"{step.number}. {text}" if text else f"Step {step.number}"
+
+
+def one_line(text: str) -> str:
+    """Without line ends and control characters."""
+    return " ".join(UNPRINTABLE.sub(" ", text).split())

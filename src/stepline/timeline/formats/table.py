@@ -1,0 +1,159 @@
+"""CSV with a row for each span, and one for each absent step."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from stepline._support.documents import require_format, validate
+from stepline._support.files import read_text
+from stepline._support.spreadsheets import csv_text, unguarded
+from stepline._support.times import ambiguity, may_be_thousands, parse_seconds
+from stepline.errors import InputError
+from stepline.manual import MAX_STEPS, Step
+from stepline.timeline import Timeline
+from stepline.timeline.formats.labels import Legend, Mark
+
+_FORMAT = "stepline.table/1"
+_HEADER = [
+    "step",
+    "text",
+    "status",
+    "start",
+    "end",
+    "confidence",
+    "image",
+    "video",
+    "video_seconds",
+    "format",
+    "video_sha256",
+]
+_TIME_COLUMNS = ("start", "end", "video_seconds")
+_OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "start", "stop": "end"}
+
+
+def text(timeline: Timeline, legend: Legend) -> str:
+    """Times are in seconds."""
+    rows = [
+        [
+            step.number,
+            step.text or "",
+            step.status.value,
+            *times,
+            named.image and named.image.as_posix(),
+        ]
+        for step, named in zip(timeline.steps, legend.steps, strict=True)
+        for times in [list(dict(own).values()) for own in step.spans] or [[""] * 3]
+    ]
+    shared = [legend.video, legend.duration, _FORMAT, legend.sha256]
+    return csv_text(_HEADER, (row + shared for row in rows))
+
+
+def read(path: Path) -> tuple[list[Mark], Legend]:
+    """It needs `start`, `end`, and `step` or `text`. Commas, semicolons or tabs divide them."""
+    rows = _rows(path)
+    marks = [_mark(row, f"{path}, line {line}") for line, row in rows.items()]
+    exported = [
+        (mark, row) for mark, row in zip(marks, rows.values(), strict=True) if row.get("format")
+    ]
+    steps = []
+    if exported:
+        require_format(path, exported[0][1]["format"], _FORMAT)
+        described = {mark.number: row for mark, row in reversed(exported)}
+        if len({(mark.number, row.get("text")) for mark, row in exported}) > len(described):
+            raise InputError(path, "two rows give one step different texts; change both or neither")
+        last = min(max(mark.number or 0 for mark in marks), MAX_STEPS)
+        steps = [
+            Step.model_validate(
+                {"number": at} | {key: described.get(at, {}).get(key) for key in ("text", "image")}
+            )
+            for at in range(1, last + 1)
+        ]
+    video, seconds, sha256 = (
+        next((row[key] for row in rows.values() if row.get(key)), None)
+        for key in ("video", "video_seconds", "video_sha256")
+    )
+    duration = parse_seconds(seconds or "") or None
+    legend = {"video": video, "duration": duration, "sha256": sha256, "steps": steps}
+    return marks, validate(Legend, legend, path)
+
+
+def _rows(path: Path) -> dict[int, dict[str, str]]:
+    """By line. Lines above the header, such as a title or Excel's `sep=;`, are passed over."""
+    content = read_text(path)
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+        header = None
+        rows = {}
+        try:
+            for cells in reader:
+                names = [_column(own) for own in cells]
+                if header is None:
+                    header = names if {"start", "end"} <= set(names) else None
+                elif any(names[len(header) :]):
+                    raise InputError(path, f"line {reader.line_num} has more cells than the header")
+                # A table that was pasted from a chat ends in a fence.
+                elif any(own.strip("`") for own in names):
+                    rows[reader.line_num] = {
+                        key: unguarded(own).strip() for key, own in zip(header, cells, strict=False)
+                    }
+        except csv.Error as error:
+            raise InputError(path, f"this is no CSV that can be read ({error})") from error
+        if header and {"step", "text"} & set(header):
+            return _with_plain_times(rows, delimiter, path)
+    raise InputError(path, "expected a header with the columns start, end, and step or text")
+
+
+def _with_plain_times(
+    rows: dict[int, dict[str, str]], delimiter: str, path: Path
+) -> dict[int, dict[str, str]]:
+    """`1,020` can be read in two ways. The other times tell which, or else the delimiter may."""
+    cells = [(line, key) for line, row in rows.items() for key in _TIME_COLUMNS if key in row]
+    clear = (rows[line][key] for line, key in cells if not may_be_thousands(rows[line][key]))
+    decimal_marks = {mark for time in clear for mark in re.findall("[.,]", time)[-1:]}
+    for line, key in cells:
+        time = rows[line][key]
+        if may_be_thousands(time):
+            mark = "," if "," in time else "."
+            # Spreadsheets divide cells by semicolons where the comma is the decimal mark.
+            usual_mark = "," if delimiter == ";" else "."
+            if mark not in (decimal_marks or {usual_mark}):
+                if not decimal_marks or mark == usual_mark:
+                    raise InputError(f"{path}, line {line}", ambiguity(time))
+                rows[line][key] = time.replace(mark, "")
+        else:
+            rows[line][key] = _plain_number(time)
+    return rows
+
+
+def _plain_number(time: str) -> str:
+    """From a spreadsheet's formats that leave no doubt: `1,020.5`, `1 020` and `1.02E+03`."""
+    if re.fullmatch(r"\d([.,]\d+)?[eE][-+]?\d{1,2}", time):
+        return f"{float(time.replace(',', '.')):f}"
+    time = re.sub(r"^(\d{1,3})[\s'](?=\d{3}\b)", r"\1", time)
+    return re.sub(r"^(\d{1,3})([.,])(?=\d{3}(?!\2)[.,]\d)", r"\1", time)
+
+
+def _column(cell: str) -> str:
+    """`Start time (s)` is `start`."""
+    name = re.sub(r"[ _]time$", "", re.sub(r"\s*\((?:s|sec|seconds)\)$", "", cell.strip().lower()))
+    return _OTHER_NAMES.get(name, name)
+
+
+def _mark(row: dict[str, str], place: str) -> Mark:
+    step, words = row.get("step", ""), row.get("text", "")
+    mark = Mark.titled(step or words, 0, 0)
+    if step and words:
+        mark = mark._replace(text=words)
+    if not (step or words):
+        raise InputError(place, "the row names no step")
+    if not (row.get("start") or row.get("end")):
+        return mark._replace(times=None)
+    start, end = (parse_seconds(row.get(key, "")) for key in ("start", "end"))
+    if start is None or end is None:
+        got = f'"{row.get("start", "")}" and "{row.get("end", "")}"'
+        raise InputError(place, f"expected two times such as 83.5 or 1:23, got {got}")
+    confidence = parse_seconds(row.get("confidence", ""))
+    return mark._replace(
+        times=(start, end), confidence=1.0 if confidence is None else min(confidence, 1)
+    )

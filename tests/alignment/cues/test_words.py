@@ -1,0 +1,132 @@
+import shutil
+import subprocess
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from scipy.io import wavfile
+
+import stepline
+from stepline import Cue, Manual, Step
+from stepline.alignment.cues import words
+from stepline.features.speech import transcription
+from stepline.media.captions import Passage
+from tests.support.making import ColourEncoder, colour_pictures, colour_video, flat, write_video
+
+STARTS = [0, 6, 24]
+RATE = 22_050
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    return colour_pictures(tmp_path / "pictures", ["red", "lime", "blue"])
+
+
+def starts(video, manual, cue, **options):
+    timeline = stepline.align(video, manual, encoders=[ColourEncoder()], **options)
+    assert all(cue in step.cues for step in timeline.steps)
+    return [step.spans[0].start for step in timeline.steps]
+
+
+def subtitles(path, texts):
+    cues = [
+        f"00:00:{at:02d},000 --> 00:00:{at + 2:02d},000\n{text}\n\n"
+        for at, text in zip(STARTS, texts, strict=True)
+    ]
+    path.write_text("".join(cues), encoding="utf-8")
+    return path
+
+
+def with_sound(path, samples):
+    with av.open(path, "w") as file:
+        video, sound = file.add_stream("libx264", 1), file.add_stream("flac", RATE, layout="mono")
+        video.width, video.height = 64, 48
+        for _ in range(len(samples) // RATE):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(flat("grey"), "rgb24")))
+        frame = av.AudioFrame.from_ndarray(samples.astype(np.int16)[None], "s16", "mono")
+        frame.sample_rate, frame.pts = RATE, 0
+        file.mux([*sound.encode(frame), *sound.encode(), *video.encode()])
+    return path
+
+
+def test_subtitles_beside_the_video_or_given(tmp_path, pictures):
+    video = colour_video(tmp_path / "a.mp4", [("grey", 30)])
+    file = subtitles(tmp_path / "a.de.srt", ["Schritt eins", "Nun der zweite Schritt", "Schritt 3"])
+    beside = starts(video, pictures, Cue.SPEECH)
+    assert beside == pytest.approx(STARTS, abs=2)
+    assert starts(video, pictures, Cue.SPEECH, subtitles=file.rename(tmp_path / "b.srt")) == beside
+
+
+@pytest.mark.parametrize("cards", [["black", "teal", "purple"], ["black"] * 3])
+def test_titles_on_the_screen(tmp_path, pictures, cards):
+    frames = []
+    for second in range(30):
+        frame = Image.new("RGB", (320, 180), "grey")
+        if (at := second - second % 2) in STARTS:
+            frame = Image.new("RGB", (320, 180), cards[STARTS.index(at)])
+            ImageDraw.Draw(frame).text(
+                (70, 60), f"Step {STARTS.index(at) + 1}", "white", font_size=48
+            )
+        frames.append(np.asarray(frame))
+    video = write_video(tmp_path / "a.mp4", frames, np.arange(30))
+    assert starts(video, pictures, Cue.SCREEN_TEXT) == pytest.approx(STARTS, abs=2)
+
+
+def test_sentences_that_whisper_runs_together_are_heard_apart():
+    def first_only(samples):
+        return [Passage(0, len(samples), f"Step {samples[0]:.0f}")]
+
+    stretches = np.array([[0, 2], [10, 12], [20, 22], [30, 32]])
+    parts = [np.full(2, number) for number in (1, 2, 3, 4)]
+    heard = transcription._listened(first_only, stretches, parts, halvings=2)
+    assert heard == [Passage(10 * at, 10 * at + 1.5, f"Step {at + 1}") for at in range(4)]
+
+
+@pytest.mark.parametrize("loudness", [0, 5000])
+def test_silence_and_steady_sound_load_no_model(tmp_path, pictures, monkeypatch, loudness):
+    monkeypatch.delattr(transcription, "PretrainedEncoder")
+    hum = np.sin(np.arange(30 * RATE) / 8) + 0.2 * np.random.default_rng(0).normal(size=30 * RATE)
+    timeline = stepline.align(
+        with_sound(tmp_path / "a.mkv", loudness * hum), pictures, encoders=[ColourEncoder()]
+    )
+    assert all(Cue.SPEECH not in step.cues for step in timeline.steps)
+
+
+def test_a_missing_sentence_model_costs_only_its_cue(tmp_path, pictures, monkeypatch, caplog):
+    def unreachable(*arguments):
+        raise stepline.ModelError("no connection")
+
+    monkeypatch.setattr(words, "PretrainedEncoder", unreachable)
+    video = colour_video(tmp_path / "a.mp4", [("grey", 30)])
+    subtitles(tmp_path / "a.srt", ["Step 1", "Step 2", "Step 3"])
+    manual = Manual(
+        steps=[Step(number=at, text=own) for at, own in enumerate(["red", "lime", "blue"], 1)]
+    )
+    assert starts(video, manual, Cue.SPEECH) == pytest.approx(STARTS, abs=2)
+    assert "by step number only. no connection" in caplog.text
+
+
+@pytest.mark.pretrained
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+def test_speech_is_matched_by_meaning_in_another_language(tmp_path, pictures):
+    samples = np.zeros(30 * RATE)
+    for at, text in zip(
+        STARTS,
+        ["First we boil the water.", "Now cut the onion.", "Finally wash the plates."],
+        strict=True,
+    ):
+        subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "line.wav", text], check=True)
+        voice = wavfile.read(tmp_path / "line.wav")[1]
+        samples[at * RATE : at * RATE + len(voice)] = voice
+    texts = ["Wasser zum Kochen bringen", "Das Geschirr waschen", "Zwiebel schneiden"]
+    steps = [
+        Step(number=at, text=own, image=pictures / f"{at}.png") for at, own in enumerate(texts, 1)
+    ]
+    encoder = ColourEncoder()
+    encoder.reads_text = False
+    timeline = stepline.align(
+        with_sound(tmp_path / "a.mkv", samples), Manual(steps=steps), encoders=[encoder]
+    )
+    for step, said_at in zip(timeline.steps, [0, 24, 6], strict=True):
+        assert step.spans[0].start < said_at + 2 < step.spans[0].end

@@ -1,0 +1,126 @@
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from stepline import InputError
+from stepline.research.datasets.check import check_data_set
+from stepline.research.datasets.loading import DataSet
+from stepline.research.datasets.sources import DataSettings
+from tests.support import FORMATS, making
+from tests.support.planted import true_timeline
+
+
+def add(folder, name, seconds=1.0):
+    folder.mkdir(parents=True, exist_ok=True)
+    video = making.colour_video(folder / f"{name}.mp4", [("red", seconds)])
+    true_timeline([[(0, 1)], []], seconds, video, ["a", "b"]).save(
+        folder / f"{name}-timeline/timeline.json"
+    )
+    return video
+
+
+def splits(folder):
+    return {video.id: video.split for video in DataSet(DataSettings(), folder).videos}
+
+
+def test_folders_give_the_splits_and_a_copied_video_is_caught(tmp_path):
+    for split in ("train", "Validation", "test"):
+        add(tmp_path / split, "a", seconds=2.0 if split == "Validation" else 1.0)
+    assert splits(tmp_path) == {
+        "train/a-timeline": "train",
+        "Validation/a-timeline": "val",
+        "test/a-timeline": "test",
+    }
+    [finding] = check_data_set(DataSet(DataSettings(), tmp_path)).as_dict()["two_splits"]
+    assert finding["detail"] == "it is in train, and as test/a-timeline in test"
+    add(tmp_path, "stray")
+    with pytest.raises(InputError, match=r"stray-timeline.*no train, val or test folder"):
+        splits(tmp_path)
+
+
+def test_without_folders_the_split_is_drawn_and_survives_a_move(tmp_path):
+    for index in range(12):
+        add(tmp_path / "here", str(index))
+    drawn = splits(tmp_path / "here")
+    assert Counter(drawn.values()) == {"train": 8, "val": 2, "test": 2}
+    assert splits(shutil.move(tmp_path / "here", tmp_path / "there")) == drawn
+
+
+def test_a_truth_file_beats_the_timeline_beside_it(tmp_path):
+    video = add(tmp_path / "shelf", "video")
+    shutil.move(tmp_path / "shelf/video-timeline/timeline.json", tmp_path / "shelf")
+    truth = {"duration": 1.0, "steps": [{"text": "a", "spans": [[0.2, 0.4]]}]}
+    (tmp_path / "shelf/truth.json").write_text(json.dumps(truth))
+    [own] = DataSet(DataSettings(), tmp_path).videos
+    assert (own.id, own.path, own.spans) == ("shelf", video, [[(0.2, 0.4)]])
+
+
+def test_videos_that_moved_are_found_and_lost_ones_are_reported(tmp_path, caplog):
+    moved, lost = add(tmp_path, "moved"), add(tmp_path, "lost")
+    (tmp_path / "videos").mkdir()
+    moved.rename(tmp_path / "videos/moved.mp4")
+    lost.rename(tmp_path / "renamed.mp4")
+    [finding] = check_data_set(DataSet(DataSettings(), tmp_path)).as_dict()["missing_features"]
+    assert finding == {"video": "lost-timeline", "detail": f"{lost}: the file does not exist"}
+    assert "renamed.mp4: this video has no timeline" in caplog.text
+
+
+def test_a_damaged_timeline_is_an_error_and_other_json_is_ignored(tmp_path):
+    (tmp_path / "notes.json").write_text("{not json")
+    with pytest.raises(InputError, match="no timeline here"):
+        splits(tmp_path)
+    (tmp_path / "mine.json").write_text('{"format": "stepline.timeline/1", ', encoding="utf-16")
+    with pytest.raises(InputError, match=r"mine\.json: this is not valid JSON"):
+        splits(tmp_path)
+
+
+def test_a_kept_earlier_timeline_is_ignored_and_a_copy_is_pointed_out(tmp_path, caplog):
+    add(tmp_path, "shelf")
+    timeline = tmp_path / "shelf-timeline/timeline.json"
+    shutil.copy(timeline, timeline.with_stem("timeline-earlier-1"))
+    assert (list(splits(tmp_path)), caplog.text) == (["shelf-timeline"], "")
+    shutil.copy(timeline, timeline.with_stem("timeline copy"))
+    assert len(splits(tmp_path)) == 2
+    assert "timeline copy.json has the same video and steps" in caplog.text
+
+
+def test_the_check_names_the_video_whose_features_are_unlike_the_others(tmp_path):
+    for name, width in [("a", 3), ("b", 2), ("c", 2)]:
+        add(tmp_path, name)
+        np.save(tmp_path / f"{name}-timeline.npy", np.ones((1, width)))
+    with pytest.raises(InputError, match=r"^a-timeline: .* 3 wide, .* 2 wide"):
+        check_data_set(DataSet(DataSettings(video_features=["{id}.npy"]), tmp_path))
+
+
+def test_a_clock_time_is_refused_in_plain_words(tmp_path):
+    add(tmp_path, "shelf")
+    timeline = tmp_path / "shelf-timeline/timeline.json"
+    timeline.write_text(timeline.read_text().replace('"end": 1.0', '"end": "0:01"'))
+    with pytest.raises(InputError, match='expected seconds as a plain number, got "0:01"'):
+        splits(tmp_path)
+
+
+def test_brackets_in_a_name_are_no_pattern(tmp_path):
+    for name in ("a [720p]", "b"):
+        add(tmp_path, name)
+        np.savez(
+            tmp_path / f"{name}-timeline_mine.npz", video=np.ones((1, 2)), steps=np.ones((2, 3))
+        )
+    settings = DataSettings(
+        video_features=["{id}_*.npz#video"], step_features="{id}_mine.npz#steps"
+    )
+    features = DataSet(settings, tmp_path).load()
+    assert len(features.examples) == 2
+    assert features.space.video.identity == "the files {id}_mine.npz"
+
+
+def test_extracted_features_of_version_1_open_whole(tmp_path):
+    add(tmp_path, "shelf").unlink()
+    folder = FORMATS / "features-1"
+    features = DataSet(DataSettings(extracted=str(folder)), tmp_path).load()
+    assert features.space.video.identity == "siglip/1/google/siglip2-base-patch16-224@0"
+    assert features.examples[0].video_rows.tolist() == [[1, 2]]
+    assert features.examples[0].step_rows.tolist() == [[3], [4]]

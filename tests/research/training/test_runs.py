@@ -1,0 +1,153 @@
+import csv
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import stepline
+from stepline import InputError, SteplineError
+from stepline.research.training.runs import sole_writer
+from tests.support import FORMATS, planted
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+
+COMPOSITE = planted.MODELS["composite"]
+ALIGNED = {"alignment.enabled": True, "alignment.width": 8, "alignment.epochs": 2}
+KILLED = """
+import os, signal, sys, torch, stepline
+from torch.optim.optimizer import register_optimizer_step_post_hook
+torch.set_num_threads(1)
+steps = iter(range(int(sys.argv[4])))
+def count(*_):
+    if next(steps, None) is None:
+        os.kill(os.getpid(), signal.SIGKILL)
+register_optimizer_step_post_hook(count)
+stepline.train(*sys.argv[1:4], overrides=eval(sys.argv[5]))
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    return planted.write_config(tmp_path / "config.toml", COMPOSITE)
+
+
+def weights(run):
+    return torch.cat([own.flatten() for own in load_file(run / "model.safetensors").values()])
+
+
+def history(run):
+    rows = csv.DictReader((run / "history.csv").read_text().splitlines())
+    return [{name: value for name, value in row.items() if name != "seconds"} for row in rows]
+
+
+def test_a_killed_run_resumes_and_ends_with_the_same_weights(
+    config, planted_data, tmp_path, capsys
+):
+    overrides = ALIGNED | {"model.dropout": 0.2, "training.epochs": 4}
+    whole, killed = tmp_path / "whole", tmp_path / "killed"
+    stepline.train(config, planted_data, whole, overrides=overrides)
+    # After four steps of alignment, and then two and a half epochs of four.
+    arguments = [config, planted_data, killed, "14", repr(overrides)]
+    assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == -9
+    assert len(history(killed)) == 2 + 2
+    stepline.train(config, planted_data, killed, overrides=overrides)
+    assert "Resuming grounding after epoch 2" in capsys.readouterr().err
+    assert torch.equal(weights(killed), weights(whole))
+    assert history(killed) == history(whole)
+    kept = {path.name for path in killed.glob("[!.]*")}
+    assert kept == {"config.toml", "run.json", "model.safetensors", "history.csv", "curves.png"}
+
+
+def test_two_processes_learn_what_one_does(config, planted_data, tmp_path):
+    for count in (1, 2):
+        stepline.train(config, planted_data, tmp_path / str(count), processes=count, device="cpu")
+    for alone, shared in zip(history(tmp_path / "1"), history(tmp_path / "2"), strict=True):
+        for name in ("loss/l1", "loss/giou", "loss/score", "val/miou"):
+            assert float(shared[name]) == pytest.approx(float(alone[name]), rel=1e-3)
+
+
+def test_the_seed_decides_the_weights(config, planted_data, tmp_path):
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        stepline.train(config, planted_data, tmp_path / name, overrides={"seed": seed})
+    assert torch.equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not torch.equal(weights(tmp_path / "a"), weights(tmp_path / "c"))
+
+
+@pytest.mark.parametrize("name", ["best, refined", "composite-eatr", "lvtr", "2d-tan, conv"])
+def test_mixed_precision_gives_nearly_the_same_losses(name, planted_data, tmp_path):
+    config = planted.write_config(tmp_path / "config.toml", planted.MODELS[name], epochs=1)
+    totals = []
+    for precision in ("fp32", "bf16"):
+        overrides = ALIGNED | {"training.precision": precision}
+        stepline.train(config, planted_data, tmp_path / precision, overrides=overrides)
+        last = history(tmp_path / precision)[-1]
+        totals.append(sum(float(own or 0) for key, own in last.items() if key.startswith("loss")))
+    assert totals[1] != totals[0]
+    assert totals[1] == pytest.approx(totals[0], rel=0.1)
+
+
+def test_validation_alone_chooses_the_weights(config, planted_data, tmp_path):
+    data = shutil.copytree(planted_data, tmp_path / "data")
+    for features in (data / "test").glob("*.npz"):
+        features.unlink()
+    before = {path: path.stat().st_mtime_ns for path in data.rglob("*")}
+    stepline.train(config, data, tmp_path / "run")
+    scores = [float(row["val/miou"]) for row in history(tmp_path / "run")]
+    kept = stepline.evaluate(tmp_path / "run", data, split="val").figures["miou"]
+    assert kept == pytest.approx(max(scores), abs=1e-3)
+    assert {path: path.stat().st_mtime_ns for path in data.rglob("*")} == before
+
+
+def test_a_run_is_never_overwritten(config, planted_data, tmp_path, capsys):
+    data, run = shutil.copytree(planted_data, tmp_path / "data"), tmp_path / "run"
+    with sole_writer(run), pytest.raises(InputError, match="another training is writing"):
+        stepline.train(config, data, run)
+    stepline.train(config, data, run)
+    stepline.train(config, data, run)
+    assert "already trained" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"another run \(seed was 3407 and is now 1\)"):
+        stepline.train(config, data, run, overrides={"seed": 1})
+    with pytest.raises(InputError, match="inside the data set"):
+        stepline.train(config, data, data / "run")
+    with pytest.raises(InputError, match=r"config\.toml: a new run would overwrite this"):
+        stepline.train(config, data, tmp_path)
+    (data / "train/0.json").unlink()
+    with pytest.raises(InputError, match="a run on other videos"):
+        stepline.train(config, data, run)
+
+
+def test_a_loss_that_blows_up_stops_the_run_and_frees_its_folder(config, planted_data, tmp_path):
+    with pytest.raises(SteplineError, match="stopped being finite in epoch 1"):
+        stepline.train(
+            config, planted_data, tmp_path / "run", overrides={"training.learning_rate": 1e30}
+        )
+    stepline.train(config, planted_data, tmp_path / "run")
+    assert (tmp_path / "run/model.safetensors").exists()
+
+
+def test_evaluate_scores_the_timelines_that_the_model_returns(config, planted_data, tmp_path):
+    run = tmp_path / "run"
+    stepline.train(config, planted_data, run)
+    evaluation, scores = stepline.evaluate(run, planted_data), []
+    for name, timeline in evaluation.timelines.items():
+        with np.load(planted_data / f"{name}.npz") as arrays:
+            direct = stepline.align_features(arrays["video"], arrays["steps"], model=run)
+        assert [step.spans for step in direct.steps] == [step.spans for step in timeline.steps]
+        scores.append(stepline.score(timeline, planted_data / f"{name}.json").miou)
+    assert evaluation.figures["miou"] == pytest.approx(np.mean(scores), abs=1e-3)
+    with pytest.raises(
+        InputError, match=r"got 3 columns, but .* needs the files \{id\}\.npz, 12 wide"
+    ):
+        stepline.align_features(np.ones((9, 3)), np.ones((2, 12)), model=run)
+
+
+def test_a_run_of_version_1_opens_and_gives_the_same_spans():
+    folder = FORMATS / "run-1"
+    rows, steps, spans = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
+    timeline = stepline.align_features(rows, steps, model=folder)
+    found = [(step.spans[0].start, step.spans[0].end) for step in timeline.steps]
+    assert np.array(found) == pytest.approx(np.array(spans)[:, 0], abs=1.5)

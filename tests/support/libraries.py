@@ -1,0 +1,70 @@
+"""Small libraries of coloured shots, and entries that need no video."""
+
+from pathlib import Path
+
+import numpy as np
+
+from stepline import Library, Manual, Step
+from stepline.features.spec import Origin
+from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
+from stepline.library.storage.header import Header
+from tests.support import making, planted
+
+HEADER = Header(
+    picture_encoders=[Origin(identity="eyes", width=16)],
+    sentence_encoder=Origin(identity="ears", width=4),
+)
+
+
+class SharpColours(making.ColourEncoder):
+    """With SigLIP's low cosines between a picture and its name."""
+
+    def encode_pictures(self, pictures):
+        rows = super().encode_pictures(pictures)
+        return np.column_stack([0.2 * rows, np.zeros((len(rows), 1))])
+
+    def encode_texts(self, texts):
+        rows = super().encode_texts(
+            [text.split()[-1] if text.strip() else "black" for text in texts]
+        )
+        return np.column_stack([0.2 * rows, np.ones((len(rows), 1))])
+
+
+class ColourWords(making.ColourEncoder):
+    def encode_texts(self, texts):
+        return super().encode_texts(
+            [text.split()[-1] if text.strip() else "black" for text in texts]
+        )
+
+
+def library(folder, identity="sharp/1"):
+    return Library(
+        folder, encoders=[SharpColours(identity)], sentence_encoder=ColourWords(), progress=False
+    )
+
+
+def manual(colours):
+    return Manual(
+        steps=[Step(number=at, text=f"Paint it {own}") for at, own in enumerate(colours, 1)]
+    )
+
+
+def film(path, colours):
+    """Two seconds of each colour, and the true timeline."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    making.colour_video(path, [(colour, 2) for colour in colours])
+    spans = [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
+    return planted.true_timeline(
+        spans, 2 * len(colours), path, [f"Paint it {own}" for own in colours]
+    )
+
+
+def entry(number, text="step"):
+    frames = np.random.default_rng(number).normal(size=(8, 16))
+    frames = (frames / np.linalg.norm(frames, axis=1, keepdims=True)).astype(np.float16)
+    vectors = Vectors(
+        np.arange(8.0), [frames], [frames[:1] * 0], np.eye(4, dtype=np.float16)[[number % 4]]
+    )
+    listing = Listing(f"{number:016x}", Path(f"/videos/{number}.mp4"), 1, 8.0, 1, "manual", text)
+    steps = planted.true_timeline([[(0, 8)]], 8, texts=[text]).steps
+    return Entry(listing, steps, vectors), Pictures([f"frame {number}".encode()], [b""])

@@ -1,0 +1,1 @@
+"""Programs that make the files that stepline ships. They are not installed."""
