@@ -38,12 +38,12 @@ def test_spans_are_pooled_and_videos_are_not_averaged():
 
 
 def test_intervals_resample_videos_and_not_spans():
-    tallies = [tally_video([guess] * 50, [HIT] * 50) for guess in (HIT, MISS)]
+    tallies = [tally_video([prediction] * 50, [HIT] * 50) for prediction in (HIT, MISS)]
     assert pool(tallies, ["a", "b"])["r1@0.5"] == (50, (0, 100))
     assert pool(tallies, ["a", "a"])["r1@0.5"] == (50, None)
 
 
 def test_an_interval_is_as_wide_as_the_binomial_says():
-    tallies = [tally_video([guess], [HIT]) for guess in [HIT, MISS] * 50]
+    tallies = [tally_video([prediction], [HIT]) for prediction in [HIT, MISS] * 50]
     estimate = pool(tallies, list(map(str, range(100))))["r1@0.5"]
     assert (estimate.value, *estimate.interval) == pytest.approx((50, 40.2, 59.8), abs=1)

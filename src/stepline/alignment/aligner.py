@@ -29,7 +29,7 @@ from stepline.manual.readers import check_pictures, read_manual
 from stepline.media.scan import scan_video
 from stepline.media.subtitles import read_subtitles
 from stepline.media.video import check_video
-from stepline.research.grounders.predictions import guessed_timeline
+from stepline.research.grounders.predictions import predicted_timeline
 from stepline.timeline import Timeline, Video
 from stepline.timeline.same_video import is_same_video
 
@@ -119,12 +119,12 @@ def align_features(
         return align_arrays(video, steps, seconds_per_row, known, checked)
     if examples or pins:
         raise InputError("model", _NOT_WITH_A_RUN)
-    from stepline.research.inference.aligner import guess_from_arrays
+    from stepline.research.inference.aligner import predict_from_arrays
 
-    return guessed_timeline(
+    return predicted_timeline(
         Video(duration=len(video) * seconds_per_row),
         [Step(number=number) for number in range(1, len(steps) + 1)],
-        guess_from_arrays(Path(model), video, steps, seconds_per_row),
+        predict_from_arrays(Path(model), video, steps, seconds_per_row),
     )
 
 
@@ -177,9 +177,11 @@ class Job:
         from stepline.research.inference.aligner import middle_evidence
 
         trained, video = self._trained, scan_video(path, self._cache)
-        guesses, bins = trained.guess(video)
-        timeline = guessed_timeline(described_video(video), self.manual.steps, guesses)
-        return Alignment(with_stills(timeline, bins, middle_evidence(guesses, bins)), video, None)
+        predictions, bins = trained.predict(video)
+        timeline = predicted_timeline(described_video(video), self.manual.steps, predictions)
+        return Alignment(
+            with_stills(timeline, bins, middle_evidence(predictions, bins)), video, None
+        )
 
     def run_again(
         self,

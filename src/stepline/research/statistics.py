@@ -31,11 +31,13 @@ def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[I
     share, added over all pairs and divided by the number of steps. Kendall's tau-b is between the
     middles of the true spans and of their steps' best spans. Absent steps count in none of them.
     """
-    shown = [(guesses, spans) for guesses, spans in zip(ranked, truth, strict=True) if spans]
-    pairs = [(guesses, true) for guesses, spans in shown for true in spans]
+    shown = [
+        (predictions, spans) for predictions, spans in zip(ranked, truth, strict=True) if spans
+    ]
+    pairs = [(predictions, true) for predictions, spans in shown for true in spans]
     ious = np.zeros((len(pairs), max(RANKS)))
-    for row, (guesses, true) in zip(ious, pairs, strict=True):
-        if top := guesses[: len(row)]:
+    for row, (predictions, true) in zip(ious, pairs, strict=True):
+        if top := predictions[: len(row)]:
             row[: len(top)] = pairwise_ious(np.array([true]), np.array(top))[0]
     tally: Tally = {
         f"r{k}@{at}": (100.0 * (ious[:, :k].max(axis=1) >= at - IOU_TOLERANCE).sum(), len(pairs))
@@ -44,17 +46,19 @@ def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[I
     }
     tally["miou"] = (100 * ious[:, 0].sum(), len(pairs))
 
-    best = [guesses[0] for guesses, _ in shown if guesses]
+    best = [predictions[0] for predictions, _ in shown if predictions]
     shared = sum(max(min(a[1], b[1]) - max(a[0], b[0]), 0) for a, b in combinations(best, 2))
     tally["overlap_seconds"] = (shared / len(best), 1) if best else (0, 0)
-    middles = np.array([(sum(guesses[0]), sum(true)) for guesses, true in pairs if guesses])
+    middles = np.array(
+        [(sum(predictions[0]), sum(true)) for predictions, true in pairs if predictions]
+    )
     has_order = len(middles) > 1 and np.ptp(middles, axis=0).all()
     tally["kendall_tau"] = (kendalltau(*middles.T).statistic, 1) if has_order else (0, 0)
 
     # R@k never punishes a step that is placed but not shown, so these say how often that happens.
     right = 100.0 * sum(not (own or spans) for own, spans in zip(ranked, truth, strict=True))
     tally["absent_recall"] = (right, sum(not spans for spans in truth))
-    tally["absent_precision"] = (right, sum(not guesses for guesses in ranked))
+    tally["absent_precision"] = (right, sum(not predictions for predictions in ranked))
     return tally
 
 

@@ -54,20 +54,20 @@ def build(values):
 
 
 @torch.no_grad()
-def guess(values, videos, manuals):
+def predict(values, videos, manuals):
     network, settings = build(values)
-    return network.guess(stack_inputs(videos, manuals, settings, CPU))
+    return network.predict(stack_inputs(videos, manuals, settings, CPU))
 
 
-def numbers(guesses):
-    return np.concatenate([np.append(own.spans, own.confidences) for own in guesses])
+def numbers(predictions):
+    return np.concatenate([np.append(own.spans, own.confidences) for own in predictions])
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_padding_and_batch_size_change_no_output(name):
-    together = guess(VARIANTS[name], VIDEOS, MANUALS)
+    together = predict(VARIANTS[name], VIDEOS, MANUALS)
     pairs = zip(VIDEOS, MANUALS, strict=True)
-    alone = [own for video, manual in pairs for own in guess(VARIANTS[name], [video], [manual])]
+    alone = [own for video, manual in pairs for own in predict(VARIANTS[name], [video], [manual])]
     assert len(together) == 9
     assert [own.reported_count for own in together] == [own.reported_count for own in alone]
     if "tan" in name:
@@ -88,7 +88,9 @@ def test_every_weight_gets_a_finite_gradient_from_an_awkward_batch(name):
 
 def test_no_two_switches_give_the_same_model():
     variants = [MODELS["composite"] | switch for switch in [{}, *SWITCHES]]
-    outputs = {numbers(guess(own, VIDEOS[:1], MANUALS[:1])).round(4).tobytes() for own in variants}
+    outputs = {
+        numbers(predict(own, VIDEOS[:1], MANUALS[:1])).round(4).tobytes() for own in variants
+    }
     assert len(outputs) == len(variants)
 
 
@@ -106,7 +108,9 @@ def test_no_two_switches_give_the_same_model():
 )
 def test_only_joint_models_let_one_step_move_another(values, sees_neighbours):
     changed = np.vstack([MANUALS[0][:1], -MANUALS[0][1:]])
-    before, after = (numbers(guess(values, VIDEOS[:1], [own])[:1]) for own in (MANUALS[0], changed))
+    before, after = (
+        numbers(predict(values, VIDEOS[:1], [own])[:1]) for own in (MANUALS[0], changed)
+    )
     assert len(before)
     assert np.allclose(before, after, atol=1e-6) != sees_neighbours
 

@@ -3,7 +3,7 @@ import pytest
 
 from stepline import Step, Video
 from stepline.research.grounders.dense_decoder import Habits, decode_jointly
-from stepline.research.grounders.predictions import guessed_timeline, rank_guesses
+from stepline.research.grounders.predictions import predicted_timeline, rank_predictions
 from tests.support.making import intervals
 
 SPANS = np.array([[[-0.1, 0.2], [0.1, 0.3], [0.5, 1.2]]])
@@ -20,15 +20,19 @@ SPANS = np.array([[[-0.1, 0.2], [0.1, 0.3], [0.5, 1.2]]])
     ],
 )
 def test_a_step_has_several_spans_or_none(probabilities, counts_spans, status, expected):
-    [guess] = rank_guesses(SPANS, np.array([probabilities]), counts_spans)
-    timeline = guessed_timeline(Video(duration=99), [Step(number=1)], [guess.in_seconds(100, 99)])
+    [prediction] = rank_predictions(SPANS, np.array([probabilities]), counts_spans)
+    timeline = predicted_timeline(
+        Video(duration=99), [Step(number=1)], [prediction.in_seconds(100, 99)]
+    )
     assert timeline.steps[0].status == status
     assert intervals(timeline) == [expected]
 
 
 def test_a_span_wholly_outside_still_makes_a_timeline():
-    [guess] = rank_guesses(np.array([[[1.0, 1.0]]]), np.ones((1, 1)), False)
-    timeline = guessed_timeline(Video(duration=5), [Step(number=1)], [guess.in_seconds(6, 5)])
+    [prediction] = rank_predictions(np.array([[[1.0, 1.0]]]), np.ones((1, 1)), False)
+    timeline = predicted_timeline(
+        Video(duration=5), [Step(number=1)], [prediction.in_seconds(6, 5)]
+    )
     assert intervals(timeline) == [[(4.9995, 5)]]
 
 
@@ -37,7 +41,8 @@ def twins(habits):
     probabilities = np.full((5, 50), 0.01)
     probabilities[1, :10], probabilities[2:4, 10:40], probabilities[4, 40:] = 0.96, 0.485, 0.96
     return [
-        guess.spans[0] for guess in decode_jointly(np.log(probabilities), np.zeros(50), habits)[1:3]
+        prediction.spans[0]
+        for prediction in decode_jointly(np.log(probabilities), np.zeros(50), habits)[1:3]
     ]
 
 

@@ -33,7 +33,7 @@ def write_evaluation(
         write_output(place / "timeline.json", timeline_json(timeline, place))
     named = [(own.run.folder.resolve().name, own.evaluation) for own in (trial, *others)]
     grounding.draw_factors(named, folder / "overlap-and-order.png")
-    grounding.draw_timelines(example.video, trial.guesses[index], folder / "spans.png")
+    grounding.draw_timelines(example.video, trial.predictions[index], folder / "spans.png")
     names = ["scores.json", "timelines", "overlap-and-order.png", "spans.png"]
     if isinstance(network := trial.grounder.network, CompositeDecoder):
         inputs = trial.grounder.inputs(example.video_rows, example.step_rows)

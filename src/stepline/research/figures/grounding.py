@@ -14,7 +14,7 @@ from matplotlib.patches import Rectangle
 from stepline._support.arrays import Floats
 from stepline._support.outputs import writing
 from stepline.research.datasets.annotated import AnnotatedVideo
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.training.grounding.evaluation import Evaluation
 
 _FACTORS = {"overlap_seconds": "mean overlap (s)", "kendall_tau": "Kendall's tau"}
@@ -79,13 +79,13 @@ def draw_attention(
     save_figure(figure, path)
 
 
-def draw_timelines(video: AnnotatedVideo, guesses: Sequence[Guess], path: Path) -> None:
+def draw_timelines(video: AnnotatedVideo, predictions: Sequence[Prediction], path: Path) -> None:
     """Figure 8: each step's true spans filled, and its reported ones outlined."""
     figure = Figure(figsize=(12, 1.2 + 0.32 * len(video.steps)), layout="constrained")
     axes, labels = figure.subplots(), []
-    for step, true, guess in zip(video.steps, video.spans, guesses, strict=True):
+    for step, true, prediction in zip(video.steps, video.spans, predictions, strict=True):
         colour = colormaps["tab10"]((step.number - 1) % 10)
-        reported = guess.intervals()[: guess.reported_count]
+        reported = prediction.intervals()[: prediction.reported_count]
         _boxes(axes, step.number, true, height=0.5, color=colour, alpha=0.5, linewidth=0)
         _boxes(axes, step.number, reported, height=0.8, fill=False, edgecolor=colour, linewidth=1.6)
         text = " ".join((step.text or "").split())

@@ -10,7 +10,7 @@ from stepline.research.grounders.attention import Attention, composite_mask
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.losses import ScoredQueries
 from stepline.research.grounders.network import Losses, Network
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import CompositeSettings, ValueChoice
 
 
@@ -52,8 +52,8 @@ class CompositeDecoder(Network):
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
         return self.scored(*self._decode(inputs), truth.of(inputs.step_mask))
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
-        return self.scored.guess(*self._decode(inputs))
+    def predict(self, inputs: Inputs) -> list[Prediction]:
+        return self.scored.predict(*self._decode(inputs))
 
     @torch.no_grad()
     def attention_maps(self, inputs: Inputs) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.dense_decoder import decode_alone, decode_jointly
 from stepline.research.grounders.layers import NEVER
 from stepline.research.grounders.network import Losses, Network
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.priors import HabitModel
 from stepline.research.grounders.refinement import Refinement
 from stepline.research.grounders.settings import BestSettings
@@ -79,12 +79,12 @@ class DenseGrounder(Network):
             losses |= self.refinement(inputs, evidence.rows[0], evidence.steps[0], rough, truth)
         return losses
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
+    def predict(self, inputs: Inputs) -> list[Prediction]:
         evidence = self._evidence(inputs)
-        guesses = self._decode(inputs, evidence, jointly=self._settings.decoder == "joint")
+        predictions = self._decode(inputs, evidence, jointly=self._settings.decoder == "joint")
         if self.refinement is None:
-            return guesses
-        return self.refinement.refine(inputs, evidence.rows[0], evidence.steps[0], guesses)
+            return predictions
+        return self.refinement.refine(inputs, evidence.rows[0], evidence.steps[0], predictions)
 
     def row_evidence(self, inputs: Inputs) -> tuple[Floats, Floats]:
         """The members' mean log probabilities [B, 1 + M, T] and boundary logits [B, T]."""
@@ -109,19 +109,19 @@ class DenseGrounder(Network):
             self._settings.label_smoothing,
         )
 
-    def _decode(self, inputs: Inputs, evidence: _Evidence, jointly: bool) -> list[Guess]:
+    def _decode(self, inputs: Inputs, evidence: _Evidence, jointly: bool) -> list[Prediction]:
         log_probabilities, changes = evidence.averaged()
         habits = self.habit_model.habits(inputs) if self.habit_model and jointly else None
         sizes = torch.stack([inputs.step_mask.sum(dim=1), inputs.video_mask.sum(dim=1)], dim=1)
-        guesses = []
+        predictions = []
         for video, (step_count, row_count) in enumerate(sizes.tolist()):
             own = log_probabilities[video, : 1 + step_count, :row_count]
             if jointly:
                 own_habits = habits[video] if habits else None
-                guesses += decode_jointly(own, changes[video, :row_count], own_habits)
+                predictions += decode_jointly(own, changes[video, :row_count], own_habits)
             else:
-                guesses += decode_alone(own)
-        return guesses
+                predictions += decode_alone(own)
+        return predictions
 
 
 class _Member(nn.Module):

@@ -9,7 +9,7 @@ from stepline.alignment.decoding import priors
 from stepline.alignment.decoding.lattice import Posterior, SegmentModel, longest_segment_bins
 from stepline.alignment.decoding.spans import choose_placements, choose_runners_up
 from stepline.research.grounders.baselines import each_step_alone
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 
 # Neighbouring rows are no independent witnesses: those of a mean step count as this many.
 _WITNESSES_PER_STEP = 6.0
@@ -40,12 +40,12 @@ class Habits(NamedTuple):
 
 def decode_jointly(
     log_probabilities: Floats, changes: Floats, habits: Habits | None
-) -> list[Guess]:
+) -> list[Prediction]:
     """Each step's spans from the `joint_posterior`."""
     step_count, row_count = log_probabilities[1:].shape
     posterior = joint_posterior(log_probabilities, changes, habits)
     edges = np.linspace(0, 1, row_count + 1)
-    return [_guess(posterior.segment_probabilities(step), edges) for step in range(step_count)]
+    return [_prediction(posterior.segment_probabilities(step), edges) for step in range(step_count)]
 
 
 def joint_posterior(log_probabilities: Floats, changes: Floats, habits: Habits | None) -> Posterior:
@@ -79,12 +79,12 @@ def joint_posterior(log_probabilities: Floats, changes: Floats, habits: Habits |
     )
 
 
-def decode_alone(log_probabilities: Floats) -> list[Guess]:
+def decode_alone(log_probabilities: Floats) -> list[Prediction]:
     """The run of rows around each step's peak."""
     probabilities = np.exp(log_probabilities[1:])
     spans = each_step_alone(probabilities, np.linspace(0, 1, probabilities.shape[1] + 1))
     peaks = probabilities.max(axis=1, keepdims=True)
-    return [Guess(np.array([span]), peak, 1) for span, peak in zip(spans, peaks, strict=True)]
+    return [Prediction(np.array([span]), peak, 1) for span, peak in zip(spans, peaks, strict=True)]
 
 
 def _levelled(log_probabilities: Floats) -> Floats:
@@ -109,9 +109,9 @@ def _order(step_count: int, habits: Habits | None) -> priors.OrderPrior:
     return priors.OrderPrior(np.arange(step_count), probabilities)
 
 
-def _guess(probabilities: Floats, edges: Floats) -> Guess:
+def _prediction(probabilities: Floats, edges: Floats) -> Prediction:
     reported = choose_placements(probabilities, edges, _MIN_PRESENCE)
     reported.sort(key=lambda placement: -placement.probability)
     others = choose_runners_up(probabilities, edges, reported, _RUNNER_UP_COUNT) if reported else []
     ranked = np.array([*reported, *others]).reshape(-1, 3)
-    return Guess(ranked[:, :2] / (len(edges) - 1), ranked[:, 2], len(reported))
+    return Prediction(ranked[:, :2] / (len(edges) - 1), ranked[:, 2], len(reported))

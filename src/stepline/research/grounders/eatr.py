@@ -21,7 +21,7 @@ from stepline.research.grounders.detr import JointEncoder
 from stepline.research.grounders.events import SlotAttention, pseudo_events
 from stepline.research.grounders.losses import ScoredQueries, matched_span_losses, saliency_loss
 from stepline.research.grounders.network import Losses, Network
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import CompositeEatrSettings, EatrSettings, MaskType
 
 
@@ -74,9 +74,9 @@ class Eatr(Network):
             "events": self._settings.event_weight * (event_losses["l1"] + event_losses["giou"]),
         }
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
+    def predict(self, inputs: Inputs) -> list[Prediction]:
         decoded = self._decode(self._as_seen(inputs))
-        return self.scored.guess(decoded.spans, decoded.logits)
+        return self.scored.predict(decoded.spans, decoded.logits)
 
     def _as_seen(self, inputs: Inputs) -> Inputs:
         return inputs.one_step_each() if self.one_step_at_a_time else inputs

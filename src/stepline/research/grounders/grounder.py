@@ -16,7 +16,7 @@ from stepline.research.grounders.eatr import Eatr
 from stepline.research.grounders.lvtr import Lvtr
 from stepline.research.grounders.moment_detr import MomentDetr
 from stepline.research.grounders.network import Network
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.tan import Tan
 from stepline.research.grounders.trivial import EvenSplit, RandomSpans
 
@@ -107,10 +107,12 @@ class Grounder(nn.Module):
         return stack_inputs([video], [steps], self.settings, self.device)
 
     @torch.no_grad()
-    def guess(
+    def predict(
         self, video_rows: Floats, step_rows: Floats, seconds_per_row: float, duration_seconds: float
-    ) -> list[Guess]:
-        """A guess for each step, in seconds, from raw features."""
-        guesses = self.network.eval().guess(self.inputs(video_rows, step_rows))
+    ) -> list[Prediction]:
+        """A prediction for each step, in seconds, from raw features."""
+        predictions = self.network.eval().predict(self.inputs(video_rows, step_rows))
         whole_seconds = len(video_rows) * seconds_per_row
-        return [guess.in_seconds(whole_seconds, duration_seconds) for guess in guesses]
+        return [
+            prediction.in_seconds(whole_seconds, duration_seconds) for prediction in predictions
+        ]

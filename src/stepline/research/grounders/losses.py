@@ -6,8 +6,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from stepline.research.grounders.batches import Truth
 from stepline.research.grounders.matching import match
-from stepline.research.grounders.network import Losses, to_guesses
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.network import Losses, to_predictions
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import ScoredQuerySettings, TransformerSettings
 
 _SALIENCY_MARGIN = 0.2
@@ -83,7 +83,7 @@ class ScoredQueries(nn.Module):
             layers.append(losses | {"score": score})
         return sum_over_layers(layers, self._settings.auxiliary_losses)
 
-    def guess(self, spans: Tensor, logits: Tensor) -> list[Guess]:
+    def predict(self, spans: Tensor, logits: Tensor) -> list[Prediction]:
         """From the last layer."""
         if self._is_binary:
             # Weighting the background down raised the odds by that factor.
@@ -91,7 +91,7 @@ class ScoredQueries(nn.Module):
             probabilities = (logits[-1] + odds_factor.log()).sigmoid()
         else:
             probabilities = (logits[-1] * self.logit_scale).softmax(dim=1)
-        return to_guesses(spans[-1], probabilities, self._counts_spans)
+        return to_predictions(spans[-1], probabilities, self._counts_spans)
 
     def _score_loss(self, logits: Tensor, is_matched: Tensor) -> Tensor:
         if self._is_binary:

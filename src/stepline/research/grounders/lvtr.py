@@ -8,8 +8,8 @@ from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.detr import JointEncoder, QueryDecoder
 from stepline.research.grounders.layers import NEVER
 from stepline.research.grounders.losses import matched_span_losses, sum_over_layers
-from stepline.research.grounders.network import Losses, Network, to_guesses
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.network import Losses, Network, to_predictions
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import LvtrSettings
 
 
@@ -34,11 +34,11 @@ class Lvtr(Network):
             layers.append(losses | {"guidance": self._settings.score_weight * guidance})
         return sum_over_layers(layers, self._settings.auxiliary_losses)
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
+    def predict(self, inputs: Inputs) -> list[Prediction]:
         spans, log_probabilities = self._decode(inputs)
         videos = inputs.step_mask.nonzero()[:, 0]
         probabilities = log_probabilities[-1].exp().mT[inputs.step_mask]
-        return to_guesses(spans[-1, videos], probabilities, counts_spans=False)
+        return to_predictions(spans[-1, videos], probabilities, counts_spans=False)
 
     def _decode(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Spans [L, B, Q, 2], and the log-probabilities [L, B, Q, M] of their steps."""

@@ -6,7 +6,7 @@ from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.detr import JointEncoder, QueryDecoder
 from stepline.research.grounders.losses import ScoredQueries, saliency_loss
 from stepline.research.grounders.network import Losses, Network
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import MomentDetrSettings
 
 
@@ -31,8 +31,8 @@ class MomentDetr(Network):
         losses = self.scored(spans, logits, truth.of(inputs.step_mask))
         return losses | {"saliency": self._settings.saliency_weight * hinge}
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
-        return self.scored.guess(*self._decode(inputs.one_step_each())[:2])
+    def predict(self, inputs: Inputs) -> list[Prediction]:
+        return self.scored.predict(*self._decode(inputs.one_step_each())[:2])
 
     def _decode(self, alone: Inputs) -> tuple[Tensor, Tensor, Tensor]:
         """Spans [L, G, Q, 2], their logits [L, G, Q] and the rows' saliency [G, T]."""

@@ -1,4 +1,4 @@
-"""What every grounding network does: give its losses, and guess."""
+"""What every grounding network does: give its losses, and predict."""
 
 from abc import ABC, abstractmethod
 from typing import TypeAlias
@@ -6,7 +6,7 @@ from typing import TypeAlias
 from torch import Tensor, nn
 
 from stepline.research.grounders.batches import Inputs, Truth
-from stepline.research.grounders.predictions import Guess, rank_guesses
+from stepline.research.grounders.predictions import Prediction, rank_predictions
 
 Losses: TypeAlias = dict[str, Tensor]
 
@@ -25,12 +25,12 @@ class Network(nn.Module, ABC):
         """The weighted terms of the loss, by name."""
 
     @abstractmethod
-    def guess(self, inputs: Inputs) -> list[Guess]:
-        """A guess for each real step of the batch, video after video."""
+    def predict(self, inputs: Inputs) -> list[Prediction]:
+        """A prediction for each real step of the batch, video after video."""
 
 
-def to_guesses(spans: Tensor, probabilities: Tensor, counts_spans: bool) -> list[Guess]:
-    """`rank_guesses` for `spans` [G, K, 2] and `probabilities` [G, K]."""
-    return rank_guesses(
+def to_predictions(spans: Tensor, probabilities: Tensor, counts_spans: bool) -> list[Prediction]:
+    """`rank_predictions` for `spans` [G, K, 2] and `probabilities` [G, K]."""
+    return rank_predictions(
         spans.cpu().double().numpy(), probabilities.cpu().double().numpy(), counts_spans
     )

@@ -15,7 +15,7 @@ _MIN_REPEAT_PROBABILITY = 0.5
 _MIN_LENGTH = 1e-4
 
 
-class Guess(NamedTuple):
+class Prediction(NamedTuple):
     """Where a step may be, best first. The step is absent if there is nothing.
 
     Attributes:
@@ -28,7 +28,7 @@ class Guess(NamedTuple):
     confidences: Floats
     reported_count: int
 
-    def in_seconds(self, whole_seconds: float, duration_seconds: float) -> "Guess":
+    def in_seconds(self, whole_seconds: float, duration_seconds: float) -> "Prediction":
         """From fractions of `whole_seconds`, kept inside a video of `duration_seconds`."""
         shortest = _MIN_LENGTH * duration_seconds
         starts = np.clip(self.spans[:, 0] * whole_seconds, 0, duration_seconds - shortest)
@@ -40,15 +40,15 @@ class Guess(NamedTuple):
         return [(start, end) for start, end in self.spans.tolist()]
 
 
-def rank_guesses(spans: Floats, probabilities: Floats, counts_spans: bool) -> list[Guess]:
-    """A guess for each of G steps, from `spans` [G, K, 2] and `probabilities` [G, K].
+def rank_predictions(spans: Floats, probabilities: Floats, counts_spans: bool) -> list[Prediction]:
+    """A prediction for each of G steps, from `spans` [G, K, 2] and `probabilities` [G, K].
 
     With `counts_spans`, each probability is that of a span of its own. A step is then absent
     if they add
     up to little, and has a further span for each likely one that lies clear of the better ones.
     Otherwise they only rank, and the best is reported.
     """
-    guesses = []
+    predictions = []
     for own_spans, own_probabilities in zip(spans, probabilities, strict=True):
         order = np.argsort(-own_probabilities, kind="stable").tolist()
         reported = order[:1]
@@ -60,15 +60,21 @@ def rank_guesses(spans: Floats, probabilities: Floats, counts_spans: bool) -> li
                 if is_likely and not pairwise_ious(own_spans[[query]], own_spans[reported]).any():
                     reported.append(query)
         order = reported + [query for query in order if query not in reported]
-        guesses.append(Guess(own_spans[order], own_probabilities[order], len(reported)))
-    return guesses
+        predictions.append(Prediction(own_spans[order], own_probabilities[order], len(reported)))
+    return predictions
 
 
-def guessed_timeline(video: Video, steps: Sequence[Step], guesses: Sequence[Guess]) -> Timeline:
-    """The timeline of guesses in seconds."""
+def predicted_timeline(
+    video: Video, steps: Sequence[Step], predictions: Sequence[Prediction]
+) -> Timeline:
+    """The timeline of predictions in seconds."""
 
-    def reported(guess: Guess) -> list[Span]:
-        pairs = zip(guess.intervals()[: guess.reported_count], guess.confidences, strict=False)
+    def reported(prediction: Prediction) -> list[Span]:
+        pairs = zip(
+            prediction.intervals()[: prediction.reported_count],
+            prediction.confidences,
+            strict=False,
+        )
         return [
             Span(start=round(start, 6), end=round(end, 6), confidence=round(float(confidence), 3))
             for (start, end), confidence in pairs
@@ -76,5 +82,7 @@ def guessed_timeline(video: Video, steps: Sequence[Step], guesses: Sequence[Gues
 
     return Timeline(
         video=video,
-        steps=[aligned_step(step, reported(own)) for step, own in zip(steps, guesses, strict=True)],
+        steps=[
+            aligned_step(step, reported(own)) for step, own in zip(steps, predictions, strict=True)
+        ],
     )

@@ -11,7 +11,7 @@ from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.detr import Memory
 from stepline.research.grounders.losses import ScoredQueries
 from stepline.research.grounders.network import Losses
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import BestSettings, CompositeSettings
 
 # A step's queries start from its rough span as it is, narrower and wider.
@@ -21,7 +21,7 @@ _JITTER_WIDTHS = 0.25
 
 
 class Refinement(nn.Module):
-    """Takes the dense network's `rows` [B, T, W] and `steps` [B, M, W], and a guess a step."""
+    """Takes the dense network's `rows` [B, T, W] and `steps` [B, M, W], and a prediction a step."""
 
     def __init__(self, settings: BestSettings) -> None:
         super().__init__()
@@ -36,27 +36,31 @@ class Refinement(nn.Module):
         self.scored = ScoredQueries(decoder, sees_absent_steps=True)
 
     def forward(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Guess], truth: Truth
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction], truth: Truth
     ) -> Losses:
         return self.scored(*self._decode(inputs, rows, steps, rough), truth.of(inputs.step_mask))
 
     def refine(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Guess]
-    ) -> list[Guess]:
-        """Each guess with its best span replaced by that of the step's best query."""
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction]
+    ) -> list[Prediction]:
+        """Each prediction with its best span replaced by that of the step's best query."""
         spans, logits = self._decode(inputs, rows, steps, rough)
         moved = spans[-1, torch.arange(len(rough)), logits[-1].argmax(dim=1)].cpu().numpy()
         return [
-            guess._replace(spans=np.vstack([span, guess.spans[1:]])) if len(guess.spans) else guess
-            for guess, span in zip(rough, moved, strict=True)
+            prediction._replace(spans=np.vstack([span, prediction.spans[1:]]))
+            if len(prediction.spans)
+            else prediction
+            for prediction, span in zip(rough, moved, strict=True)
         ]
 
     def _decode(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Guess]
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction]
     ) -> tuple[Tensor, Tensor]:
         """Spans [L, G, K, 2] and logits [L, G, K]."""
         query_count, width = self.queries.shape
-        best = np.array([guess.spans[0] if len(guess.spans) else (0, 1) for guess in rough])
+        best = np.array(
+            [prediction.spans[0] if len(prediction.spans) else (0, 1) for prediction in rough]
+        )
         anchors = self.queries.new_full((*inputs.step_mask.shape, 2), 0.5)
         anchors[inputs.step_mask] = layers.centre_and_width(anchors.new_tensor(best))
         if self.training:

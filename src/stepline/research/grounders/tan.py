@@ -6,14 +6,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits, conv2d, normal
 
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.losses import iou_and_giou
-from stepline.research.grounders.network import Losses, Network, to_guesses
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.network import Losses, Network, to_predictions
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import TanSettings
 
 # Moments up to this many rows are all on the map. Each doubling halves the density.
 _DENSE_LENGTH = 16
 _SUPPRESSION_IOU = 0.5
-_GUESS_COUNT = 5
+_PREDICTION_COUNT = 5
 
 
 class Tan(Network):
@@ -58,17 +58,17 @@ class Tan(Network):
         targets = ((ious * mask[:, None]).amax(dim=2) - low) / (high - low)
         return {"map": binary_cross_entropy_with_logits(self._logits(inputs), targets.clamp(0, 1))}
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
+    def predict(self, inputs: Inputs) -> list[Prediction]:
         spans, probabilities = self._spans(), self._logits(inputs).sigmoid()
         picks = []
-        for _ in range(_GUESS_COUNT):
+        for _ in range(_PREDICTION_COUNT):
             picks.append(best := probabilities.max(dim=1))
             ious, _ = iou_and_giou(spans[best.indices, None], spans)
             probabilities = probabilities * (ious <= _SUPPRESSION_IOU)
         kept_probabilities, kept = (
             torch.stack(column, dim=1) for column in zip(*picks, strict=True)
         )
-        return to_guesses(spans[kept], kept_probabilities, counts_spans=False)
+        return to_predictions(spans[kept], kept_probabilities, counts_spans=False)
 
     def _spans(self) -> Tensor:
         """[N, 2] the moments on the map."""

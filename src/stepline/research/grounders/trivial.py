@@ -9,9 +9,9 @@ from torch import Tensor
 from stepline.research.grounders.baselines import even_split
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.network import Losses, Network
-from stepline.research.grounders.predictions import Guess, rank_guesses
+from stepline.research.grounders.predictions import Prediction, rank_predictions
 
-_RANDOM_GUESS_COUNT = 5
+_RANDOM_PREDICTION_COUNT = 5
 
 
 class EvenSplit(Network):
@@ -20,10 +20,10 @@ class EvenSplit(Network):
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
         return {}
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
+    def predict(self, inputs: Inputs) -> list[Prediction]:
         counts = inputs.step_mask.sum(dim=1).tolist()
         spans = np.array([[span] for count in counts for span in even_split(1.0, count)])
-        return rank_guesses(spans, np.zeros(spans.shape[:2]), counts_spans=False)
+        return rank_predictions(spans, np.zeros(spans.shape[:2]), counts_spans=False)
 
 
 class RandomSpans(Network):
@@ -38,11 +38,11 @@ class RandomSpans(Network):
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
         return {}
 
-    def guess(self, inputs: Inputs) -> list[Guess]:
-        guesses = []
+    def predict(self, inputs: Inputs) -> list[Prediction]:
+        predictions = []
         for rows, row_mask, _, step_mask in zip(*inputs, strict=True):
             content = zlib.crc32(rows[row_mask].cpu().numpy().tobytes())
-            shape = (int(step_mask.sum()), _RANDOM_GUESS_COUNT, 2)
+            shape = (int(step_mask.sum()), _RANDOM_PREDICTION_COUNT, 2)
             spans = np.sort(np.random.default_rng([int(self.seed), content]).random(shape))
-            guesses += rank_guesses(spans, np.zeros(shape[:2]), counts_spans=False)
-        return guesses
+            predictions += rank_predictions(spans, np.zeros(shape[:2]), counts_spans=False)
+        return predictions

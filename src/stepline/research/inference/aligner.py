@@ -15,7 +15,7 @@ from stepline.features.spec import Part
 from stepline.manual import Manual
 from stepline.media.sampling import Bins
 from stepline.media.scan import ScannedVideo
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.training.runs import Run
 from stepline.research.training.settings import GroundingConfig
 
@@ -71,8 +71,8 @@ class TrainedAligner:
             self._encoders[part] = encoder
         self._grounder = self._run.load_grounder(device)
 
-    def guess(self, video: ScannedVideo) -> tuple[list[Guess], Bins]:
-        """A guess for each step in seconds, and the rows of the video as bins."""
+    def predict(self, video: ScannedVideo) -> tuple[list[Prediction], Bins]:
+        """A prediction for each step in seconds, and the rows of the video as bins."""
         stride, duration = self._space.seconds_per_row, video.changes.duration_seconds
         parts: dict[Part, Floats] = {
             part: spec.encode_steps(self._manual.steps, part, encoder, self._cache)
@@ -80,10 +80,10 @@ class TrainedAligner:
             if part != "video"
         }
         rows = spec.encode_video(video, self._encoders["video"], stride, self._cache)
-        guesses = self._grounder.guess(rows, self._space.join_steps(parts), stride, duration)
+        predictions = self._grounder.predict(rows, self._space.join_steps(parts), stride, duration)
         edges = np.append(np.arange(len(rows)) * stride, duration)
         no_cuts = np.zeros_like(edges)
-        return guesses, Bins((edges[:-1] + edges[1:]) / 2, edges, no_cuts, no_cuts)
+        return predictions, Bins((edges[:-1] + edges[1:]) / 2, edges, no_cuts, no_cuts)
 
     def _other_encoder(self, part: Part, encoder: PretrainedEncoder) -> InputError:
         trained_on = self._space.origins[part]
@@ -91,10 +91,10 @@ class TrainedAligner:
         return spec.other_features(self._run.folder, part, str(trained_on), given)
 
 
-def guess_from_arrays(
+def predict_from_arrays(
     folder: Path, video_rows: Floats, step_rows: Floats, seconds_per_row: float
-) -> list[Guess]:
-    """A run's guesses for features that the caller made. Only their shape can be checked."""
+) -> list[Prediction]:
+    """A run's predictions for features that the caller made. Only their shape can be checked."""
     run = Run.open(folder, GroundingConfig)
     space = run.record.features
     for name, rows, width, origins in (
@@ -105,10 +105,13 @@ def guess_from_arrays(
             trained_on = " and ".join(map(str, origins))
             raise InputError(name, f"got {rows.shape[1]} columns, but {folder} needs {trained_on}")
     duration = len(video_rows) * seconds_per_row
-    return run.load_grounder("cpu").guess(video_rows, step_rows, seconds_per_row, duration)
+    return run.load_grounder("cpu").predict(video_rows, step_rows, seconds_per_row, duration)
 
 
-def middle_evidence(guesses: Sequence[Guess], bins: Bins) -> Floats:
+def middle_evidence(predictions: Sequence[Prediction], bins: Bins) -> Floats:
     """[M, T] for choosing a frame to show: the nearer to the best span's middle, the higher."""
-    middles = [guess.spans[0].mean() if guess.reported_count else 0.0 for guess in guesses]
+    middles = [
+        prediction.spans[0].mean() if prediction.reported_count else 0.0
+        for prediction in predictions
+    ]
     return -np.abs(bins.sample_times - np.array(middles)[:, None])

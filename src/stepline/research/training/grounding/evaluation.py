@@ -10,7 +10,7 @@ from stepline.research.datasets.annotated import Split
 from stepline.research.datasets.check import check_rows, warn_of
 from stepline.research.datasets.examples import Example
 from stepline.research.datasets.loading import DataSet
-from stepline.research.grounders.predictions import Guess, guessed_timeline
+from stepline.research.grounders.predictions import Prediction, predicted_timeline
 from stepline.research.training.runs import Run
 from stepline.research.training.settings import GroundingConfig
 from stepline.research.training.trials import (
@@ -66,7 +66,7 @@ class Trial:
     run: Run[GroundingConfig]
     grounder: "Grounder"
     examples: list[Example]
-    guesses: list[list[Guess]]
+    predictions: list[list[Prediction]]
 
 
 def run_trial(folder: Path, request: Request) -> Trial:
@@ -83,12 +83,12 @@ def run_trial(folder: Path, request: Request) -> Trial:
 
     from stepline.research.training.grounding.predictions import predict, summarise, true_spans
 
-    grounder, guesses = run.load_grounder(request.device), []
+    grounder, predictions = run.load_grounder(request.device), []
     with progress_bar(f"Grounding {len(examples)} videos", len(examples)) as report:
         for example in examples:
-            guesses.append(predict(grounder, example, features.space.seconds_per_row))
-            report(len(guesses))
-    estimates = summarise(examples, guesses, config)
+            predictions.append(predict(grounder, example, features.space.seconds_per_row))
+            report(len(predictions))
+    estimates = summarise(examples, predictions, config)
     videos = [example.video for example in examples]
     evaluation = Evaluation(
         split=split,
@@ -96,14 +96,14 @@ def run_trial(folder: Path, request: Request) -> Trial:
         intervals={name: own.interval for name, own in estimates.items() if own.interval},
         true_span_count=sum(len(own) for video in videos for own in true_spans(video, config)),
         timelines={
-            video.id: guessed_timeline(
+            video.id: predicted_timeline(
                 Video(path=video.path, duration=video.duration_seconds), video.steps, own
             )
-            for video, own in zip(videos, guesses, strict=True)
+            for video, own in zip(videos, predictions, strict=True)
         },
         stand_in=config.data.stand_in,
     )
-    return Trial(evaluation, run, grounder, examples, guesses)
+    return Trial(evaluation, run, grounder, examples, predictions)
 
 
 def _usual_split(data_set: DataSet) -> Split:

@@ -1,11 +1,11 @@
-"""A grounder's guesses for annotated videos, and their figures. Validation and tests share it."""
+"""Predictions and metrics for annotated videos, shared by validation and evaluation."""
 
 from collections.abc import Sequence
 
 from stepline.research.datasets.annotated import AnnotatedVideo
 from stepline.research.datasets.examples import Example
 from stepline.research.grounders.grounder import Grounder
-from stepline.research.grounders.predictions import Guess
+from stepline.research.grounders.predictions import Prediction
 from stepline.research.statistics import Estimate, pool, tally_video
 from stepline.research.training.settings import GroundingConfig
 from stepline.timeline.metrics import Interval
@@ -17,18 +17,22 @@ def true_spans(video: AnnotatedVideo, config: GroundingConfig) -> list[list[Inte
     return [[(start, end) for start, end in own if end - start > shortest] for own in video.spans]
 
 
-def predict(grounder: Grounder, example: Example, seconds_per_row: float) -> list[Guess]:
-    """A guess for each step of the whole manual, in the whole video."""
+def predict(grounder: Grounder, example: Example, seconds_per_row: float) -> list[Prediction]:
+    """A prediction for each step of the whole manual, in the whole video."""
     duration = example.video.duration_seconds
-    return grounder.guess(example.video_rows, example.step_rows, seconds_per_row, duration)
+    return grounder.predict(example.video_rows, example.step_rows, seconds_per_row, duration)
 
 
 def summarise(
-    examples: Sequence[Example], guesses: Sequence[Sequence[Guess]], config: GroundingConfig
+    examples: Sequence[Example],
+    predictions: Sequence[Sequence[Prediction]],
+    config: GroundingConfig,
 ) -> dict[str, Estimate]:
     """Every figure, with its interval."""
     tallies = [
-        tally_video([guess.intervals() for guess in own], true_spans(example.video, config))
-        for example, own in zip(examples, guesses, strict=True)
+        tally_video(
+            [prediction.intervals() for prediction in own], true_spans(example.video, config)
+        )
+        for example, own in zip(examples, predictions, strict=True)
     ]
     return pool(tallies, [example.video.video_id for example in examples])

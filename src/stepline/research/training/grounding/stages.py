@@ -122,8 +122,8 @@ def _grounding_stage(grounder: Grounder, material: Material, config: GroundingCo
         )
 
     def validate() -> dict[str, float]:
-        guesses = [predict(grounder, own, material.seconds_per_row) for own in material.val]
-        figures = summarise(material.val, guesses, config)
+        predictions = [predict(grounder, own, material.seconds_per_row) for own in material.val]
+        figures = summarise(material.val, predictions, config)
         return {name: figures[name].value for name in _VALIDATION_FIGURES}
 
     settings = config.training
