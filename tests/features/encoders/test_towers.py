@@ -5,7 +5,9 @@ import transformers
 from PIL import Image
 
 from stepline._support.arrays import unit_rows
+from stepline._support.cache import Cache
 from stepline.features.encoders.kernels import Arithmetic
+from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.encoders.towers import Dinov2Pictures, Pixels, SiglipPictures, SiglipTexts
 
 CPU = torch.device("cpu")
@@ -57,3 +59,11 @@ def test_eight_bits_bear_an_outlier_and_do_not_depend_on_the_batch():
     linear, exact = Arithmetic(CPU, weight_levels=63).linear(weight, bias), values @ weight.T + bias
     assert (linear(values) - exact).norm() < 0.02 * exact.norm()
     torch.testing.assert_close(linear(values[:1]), linear(values)[:1])
+
+
+def test_siglip_sees_smaller_pictures_as_transformers_does(tiny_siglip):
+    model = transformers.SiglipModel.from_pretrained(tiny_siglip)
+    pixels = Pixels(tiny_siglip, 16, CPU)(PICTURES)
+    expected = model.get_image_features(pixels, interpolate_pos_encoding=True).pooler_output
+    encoder = PretrainedEncoder(tiny_siglip, "cpu", Cache(None), size_px=16)
+    np.testing.assert_allclose(encoder.encode_pictures(PICTURES), expected.detach(), atol=1e-4)

@@ -17,6 +17,11 @@ from stepline._support.files import StrPath
 from stepline._support.progress import announce, progress_is_shown
 from stepline._support.quality import Precision
 from stepline.errors import InputError, ModelError, SteplineError
+from stepline.features.encoders.sentence_recipe import (
+    MEAN_OF_WORDS,
+    lacks_pooling_file,
+    read_recipe,
+)
 
 if TYPE_CHECKING:
     from stepline.features.encoders.transformers_towers import ClipTower
@@ -44,6 +49,7 @@ _REDUCED_DINOV2_SIDE_PX = 168
 
 # Part of every identity: raise it when the towers' preprocessing or pooling changes.
 _VERSION = 1
+# A download also takes those in subfolders, such as 1_Pooling/config.json.
 _FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt"]
 
 
@@ -96,6 +102,12 @@ class PretrainedEncoder:
         self.pooling: Pooling = pooling if self._family in _WORD_FAMILIES else "model"
         settings = (self._family, _VERSION, self.revision, precision, size_px, self.pooling)
         self.identity = "/".join(map(str, settings))
+        self._recipe = MEAN_OF_WORDS
+        if self._family in _WORD_FAMILIES and pooling == "model":
+            self._recipe = read_recipe(self.folder, source)
+            # `revision` covers the top folder only, since stored libraries and runs name it.
+            pooling_file = self._recipe.pooling_file
+            self.identity += f"/{cache.digest(pooling_file)[:16] if pooling_file else 'mean'}"
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D] vectors for N RGB pictures of any size."""
@@ -133,13 +145,13 @@ class PretrainedEncoder:
 
         kind = towers.SiglipPictures if self._family == "siglip" else towers.Dinov2Pictures
         with towers.reading(self.folder):
-            return kind(self.folder, self._device, self.precision == "reduced")
+            return kind(self.folder, self._device, self.precision == "reduced", self.size_px)
 
     def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
         if self._family != "siglip":
-            from stepline.features.encoders.transformers_towers import WordTower
+            from stepline.features.encoders.sentences import SentenceTower
 
-            return WordTower(self.folder, self._device)
+            return SentenceTower(self.folder, self._device, self._recipe)
         from stepline.features.encoders import towers
 
         with towers.reading(self.folder):
@@ -178,6 +190,8 @@ def _download(name: str, revision: str | None) -> Path:
 def _is_complete(folder: Path) -> bool:
     """Whether a download reached its end; an interrupted one leaves only some of the files."""
     if not all(any(folder.glob(pattern)) for pattern in ["config.json", "*.safetensors"]):
+        return False
+    if lacks_pooling_file(folder):
         return False
     family = _model_family(folder, folder)
     # DeBERTa comes with a SentencePiece model only.

@@ -23,7 +23,7 @@ from stepline.features.encoders.blocks import Block, BlockNames, Sizes, Weights
 from stepline.features.encoders.kernels import Arithmetic
 
 # DINOv2 is configured for 518 pixels but takes any size; 224 is five times as fast.
-_DINOV2_SIDE_PX, _QUICK_DINOV2_SIDE_PX = 224, 168
+_DINOV2_SIDE_PX = 224
 # On a processor, two SigLIP pictures or four small ones: more would fall out of its cache.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 580, 65_536
 
@@ -115,13 +115,21 @@ class _Tower:
 
 
 class _PictureTower(_Tower):
-    def _embed(self, folder: Path, patches: str, side_px: int) -> int:
-        """Sets up the first layer. Returns the number of patches along a side."""
+    def _embed(self, folder: Path, patches: str, side_px: int) -> None:
+        """Set up the first layer. Pictures are never larger than the model's configuration says."""
+        side_px = min(side_px, self._config["image_size"])
         self._patches = self._layer(patches)
         self._patch_px = self._patches[0].shape[-1]
+        if side_px < self._patch_px:
+            raise InputError("size_px", f"expected at least {self._patch_px}, got {side_px}")
         self._pixels = Pixels(folder, side_px, self._device)
         self._side = side_px // self._patch_px
-        return self._side
+
+    def _resized(self, positions: Tensor) -> Tensor:
+        """Position embeddings [P, D] of a square grid, for the grid of patches that is in use."""
+        grid = positions.T.unflatten(1, (round(len(positions) ** 0.5), -1))
+        [grid] = functional.interpolate(grid[None], (self._side, self._side), mode="bicubic")
+        return grid.flatten(1).T.to(self._device)
 
     def __call__(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D]."""
@@ -144,10 +152,12 @@ class _PictureTower(_Tower):
 class SiglipPictures(_PictureTower):
     """Pictures to vectors in the space that they share with sentences."""
 
-    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
+    def __init__(
+        self, folder: Path, device: str, is_quick: bool, size_px: int | None = None
+    ) -> None:
         super().__init__(folder, "vision", device, is_quick)
-        self._embed(folder, "embeddings.patch_embedding", self._config["image_size"])
-        self._positions = self._weights["embeddings.position_embedding.weight"].to(self._device)
+        self._embed(folder, "embeddings.patch_embedding", size_px or self._config["image_size"])
+        self._positions = self._resized(self._weights["embeddings.position_embedding.weight"])
         self._last_norm = self._norm("post_layernorm")
         self._head_norm = self._norm("head.layernorm")
         self._head = [
@@ -178,17 +188,14 @@ class SiglipPictures(_PictureTower):
 class Dinov2Pictures(_PictureTower):
     """The class token says what the scene is; the mean patch notices a part that was added."""
 
-    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
+    def __init__(
+        self, folder: Path, device: str, is_quick: bool, size_px: int | None = None
+    ) -> None:
         super().__init__(folder, "", device, is_quick)
-        side_px = min(
-            self._config["image_size"], _QUICK_DINOV2_SIDE_PX if is_quick else _DINOV2_SIDE_PX
-        )
-        side = self._embed(folder, "embeddings.patch_embeddings.projection", side_px)
+        self._embed(folder, "embeddings.patch_embeddings.projection", size_px or _DINOV2_SIDE_PX)
         [positions] = self._weights["embeddings.position_embeddings"]
         self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)
-        grid = positions[1:].T.unflatten(1, (round((len(positions) - 1) ** 0.5), -1))
-        [grid] = functional.interpolate(grid[None], (side, side), mode="bicubic")
-        self._positions = grid.flatten(1).T.to(self._device)
+        self._positions = self._resized(positions[1:])
         self._last_norm = self._norm("layernorm")
 
     def _tokens(self, patches: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The towers that run through transformers: those for clips, and BERT and its kin."""
+"""The towers that run through transformers: those for clips."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +13,6 @@ from stepline._support.arrays import Floats
 from stepline._support.devices import torch_device
 from stepline.errors import ModelError
 from stepline.features.encoders.towers import Pixels, reading
-
-_TEXT_BATCH = 32
 
 
 class ClipTower:
@@ -38,31 +36,6 @@ class ClipTower:
         if self._family == "xclip":
             return self._model.get_video_features(pixels).pooler_output[0].cpu().numpy()
         return self._model(pixel_values=pixels).last_hidden_state[0].mean(dim=0).cpu().numpy()
-
-
-class WordTower:
-    """Sentences to the mean of their words' vectors."""
-
-    def __init__(self, folder: Path, device: str) -> None:
-        self._model = load_model(transformers.AutoModel, folder, device, unused="pooler.")
-        with loading_from(folder):
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
-
-    @torch.inference_mode()
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        """[N, D]."""
-        firsts = range(0, len(texts), _TEXT_BATCH)
-        vectors = [self._mean_word(list(texts[at : at + _TEXT_BATCH])) for at in firsts]
-        return torch.cat(vectors).cpu().numpy()
-
-    def _mean_word(self, texts: list[str]) -> torch.Tensor:
-        # RoBERTa has two more positions than it can take tokens.
-        limit = min(self._model.config.max_position_embeddings, self._tokenizer.model_max_length)
-        options = {"padding": True, "return_special_tokens_mask": True, "return_tensors": "pt"}
-        tokens = self._tokenizer(texts, truncation=True, max_length=limit, **options)
-        is_word = 1 - tokens.to(self._model.device).pop("special_tokens_mask")[..., None]
-        words = self._model(**tokens).last_hidden_state * is_word
-        return words.sum(dim=1) / is_word.sum(dim=1).clamp(min=1)
 
 
 def load_model(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
