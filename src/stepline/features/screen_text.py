@@ -54,7 +54,7 @@ def read_screen(
     if sum(text.has_other_script for text in texts) >= _MIN_PROBES_WITH_TEXT:
         read = [list(filter(has_real_word, lines)) for lines in read]
     counts = Counter(line for lines in read for line in set(lines))
-    # Cards with other words look the same, so a frame of the bin's own shot comes first.
+    # Cards with other words look the same, so a frame of the same shot comes first.
     shots = np.append(0, distances.diagonal(1) > 2 * _SAME_DISTANCE).cumsum()
     is_other_shot = shots[:, None] != shots[chosen]
     nearest = (distances[:, chosen] + _SAME_DISTANCE * is_other_shot).argmin(axis=1)
@@ -64,10 +64,10 @@ def read_screen(
         bin_indices = list(run)
         start, end = bins.edges[[bin_indices[0], bin_indices[-1] + 1]].tolist()
         lines = read[frame] if frame >= 0 else []
-        lines = [own for own in lines if counts[own] <= max(_MAX_LINE_SHARE * len(read), 1)]
+        lines = [line for line in lines if counts[line] <= max(_MAX_LINE_SHARE * len(read), 1)]
         # A sentence may run over several lines, or be one line among many.
         passages += [
-            Passage(start, end, own) for own in dict.fromkeys([*lines, " ".join(lines)]) if own
+            Passage(start, end, text) for text in dict.fromkeys([*lines, " ".join(lines)]) if text
         ]
     return passages
 
@@ -79,7 +79,7 @@ def _warn_of_other_script(video: ScannedVideo, texts: list[FrameText]) -> None:
 
 
 def _like_cards(distances: Floats) -> list[int]:
-    """The bins at which a look with text suddenly appears, by `distances` [N, T] to such looks.
+    """The bins at which a picture with text suddenly appears, by `distances` [N, T] to N such.
 
     Title cards differ only in their words, so the most distinct frames hold just one of them.
     """

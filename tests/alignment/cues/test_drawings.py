@@ -25,7 +25,7 @@ def test_what_a_drawing_adds_is_found_where_it_appears(tmp_path):
     frames = [
         np.asarray(
             drawn(
-                [np.interp(tenth / 10, own[1:], [0, 1]) for own in sorted(TAKES)], 128, 4, "black"
+                [np.interp(tenth / 10, take[1:], [0, 1]) for take in sorted(TAKES)], 128, 4, "black"
             )
         )
         for tenth in range(100)

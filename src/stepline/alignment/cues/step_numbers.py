@@ -52,8 +52,8 @@ def _pattern(language: str, step_count: int) -> tuple[re.Pattern[str], dict[str,
         for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL)
     )
     after, before = (
-        "|".join(map(re.escape, sorted(own, key=len, reverse=True))) or "(?!)"
-        for own in (cardinals | ordinals, ordinals)
+        "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
+        for spellings in (cardinals | ordinals, ordinals)
     )
     edge, step = "" if language in _UNSPACED else r"\b", f"(?:{_STEP_WORDS[language]})"
     digits = r"\d{1,3}" if language in _UNSPACED else _ORDINAL_DIGITS

@@ -61,28 +61,29 @@ class Words:
             named = _named_steps(passage, before if cue is Cue.SPEECH else None, len(steps))
             if len(named) <= _MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
-        meanings = self._meanings([passage.text for passage in passages], steps)
-        if cue is Cue.SCREEN_TEXT and not _are_captions(meanings):
-            meanings[:] = np.nan
-        if np.isnan(meanings).all() and not numbers.any():
+        similarities = self._similarities([passage.text for passage in passages], steps)
+        if cue is Cue.SCREEN_TEXT and not _are_captions(similarities):
+            similarities[:] = np.nan
+        if np.isnan(similarities).all() and not numbers.any():
             return []
         times = np.array([passage[:2] for passage in passages])
-        return [Mentions(cue, times, meanings, numbers)]
+        return [Mentions(cue, times, similarities, numbers)]
 
-    def _meanings(self, said: list[str], steps: Sequence[Step]) -> Floats:
-        meanings = np.full((len(said), len(steps)), np.nan)
+    def _similarities(self, said: list[str], steps: Sequence[Step]) -> Floats:
+        """[passages, steps] cosines. NaN for a step without text, or without a text encoder."""
+        similarities = np.full((len(said), len(steps)), np.nan)
         texts = {at: step.text for at, step in enumerate(steps) if step.text}
-        if said and texts and self._reader:
+        if said and texts and self._text_encoder:
             distinct = {text: at for at, text in enumerate(dict.fromkeys([*said, *texts.values()]))}
-            rows = unit_rows(encode_texts(list(distinct), self._reader, self._cache))
+            rows = unit_rows(encode_texts(list(distinct), self._text_encoder, self._cache))
             heard, written = (
                 rows[[distinct[text] for text in group]] for group in (said, texts.values())
             )
-            meanings[:, list(texts)] = heard @ written.T
-        return meanings
+            similarities[:, list(texts)] = heard @ written.T
+        return similarities
 
     @cached_property
-    def _reader(self) -> PretrainedEncoder | None:
+    def _text_encoder(self) -> PretrainedEncoder | None:
         source = os.environ.get("STEPLINE_SENTENCE_MODEL") or DEFAULT_TEXT_ENCODER
         try:
             return PretrainedEncoder(source, self._device, self._cache, "text")
@@ -137,8 +138,8 @@ def _named_steps(passage: Passage, before: Passage | None, step_count: int) -> s
     return named
 
 
-def _are_captions(meanings: Floats) -> bool:
+def _are_captions(similarities: Floats) -> bool:
     """Whether most steps are nearly spelt out. A program's menus only share words, and mislead."""
-    nearest = meanings.max(axis=0, initial=-1)
+    nearest = similarities.max(axis=0, initial=-1)
     written = nearest[~np.isnan(nearest)]
     return bool(len(written) and np.median(written) >= _MIN_CAPTION_COSINE)
