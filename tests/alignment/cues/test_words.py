@@ -79,7 +79,7 @@ def test_sentences_that_whisper_runs_together_are_heard_apart():
 
     stretches = np.array([[0, 2], [10, 12], [20, 22], [30, 32]])
     parts = [np.full(2, number) for number in (1, 2, 3, 4)]
-    heard = transcription._listened(first_only, stretches, parts, halvings=2)
+    heard = transcription._transcribe_window(first_only, stretches, parts, halvings=2)
     assert heard == [Passage(10 * at, 10 * at + 1.5, f"Step {at + 1}") for at in range(4)]
 
 
@@ -101,7 +101,7 @@ def test_a_missing_sentence_model_costs_only_its_cue(tmp_path, pictures, monkeyp
     video = colour_video(tmp_path / "a.mp4", [("grey", 30)])
     subtitles(tmp_path / "a.srt", ["Step 1", "Step 2", "Step 3"])
     manual = Manual(
-        steps=[Step(number=at, text=own) for at, own in enumerate(["red", "lime", "blue"], 1)]
+        steps=[Step(number=at, text=text) for at, text in enumerate(["red", "lime", "blue"], 1)]
     )
     assert starts(video, manual, Cue.SPEECH) == pytest.approx(STARTS, abs=2)
     assert "by step number only. no connection" in caplog.text
@@ -121,7 +121,7 @@ def test_speech_is_matched_by_meaning_in_another_language(tmp_path, pictures):
         samples[at * RATE : at * RATE + len(voice)] = voice
     texts = ["Wasser zum Kochen bringen", "Das Geschirr waschen", "Zwiebel schneiden"]
     steps = [
-        Step(number=at, text=own, image=pictures / f"{at}.png") for at, own in enumerate(texts, 1)
+        Step(number=at, text=text, image=pictures / f"{at}.png") for at, text in enumerate(texts, 1)
     ]
     encoder = ColourEncoder()
     encoder.reads_text = False

@@ -1,4 +1,4 @@
-"""Which channel is heard, and when. A stand-in for Whisper knows each voice by its pitch."""
+"""Which channel is heard, and when. Stand-ins for both models know each voice by its pitch."""
 
 from types import SimpleNamespace
 
@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from stepline._support.cache import Cache
-from stepline.features.speech import transcription, whisper
-from stepline.features.speech.voices import find_voices
+from stepline.features.speech import transcription, voices, whisper
 from stepline.media.captions import Passage
 from stepline.media.sound import has_sound
 from tests.media.films import RATE, film, hiss, syllables
@@ -20,26 +19,36 @@ MUSIC, NOISE = 3 * syllables(SECONDS, [(0, SECONDS)], 330), hiss(SECONDS)
 SILENCE = 0 * NOISE
 
 
+def speaker(samples):
+    pitch_hz = round(abs(np.fft.rfft(samples)).argmax() * RATE / len(samples), -1)
+    return SPEAKERS.get(pitch_hz)
+
+
+def pitch_detector(samples):
+    """Sure of a voice with silent pauses, and less so of one with sound behind it."""
+    probability = 0.95 if (samples == 0).mean() > 0.5 else 0.8
+    quarters = np.split(samples, range(4096, len(samples), 4096))
+    return np.repeat([probability * bool(speaker(quarter)) for quarter in quarters], 8)
+
+
 class PitchWhisper:
     def __init__(self, folder, device):
         pass
 
     def __call__(self, samples):
-        pitch_hz = round(abs(np.fft.rfft(samples)).argmax() * RATE / len(samples), -1)
-        return [Passage(0, len(samples) / RATE, SPEAKERS[pitch_hz])] if pitch_hz in SPEAKERS else []
-
-    def confidence(self, samples):
-        return 0.8 if self(samples) else 0.1
+        return [Passage(0, len(samples) / RATE, text)] if (text := speaker(samples)) else []
 
 
 @pytest.fixture
 def hear(monkeypatch):
     model = SimpleNamespace(folder=None, identity="pitch")
     monkeypatch.setattr(transcription, "PretrainedEncoder", lambda *arguments: model)
+    monkeypatch.setattr(voices, "VoiceDetector", lambda: pitch_detector)
     monkeypatch.setattr(whisper, "Whisper", PitchWhisper)
 
     def hear(path):
-        video = SimpleNamespace(path=path, digest=path.name)
+        changes = SimpleNamespace(duration_seconds=SECONDS)
+        video = SimpleNamespace(path=path, digest=path.name, changes=changes)
         passages = transcription.transcribe(video, "pitch", "cpu", Cache.open())
         assert transcription.transcribe(video, "pitch", "cpu", Cache.open()) == passages
         return [(round(start), round(end), text[:3]) for start, end, text in passages]
@@ -62,6 +71,7 @@ ONE_VOICE = {
     "before music": [[ANN], [MUSIC]],
     "on two tracks": [[ANN], [ANN]],
     "before its translation": [[ANN], [DUBBED]],
+    "after a voice that is less clear": [[DUBBED + NOISE / 20], [ANN]],
 }
 
 
@@ -82,10 +92,15 @@ def test_a_track_without_a_decoder_is_passed_over(tmp_path, hear):
     assert hear(video) == [(2, 5, "Ann")]
 
 
-def test_speech_without_a_pause_is_cut_where_it_is_quietest(tmp_path):
-    talk = syllables(40, [(0, 40)], 200) + hiss(40) / 100
-    talk[round(25.4 * RATE) : round(25.6 * RATE)] = 0
-    [voice] = find_voices(film(tmp_path / "a.mkv", 40, [[talk]]))
-    [[first], [second]] = transcription._windows(voice.times)
-    assert [*first, *second] == pytest.approx([0, 25.5, 25.5, 40], abs=0.25)
-    assert first[1] == second[0]
+def test_the_windows_of_speech_without_a_pause_meet_where_it_was_cut():
+    [[first], [second]] = transcription._windows(np.array([[0, 25.5], [25.5, 40]]))
+    assert [*first, *second] == [0, 25.5, 25.5, 40.25]
+
+
+def test_speech_is_heard_after_any_number_of_windows_without_words(tmp_path):
+    sound = np.r_[np.zeros(60 * RATE), ANN]
+    times = np.array([[0, 28], [30, 58], [62, 65]])
+    voice = voices.Voice(voices.Channel(1, 0), times, 0.9)
+    video = film(tmp_path / "a.mkv", 72, [[sound]])
+    [passage] = transcription._transcribe_voices(video, [voice], PitchWhisper(None, "cpu"))
+    assert passage[:2] == pytest.approx((62, 65), abs=0.25)

@@ -18,10 +18,10 @@ class Scripted(Whisper):
     """Each pass is a list of seconds and texts."""
 
     def __init__(self, *passes):
-        self._first_timestamp, self._max_tokens = 10**6, 445
+        self._first_timestamp = 10**6
         self.passes, self.heard = list(passes), []
 
-    def _decode(self, samples, language, max_tokens):
+    def _decode(self, samples, language):
         self.heard.append((len(samples) / SAMPLES_PER_SECOND, language))
         script, tokens = self.passes.pop(0), []
         for item in script:
@@ -29,7 +29,7 @@ class Scripted(Whisper):
                 tokens += map(ord, item)
             elif item is not CUT_OFF:
                 tokens.append(self._first_timestamp + round(50 * item))
-        return _Decoding("uk", tokens, CUT_OFF in script, 0.8)
+        return _Decoding("uk", tokens, CUT_OFF in script)
 
     def _text(self, tokens):
         return "".join(chr(token) for token in tokens if token < self._first_timestamp)

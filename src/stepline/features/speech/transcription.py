@@ -1,4 +1,4 @@
-"""What is said in a video. Whisper loads only if something sounds like speech."""
+"""What is said in a video. Whisper loads only if the voice-activity detector finds speech."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,16 +21,12 @@ if TYPE_CHECKING:
 DEFAULT_RECOGNISER = "openai/whisper-base"
 
 # Part of the cache keys: raise it when sound is cut, filtered or decoded differently.
-_VERSION = 3
+_VERSION = 4
 _WINDOW_SECONDS, _MARGIN_SECONDS = 29.0, 0.25
-# After this many windows without a word, only every so many are tried, until one has words.
-_PATIENCE_WINDOWS, _PROBE_STRIDE = 2, 6
 # In any script, speech makes about 15 bytes of UTF-8 a second.
 _MIN_BYTES_PER_SECOND, _MAX_HALVINGS = 4, 2
-# Of Whisper's confidence, between what it makes up for music and what it gives to speech.
-_MIN_CONFIDENCE = 0.35
-# The main track is heard first, unless another is clearer by this much.
-_CONFIDENCE_TOLERANCE = 0.05
+# The main track is heard first, unless speech on another is more probable by this much.
+_PROBABILITY_TOLERANCE = 0.05
 
 
 def transcribe(video: ScannedVideo, recogniser: str, device: str, cache: Cache) -> list[Passage]:
@@ -41,7 +37,7 @@ def transcribe(video: ScannedVideo, recogniser: str, device: str, cache: Cache) 
     if (stored := cache.load("speech", _VERSION, video.digest, model.identity)) is None:
         from stepline.features.speech.whisper import Whisper
 
-        passages = _heard_on_all(video.path, voices, Whisper(model.folder, device))
+        passages = _transcribe_voices(video.path, voices, Whisper(model.folder, device))
         stored = {
             "times": np.reshape([passage[:2] for passage in passages], (-1, 2)),
             "texts": np.array([passage.text for passage in passages], str),
@@ -53,58 +49,32 @@ def transcribe(video: ScannedVideo, recogniser: str, device: str, cache: Cache) 
 
 def _voices(video: ScannedVideo, cache: Cache) -> list[Voice]:
     if (stored := cache.load("voices", _VERSION, video.digest)) is None:
-        voices = find_voices(video.path)
+        voices = find_voices(video.path, video.changes.duration_seconds)
         stored = {f"times {at}": voice.times for at, voice in enumerate(voices)}
         stored["channels"] = np.array([voice.channel for voice in voices], int)
+        stored["probabilities"] = np.array([voice.probability for voice in voices])
         cache.store(stored, "voices", _VERSION, video.digest)
     return [
-        Voice(Channel(*channel), stored[f"times {at}"])
+        Voice(Channel(*channel), stored[f"times {at}"], float(stored["probabilities"][at]))
         for at, channel in enumerate(stored["channels"].tolist())
     ]
 
 
-def _heard_on_all(video: Path, voices: list[Voice], whisper: "Whisper") -> list[Passage]:
+def _transcribe_voices(video: Path, voices: list[Voice], whisper: "Whisper") -> list[Passage]:
     """The clearest voice, and others while that is silent, as when each speaker has a channel."""
     passages: list[Passage] = []
-    for channel, times in _clearest_first(video, voices, whisper) if voices[1:] else voices:
+    for voice in _clearest_first(voices):
         starts, ends = np.reshape([passage[:2] for passage in passages], (-1, 2)).T
-        is_heard = ((times[:, :1] < ends) & (times[:, 1:] > starts)).any(axis=1)
-        voice = Voice(channel, times[~is_heard])
-        if voice.may_speak:
-            passages += _heard(video, voice, whisper)
+        is_heard = ((voice.times[:, :1] < ends) & (voice.times[:, 1:] > starts)).any(axis=1)
+        if (unheard := voice._replace(times=voice.times[~is_heard])).is_long_enough:
+            passages += _transcribe_voice(video, unheard, whisper)
     return sorted(passages)
 
 
-def _clearest_first(video: Path, voices: list[Voice], whisper: "Whisper") -> list[Voice]:
-    """Without those that are music or noise, unless all seem to be. Only Whisper can tell."""
-    confidences = []
-    with progress_bar("Looking for the voice", len(voices)) as report:
-        for done, voice in enumerate(voices, 1):
-            confidences.append(_confidence(video, voice, whisper))
-            report(done)
-    best = max(confidences)
-    first = next(
-        at for at, value in enumerate(confidences) if value >= best - _CONFIDENCE_TOLERANCE
-    )
-    others = [
-        at for at, value in enumerate(confidences) if at != first and value >= _MIN_CONFIDENCE
-    ]
-    return [voices[at] for at in [first, *others]]
-
-
-def _confidence(video: Path, voice: Voice, whisper: "Whisper") -> float:
-    """Of the first probed window that has speech, or else of the likeliest."""
-    windows = _windows(voice.times)
-    probes = [window for at, window in enumerate(windows) if _is_tried(misses=at)]
-    best = 0.0
-    for _, parts in _with_samples(video, voice.channel, probes):
-        if (best := max(best, whisper.confidence(np.concatenate(parts)))) >= _MIN_CONFIDENCE:
-            break
-    return best
-
-
-def _is_tried(misses: int) -> bool:
-    return misses < _PATIENCE_WINDOWS or misses % _PROBE_STRIDE == 0
+def _clearest_first(voices: list[Voice]) -> list[Voice]:
+    """Those that are about as clear as the clearest keep their order."""
+    clear_enough = max(voice.probability for voice in voices) - _PROBABILITY_TOLERANCE
+    return sorted(voices, key=lambda voice: -min(voice.probability, clear_enough))
 
 
 def _windows(times: Floats) -> list[Floats]:
@@ -121,18 +91,15 @@ def _windows(times: Floats) -> list[Floats]:
     return [np.array(window) for window in windows]
 
 
-def _heard(video: Path, voice: Voice, whisper: "Whisper") -> Iterator[Passage]:
-    windows, misses = _windows(voice.times), 0
-    with progress_bar("Listening for speech", len(windows)) as report:
+def _transcribe_voice(video: Path, voice: Voice, whisper: "Whisper") -> Iterator[Passage]:
+    windows = _windows(voice.times)
+    with progress_bar("Transcribing speech", len(windows)) as report:
         for done, (stretches, parts) in enumerate(_with_samples(video, voice.channel, windows), 1):
-            is_tried = _is_tried(misses)
-            passages = _listened(whisper, stretches, parts, _MAX_HALVINGS) if is_tried else []
-            misses = 0 if passages else misses + 1
-            yield from passages
+            yield from _transcribe_window(whisper, stretches, parts, _MAX_HALVINGS)
             report(done)
 
 
-def _listened(
+def _transcribe_window(
     whisper: Callable[[Floats], list[Passage]],
     stretches: Floats,
     parts: list[Floats],
@@ -146,7 +113,7 @@ def _listened(
         return [
             passage
             for half in halves
-            for passage in _listened(whisper, stretches[half], parts[half], halvings - 1)
+            for passage in _transcribe_window(whisper, stretches[half], parts[half], halvings - 1)
         ]
     timed = (_on_the_clock(passage, stretches) for passage in passages)
     return [

@@ -16,7 +16,6 @@ _TIMESTAMPS_PER_SECOND = 50
 _MAX_NO_SPEECH_PROBABILITY = 0.5
 # Start, language and task.
 _PROMPT_TOKENS = 3
-_CONFIDENCE_TOKENS = 48
 # Text that shrinks more than this, or comes this often in a row, is Whisper repeating itself.
 _MAX_COMPRESSION, _LOOP_PASSAGES = 2.4, 8
 # Sound that is left is heard if it is this long: where Whisper says that more follows, and where
@@ -31,14 +30,11 @@ class _Decoding(NamedTuple):
     Attributes:
         tokens: Words and timestamps, without the prompt and the end mark.
         is_cut_off: Whether it was stopped before its end mark.
-        probability: The geometric mean over its words' tokens, each where it first comes. Any
-            token is probable in a loop.
     """
 
     language: str
     tokens: list[int]
     is_cut_off: bool
-    probability: float
 
 
 class Whisper:
@@ -56,19 +52,12 @@ class Whisper:
         """Empty if it hears no speech. Times count from the first sample."""
         return self._transcribed(samples, 0.0, len(samples) / SAMPLES_PER_SECOND, None)
 
-    def confidence(self, samples: Floats) -> float:
-        """How probable it finds the first words that it hears, or zero if there are none."""
-        if (decoding := self._decode(samples, None, _CONFIDENCE_TOKENS)) is None:
-            return 0.0
-        text = self._text(decoding.tokens)
-        return decoding.probability if _is_wording(text) else 0.0
-
     def _transcribed(
         self, samples: Floats, start: float, end: float, language: str | None
     ) -> list[Passage]:
         """Whisper is trained to stop early, and to be run again from its last timestamp."""
         heard = samples[round(start * SAMPLES_PER_SECOND) : round(end * SAMPLES_PER_SECOND)]
-        if (decoding := self._decode(heard, language, self._max_tokens)) is None:
+        if (decoding := self._decode(heard, language)) is None:
             return []
         seconds, follows_speech = end - start, language is not None
         passages, reached, unclosed = self._segments(decoding.tokens, seconds)
@@ -97,7 +86,7 @@ class Whisper:
         return passages
 
     @torch.inference_mode()
-    def _decode(self, samples: Floats, language: str | None, max_tokens: int) -> _Decoding | None:
+    def _decode(self, samples: Floats, language: str | None) -> _Decoding | None:
         """None if it hears no speech."""
         model, settings = self._model, self._model.generation_config
         features = self._processor(samples, sampling_rate=SAMPLES_PER_SECOND, return_tensors="pt")
@@ -117,22 +106,13 @@ class Whisper:
                 task="transcribe",
                 return_timestamps=True,
                 force_unique_generate_call=True,
-                max_new_tokens=max_tokens,
+                max_new_tokens=self._max_tokens,
                 stopping_criteria=transformers.StoppingCriteriaList([self._is_stuck]),
                 return_dict_in_generate=True,
-                output_scores=True,
             )
         tokens, end_mark = output.sequences[0, _PROMPT_TOKENS:].tolist(), settings.eos_token_id
-        log_probabilities = [
-            output.scores[tokens.index(token)][0].log_softmax(dim=0)[token]
-            for token in set(tokens)
-            if token < end_mark
-        ]
         return _Decoding(
-            language,
-            [token for token in tokens if token != end_mark],
-            tokens[-1] != end_mark,
-            float(torch.stack(log_probabilities).mean().exp()) if log_probabilities else 0.0,
+            language, [token for token in tokens if token != end_mark], tokens[-1] != end_mark
         )
 
     def _is_stuck(self, sequences: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
