@@ -1,4 +1,4 @@
-"""Pins, examples and words, where the steps' own rows say nothing."""
+"""Pins, examples and words, where the steps' embeddings say nothing."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -26,7 +26,7 @@ def performance(order, lengths, seed):
     embeddings, edges = np.random.default_rng(3).normal(size=(6, 32)), np.cumsum([0, *lengths])
     rows = np.repeat(embeddings[order], lengths, axis=0)
     spans = [
-        [tuple(edges[at : at + 2]) for at in range(len(order)) if order[at] == step]
+        [tuple(edges[index : index + 2]) for index in range(len(order)) if order[index] == step]
         for step in range(6)
     ]
     return rows + np.random.default_rng(seed).normal(size=rows.shape), true_timeline(
@@ -52,18 +52,20 @@ def test_a_pin_holds_and_the_others_move_around_it():
 def test_any_pins_hold(places, is_clear):
     video = np.repeat(STEPS, 20, axis=0) if is_clear else NOISE
     pins = {
-        number: at if length < 9 else (at, min(at + length - 8.9, 120))
-        for number, (at, length) in places.items()
+        number: index if length < 9 else (index, min(index + length - 8.9, 120))
+        for number, (index, length) in places.items()
     }
     placed = intervals(stepline.align_features(video, STEPS, pins=pins))
-    spans = [own for own in pins.values() if isinstance(own, tuple)]
-    for number, own in enumerate(placed, 1):
+    spans = [pin for pin in pins.values() if isinstance(pin, tuple)]
+    for number, step_spans in enumerate(placed, 1):
         if number not in pins:
-            assert all(end <= first or last <= start for start, end in own for first, last in spans)
+            assert all(
+                end <= first or last <= start for start, end in step_spans for first, last in spans
+            )
         elif isinstance(pins[number], tuple):
-            assert own == [pins[number]]
+            assert step_spans == [pins[number]]
         else:
-            [(start, end)] = own
+            [(start, end)] = step_spans
             assert start <= pins[number] <= end
 
 
@@ -101,8 +103,8 @@ def test_spoken_numbers_place_the_steps():
     starts = np.array([0, 8, 16, 70, 80, 110])
     said = Mentions(Cue.SPEECH, starts[:, None] + [-1.0, 3], np.full((6, 6), np.nan), np.eye(6))
     decoding = decode(replace(array_evidence(NOISE, STEPS), mentions=[said]), {})
-    assert [own[0].start for own in decoding.spans] == pytest.approx(starts, abs=4)
-    assert all(Cue.SPEECH in own for own in decoding.cues)
+    assert [step_spans[0].start for step_spans in decoding.spans] == pytest.approx(starts, abs=4)
+    assert all(Cue.SPEECH in cues for cues in decoding.cues)
 
 
 def test_a_manual_of_another_subject_finds_nothing():
@@ -125,4 +127,4 @@ def test_as_many_clear_cuts_as_boundaries_are_the_boundaries(pins):
     spans = decode(
         replace(evidence, bins=replace(evidence.bins, cut_strengths=strengths)), pins
     ).spans
-    assert [(own.start, own.end) for [own] in spans] == list(pairwise(edges))
+    assert [(span.start, span.end) for [span] in spans] == list(pairwise(edges))

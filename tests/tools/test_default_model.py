@@ -6,20 +6,20 @@ import torch
 from stepline.alignment.decoding.pins import pin_marks
 from stepline.alignment.model.inputs import make_inputs
 from stepline.alignment.model.network import Network
-from stepline.alignment.model.prediction import SHIPPED_WEIGHTS, Model, Reading
-from tools.default_model.fitting import lessons
+from stepline.alignment.model.prediction import SHIPPED_WEIGHTS, Model, Prediction
+from tools.default_model.fitting import draw_samples
 from tools.default_model.recipe import Lengths, train_model
 from tools.default_model.recorded import Recording
 
 
-def some_lessons(count):
-    return list(islice(lessons([], np.random.default_rng(77)), count))
+def some_samples(count):
+    return list(islice(draw_samples([], np.random.default_rng(77)), count))
 
 
 def log_probability_of_truth(model):
     logs = []
-    for evidence, truth, _ in some_lessons(12):
-        probabilities, edges = Reading(model, evidence, {}).probabilities, evidence.bins.edges
+    for evidence, truth, _ in some_samples(12):
+        probabilities, edges = Prediction(model, evidence, {}).probabilities, evidence.bins.edges
         for own, spans in zip(probabilities, truth, strict=True):
             logs += [np.log(own[np.searchsorted(edges, sum(span) / 2) - 1]) for span in spans]
     return np.mean(logs)
@@ -29,7 +29,7 @@ def test_numpy_and_pytorch_agree_on_the_shipped_weights():
     assert SHIPPED_WEIGHTS.stat().st_size < 5e6
     weights = Model.shipped().weights
     tensors = {name: torch.tensor(own) for name, own in weights.items()}
-    for evidence, truth, pins in some_lessons(4):
+    for evidence, truth, pins in some_samples(4):
         inputs, marks = make_inputs(evidence), pin_marks(pins, len(truth), evidence.bins.edges)
         for ours, theirs in zip(
             Network(weights)(inputs, marks)[-1],

@@ -1,4 +1,4 @@
-"""The lessons, the losses and the loop."""
+"""The samples, the losses and the loop."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from stepline._support.progress import progress_bar
 from stepline.alignment.decoding.pins import Pin, Pins, pin_marks
 from stepline.alignment.evidence import Evidence, covered_shares
 from stepline.alignment.model.inputs import Inputs, at_model_rate, make_inputs
-from stepline.alignment.model.network import Network, Verdict, layer_shapes
+from stepline.alignment.model.network import Network, Output, layer_shapes
 from stepline.timeline.metrics import Interval
 from tools.default_model.generated import generate
 from tools.default_model.recorded import Recording, draw_recorded
@@ -22,11 +22,11 @@ from tools.default_model.recorded import Recording, draw_recorded
 _RECORDED_SHARE, _PINNED_SHARE = 0.5, 0.25
 _BATCH_SIZE, _WARM_UP_UPDATES = 4, 30
 _LEARNING_RATE = 4e-3
-_ROUND_WEIGHTS = (0.3, 0.3, 1.0)
+_ITERATION_WEIGHTS = (0.3, 0.3, 1.0)
 _BOUNDARY_WEIGHT, _PRESENCE_WEIGHT, _TRUST_WEIGHT = 1.5, 0.2, 0.1
 
 
-class Lesson(NamedTuple):
+class Sample(NamedTuple):
     """Evidence at the model's rate, with the true spans and some of them as pins."""
 
     evidence: Evidence
@@ -34,7 +34,7 @@ class Lesson(NamedTuple):
     pins: Pins
 
 
-def lessons(recordings: Sequence[Recording], random: Generator) -> Iterator[Lesson]:
+def draw_samples(recordings: Sequence[Recording], random: Generator) -> Iterator[Sample]:
     """New ones without end."""
     while True:
         is_recorded = recordings and random.random() < _RECORDED_SHARE
@@ -42,7 +42,7 @@ def lessons(recordings: Sequence[Recording], random: Generator) -> Iterator[Less
         count = random.integers(1, 5) * (random.random() < _PINNED_SHARE)
         pinned = random.permutation(len(truth))[: min(count, len(truth) - 1)].tolist()
         pins = {step: _pin(truth[step], random) for step in pinned}
-        yield Lesson(at_model_rate(evidence), truth, pins)
+        yield Sample(at_model_rate(evidence), truth, pins)
 
 
 def random_weights(random: Generator) -> dict[str, Floats]:
@@ -56,20 +56,20 @@ def random_weights(random: Generator) -> dict[str, Floats]:
 
 
 def fit_network(
-    first: dict[str, Floats], source: Iterator[Lesson], lesson_count: int
+    first: dict[str, Floats], source: Iterator[Sample], sample_count: int
 ) -> dict[str, Floats]:
     """Weights for `Network`, starting from the `first`."""
-    weights = {name: torch.tensor(own, requires_grad=True) for name, own in first.items()}
-    network, updates = Network(weights, torch), max(lesson_count // _BATCH_SIZE, 1)
-    is_wide = {name: own.ndim == 2 and min(own.shape) > 2 for name, own in weights.items()}
+    weights = {name: torch.tensor(array, requires_grad=True) for name, array in first.items()}
+    network, updates = Network(weights, torch), max(sample_count // _BATCH_SIZE, 1)
+    is_wide = {name: tensor.ndim == 2 and min(tensor.shape) > 2 for name, tensor in weights.items()}
     wide, others = (
-        [weights[name] for name in weights if is_wide[name] == own] for own in (True, False)
+        [weights[name] for name in weights if is_wide[name] == wanted] for wanted in (True, False)
     )
     optimisers = [
         torch.optim.Muon(wide, _LEARNING_RATE, 0.03, 0.9, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, _LEARNING_RATE, weight_decay=0),
     ]
-    with progress_bar(f"Learning from {lesson_count} lessons", updates) as report:
+    with progress_bar(f"Learning from {sample_count} samples", updates) as report:
         for update in range(updates):
             for _ in range(_BATCH_SIZE):
                 (_loss(network, next(source)) / _BATCH_SIZE).backward()
@@ -80,7 +80,7 @@ def fit_network(
                 optimiser.step()
                 optimiser.zero_grad()
             report(update + 1)
-    return {name: own.detach().numpy() for name, own in weights.items()}
+    return {name: tensor.detach().numpy() for name, tensor in weights.items()}
 
 
 def _pin(spans: list[Interval], random: Generator) -> Pin:
@@ -89,35 +89,37 @@ def _pin(spans: list[Interval], random: Generator) -> Pin:
     return Pin(tuple(spans))
 
 
-def _loss(network: Network, lesson: Lesson) -> Tensor:
-    inputs, edges = make_inputs(lesson.evidence), lesson.evidence.bins.edges
-    marks = pin_marks(lesson.pins, len(lesson.truth), edges)
-    targets = [torch.tensor(own, dtype=torch.float32) for own in _targets(lesson, inputs, marks)]
-    losses = [_round_loss(own, Verdict(*targets)) for own in network(inputs, marks)]
-    return torch.stack(losses) @ torch.tensor(_ROUND_WEIGHTS)
+def _loss(network: Network, sample: Sample) -> Tensor:
+    inputs, edges = make_inputs(sample.evidence), sample.evidence.bins.edges
+    marks = pin_marks(sample.pins, len(sample.truth), edges)
+    targets = [
+        torch.tensor(target, dtype=torch.float32) for target in _targets(sample, inputs, marks)
+    ]
+    losses = [_iteration_loss(output, Output(*targets)) for output in network(inputs, marks)]
+    return torch.stack(losses) @ torch.tensor(_ITERATION_WEIGHTS)
 
 
-def _targets(lesson: Lesson, inputs: Inputs, marks: Floats) -> Verdict:
-    edges = lesson.evidence.bins.edges
-    shown = covered_shares(lesson.truth, edges)
+def _targets(sample: Sample, inputs: Inputs, marks: Floats) -> Output:
+    edges = sample.evidence.bins.edges
+    shown = covered_shares(sample.truth, edges)
     probabilities = np.vstack([(1 - shown.sum(axis=0)).clip(min=0), shown]) * (marks >= 0)
     probabilities /= probabilities.sum(axis=0).clip(min=1e-6)
     # Every step counts the same in a score, so the bins of a short one count for more.
     lengths = np.append(1, shown @ inputs.shares).clip(0.2, 5)
     probabilities *= lengths[:, None] ** -0.25 * inputs.shares / inputs.shares.sum()
     changes = np.zeros(len(edges))
-    for seconds in (at for spans in lesson.truth for span in spans for at in span):
+    for seconds in (boundary for spans in sample.truth for span in spans for boundary in span):
         changes[np.abs(edges - seconds).argmin()] = 1
     plain, cover = inputs.cue_values[..., 0], inputs.cue_values[..., -1] * shown.T
     trusts = (plain * cover).sum(axis=(1, 2)) / (cover.sum(axis=(1, 2)) + 1)
-    return Verdict(probabilities.T, changes[:-1], shown.any(axis=1), trusts)
+    return Output(probabilities.T, changes[:-1], shown.any(axis=1), trusts)
 
 
-def _round_loss(verdict: Verdict, wanted: Verdict) -> Tensor:
+def _iteration_loss(output: Output, target: Output) -> Tensor:
     return (
-        -(wanted.logits * verdict.logits.log_softmax(dim=1)).sum()
+        -(target.logits * output.logits.log_softmax(dim=1)).sum()
         + _BOUNDARY_WEIGHT
-        * binary_cross_entropy_with_logits(verdict.changes[1:], wanted.changes[1:])
-        + _PRESENCE_WEIGHT * binary_cross_entropy_with_logits(verdict.presences, wanted.presences)
-        + _TRUST_WEIGHT * smooth_l1_loss(verdict.trusts, wanted.trusts)
+        * binary_cross_entropy_with_logits(output.changes[1:], target.changes[1:])
+        + _PRESENCE_WEIGHT * binary_cross_entropy_with_logits(output.presences, target.presences)
+        + _TRUST_WEIGHT * smooth_l1_loss(output.trusts, target.trusts)
     )

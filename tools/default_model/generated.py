@@ -10,7 +10,7 @@ from stepline.media.sampling import Bins
 from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
 from tools.default_model.narration import narrate, write_on_screen
-from tools.default_model.scripts import PAUSE, Habits, Script, log_uniform
+from tools.default_model.scripts import PAUSE, Script, ScriptPriors, log_uniform
 
 _WIDTH = 48
 
@@ -18,7 +18,7 @@ _WIDTH = 48
 def generate(random: Generator) -> tuple[Evidence, list[list[Interval]]]:
     """A video with its manual, and the true spans."""
     world = _World(random)
-    film, count = _Film(world), world.habits.step_count
+    film, count = _Film(world), world.priors.step_count
     kind = random.choice(["both", "pictures", "arrays", "text"], p=[0.4, 0.15, 0.1, 0.35])
     encoder_count = 2 if kind in ("both", "pictures") else 1
     views = []
@@ -34,8 +34,8 @@ def generate(random: Generator) -> tuple[Evidence, list[list[Interval]]]:
     embeddings = [film.seen() for _ in range(encoder_count)]
     if kind != "text":
         for rows in embeddings:
-            own = film.blurred(pictures, random.uniform(0.55, 0.95))
-            views.append(View(Cue.PICTURE, steps, own[steps] + world.room, rows))
+            step_rows = film.blurred(pictures, random.uniform(0.55, 0.95))
+            views.append(View(Cue.PICTURE, steps, step_rows[steps] + world.room, rows))
         if encoder_count == 2 and random.random() < 0.6:
             drawn, seen = film.lines(pictures)
             views.append(View(Cue.CHANGE, steps, drawn[steps], seen))
@@ -52,8 +52,8 @@ def generate(random: Generator) -> tuple[Evidence, list[list[Interval]]]:
     for _ in range(random.choice(3, p=[0.87, 0.1, 0.03])):
         other = _Film(world)
         edges = np.arange(len(other.rows) + 1.0)
-        seen_there = [other.seen() for _ in embeddings]
-        examples.append(Example(edges, seen_there, other.script.spans(count, edges)))
+        example_embeddings = [other.seen() for _ in embeddings]
+        examples.append(Example(edges, example_embeddings, other.script.spans(count, edges)))
     return Evidence(count, bins, embeddings, views, mentions, examples), truth
 
 
@@ -68,16 +68,17 @@ class _World:
         self.motion = (
             random.choice(motions, p=[0.4, 0.3, 0.3]) if self.editing == "uncut" else "steady"
         )
-        self.habits = Habits(random, self.editing == "joined" or self.motion != "steady")
-        count = self.habits.step_count
+        self.priors = ScriptPriors(random, self.editing == "joined" or self.motion != "steady")
+        count = self.priors.step_count
         self.room = 6 * random.normal(size=_WIDTH)
         self.identities = _wandering(random, count, random.uniform(0, 0.8))
         if random.random() < (0.75 if self.motion == "gliding" else 0.25):
             kinds = random.normal(size=(random.integers(2, 6), _WIDTH))
             chosen = np.arange(count) if random.random() < 0.6 else random.permutation(count)
-            own = random.uniform(0.3, 0.7)
+            distinctness = random.uniform(0.3, 0.7)
             self.identities = (
-                own * self.identities + (1 - own**2) ** 0.5 * kinds[chosen % len(kinds)]
+                distinctness * self.identities
+                + (1 - distinctness**2) ** 0.5 * kinds[chosen % len(kinds)]
             )
         self.parts = random.normal(size=(count, _WIDTH)) * np.sqrt(6 / (count + 2))
         self.parts *= random.lognormal(0, 0.4, (count, 1))
@@ -109,7 +110,7 @@ class _Film:
     def __init__(self, world: _World) -> None:
         self._world, self._random = world, world.random
         random = world.random
-        self.script = script = world.habits.perform()
+        self.script = script = world.priors.perform()
         takes, is_step = script.takes, script.steps != PAUSE
         progress = self._progress()
         # [T, M] how far each step is done. What a take leaves undone shows in the next.
@@ -137,7 +138,7 @@ class _Film:
         is_fresh &= ~self._is_left_alone | (np.diff(takes, prepend=-1) > 0)
         self.rows = world.identity_weight * identities + unrest[is_fresh.cumsum() - 1]
         self.rows += world.state_weight * self._done @ world.parts
-        self.rows += world.shot_weight * self._shot_looks()
+        self.rows += world.shot_weight * self._shot_embeddings()
 
     def _progress(self) -> Floats:
         """[T] through each bin's take, from 0 to 1. People draw a boundary anywhere in a pause."""
@@ -149,7 +150,7 @@ class _Film:
         return np.clip((phases - begins[takes]) / (1 - rests[takes]), 0, 1)
 
     def seen(self) -> Floats:
-        """[T, D] by one encoder, which has blind spots and quirks of its own."""
+        """[T, D] by one encoder, which has blind spots and quirks."""
         quirks = np.tanh(_standard(self.rows) @ self._random.normal(size=(_WIDTH, _WIDTH)) / 7)
         return self.rows + 0.6 * self.rows.std(axis=0).mean() * quirks + self._world.room
 
@@ -230,8 +231,8 @@ class _Film:
         stillness = np.pad(stillness[1:], 1) * (cuts <= 0.3)
         return Bins((edges[1:] + edges[:-1]) / 2, edges, cuts, stillness)
 
-    def _shot_looks(self) -> Floats:
-        """[T, D] a look for each shot. Shots of one take are more alike, and cameras come back."""
+    def _shot_embeddings(self) -> Floats:
+        """[T, D] an embedding for each shot. Shots of one take are more alike; cameras recur."""
         random, takes = self._random, self.script.takes
         count = self._shots[-1] + 1
         embeddings = _wandering(random, count, random.uniform(0, 0.7))

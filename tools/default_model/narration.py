@@ -30,12 +30,14 @@ def narrate(
                 begin = start - lead * random.uniform(0.4, 1.4) + 0.3 * random.normal()
                 finish = begin + min(seconds * random.uniform(0.5, 1.5), end - start)
                 passages.append((begin, finish, step, random.random() < numbered))
-                for at in random.uniform(start, end, random.poisson(follow_ups)):
-                    passages.append((at, min(at + seconds, end), step, False))
-    for at in random.uniform(0, edges[-1], 1 + random.poisson(random.uniform(0, 1.5) * len(truth))):
+                for time in random.uniform(start, end, random.poisson(follow_ups)):
+                    passages.append((time, min(time + seconds, end), step, False))
+    for time in random.uniform(
+        0, edges[-1], 1 + random.poisson(random.uniform(0, 1.5) * len(truth))
+    ):
         # Now and then someone looks back or ahead.
         step = int(random.integers(len(truth))) if random.random() < 0.08 else -1
-        passages.append((at, at + seconds, step, step >= 0 and random.random() < numbered / 2))
+        passages.append((time, time + seconds, step, step >= 0 and random.random() < numbered / 2))
     return _mentions(Cue.SPEECH, passages, len(truth), has_texts, random)
 
 
@@ -83,15 +85,15 @@ def _mentions(
     steps += random.uniform(0, 1) * kinds[random.integers(len(kinds), size=step_count)]
     steps /= np.linalg.norm(steps, axis=1, keepdims=True)
     meanings, numbers = np.zeros((2, len(passages), step_count))
-    for at, (_, _, step, is_numbered) in enumerate(passages):
-        meanings[at] = 0.08 + steps @ (
+    for index, (_, _, step, is_numbered) in enumerate(passages):
+        meanings[index] = 0.08 + steps @ (
             0.08 * random.normal(size=24) + 0.03 * random.random() * topic
         )
         if step >= 0:
             kept = np.clip(clarity + 0.15 * random.normal(), 0, 1) * (
                 not is_numbered or random.random() < 0.7
             )
-            meanings[at] = kept * (steps @ steps[step]) + (1 - kept**2) * meanings[at]
-            numbers[at, step] = is_numbered
-    times = np.array([own[:2] for own in passages])
+            meanings[index] = kept * (steps @ steps[step]) + (1 - kept**2) * meanings[index]
+            numbers[index, step] = is_numbered
+    times = np.array([passage[:2] for passage in passages])
     return Mentions(cue, times, meanings if has_texts else np.full_like(meanings, np.nan), numbers)

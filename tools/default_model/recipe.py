@@ -8,12 +8,12 @@ import numpy as np
 
 from stepline.alignment.model.prediction import Model
 from tools.default_model.calibration import calibrated
-from tools.default_model.fitting import fit_network, lessons, random_weights
+from tools.default_model.fitting import draw_samples, fit_network, random_weights
 from tools.default_model.recorded import Recording
 
 
 class Lengths(NamedTuple):
-    """Of the three stages, in lessons."""
+    """Of the three stages, in samples."""
 
     generated: int = 18_000
     mixed: int = 9_000
@@ -25,7 +25,7 @@ def first_stage(folder: Path, lengths: Lengths) -> Model:
     path = folder / f"generated-{lengths.generated}.safetensors"
     if not path.exists():
         random = np.random.default_rng(0)
-        weights = fit_network(random_weights(random), lessons([], random), lengths.generated)
+        weights = fit_network(random_weights(random), draw_samples([], random), lengths.generated)
         Model(weights).save(path)
     return Model.load(path)
 
@@ -33,7 +33,10 @@ def first_stage(folder: Path, lengths: Lengths) -> Model:
 def train_model(recordings: Sequence[Recording], folder: Path, lengths: Lengths) -> Model:
     """On the recordings of the training split."""
     first = first_stage(folder, lengths)
-    source = lessons([own for own in recordings if own.split == "train"], np.random.default_rng(1))
+    source = draw_samples(
+        [recording for recording in recordings if recording.split == "train"],
+        np.random.default_rng(1),
+    )
     return calibrated(
         fit_network(first.weights, source, lengths.mixed), source, lengths.calibration
     )

@@ -1,4 +1,4 @@
-"""Lessons from real videos: one is aligned with pictures, or with examples, from the others."""
+"""Samples from real videos: one is aligned with pictures, or with examples, from the others."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -50,8 +50,10 @@ def draw_recorded(
 ) -> tuple[Evidence, list[list[Interval]]]:
     """A video and a manual, both varied so that a few recipes cannot be learnt by heart."""
     video = recordings[int(random.integers(len(recordings)))]
-    others = [own for own in recordings if own.recipe == video.recipe and own is not video]
-    others = [others[at] for at in random.permutation(len(others))[: 1 + (random.random() < 0.2)]]
+    others = [other for other in recordings if other.recipe == video.recipe and other is not video]
+    others = [
+        others[index] for index in random.permutation(len(others))[: 1 + (random.random() < 0.2)]
+    ]
     steps = _manual(video, others[0], random)
     pictures = np.stack([_picture(others[0], step, recordings, random) for step in steps])
     if random.random() < 0.04:
@@ -63,31 +65,35 @@ def draw_recorded(
     if is_reversed:
         steps, pictures = steps[::-1], pictures[::-1]
 
-    def varied(own: Recording) -> tuple[Floats, list[list[Interval]]]:
+    def varied(recording: Recording) -> tuple[Floats, list[list[Interval]]]:
         return _varied(
-            own.rows[:, columns], [own.spans[at] for at in steps], is_tight, is_reversed, random
+            recording.rows[:, columns],
+            [recording.spans[step] for step in steps],
+            is_tight,
+            is_reversed,
+            random,
         )
 
     rows, truth = varied(video)
     evidence = array_evidence(rows, pictures[:, columns])
     if random.random() < 0.4:
-        evidence = replace(evidence, examples=[array_example(*varied(own)) for own in others])
+        evidence = replace(evidence, examples=[array_example(*varied(other)) for other in others])
     return evidence, truth
 
 
 def _manual(video: Recording, reference: Recording, random: Generator) -> list[int]:
-    """Most steps, in the recipe's order, in another cook's, or in this video's own."""
+    """Most steps, in the recipe's order, in another cook's, or in this video's."""
     count, by = len(video.spans), random.choice(3, p=[0.65, 0.2, 0.15])
     steps = np.arange(count)
     if by:
         spans = (reference if by == 1 else video).spans
-        known = [at for at in steps if spans[at]]
-        steps = np.argsort(np.interp(steps, known, [max(spans[at])[0] for at in known]))
+        known = [step for step in steps if spans[step]]
+        steps = np.argsort(np.interp(steps, known, [max(spans[step])[0] for step in known]))
     if random.random() < 0.4:
         first = random.integers(count // 2)
         steps = steps[first : first + random.integers(5, count + 1)]
     is_kept = random.random(len(steps)) > random.choice([0, 0.15], p=[0.7, 0.3])
-    is_kept &= [bool(reference.spans[at]) or random.random() < 0.3 for at in steps]
+    is_kept &= [bool(reference.spans[step]) or random.random() < 0.3 for step in steps]
     return steps[is_kept].tolist() if is_kept.sum() > 2 else steps.tolist()
 
 
@@ -120,7 +126,9 @@ def _varied(
         is_kept &= ~shown[random.integers(len(shown))]
     kept = np.flatnonzero(is_kept) if is_kept.sum() > 40 else np.arange(len(rows))
     kept = kept[::-1] if is_reversed else kept
-    runs = (np.flatnonzero(np.diff(own[kept], prepend=False, append=False)) for own in shown)
+    runs = (
+        np.flatnonzero(np.diff(is_shown[kept], prepend=False, append=False)) for is_shown in shown
+    )
     return rows[kept], [
-        [(start, end) for start, end in own.reshape(-1, 2).tolist()] for own in runs
+        [(start, end) for start, end in edges.reshape(-1, 2).tolist()] for edges in runs
     ]

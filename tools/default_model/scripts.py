@@ -36,7 +36,7 @@ class Script(NamedTuple):
         return spans
 
 
-class Habits:
+class ScriptPriors:
     """What the performances of one manual share."""
 
     def __init__(self, random: Generator, is_tight: bool) -> None:
@@ -72,8 +72,8 @@ class Habits:
             earlier = random.integers(len(steps) - 1)
             steps.insert(earlier + 2 + random.geometric(0.5) - 1, steps[earlier])
         takes = []
-        for at, step in enumerate([*steps, None]):
-            is_margin = at in (0, len(steps))
+        for index, step in enumerate([*steps, None]):
+            is_margin = index in (0, len(steps))
             if random.random() < (
                 self._margin_probability if is_margin else self._pause_probability
             ):

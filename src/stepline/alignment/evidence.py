@@ -1,4 +1,4 @@
-"""All that is known of a video and a manual before any step is placed."""
+"""The input of alignment: a video's and a manual's embeddings, and what is said or written."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -12,12 +12,12 @@ from stepline.timeline.metrics import Interval
 
 
 class View(NamedTuple):
-    """Some steps and all bins in one space.
+    """Embeddings of K steps and of all T time bins in one space, for one cue.
 
     Attributes:
-        steps: [K] the indices of the steps that have a row.
-        step_rows: [K, D].
-        bin_rows: [T, D].
+        steps: [K] the indices of the steps that have an embedding.
+        step_rows: [K, D] their embeddings.
+        bin_rows: [T, D] the bins' embeddings.
     """
 
     cue: Cue
@@ -27,12 +27,12 @@ class View(NamedTuple):
 
 
 class Mentions(NamedTuple):
-    """P passages that are spoken or shown, against M steps.
+    """How P passages of speech or on-screen text match M steps.
 
     Attributes:
-        times: [P, 2] the start and end of each.
-        meanings: [P, M] cosines of sentence vectors, and NaN for a step without text.
-        numbers: [P, M] 1 where it names a step by its number.
+        times: [P, 2] the start and end of each passage, in seconds.
+        meanings: [P, M] cosines of sentence embeddings. NaN for a step without text.
+        numbers: [P, M] 1 where the passage names the step by its number.
     """
 
     cue: Cue
@@ -45,7 +45,7 @@ class Example(NamedTuple):
     """Another video of the same manual, whose `spans` for each step are known.
 
     Attributes:
-        edges: [N + 1] of its bins.
+        edges: [N + 1] the edges of its time bins, in seconds.
         embeddings: [N, D] for each of the encoders in `Evidence.embeddings`.
     """
 
@@ -56,7 +56,15 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`embeddings` holds the bins' rows [T, D] for each picture encoder."""
+    """Everything that the decoder knows about one video and one manual.
+
+    Attributes:
+        bins: The video's T time bins.
+        embeddings: The bins' embeddings [T, D] from each picture encoder.
+        views: The steps and the bins in shared spaces, for each visual cue and encoder.
+        mentions: Matches with the speech and with on-screen text.
+        examples: Labelled videos of the same manual.
+    """
 
     step_count: int
     bins: Bins
@@ -66,16 +74,16 @@ class Evidence:
     examples: list[Example] = field(default_factory=list)
 
     def until(self, bin_count: int) -> Self:
-        """As if the video ended after that many bins."""
+        """The evidence as if the video ended after `bin_count` bins."""
         return replace(
             self,
             bins=self.bins.until(bin_count),
             embeddings=[rows[:bin_count] for rows in self.embeddings],
-            views=[own._replace(bin_rows=own.bin_rows[:bin_count]) for own in self.views],
+            views=[view._replace(bin_rows=view.bin_rows[:bin_count]) for view in self.views],
         )
 
     def merged(self, bin_count: int) -> Self:
-        """With about that many bins, each the mean of those that it replaces."""
+        """The evidence pooled into about `bin_count` bins, by averaging neighbours."""
         bins, firsts = merge_bins(self.bins, bin_count)
         sizes = np.diff(firsts, append=len(self.bins.sample_times))[:, None]
 
@@ -86,14 +94,14 @@ class Evidence:
             self,
             bins=bins,
             embeddings=[mean(unit_rows(rows)) for rows in self.embeddings],
-            views=[own._replace(bin_rows=mean(own.bin_rows)) for own in self.views],
+            views=[view._replace(bin_rows=mean(view.bin_rows)) for view in self.views],
         )
 
 
 def covered_shares(spans: list[list[Interval]], edges: Floats) -> Floats:
     """[M, T] the share of each bin that each step's spans cover."""
     shares = np.zeros((len(spans), len(edges) - 1))
-    for row, own in zip(shares, spans, strict=True):
-        for start, end in own:
+    for row, step_spans in zip(shares, spans, strict=True):
+        for start, end in step_spans:
             row += np.diff(np.clip(edges, start, end))
     return np.minimum(shares / np.diff(edges), 1)

@@ -1,4 +1,4 @@
-"""What `align` saw, kept beside its timeline so that the viewer can align again without a model."""
+"""Evidence saved beside a timeline, so that the viewer can align again without any encoder."""
 
 import zipfile
 from pathlib import Path
@@ -15,29 +15,38 @@ from stepline.timeline import Cue, Timeline
 EVIDENCE_FILE_NAME = "evidence.npz"
 
 _FORMAT = "stepline.evidence/1"
+# The file format calls bins "cells" and embeddings "looks".
 _VIEW_KEYS = ("steps", "step_rows", "cell_rows")
 
 
 class StoredEvidence(NamedTuple):
-    """`origins` names each of the evidence' steps, or is empty for one that a person added."""
+    """Evidence read from a file. `origins` identifies each step, or is "" for an added one."""
 
     evidence: Evidence
     origins: list[str]
 
     def of(self, timeline: Timeline) -> Evidence | None:
-        """For its steps as they are now. None if it is another video's, or another manual's."""
-        evidence, known = self.evidence, {name: at for at, name in enumerate(self.origins) if name}
+        """The evidence, rearranged for the timeline's current steps.
+
+        Returns None if the evidence belongs to another video or another manual.
+        """
+        evidence, known = (
+            self.evidence,
+            {name: index for index, name in enumerate(self.origins) if name},
+        )
         # An index past the last stands for a step of which nothing is known.
-        old = np.array(
-            [known.get(next(iter(own.origins), ""), len(self.origins)) for own in timeline.steps]
+        stored_indices = np.array(
+            [known.get(next(iter(step.origins), ""), len(self.origins)) for step in timeline.steps]
         )
         views = []
         for view in evidence.views:
-            if len(steps := np.flatnonzero(np.isin(old, view.steps))):
+            if len(steps := np.flatnonzero(np.isin(stored_indices, view.steps))):
                 views.append(
                     view._replace(
                         steps=steps,
-                        step_rows=view.step_rows[np.searchsorted(view.steps, old[steps])],
+                        step_rows=view.step_rows[
+                            np.searchsorted(view.steps, stored_indices[steps])
+                        ],
                     )
                 )
         if abs(evidence.bins.edges[-1] - timeline.video.duration) > 0.05 or not (
@@ -45,40 +54,53 @@ class StoredEvidence(NamedTuple):
         ):
             return None
         mentions = [
-            own._replace(
-                meanings=np.pad(own.meanings, ((0, 0), (0, 1)), constant_values=np.nan)[:, old],
-                numbers=np.pad(own.numbers, ((0, 0), (0, 1)))[:, old],
+            source._replace(
+                meanings=np.pad(source.meanings, ((0, 0), (0, 1)), constant_values=np.nan)[
+                    :, stored_indices
+                ],
+                numbers=np.pad(source.numbers, ((0, 0), (0, 1)))[:, stored_indices],
             )
-            for own in evidence.mentions
+            for source in evidence.mentions
         ]
         examples = [
-            own._replace(spans=[[*own.spans, []][at] for at in old]) for own in evidence.examples
+            example._replace(spans=[[*example.spans, []][index] for index in stored_indices])
+            for example in evidence.examples
         ]
-        return Evidence(len(old), evidence.bins, evidence.embeddings, views, mentions, examples)
+        return Evidence(
+            len(stored_indices), evidence.bins, evidence.embeddings, views, mentions, examples
+        )
 
 
 def save_evidence(evidence: Evidence, timeline: Timeline, folder: Path) -> None:
-    """Of this timeline's steps."""
+    """Write the evidence for this timeline's steps into `folder`."""
     arrays: dict[str, Any] = {"format": _FORMAT, **vars(evidence.bins)}
     arrays["origins"] = [next(iter(step.origins), "") for step in timeline.steps]
-    arrays |= {f"look {at}": _halved(own) for at, own in enumerate(evidence.embeddings)}
-    for at, view in enumerate(evidence.views):
-        arrays |= {f"view {at}": view.cue.value, f"view {at} steps": view.steps}
-        arrays[f"view {at} step_rows"] = view.step_rows.astype(np.float32)
-        shared = [index for index, own in enumerate(evidence.embeddings) if own is view.bin_rows]
-        arrays[f"view {at} cell_rows"] = shared[0] if shared else view.bin_rows.astype(np.float32)
-    for at, (cue, *values) in enumerate(evidence.mentions):
-        arrays[f"mentions {at}"] = cue.value
+    arrays |= {
+        f"look {index}": _half_precision(rows) for index, rows in enumerate(evidence.embeddings)
+    }
+    for index, view in enumerate(evidence.views):
+        arrays |= {f"view {index}": view.cue.value, f"view {index} steps": view.steps}
+        arrays[f"view {index} step_rows"] = view.step_rows.astype(np.float32)
+        shared = [
+            encoder for encoder, rows in enumerate(evidence.embeddings) if rows is view.bin_rows
+        ]
+        arrays[f"view {index} cell_rows"] = (
+            shared[0] if shared else view.bin_rows.astype(np.float32)
+        )
+    for index, (cue, *values) in enumerate(evidence.mentions):
+        arrays[f"mentions {index}"] = cue.value
         arrays |= {
-            f"mentions {at} {name}": own
-            for name, own in zip(Mentions._fields[1:], values, strict=True)
+            f"mentions {index} {name}": array
+            for name, array in zip(Mentions._fields[1:], values, strict=True)
         }
-    for at, example in enumerate(evidence.examples):
-        spans = [(step, *span) for step, own in enumerate(example.spans) for span in own]
-        arrays |= {f"example {at}": example.edges, f"example {at} spans": spans}
+    for index, example in enumerate(evidence.examples):
+        spans = [
+            (step, *span) for step, step_spans in enumerate(example.spans) for span in step_spans
+        ]
+        arrays |= {f"example {index}": example.edges, f"example {index} spans": spans}
         arrays |= {
-            f"example {at} look {index}": _halved(own)
-            for index, own in enumerate(example.embeddings)
+            f"example {index} look {encoder}": _half_precision(rows)
+            for encoder, rows in enumerate(example.embeddings)
         }
     with writing(folder / EVIDENCE_FILE_NAME) as temporary:
         np.savez(temporary, allow_pickle=False, **arrays)
@@ -98,7 +120,7 @@ def load_evidence(folder: Path) -> StoredEvidence | None:
 
 def _parsed(arrays: dict[str, Any]) -> StoredEvidence:
     def names(kind: str) -> list[str]:
-        return [name for at in range(len(arrays)) if (name := f"{kind} {at}") in arrays]
+        return [name for index in range(len(arrays)) if (name := f"{kind} {index}") in arrays]
 
     origins = arrays["origins"].tolist()
     embeddings = [arrays[name].astype(np.float32) for name in names("look")]
@@ -122,9 +144,13 @@ def _parsed(arrays: dict[str, Any]) -> StoredEvidence:
     examples = [
         Example(
             arrays[name],
-            [arrays[own].astype(np.float32) for own in names(f"{name} look")],
+            [arrays[key].astype(np.float32) for key in names(f"{name} look")],
             [
-                [(start, end) for at, start, end in arrays[f"{name} spans"].tolist() if at == step]
+                [
+                    (start, end)
+                    for span_step, start, end in arrays[f"{name} spans"].tolist()
+                    if span_step == step
+                ]
                 for step in range(len(origins))
             ],
         )
@@ -136,5 +162,5 @@ def _parsed(arrays: dict[str, Any]) -> StoredEvidence:
     )
 
 
-def _halved(rows: Any) -> Any:
+def _half_precision(rows: Any) -> Any:
     return unit_rows(rows).astype(np.float16)

@@ -32,8 +32,10 @@ def all_paths(model, edge=0, state=-1, paused=False):
 
 
 @pytest.mark.parametrize(("step_count", "max_bins"), [(1, 5), (2, 5), (3, 5), (3, 2)])
-@pytest.mark.parametrize("own_lengths", [False, True])
-def test_chances_and_samples_equal_those_from_listing_every_path(step_count, max_bins, own_lengths):
+@pytest.mark.parametrize("has_length_odds", [False, True])
+def test_probabilities_and_samples_equal_those_from_listing_every_path(
+    step_count, max_bins, has_length_odds
+):
     random = np.random.default_rng(step_count)
     edges = np.cumsum([0, *random.uniform(0.5, 2, 5)])
     model = SegmentModel(
@@ -41,7 +43,7 @@ def test_chances_and_samples_equal_those_from_listing_every_path(step_count, max
         *priors.segment_log_probabilities(edges, random.normal(size=6), step_count, max_bins),
         priors.order_prior(step_count),
         0.3,
-        random.normal(size=(step_count, max_bins)) if own_lengths else None,
+        random.normal(size=(step_count, max_bins)) if has_length_odds else None,
     )
     expected, total = np.zeros((step_count, 5, max_bins)), 0
     path_weights = Counter()
@@ -54,9 +56,14 @@ def test_chances_and_samples_equal_those_from_listing_every_path(step_count, max
     found = [posterior.segment_probabilities(step) for step in range(step_count)]
     np.testing.assert_allclose(found, expected / total, atol=1e-12)
     samples = posterior.sample_paths(20_000, random).tolist()
-    drawn = Counter(tuple(tuple(own) for own in path if own[0] >= 0) for path in samples)
+    drawn = Counter(
+        tuple(tuple(segment) for segment in path if segment[0] >= 0) for path in samples
+    )
     assert drawn.keys() <= path_weights.keys()
-    assert max(abs(drawn[path] / 20_000 - own / total) for path, own in path_weights.items()) < 0.01
+    assert (
+        max(abs(drawn[path] / 20_000 - weight / total) for path, weight in path_weights.items())
+        < 0.01
+    )
 
 
 def test_the_next_step_is_likeliest_and_none_is_impossible():

@@ -1,4 +1,4 @@
-"""Laying a manual's line maps over a video's."""
+"""Registering the line maps of a manual's drawings with those of a video's frames."""
 
 import math
 
@@ -8,25 +8,26 @@ from scipy import ndimage
 from stepline._support.arrays import Floats
 
 _SIDE = 24
-# The window reaches this many standard deviations from the middle of the activity.
+# The crop extends this many standard deviations from the centre of the changing pixels.
 _REACH = 2.2
 _NOISE_SHARE = 0.2
 
 
 def around_the_action(rows: Floats) -> Floats:
-    """Square maps [N, S * S], cropped to where they differ from one another and blurred.
+    """Crop square line maps [N, S * S] to the region in which they differ, and blur them.
 
-    Done to both sides, this removes their differences in margins and scale, if they share a view.
+    Applied to both the drawings and the frames, this removes their differences in margin and scale,
+    provided that they have the same viewpoint.
     """
     side = math.isqrt(rows.shape[1])
     maps = rows.reshape(-1, side, side)
     activity = np.ptp(maps, axis=0)
     activity = np.maximum(activity - _NOISE_SHARE * activity.max(), 0) + 1e-9
-    places, axes = np.arange(side), []
+    positions, axes = np.arange(side), []
     for weights in (activity.sum(axis=1), activity.sum(axis=0)):
-        middle = np.average(places, weights=weights)
-        spread = np.sqrt(np.average((places - middle) ** 2, weights=weights))
+        middle = np.average(positions, weights=weights)
+        spread = np.sqrt(np.average((positions - middle) ** 2, weights=weights))
         axes.append(middle + spread * np.linspace(-_REACH, _REACH, _SIDE))
     grid = np.meshgrid(*axes, indexing="ij")
-    cropped = np.stack([ndimage.map_coordinates(own, grid, order=1) for own in maps])
+    cropped = np.stack([ndimage.map_coordinates(line_map, grid, order=1) for line_map in maps])
     return ndimage.gaussian_filter(cropped, (0, 1, 1)).reshape(len(rows), -1)

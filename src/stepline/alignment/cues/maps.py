@@ -1,4 +1,4 @@
-"""Each cue as maps of steps against time, which mean the same whatever the encoder."""
+"""Each cue as similarity maps of steps against time bins, on a scale common to all encoders."""
 
 from typing import NamedTuple
 
@@ -9,21 +9,23 @@ from stepline.alignment.cues.similarity import centred_rows, standard_scores
 from stepline.alignment.evidence import Evidence, Mentions, View, covered_shares
 from stepline.timeline import Cue
 
-# For each row: directions with less variance than this are not raised by whitening.
+# Whitening does not amplify directions with less variance than this, per row.
 _VARIANCE_FLOOR = 0.03
 _STEP_VARIANCE_FLOOR = 1.0
-# Beside the video's mean change, a change this small is mostly noise.
+# A change smaller than this share of the video's mean change is mostly noise.
 _SLIGHT_CHANGE = 0.3
 _UNRELATED_MEANING, _CLEAR_MENTION = 0.15, 1.2
 
 
 class CueMaps(NamedTuple):
-    """Three maps [M, T], which are zero for the steps that the cue does not `cover` [M].
+    """One cue's three similarity maps, for M steps and T time bins.
 
     Attributes:
-        plain: The match in standard deviations.
-        sharp: The same after whitening; for words, the step's number and the step last named.
-        level: The cosine itself, which tells a close match from the best of many poor ones.
+        cover: [M] 1 for the steps that the cue applies to. The maps are zero for the others.
+        plain: [M, T] the similarity, in standard deviations.
+        sharp: [M, T] the same after whitening. For speech and on-screen text: whether the step's
+            number is mentioned, and whether it is the step mentioned last.
+        level: [M, T] the raw cosine, which tells a close match from the best of many poor ones.
     """
 
     cue: Cue
@@ -34,14 +36,17 @@ class CueMaps(NamedTuple):
 
 
 def cue_maps(evidence: Evidence) -> list[CueMaps]:
-    """One for each view, for each kind of words, and with examples for each encoder."""
-    count = evidence.step_count
+    """Maps for each view, for each source of words and, given examples, for each encoder."""
+    step_count = evidence.step_count
     maps = [
-        (_additions if own.cue is Cue.CHANGE else _appearance)(own, count) for own in evidence.views
+        (_additions if view.cue is Cue.CHANGE else _appearance)(view, step_count)
+        for view in evidence.views
     ]
-    maps += [_words(own, evidence.bins.edges) for own in evidence.mentions]
+    maps += [_words(mentions, evidence.bins.edges) for mentions in evidence.mentions]
     if evidence.examples:
-        maps += [_likeness_to_examples(evidence, at) for at in range(len(evidence.embeddings))]
+        maps += [
+            _likeness_to_examples(evidence, encoder) for encoder in range(len(evidence.embeddings))
+        ]
     return maps
 
 
@@ -49,12 +54,12 @@ def _appearance(view: View, step_count: int) -> CueMaps:
     steps, bins, weights = centred_rows(view.step_rows, view.bin_rows)
     cosines = steps @ bins.T
     whitened = _whitening(steps, _STEP_VARIANCE_FLOOR) @ cosines @ _bin_whitening(bins)
-    plain, sharp = (standard_scores(own, weights) for own in (cosines, whitened))
+    plain, sharp = (standard_scores(similarities, weights) for similarities in (cosines, whitened))
     return _for_all_steps(view, step_count, plain, sharp, cosines)
 
 
 def _additions(view: View, step_count: int) -> CueMaps:
-    """The lines that a picture adds to the one before, against those that appear in each bin."""
+    """Compare the lines that each step's picture adds with the lines that appear in each bin."""
     added = np.diff(view.step_rows, axis=0, prepend=0).clip(min=0)
     around = np.pad(view.bin_rows, ((1, 1), (0, 0)), mode="edge")
     appearing = (around[2:] - around[:-2]).clip(min=0)
@@ -66,63 +71,73 @@ def _additions(view: View, step_count: int) -> CueMaps:
 
 
 def _for_all_steps(view: View, step_count: int, *maps: Floats) -> CueMaps:
-    cover, whole = np.zeros(step_count), np.zeros((3, step_count, len(view.bin_rows)))
-    cover[view.steps], whole[:, view.steps] = 1, maps
-    return CueMaps(view.cue, cover, *whole)
+    cover, full_maps = np.zeros(step_count), np.zeros((3, step_count, len(view.bin_rows)))
+    cover[view.steps], full_maps[:, view.steps] = 1, maps
+    return CueMaps(view.cue, cover, *full_maps)
 
 
 def _words(mentions: Mentions, edges: Floats) -> CueMaps:
     has_text = ~np.isnan(mentions.meanings).all(axis=0)
     meanings = np.nan_to_num(mentions.meanings)
-    usual = (meanings.sum(axis=1, keepdims=True) + 2 * _UNRELATED_MEANING) / (has_text.sum() + 2)
+    baseline = (meanings.sum(axis=1, keepdims=True) + 2 * _UNRELATED_MEANING) / (has_text.sum() + 2)
     maps = np.zeros((3, meanings.shape[1], len(edges) - 1))
-    values = np.stack([6 * (meanings - usual) * has_text, 3 * mentions.numbers, meanings], axis=1)
-    shares = covered_shares([[tuple(own)] for own in mentions.times.tolist()], edges)
+    scores = np.stack(
+        [6 * (meanings - baseline) * has_text, 3 * mentions.numbers, meanings], axis=1
+    )
+    shares = covered_shares(
+        [[tuple(passage_scores)] for passage_scores in mentions.times.tolist()], edges
+    )
     is_filled = np.zeros(len(edges) - 1, bool)
-    for own, share in zip(values, shares, strict=True):
-        # A few words in a long bin still count, if that is where most of them are.
+    for interval, share in zip(scores, shares, strict=True):
+        # A short passage still counts for a long bin, if most of the passage lies in that bin.
         bins = share >= min(0.3, share.max()) if share.any() else share > 0
-        held = np.where(is_filled[bins], maps[..., bins], -np.inf)
-        maps[..., bins] = np.maximum(held, own[..., None])
+        previous = np.where(is_filled[bins], maps[..., bins], -np.inf)
+        maps[..., bins] = np.maximum(previous, interval[..., None])
         is_filled |= bins
     maps[1] += _last_named(maps[0] + maps[1])
     return CueMaps(mentions.cue, np.ones(meanings.shape[1]), *maps)
 
 
 def _last_named(scores: Floats) -> Floats:
-    """[M, T] a step that words point to clearly stays in force until they point to another."""
+    """[M, T] scores that keep a clearly mentioned step active until another is mentioned."""
     peaks = scores.max(axis=0)
     latest = np.maximum.accumulate(np.where(peaks > _CLEAR_MENTION, np.arange(len(peaks)), -1))
-    held = np.exp(scores - peaks) * np.minimum(peaks, 3) / 1.5
-    return held[:, latest] * (latest >= 0)
+    sharpened = np.exp(scores - peaks) * np.minimum(peaks, 3) / 1.5
+    return sharpened[:, latest] * (latest >= 0)
 
 
 def _likeness_to_examples(evidence: Evidence, encoder: int) -> CueMaps:
-    """`plain` compares with a step's mean look, and `sharp` is a ridge regression on its bins."""
+    """Similarity of each bin to each step as the example videos show it.
+
+    `plain` compares with the step's mean embedding. `sharp` is a ridge regression from the
+    examples' bins to their steps.
+    """
     bins = _centred(evidence.embeddings[encoder])
     plain, sharp = np.zeros((2, evidence.step_count, len(bins)))
     counts = np.zeros((evidence.step_count, 1))
     for example in evidence.examples:
-        known = _centred(example.embeddings[encoder])
+        example_bins = _centred(example.embeddings[encoder])
         shares = covered_shares(example.spans, example.edges)
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
-        ridge = known @ known.T + _VARIANCE_FLOOR * len(known) * np.eye(len(known))
-        plain += unit_rows(shares @ known) @ bins.T
-        sharp += unit_rows(np.linalg.solve(ridge, shares.T).T @ known) @ bins.T
+        ridge = example_bins @ example_bins.T + _VARIANCE_FLOOR * len(example_bins) * np.eye(
+            len(example_bins)
+        )
+        plain += unit_rows(shares @ example_bins) @ bins.T
+        sharp += unit_rows(np.linalg.solve(ridge, shares.T).T @ example_bins) @ bins.T
         counts += shares.any(axis=1, keepdims=True)
     plain, sharp = plain / counts.clip(min=1), sharp / counts.clip(min=1) @ _bin_whitening(bins)
     weights = np.full(len(bins), 1 / len(bins))
-    scores = (standard_scores(own, weights) for own in (plain, sharp))
+    scores = (standard_scores(similarities, weights) for similarities in (plain, sharp))
     return CueMaps(Cue.EXAMPLE, counts[:, 0].clip(max=1), next(scores), next(scores), plain)
 
 
 def bin_likeness(embeddings: list[Floats]) -> Floats:
-    """[T, T] cosines between bins, less what all of them share."""
-    return np.mean([own @ own.T for own in map(_centred, embeddings)], axis=0)
+    """[T, T] cosines between the centred embeddings of the bins, averaged over encoders."""
+    return np.mean([rows @ rows.T for rows in map(_centred, embeddings)], axis=0)
 
 
 def step_likeness(evidence: Evidence) -> Floats:
-    """[M, M] likewise between steps. It is zero where two have no view in common."""
+    """[M, M] cosines between centred step embeddings. Zero where two steps share no view."""
     total, counts = np.zeros((2, evidence.step_count, evidence.step_count))
     for view in evidence.views:
         rows, pairs = _centred(view.step_rows), np.ix_(view.steps, view.steps)
@@ -141,6 +156,6 @@ def _bin_whitening(bins: Floats) -> Floats:
 
 
 def _whitening(rows: Floats, floor: float) -> Floats:
-    """[N, N] damps what many of the `rows` [N, D] share, such as a camera's position."""
+    """An [N, N] matrix that damps what many `rows` [N, D] share, such as a camera position."""
     variances, directions = np.linalg.eigh(rows @ rows.T)
     return directions / np.sqrt(variances.clip(min=0) + floor) @ directions.T

@@ -1,4 +1,4 @@
-"""Carrying pins into a repeating video's first cycle, and spans from there into the others."""
+"""For a repeating video: mapping pins into the first cycle, and spans out to the others."""
 
 import numpy as np
 
@@ -6,35 +6,47 @@ from stepline.alignment.decoding.pins import Pin, Pins, bin_at
 from stepline.features.cycles import Cycles
 from stepline.timeline import Span
 
-# The first cycle's spans were seen more closely, and so come first.
-_TWIN_CONFIDENCE_SHARE = 0.95
+# Spans are predicted in the first cycle and only copied to the others, so the copies rank lower.
+_REPEAT_CONFIDENCE_SHARE = 0.95
 
 
 def fold_pins(pins: Pins, cycles: Cycles) -> Pins:
-    """The pins as they hold for the first cycle, which has room for one of a step's later spans."""
-    lead, folded = cycles.lead_seconds, {}
+    """Map pins into the first cycle.
 
-    def twin(seconds: float) -> float:
-        return float(cycles.twins[bin_at(seconds, cycles.edges)]) if seconds >= lead else seconds
+    A step that is pinned there keeps those spans. Otherwise its first pinned span is moved there.
+    """
+    cycle_end, folded = cycles.lead_seconds, {}
+
+    def in_first_cycle(seconds: float) -> float:
+        return (
+            float(cycles.twins[bin_at(seconds, cycles.edges)]) if seconds >= cycle_end else seconds
+        )
 
     for step, pin in pins.items():
-        spans = [(start, min(end, lead)) for start, end in pin.spans if start + end < 2 * lead]
+        spans = [
+            (start, min(end, cycle_end)) for start, end in pin.spans if start + end < 2 * cycle_end
+        ]
         for start, end in [] if spans else pin.spans[:1]:
-            middle = twin((start + end) / 2)
-            spans = [(max(middle - (end - start) / 2, 0), min(middle + (end - start) / 2, lead))]
-        folded[step] = Pin(tuple(spans), tuple(map(twin, pin.moments)))
+            middle = in_first_cycle((start + end) / 2)
+            spans = [
+                (max(middle - (end - start) / 2, 0), min(middle + (end - start) / 2, cycle_end))
+            ]
+        folded[step] = Pin(tuple(spans), tuple(map(in_first_cycle, pin.moments)))
     return folded
 
 
 def repeat_spans(spans: list[Span], cycles: Cycles) -> list[Span]:
-    """One step's spans in the first cycle, followed by their twins in the later ones."""
-    later, edges = cycles.twins[cycles.lead_count :], cycles.edges[cycles.lead_count :].round(6)
-    twins = []
+    """One step's spans in the first cycle, followed by their repeats in the later cycles."""
+    matched_times, edges = (
+        cycles.twins[cycles.lead_count :],
+        cycles.edges[cycles.lead_count :].round(6),
+    )
+    repeats = []
     for span in spans:
-        is_inside = (span.start <= later) & (later < span.end)
+        is_inside = (span.start <= matched_times) & (matched_times < span.end)
         runs = np.flatnonzero(np.diff(is_inside, prepend=False, append=False)).reshape(-1, 2)
-        confidence = round(_TWIN_CONFIDENCE_SHARE * span.confidence, 3)
-        twins += [
+        confidence = round(_REPEAT_CONFIDENCE_SHARE * span.confidence, 3)
+        repeats += [
             Span(start=start, end=end, confidence=confidence) for start, end in edges[runs].tolist()
         ]
-    return [*spans, *twins]
+    return [*spans, *repeats]

@@ -1,6 +1,7 @@
-"""Evidence so clear that it needs no model: matches and mismatches form two separate levels.
+"""Decoding without the network, when similarities form two well separated levels.
 
-Then a single bin is enough to find a short step, and two steps can be seen at once.
+With matches and mismatches that far apart, a single bin is enough to find a short step, and two
+steps can be found at the same time.
 """
 
 import numpy as np
@@ -15,29 +16,32 @@ from stepline.media.sampling import Bins
 _NATS_PER_STEP = 40.0
 _MIN_SHARE_OF_STEP = 1 / 8
 _SMOOTHING_SHARE_OF_STEP = 0.45
-# Between matches and mismatches, in standard deviations. Noise gives 2 to 3, real video up to 4.
+# The gap between the levels, in standard deviations. Noise gives 2 to 3, real video up to 4.
 _MIN_SEPARATION = 4.75
 _LOOK_ALIKE_CORRELATION = 0.95
 _PIN_NATS = 1000.0
 _MAX_FULL_RATE_PAIRS = 10_000
 
 
-def distinct_margins(evidence: Floats) -> Floats | None:
-    """[M, T] 1 at the level of a match and -1 at that of a mismatch. None if they blur."""
-    margins, separation = _two_levels(evidence)
+def distinct_margins(similarity: Floats) -> Floats | None:
+    """[M, T] margins: 1 for a match, -1 for a mismatch. None if the two levels overlap."""
+    margins, separation = _two_levels(similarity)
     if separation < _MIN_SEPARATION:
-        # Noise that is independent from bin to bin hides levels that a whole step would reveal.
-        window = 2 * int(_SMOOTHING_SHARE_OF_STEP * evidence.shape[1] / len(evidence) / 2) + 1
-        smooth = ndimage.median_filter(evidence, (1, min(window, 9)), mode="mirror")
+        # Noise in single bins can hide the levels, so try again after smoothing over time.
+        window = 2 * int(_SMOOTHING_SHARE_OF_STEP * similarity.shape[1] / len(similarity) / 2) + 1
+        smooth = ndimage.median_filter(similarity, (1, min(window, 9)), mode="mirror")
         margins, separation = _two_levels(smooth)
     return margins if separation >= _MIN_SEPARATION else None
 
 
 def place_distinct(
-    evidence: Floats, margins: Floats, bins: Bins, marks: Floats
+    similarity: Floats, margins: Floats, bins: Bins, marks: Floats
 ) -> list[list[Placement]]:
-    """Each step's placements, for `evidence` and `margins` [M, T] and `pin_marks` [1 + M, T]."""
-    step_count = len(evidence)
+    """Each step's placements, by the semi-Markov model.
+
+    `similarity` and `margins` are [M, T]. `marks` [1 + M, T] come from `pin_marks`.
+    """
+    step_count = len(similarity)
     shares = np.maximum(priors.step_shares(bins.edges, step_count), _MIN_SHARE_OF_STEP)
     odds = np.where(marks[1:], _PIN_NATS * marks[1:], _NATS_PER_STEP * margins * shares)
     kept = _possible_boundaries(odds, bins)
@@ -52,25 +56,32 @@ def place_distinct(
             priors.BACKGROUND_PROBABILITY,
         )
     )
-    # Only order tells apart a step that has a twin in the manual.
-    shapes = unit_rows(evidence - evidence.mean(axis=1, keepdims=True))
-    has_twin = (shapes @ shapes.T > _LOOK_ALIKE_CORRELATION).sum(axis=1, keepdims=True) > 1
-    margins = np.where(has_twin | (marks[1:] < 0), -1.0, margins)
+    # Steps that look alike can be told apart only by order, so their spans are not extended.
+    profiles = unit_rows(similarity - similarity.mean(axis=1, keepdims=True))
+    has_look_alike = (profiles @ profiles.T > _LOOK_ALIKE_CORRELATION).sum(
+        axis=1, keepdims=True
+    ) > 1
+    margins = np.where(has_look_alike | (marks[1:] < 0), -1.0, margins)
     placed = []
-    for step, own in enumerate(margins):
+    for step, step_margins in enumerate(margins):
         chosen = choose_placements(posterior.segment_probabilities(step), edges)
         placed.append(
             add_overlaps(
-                [Placement(kept[at.first], kept[at.end], at.probability) for at in chosen], own
+                [
+                    Placement(kept[placement.first], kept[placement.end], placement.probability)
+                    for placement in chosen
+                ],
+                step_margins,
             )
         )
     return placed
 
 
 def _possible_boundaries(odds: Floats, bins: Bins) -> Integers:
-    """The indices of the edges to consider: all, or for a long manual those that can matter.
+    """The indices of the bin edges at which a step may start or end.
 
-    These are where the best step changes, the cuts, and the middles, where a twin may take over.
+    These are all edges, unless the problem is large. Then they are the cuts, the edges where the
+    best step changes, and the midpoints between those, where a look-alike step may take over.
     """
     if odds.size <= _MAX_FULL_RATE_PAIRS:
         return np.arange(len(bins.edges))
@@ -80,17 +91,18 @@ def _possible_boundaries(odds: Floats, bins: Bins) -> Integers:
     return np.unique(np.concatenate([changes, (changes[:-1] + changes[1:]) // 2, cuts]))
 
 
-def _two_levels(evidence: Floats) -> tuple[Floats, float]:
-    """Explain the evidence as a high level for each bin's best step, and a low one for each step.
+def _two_levels(similarity: Floats) -> tuple[Floats, float]:
+    """Fit one high level to each bin's best step, and a low level for each step to the rest.
 
-    Returns margins [M, T], which are 1 and -1 at those levels, and the levels' separation.
+    Returns margins [M, T], which are 1 and -1 at those levels, and the gap between the levels in
+    standard deviations.
     """
-    usual_peak = np.quantile(evidence.max(axis=1), 0.75)
-    is_high = (evidence == evidence.max(axis=0)) & (evidence > 0.6 * usual_peak)
+    usual_peak = np.quantile(similarity.max(axis=1), 0.75)
+    is_high = (similarity == similarity.max(axis=0)) & (similarity > 0.6 * usual_peak)
     if is_high.all(axis=1).any() or usual_peak < 0.1:
-        return np.zeros_like(evidence), 0.0
-    high, lows = evidence[is_high].mean(), evidence.mean(axis=1, where=~is_high, keepdims=True)
+        return np.zeros_like(similarity), 0.0
+    high, lows = similarity[is_high].mean(), similarity.mean(axis=1, where=~is_high, keepdims=True)
     gaps = np.maximum(high - lows, 1e-9)
-    scatter = (evidence - np.where(is_high, high, lows)).std()
-    margins = np.clip(2 * (evidence - lows) / gaps - 1, -1.5, 1.5)
+    scatter = (similarity - np.where(is_high, high, lows)).std()
+    margins = np.clip(2 * (similarity - lows) / gaps - 1, -1.5, 1.5)
     return margins, float(gaps.mean() / (scatter + 1e-9))

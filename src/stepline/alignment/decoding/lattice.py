@@ -1,8 +1,9 @@
-"""Forward-backward over every way of dividing a video into steps and background.
+"""Forward-backward over all segmentations of a video into steps and background.
 
-The model is semi-Markov: a path is a series of segments, each scored as a whole. Background
-remembers the step before it, so the order prior reaches across a pause. Two backgrounds never
-touch, and a step follows itself only after a pause, so each division is exactly one path.
+The model is semi-Markov: a path is a series of segments, each scored as a whole. A background
+segment remembers the step before it, so the order prior applies across a pause. Two background
+segments are never adjacent, and a step follows itself only after a pause. Each segmentation is
+therefore exactly one path.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from stepline.alignment.decoding.priors import OrderPrior
 _NEVER = -1e30
 # Logarithms are cut off here, because exp is slow where it underflows.
 _NEGLIGIBLE = -50.0
-# States x bins x bins in a segment. Only past this much work is a segment's length limited.
+# The most states x bins x bins per segment. Segment length is limited only to stay within this.
 _WORK_BUDGET = 100_000_000
 
 
@@ -31,12 +32,12 @@ class SegmentModel:
     """The scores of a path's parts, for M steps, T bins and segments of up to D bins.
 
     Attributes:
-        log_odds: [M, T] for a bin showing a step rather than background.
+        log_odds: [M, T] of a bin showing a step rather than background.
         step_log_probabilities: [T, D] of a step lasting from bin i to bin i + d.
         background_log_probabilities: [T, D] likewise.
-        order: The chain of S states that the steps' segments follow.
+        order: The Markov chain of S states that gives the order of the steps.
         background_probability: Of a pause at the start or after a step.
-        length_log_odds: [M, D] added to `step_log_probabilities`, if usual lengths differ.
+        length_log_odds: [M, D] added to `step_log_probabilities`, if steps differ in length.
     """
 
     log_odds: Floats
@@ -48,7 +49,7 @@ class SegmentModel:
 
 
 class Posterior:
-    """The probability of every segment of every step, given all the others."""
+    """The posterior over segmentations: the marginal of each segment, and sampled paths."""
 
     def __init__(self, model: SegmentModel) -> None:
         self._model = model
@@ -66,19 +67,22 @@ class Posterior:
         self._ends, self._following = self._backward()
 
     def segment_probabilities(self, step: int) -> Floats:
-        """[T, D] that `step` lasts from bin i to bin i + d. The sum is its expected count."""
+        """[T, D] probabilities that `step` covers bins i to i + d.
+
+        They sum to the expected number of times that the step is shown.
+        """
         states = self._model.order.steps == step
         padding = ((0, 0), (0, self._max_bins - 1))
         ends = np.pad(self._ends[states, 1:], padding, constant_values=_NEVER)
         ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_bins, axis=1)
-        lasting = self._model.step_log_probabilities
+        length_scores = self._model.step_log_probabilities
         if self._model.length_log_odds is not None:
-            lasting = lasting + self._model.length_log_odds[step]
-        log_probabilities = self._starts[states, :-1, None] + lasting + ends
+            length_scores = length_scores + self._model.length_log_odds[step]
+        log_probabilities = self._starts[states, :-1, None] + length_scores + ends
         return np.exp(np.maximum(log_probabilities - self._log_total, _NEGLIGIBLE)).sum(axis=0)
 
     def sample_paths(self, count: int, random: np.random.Generator) -> Integers:
-        """[count, L, 3] whole paths as (step, first edge, last edge), padded with -1."""
+        """[count, L, 3] sampled paths of (step, first edge, last edge), padded with -1."""
         model, following = self._model, self._following
         at_once, after_pause = (
             np.stack([_log_product(table, column) for column in following.T], axis=1)
@@ -86,7 +90,7 @@ class Posterior:
         )
         with np.errstate(divide="ignore"):
             log_tables = np.log(np.concatenate([self._at_once, self._after_pause]))
-        lasting = np.broadcast_to(self._length_odds, (self._state_count, self._max_bins))
+        length_scores = np.broadcast_to(self._length_odds, (self._state_count, self._max_bins))
 
         def reach(values: Floats, probabilities: Floats, rows: Integers, edges: Integers) -> Floats:
             ends = edges[:, None] + np.arange(1, self._max_bins + 1)
@@ -102,22 +106,33 @@ class Posterior:
             return log_tables[rows] + following[:, edges].T
 
         def lengths(states: Integers, edges: Integers) -> Floats:
-            return reach(self._ends, model.step_log_probabilities, states, edges) + lasting[states]
+            return (
+                reach(self._ends, model.step_log_probabilities, states, edges)
+                + length_scores[states]
+            )
 
         paths, rows, edges = np.arange(count), np.zeros(count, int), np.zeros(count, int)
         segments = []
         while len(paths):
             pause = _choose(pauses, rows, edges, random)
             states = _choose(successors, rows + len(at_once) * (pause > 0), edges + pause, random)
-            goes_on = states < self._state_count
-            paths, states, firsts = paths[goes_on], states[goes_on], (edges + pause)[goes_on]
+            is_unfinished = states < self._state_count
+            paths, states, firsts = (
+                paths[is_unfinished],
+                states[is_unfinished],
+                (edges + pause)[is_unfinished],
+            )
             rows, edges = states + 1, firsts + 1 + _choose(lengths, states, firsts, random)
             segments.append(np.full((count, 3), -1))
             segments[-1][paths] = np.column_stack([model.order.steps[states], firsts, edges])
         return np.stack(segments, axis=1)
 
     def _forward(self) -> tuple[Floats, float]:
-        """[S, T + 1] the paths up to a step's start, less its odds so far; and all paths' total."""
+        """The forward pass, in log space.
+
+        Returns the total [S, T + 1] of the paths up to each state's start at each edge, minus that
+        state's cumulative log-odds, and the total of all paths.
+        """
         model = self._model
         starts = np.full_like(self._odds_up_to, _NEVER)
         ended = np.full((self._state_count + 1, self._bin_count + 1), _NEVER)
@@ -128,9 +143,11 @@ class Posterior:
                 earlier = slice(max(edge - self._max_bins, 0), edge)
                 firsts = np.arange(earlier.start, edge)
                 segments = (firsts, edge - 1 - firsts)
-                lasting = model.step_log_probabilities[segments] + self._length_odds[:, segments[1]]
-                lasted = _log_sum(starts[:, earlier] + lasting)
-                ended[1:, edge] = lasted + self._odds_up_to[:, edge]
+                length_scores = (
+                    model.step_log_probabilities[segments] + self._length_odds[:, segments[1]]
+                )
+                segment_totals = _log_sum(starts[:, earlier] + length_scores)
+                ended[1:, edge] = segment_totals + self._odds_up_to[:, edge]
                 paused = _log_sum(ended[:, earlier] + model.background_log_probabilities[segments])
             following = np.logaddexp(
                 _log_product(self._at_once.T, ended[:, edge]),
@@ -140,9 +157,11 @@ class Posterior:
         return starts, float(following[-1])
 
     def _backward(self) -> tuple[Floats, Floats]:
-        """[S, T + 1] the paths on from a step's end, plus its odds so far.
+        """The backward pass, in log space.
 
-        And [S + 1, T + 1] those that begin with each state, or with the video's end, at an edge.
+        Returns two totals. The first [S, T + 1] is of the paths that continue from each state's end
+        at each edge, plus that state's cumulative log-odds. The second [S + 1, T + 1] is of the
+        paths that begin at each edge with each state, or with the video's end.
         """
         model = self._model
         ends = np.full_like(self._odds_up_to, _NEVER)
@@ -153,8 +172,12 @@ class Posterior:
             pausing = np.full(self._state_count, _NEVER)
             if count := min(self._max_bins, self._bin_count - edge):
                 later = slice(edge + 1, edge + 1 + count)
-                lasting = model.step_log_probabilities[edge, :count] + self._length_odds[:, :count]
-                following[:-1] = _log_sum(ends[:, later] + lasting) - self._odds_up_to[:, edge]
+                length_scores = (
+                    model.step_log_probabilities[edge, :count] + self._length_odds[:, :count]
+                )
+                following[:-1] = (
+                    _log_sum(ends[:, later] + length_scores) - self._odds_up_to[:, edge]
+                )
                 pausing = _log_sum(
                     after_pause[:, later] + model.background_log_probabilities[edge, :count]
                 )
@@ -172,18 +195,21 @@ def _choose(
     edges: Integers,
     random: np.random.Generator,
 ) -> Integers:
-    """[P] a column of `log_weights(states, edges)` for each path. Most paths share their row."""
+    """[P] sample a column of `log_weights(states, edges)` for each of P paths.
+
+    Most paths share a state and an edge, so each distinct row is computed once.
+    """
     stride = edges.max(initial=0) + 1
     distinct, rows = np.unique(states * stride + edges, return_inverse=True)
     logs = log_weights(*np.divmod(distinct, stride))
     totals = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
-    ladder = totals / totals[:, -1:] + np.arange(len(distinct))[:, None]
-    places = np.searchsorted(ladder.ravel(), rows + random.random(len(rows)), side="right")
-    return places - rows * logs.shape[1]
+    stacked_cdfs = totals / totals[:, -1:] + np.arange(len(distinct))[:, None]
+    indices = np.searchsorted(stacked_cdfs.ravel(), rows + random.random(len(rows)), side="right")
+    return indices - rows * logs.shape[1]
 
 
 def _log_sum(values: Floats) -> Floats:
-    """Along the last axis. SciPy's logsumexp is several times slower on rows this short."""
+    """Log-sum-exp over the last axis. SciPy's is several times slower on rows this short."""
     peak = values.max(axis=-1)
     return peak + np.log(np.exp(np.maximum(values - peak[..., None], _NEGLIGIBLE)).sum(axis=-1))
 

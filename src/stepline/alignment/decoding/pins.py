@@ -1,4 +1,4 @@
-"""What a person says about a step, which the decoder must keep."""
+"""Pins: times that a person has fixed for a step, which the decoder must keep."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
@@ -14,7 +14,7 @@ _MIN_SECONDS = 1e-3
 
 
 class Pin(NamedTuple):
-    """The step has exactly these `spans`, and one around each moment. With neither it is absent."""
+    """A step has exactly these `spans`, plus one around each moment. With neither, it is absent."""
 
     spans: tuple[Interval, ...] = ()
     moments: tuple[float, ...] = ()
@@ -30,7 +30,7 @@ def bin_at(seconds: float, edges: Floats) -> int:
 
 
 def pin_marks(pins: Pins, step_count: int, edges: Floats) -> Floats:
-    """[1 + M, T] for background and each step: 1 where it must be, -1 where it cannot, else 0."""
+    """[1 + M, T] constraints on background and each step: 1 required, -1 forbidden, 0 free."""
     marks = np.zeros((1 + step_count, len(edges) - 1))
     for step, pin in pins.items():
         marks[1 + step] = 0 if pin.moments else -1
@@ -41,25 +41,28 @@ def pin_marks(pins: Pins, step_count: int, edges: Floats) -> Floats:
 
 
 def keep_pins(spans: list[list[Span]], pins: Pins, edges: Floats) -> list[list[Span]]:
-    """Each step's spans with the pins holding to the second, where bins made them hold roughly."""
+    """Make each step's spans obey the pins exactly. Decoding obeys them only to the bin."""
     taken = [span for pin in pins.values() for span in pin.spans]
     kept = []
-    for step, own in enumerate(spans):
+    for step, step_spans in enumerate(spans):
         if (pin := pins.get(step)) is None:
-            kept.append([part for span in own if (part := _outside(span, taken))])
+            kept.append([part for span in step_spans if (part := _outside(span, taken))])
             continue
-        held = [Span(start=start, end=end) for start, end in pin.spans]
+        pinned_spans = [Span(start=start, end=end) for start, end in pin.spans]
         for moment in pin.moments:
             time_bin = bin_at(moment, edges)
-            alone = Span(start=edges[time_bin], end=edges[time_bin + 1], confidence=0)
-            around = next((at for at in [*held, *own] if at.start <= moment <= at.end), alone)
-            held += [around] * (around not in held)
-        kept.append(held)
+            bin_span = Span(start=edges[time_bin], end=edges[time_bin + 1], confidence=0)
+            around = next(
+                (span for span in [*pinned_spans, *step_spans] if span.start <= moment <= span.end),
+                bin_span,
+            )
+            pinned_spans += [around] * (around not in pinned_spans)
+        kept.append(pinned_spans)
     return kept
 
 
 def _outside(span: Span, taken: list[Interval]) -> Span | None:
-    """The longer part that each of the intervals leaves of it."""
+    """Cut the `taken` intervals out of a span, keeping the longer remainder each time."""
     start, end = span.start, span.end
     for first, last in taken:
         if first < end and start < last:

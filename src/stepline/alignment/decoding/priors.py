@@ -1,4 +1,4 @@
-"""What is expected of steps before looking at what they show: order, length and boundaries."""
+"""Priors on the order, the lengths and the boundaries of steps."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from stepline.media.sampling import Bins
 
 BACKGROUND_PROBABILITY = 0.2
 
-# Odds against going on to the next step.
+# The odds of each kind of transition, relative to going on to the next step.
 _SKIP_ODDS = 0.05
 _SWAP_ODDS = 0.05
 _STEP_BACK_ODDS = 0.03
@@ -19,7 +19,7 @@ _DECAY_PER_STEP = 0.5
 _FAR_JUMP_ODDS = 0.015
 _EXCERPT_ODDS = 0.1
 
-# Medians as shares of the mean step; spreads of the logarithm.
+# Medians are shares of the mean step's length. Spreads are those of the length's logarithm.
 _STEP_MEDIAN, _STEP_SPREAD = 0.85, 0.55
 _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD = 0.4, 1.0
 
@@ -31,9 +31,8 @@ class OrderPrior(NamedTuple):
 
     Attributes:
         steps: [S] the index of the step that each state shows.
-        probabilities: [S + 1, S + 1]. Row 0 is the video's start and row s + 1 is state s;
-            column s is
-            state s and column S the video's end.
+        probabilities: [S + 1, S + 1] transitions. Row 0 is the video's start, and row s + 1 is
+            state s. Column s is state s, and column S is the video's end.
     """
 
     steps: Integers
@@ -41,18 +40,18 @@ class OrderPrior(NamedTuple):
 
 
 def order_prior(step_count: int) -> OrderPrior:
-    """What follows what. Any step can follow any other: order is never a constraint.
+    """The prior on transitions. Any step can follow any other: order is never a constraint.
 
-    With one state a step, two swapped neighbours would cost a skip, a step back and another skip.
-    So each pair of neighbours has two more states, the early step and then the late one, and the
-    swap is one event.
+    With one state per step, two swapped neighbours would cost a skip, a step back and another skip.
+    So each pair of neighbours has two extra states, for doing the second step early and then the
+    first one late. A swap then counts as one event.
     """
     steps = np.arange(step_count)
     pairs = steps[:-1]
     early, late = step_count + pairs, 2 * step_count - 1 + pairs
     onward = onward_odds(step_count)
     odds = np.zeros((3 * step_count - 1,) * 2)
-    # After a swap, things go on as they do after the pair's second step.
+    # After a swap, the transitions are those of the pair's second step.
     rows = np.concatenate([[0], steps + 1, late + 1])
     as_after = np.concatenate([[0], steps + 1, pairs + 2])
     odds[np.ix_(rows, np.append(steps, -1))] = onward[as_after]
@@ -64,7 +63,7 @@ def order_prior(step_count: int) -> OrderPrior:
 
 
 def onward_odds(step_count: int) -> Floats:
-    """[M + 1, M + 1] from the start or a step, to a step or the end."""
+    """[M + 1, M + 1] transition odds from the start or a step, to a step or the end."""
     ahead = np.arange(step_count + 1) - np.arange(step_count + 1)[:, None]
     odds = np.select(
         [ahead == 0, ahead > 0, ahead == -1],
@@ -83,14 +82,14 @@ def step_shares(edges: Floats, step_count: int) -> Floats:
 
 
 def cut_log_odds(bins: Bins) -> Floats:
-    """[T + 1] steps tend to change at cuts."""
+    """[T + 1] the log-odds of a step boundary at each edge. Steps tend to change at cuts."""
     return _NATS_PER_CUT_STRENGTH * bins.cut_strengths
 
 
 def segment_log_probabilities(
     edges: Floats, boundaries: Floats, step_count: int, max_bins: int
 ) -> tuple[Floats, Floats]:
-    """For a step and for background: [T, max_bins] of lasting from bin i to bin i + d.
+    """[T, max_bins] log-priors of a segment over bins i to i + d: for a step, for background.
 
     `boundaries` [T + 1] are the log-odds of a change at each edge.
     """
@@ -105,13 +104,17 @@ def segment_log_probabilities(
 def ending_log_probabilities(
     edges: Floats, boundaries: Floats, max_bins: int
 ) -> tuple[Floats, Floats]:
-    """[T, max_bins] each: what the edge after bin i + d adds to a segment, and its length."""
+    """For segments over bins i to i + d: the log-prior of ending there, and the seconds.
+
+    Both arrays are [T, max_bins].
+    """
     bin_count = len(edges) - 1
     ends = np.arange(bin_count)[:, None] + np.arange(1, max_bins + 1)
     is_inside = ends <= bin_count
     ends = np.minimum(ends, bin_count)
 
-    # An edge stands for the time around it, whose probability the cuts share out but do not raise.
+    # An edge stands for the time around it. Cuts redistribute the probability of a boundary among
+    # the edges, but do not raise its total.
     widths = np.pad(np.diff(edges), 1, mode="edge")
     ending = np.log((widths[:-1] + widths[1:]) / 2)
     if bin_count > 1:

@@ -11,8 +11,8 @@ from stepline.timeline.metrics import pairwise_ious
 # Below this expected count a step is absent.
 MIN_PRESENCE = 0.25
 _CANDIDATE_COUNT = 256
-_MIN_MARGIN_OF_OWN_RUN = 2.0
-# Two steps at once each reach about 0, midway between a match and a mismatch.
+_MIN_MARGIN_OF_UNPLACED_RUN = 2.0
+# Two simultaneous steps each have a margin near 0, midway between a match and a mismatch.
 _HALF_SHOWN = -0.25
 
 
@@ -27,9 +27,10 @@ class Placement(NamedTuple):
 def choose_placements(
     probabilities: Floats, edges: Floats, min_presence: float = MIN_PRESENCE
 ) -> list[Placement]:
-    """One placement for each time that a step is expected, from segment `probabilities` [T, D].
+    """One placement per expected occurrence of a step, from segment `probabilities` [T, D].
 
-    Each has the highest expected IoU, which hedges where the likeliest segment would gamble.
+    Each placement maximises the expected IoU. When the boundaries are uncertain, that is safer than
+    taking the most probable segment.
     """
     segments, weights = _segments(probabilities)
     expected_count = weights.sum()
@@ -43,15 +44,15 @@ def choose_placements(
 def choose_runners_up(
     probabilities: Floats, edges: Floats, placements: list[Placement], count: int
 ) -> list[Placement]:
-    """Up to `count` more, each the best for the segments that none before it hits at IoU 0.5."""
+    """Up to `count` alternatives, each best for the segments not yet matched at IoU 0.5."""
     segments, weights = _segments(probabilities)
     chosen = list(placements)
     while len(chosen) < len(placements) + count:
         taken = edges[np.array([(first, end) for first, end, _ in chosen])]
-        left = weights * (pairwise_ious(edges[segments], taken) < 0.5).all(axis=1)
-        if not left.any():
+        unmatched = weights * (pairwise_ious(edges[segments], taken) < 0.5).all(axis=1)
+        if not unmatched.any():
             break
-        chosen.append(_best_placement(segments, left, edges))
+        chosen.append(_best_placement(segments, unmatched, edges))
     return chosen[len(placements) :]
 
 
@@ -62,7 +63,7 @@ def _segments(probabilities: Floats) -> tuple[Integers, Floats]:
 
 
 def _best_placement(segments: Integers, weights: Floats, edges: Floats) -> Placement:
-    # Evenly spaced quantiles stand for the whole distribution, with nothing random.
+    # Evenly spaced quantiles approximate the distribution without random sampling.
     cumulative = weights.cumsum()
     quantiles = (np.arange(_CANDIDATE_COUNT) + 0.5) / _CANDIDATE_COUNT * cumulative[-1]
     picks, counts = np.unique(np.searchsorted(cumulative, quantiles), return_counts=True)
@@ -75,9 +76,10 @@ def _best_placement(segments: Integers, weights: Floats, edges: Floats) -> Place
 
 
 def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement]:
-    """Give a step all of each matching stretch that it holds a part of. See `distinct_margins`.
+    """Extend a step's placements over the matching runs of bins that they touch.
 
-    A path has one step at a time, so steps done together split their common time, or one gets none.
+    A path has one step at a time, so simultaneous steps split their common time, or one gets none.
+    `margins` [T] are the step's row of `distinct_margins`.
     """
     runs = (
         np.flatnonzero(np.diff(margins > _HALF_SHOWN, prepend=False, append=False))
@@ -85,9 +87,9 @@ def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement
         .tolist()
     )
     if not placements:
-        clear = [run for run in runs if margins[slice(*run)].sum() > _MIN_MARGIN_OF_OWN_RUN]
+        clear = [run for run in runs if margins[slice(*run)].sum() > _MIN_MARGIN_OF_UNPLACED_RUN]
         return [Placement(first, end, 0.5) for first, end in clear]
-    # A step that still half shows while another is done inside it has not stopped.
+    # Join two placements if the step stays partly visible between them.
     runs += [
         [early.end - 1, late.first + 1]
         for early, late in pairwise(sorted(placements))

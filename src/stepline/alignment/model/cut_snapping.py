@@ -1,6 +1,6 @@
 """A video that is cut at its steps, and nowhere else to speak of.
 
-The network weighs each cut on its own and hedges between them. Counting them all says more.
+The network weighs each cut separately and hedges between them. Counting them all says more.
 """
 
 import numpy as np
@@ -28,8 +28,12 @@ def placed_at_cuts(
     `probabilities` [M, T] are the network's, for bins that are `shares` [T] of a mean step long.
     `marks` [1 + M, T] are from `pin_marks`.
     """
-    shown = [step for step, own in enumerate(placements) if own and marks[1 + step].max() >= 0]
-    firsts = [own.first for step in shown for own in placements[step]]
+    shown = [
+        step
+        for step, step_placements in enumerate(placements)
+        if step_placements and marks[1 + step].max() >= 0
+    ]
+    firsts = [placement.first for step in shown for placement in placements[step]]
     clear_count, boundary_count = (cuts > _CLEAR_CUT_STRENGTH).sum(), len(shown) - 1
     if (
         boundary_count < _MIN_BOUNDARIES
@@ -50,10 +54,10 @@ def placed_at_cuts(
         return placements
     moved = list(placements)
     for step, first, end in zip(shown, edges, edges[1:], strict=False):
-        held = probabilities[step] * shares
-        inside = held[first:end].sum()
+        mass = probabilities[step] * shares
+        inside = mass[first:end].sum()
         moved[step] = [
-            Placement(first, end, inside / (shares[first:end].sum() + held.sum() - inside))
+            Placement(first, end, inside / (shares[first:end].sum() + mass.sum() - inside))
         ]
     return moved
 
@@ -69,12 +73,12 @@ def _best_edges(nats: Floats, shares: Floats, cuts: Floats) -> list[int]:
     # An opening or an ending needs a cut, but earns no bonus, or any first cut would make one.
     outside = np.where(cuts > _CLEAR_CUT_STRENGTH, 0, -np.inf)
     outside[[0, -1]] = 0
-    totals, sources = idle + outside, []
-    for at, own in enumerate(steps):
-        options = (totals + bonus * (at > 0) - own)[:, None] + own + by_length
-        sources.append(options.argmax(axis=0))
+    totals, backpointers = idle + outside, []
+    for index, cumulative in enumerate(steps):
+        options = (totals + bonus * (index > 0) - cumulative)[:, None] + cumulative + by_length
+        backpointers.append(options.argmax(axis=0))
         totals = options.max(axis=0)
     edges = [int((totals - idle + outside).argmax())]
-    for own in reversed(sources):
-        edges.append(int(own[edges[-1]]))
+    for pointers in reversed(backpointers):
+        edges.append(int(pointers[edges[-1]]))
     return edges[::-1]

@@ -33,7 +33,7 @@ def expect(step_count: int, examples: list[Example]) -> Expectations:
         for step, spans in enumerate(example.spans):
             if spans:
                 start, end = (
-                    np.array(max(spans, key=lambda own: own[1] - own[0])) / example.edges[-1]
+                    np.array(max(spans, key=lambda span: span[1] - span[0])) / example.edges[-1]
                 )
                 seen.setdefault(step, []).append(((start + end) / 2, (end - start) * step_count))
     if not seen:

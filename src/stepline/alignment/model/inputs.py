@@ -61,20 +61,20 @@ def at_model_rate(evidence: Evidence) -> Evidence:
 
 
 def make_inputs(evidence: Evidence) -> Inputs:
-    """From evidence that are `at_model_rate`."""
+    """From evidence that is `at_model_rate`."""
     maps, likeness = cue_maps(evidence), bin_likeness(evidence.embeddings)
     shares = step_shares(evidence.bins.edges, evidence.step_count)
     expectations = expect(evidence.step_count, evidence.examples)
     mixers = _time_mixers(likeness, shares, evidence.bins.cut_strengths)
     values = (
-        np.stack([_cue_values(own, mixers) for own in maps]),
+        np.stack([_cue_values(cue_map, mixers) for cue_map in maps]),
         _bin_values(evidence, likeness, shares, mixers),
         _pair_values(evidence, shares, expectations),
         mixers,
         _step_mixers(step_likeness(evidence)),
     )
-    cue_values, bins, pairs, times, steps = (own.astype(np.float32) for own in values)
-    cues = [own.cue for own in maps]
+    cue_values, bins, pairs, times, steps = (array.astype(np.float32) for array in values)
+    cues = [cue_map.cue for cue_map in maps]
     return Inputs(cues, cue_values, bins, pairs, times, steps, shares, expectations)
 
 
@@ -117,7 +117,7 @@ def _to_previous(likeness: Floats) -> Floats:
 
 def _cue_values(maps: CueMaps, mixers: Floats) -> Floats:
     """[T, M, CUE_CHANNELS]."""
-    plain, sharp = (own.T.clip(-6, 8).astype(np.float32) for own in (maps.plain, maps.sharp))
+    plain, sharp = (scores.T.clip(-6, 8).astype(np.float32) for scores in (maps.plain, maps.sharp))
     smooth_plain, smooth_sharp = mixers[4] @ plain, mixers[4] @ sharp
     channels = [
         plain,

@@ -1,8 +1,8 @@
 """The network, written once for NumPy and PyTorch, so that aligning need not import PyTorch.
 
-It keeps a vector for each pair of a bin and a step, and works in rounds. In each it decides how
-far to trust every cue, mixes along time and along the steps, and names each bin's step. Chains
-then turn that into beliefs that respect order, against which the next round judges the cues.
+It keeps a vector for each pair of a bin and a step, and works in iterations. In each it decides how
+far to trust every cue, mixes along time and along the steps, and names each bin's step. Chains then
+turn that into beliefs that respect order, against which the next iteration judges the cues.
 """
 
 from collections.abc import Mapping
@@ -25,13 +25,13 @@ from stepline.alignment.model.inputs import (
     Inputs,
 )
 
-_ROUNDS, _BLOCKS_A_ROUND = 3, 2
+_ITERATIONS, _BLOCKS_PER_ITERATION = 3, 2
 _WIDTH, _HIDDEN_WIDTH, _CUE_WIDTH, _MIXED_WIDTH = 32, 48, 12, 4
 _RULED_OUT_NATS = 40.0
 
 
-class Verdict(NamedTuple):
-    """One round's outputs, as arrays or tensors.
+class Output(NamedTuple):
+    """One iteration's outputs, as arrays or tensors.
 
     Attributes:
         logits: [T, 1 + M] for background and each step.
@@ -47,22 +47,22 @@ class Verdict(NamedTuple):
 
 
 def layer_shapes() -> dict[str, tuple[int, int]]:
-    """The input and output widths of every linear layer."""
+    """The input and output widths of every linear layer, by its key in the weights file."""
     shapes = {"cells": (BIN_CHANNELS, _WIDTH), "pairs": (PAIR_CHANNELS + 2, _WIDTH)}
     shapes |= {"cue": (CUE_CHANNELS, _CUE_WIDTH), "kind": (len(CUES), _CUE_WIDTH)}
-    for at in range(_ROUNDS):
+    for iteration in range(_ITERATIONS):
         shapes |= {
-            f"{at}.judge": (4 * _CUE_WIDTH + len(CUES) + 1, _WIDTH),
-            f"{at}.gate": (_WIDTH, _CUE_WIDTH + 1),
-            f"{at}.evidence": (_CUE_WIDTH, _WIDTH),
-            f"{at}.step": (_WIDTH, 1),
-            f"{at}.cell": (2 * _WIDTH, _WIDTH),
-            f"{at}.cell_out": (_WIDTH, 2),
-            f"{at}.presence": (_WIDTH + 1, 1),
+            f"{iteration}.judge": (4 * _CUE_WIDTH + len(CUES) + 1, _WIDTH),
+            f"{iteration}.gate": (_WIDTH, _CUE_WIDTH + 1),
+            f"{iteration}.evidence": (_CUE_WIDTH, _WIDTH),
+            f"{iteration}.step": (_WIDTH, 1),
+            f"{iteration}.cell": (2 * _WIDTH, _WIDTH),
+            f"{iteration}.cell_out": (_WIDTH, 2),
+            f"{iteration}.presence": (_WIDTH + 1, 1),
         }
-        if at:
-            shapes[f"{at}.beliefs"] = (5 * CHAIN_COUNT, _WIDTH)
-        for name in (f"{at}.{block}" for block in range(_BLOCKS_A_ROUND)):
+        if iteration:
+            shapes[f"{iteration}.beliefs"] = (5 * CHAIN_COUNT, _WIDTH)
+        for name in (f"{iteration}.{block}" for block in range(_BLOCKS_PER_ITERATION)):
             mixed = (TIME_MIXERS + STEP_MIXERS) * _MIXED_WIDTH
             shapes |= {
                 f"{name}.split": (_WIDTH, mixed + 4 * _MIXED_WIDTH),
@@ -83,8 +83,8 @@ class Network:
     def __init__(self, weights: Mapping[str, Any], library: ModuleType = np) -> None:
         self._weights, self._library = weights, library
 
-    def __call__(self, inputs: Inputs, marks: Floats) -> list[Verdict]:
-        """Each round's, of which the last counts. `marks` [1 + M, T] are from `pin_marks`."""
+    def __call__(self, inputs: Inputs, marks: Floats) -> list[Output]:
+        """Each iteration's output, the final one last. `marks` [1 + M, T] are from `pin_marks`."""
         linear, array = self._linear, self._channels_first
         pinned = np.stack([marks[1:].T > 0, marks[1:].T < 0], axis=-1, dtype=np.float32)
         state = linear("pairs", array(inputs.pair_values), array(pinned))
@@ -96,29 +96,29 @@ class Network:
         ) * values[-1]
         ruled_out = array(_RULED_OUT_NATS * (marks < 0))
 
-        verdicts: list[Verdict] = []
+        outputs: list[Output] = []
         belief = inputs.pair_values[..., NEARNESS_CHANNEL]
-        for at in range(_ROUNDS):
-            if verdicts:
-                belief, heard = self._beliefs(verdicts[-1], inputs)
-                state = state + linear(f"{at}.beliefs", heard)
-            evidence, trusts = self._weigh(at, cues, kinds, belief)
-            state = state + linear(f"{at}.evidence", evidence)
-            for block in range(_BLOCKS_A_ROUND):
-                state = state + self._mix(f"{at}.{block}", _normalised(state), inputs)
-            verdicts.append(self._verdict(at, _normalised(state), ruled_out, trusts))
-        return verdicts
+        for iteration in range(_ITERATIONS):
+            if outputs:
+                belief, belief_features = self._beliefs(outputs[-1], inputs)
+                state = state + linear(f"{iteration}.beliefs", belief_features)
+            evidence, trusts = self._weigh(iteration, cues, kinds, belief)
+            state = state + linear(f"{iteration}.evidence", evidence)
+            for block in range(_BLOCKS_PER_ITERATION):
+                state = state + self._mix(f"{iteration}.{block}", _normalised(state), inputs)
+            outputs.append(self._output(iteration, _normalised(state), ruled_out, trusts))
+        return outputs
 
-    def _weigh(self, at: int, cues: Any, kinds: Any, belief: Floats) -> tuple[Any, Any]:
+    def _weigh(self, iteration: int, cues: Any, kinds: Any, belief: Floats) -> tuple[Any, Any]:
         """The cues [C, K, T, M] as one [C, T, M], and their trusts [K]."""
         width, count = cues.shape[:2]
         flat = cues.reshape(width, count, -1)
         where = self._array(((belief + 1e-6) / (belief + 1e-6).sum()).ravel())
-        own = self._library.concatenate([flat.mean(axis=2), flat @ where])
-        others = own.mean(axis=1, keepdims=True) - own
+        pooled = self._library.concatenate([flat.mean(axis=2), flat @ where])
+        others = pooled.mean(axis=1, keepdims=True) - pooled
         counts = self._array(np.full((1, count), np.log(count)))
-        judged = self._linear(f"{at}.judge", own, others, kinds, counts).clip(min=0)
-        gates = self._linear(f"{at}.gate", judged)
+        judged = self._linear(f"{iteration}.judge", pooled, others, kinds, counts).clip(min=0)
+        gates = self._linear(f"{iteration}.gate", judged)
         weights = (1 + self._library.tanh(gates[1:, None])) / count**0.5
         return (weights @ flat).reshape(width, *belief.shape), gates[0]
 
@@ -138,30 +138,30 @@ class Network:
         hidden += self._linear(f"{name}.of_step", best_bins, whole)[:, None]
         return self._linear(f"{name}.out", hidden.clip(min=0))
 
-    def _verdict(self, at: int, state: Any, ruled_out: Any, trusts: Any) -> Verdict:
+    def _output(self, iteration: int, state: Any, ruled_out: Any, trusts: Any) -> Output:
         library = self._library
-        steps = self._linear(f"{at}.step", state)[0] * 3 - ruled_out[:, 1:]
+        steps = self._linear(f"{iteration}.step", state)[0] * 3 - ruled_out[:, 1:]
         peaks = library.amax(steps, axis=1, keepdims=True)
         odds = library.exp((steps - peaks).clip(min=-_RULED_OUT_NATS))
         total = odds.sum(axis=1, keepdims=True)
         probabilities = odds / total
         held = probabilities * state
-        bins = self._linear(f"{at}.cell", held.sum(axis=2), state.mean(axis=2)).clip(min=0)
-        idleness, changes = self._linear(f"{at}.cell_out", bins)
+        bins = self._linear(f"{iteration}.cell", held.sum(axis=2), state.mean(axis=2)).clip(min=0)
+        idleness, changes = self._linear(f"{iteration}.cell_out", bins)
         # Background is set against all steps together, so that their number does not matter.
         background = (
             idleness[:, None] + (peaks + library.log(total)).clip(min=-15) - ruled_out[:, :1]
         )
         amounts = probabilities.sum(axis=0, keepdims=True) + 1e-3
         sizes = library.log(amounts * steps.shape[1] / len(steps))
-        [presences] = self._linear(f"{at}.presence", held.sum(axis=1) / amounts, sizes)
-        return Verdict(library.concatenate([background, steps], axis=1), changes, presences, trusts)
+        [presences] = self._linear(f"{iteration}.presence", held.sum(axis=1) / amounts, sizes)
+        return Output(library.concatenate([background, steps], axis=1), changes, presences, trusts)
 
-    def _beliefs(self, verdict: Verdict, inputs: Inputs) -> tuple[Floats, Any]:
-        """The chains' mean [T, M], and all that the next round hears of them [5 C, T, M]."""
+    def _beliefs(self, output: Output, inputs: Inputs) -> tuple[Floats, Any]:
+        """The chains' mean [T, M], and their features for the next iteration [5 C, T, M]."""
         logits, changes = (
-            np.asarray(own if self._library is np else own.detach(), np.float64)
-            for own in verdict[:2]
+            np.asarray(tensor if self._library is np else tensor.detach(), np.float64)
+            for tensor in output[:2]
         )
         beliefs, fits = chain_beliefs(
             log_softmax(logits, axis=1), changes, inputs.shares, inputs.expectations
@@ -174,8 +174,8 @@ class Network:
             np.log(inputs.shares @ beliefs + 0.1)[:, None],
             fits[:, None, None],
         ]
-        heard = np.concatenate(np.broadcast_arrays(*values), dtype=np.float32)
-        return beliefs.mean(axis=0), self._array(heard)
+        belief_features = np.concatenate(np.broadcast_arrays(*values), dtype=np.float32)
+        return beliefs.mean(axis=0), self._array(belief_features)
 
     def _linear(self, name: str, *parts: Any) -> Any:
         """Over the first axis of the `parts`, taken together."""

@@ -17,11 +17,11 @@ def even_probabilities(shares: Floats, marks: Floats) -> Floats | None:
     edges, is_open = np.append(0, shares.cumsum()), (marks[1:] >= 0).any(axis=1)
     ranks = np.append(0, is_open.cumsum())
     known = [(0.0, 0.0)]
-    for step, own in enumerate(marks[1:]):
-        if len(bins := np.flatnonzero(own > 0)):
+    for step, step_marks in enumerate(marks[1:]):
+        if len(bins := np.flatnonzero(step_marks > 0)):
             times = edges[[bins[0], bins[-1] + 1]]
             # A pinned moment is taken for the middle of its step.
-            is_moment = (own == 0).any()
+            is_moment = (step_marks == 0).any()
             known += (
                 [(ranks[step] + 0.5, times.mean())]
                 if is_moment

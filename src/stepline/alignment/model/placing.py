@@ -7,7 +7,7 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline.alignment.decoding.spans import Placement
 
-_MAX_REPEATS, _MAX_ROUNDS = 8, 20
+_MAX_REPEATS, _MAX_ITERATIONS = 8, 20
 # A further span needs this mean probability, and this length in mean steps.
 _MIN_REPEAT_PROBABILITY, _MIN_REPEAT_STEPS = 0.6, 0.2
 _NEAR_STEPS, _LEAST_POWER, _SHARPENING = 1.0, 1.2, 3.0
@@ -34,17 +34,21 @@ def place_step(probabilities: Floats, shares: Floats) -> list[Placement]:
     return placements
 
 
-def parted(placements: list[list[Placement]], held: Floats) -> list[list[Placement]]:
-    """Neighbours that hedge into each other's time divide it, where their claims on it cross.
+def parted(placements: list[list[Placement]], mass: Floats) -> list[list[Placement]]:
+    """Where two placements overlap, move their boundary to where the likelier step changes.
 
-    `held` [M, T] is how much of each bin each step is expected to have.
+    `mass` [M, T] is how much of each bin each step is expected to have.
     """
-    claims = held / (held.sum(axis=1, keepdims=True) + 1e-12)
+    claims = mass / (mass.sum(axis=1, keepdims=True) + 1e-12)
     placements = list(map(list, placements))
-    takes = [(step, at) for step, own in enumerate(placements) for at in range(len(own))]
+    takes = [
+        (step, index)
+        for step, step_placements in enumerate(placements)
+        for index in range(len(step_placements))
+    ]
     takes.sort(key=lambda take: sum(placements[take[0]][take[1]][:2]))
-    for (step, at), (other, other_at) in combinations(takes, 2):
-        early, late = placements[step][at], placements[other][other_at]
+    for (step, index), (other, other_index) in combinations(takes, 2):
+        early, late = placements[step][index], placements[other][other_index]
         if not early.first <= late.first < early.end <= late.end:
             continue
         low, high = max(late.first, early.first + 1), min(early.end, late.end - 1)
@@ -52,30 +56,30 @@ def parted(placements: list[list[Placement]], held: Floats) -> list[list[Placeme
             edge = low + int(
                 np.append(0, (claims[step] - claims[other])[low:high].cumsum()).argmax()
             )
-            placements[step][at] = early._replace(end=edge)
-            placements[other][other_at] = late._replace(first=edge)
+            placements[step][index] = early._replace(end=edge)
+            placements[other][other_index] = late._replace(first=edge)
     return placements
 
 
 def _sharpened(probabilities: Floats, shares: Floats) -> Floats:
     """Probability that lies scattered far from the peak would widen the span, and gain nothing."""
-    places, held = shares.cumsum(), probabilities * shares + 1e-15
-    is_far = np.abs(places - places[probabilities.argmax()]) > _NEAR_STEPS + held.sum()
-    power = _LEAST_POWER + _SHARPENING * (held @ is_far) / held.sum()
+    places, mass = shares.cumsum(), probabilities * shares + 1e-15
+    is_far = np.abs(places - places[probabilities.argmax()]) > _NEAR_STEPS + mass.sum()
+    power = _LEAST_POWER + _SHARPENING * (mass @ is_far) / mass.sum()
     return (probabilities / (probabilities.max() + 1e-15)) ** power * probabilities.max() + 1e-15
 
 
 def _best_overlap(probabilities: Floats, shares: Floats) -> Placement:
     """The run with the most expected intersection over expected union, by Dinkelbach's method."""
-    held, lengths = (np.append(0, own.cumsum()) for own in (probabilities * shares, shares))
+    mass, lengths = (np.append(0, amounts.cumsum()) for amounts in (probabilities * shares, shares))
     peak = int(probabilities.argmax())
     first, end, ratio = peak, peak + 1, -1.0
-    for _ in range(_MAX_ROUNDS):
-        inside = held[end] - held[first]
-        earlier, ratio = ratio, inside / (lengths[end] - lengths[first] + held[-1] - inside)
+    for _ in range(_MAX_ITERATIONS):
+        inside = mass[end] - mass[first]
+        earlier, ratio = ratio, inside / (lengths[end] - lengths[first] + mass[-1] - inside)
         if ratio <= earlier + 1e-9:
             break
-        gains = (1 + ratio) * held - ratio * lengths
+        gains = (1 + ratio) * mass - ratio * lengths
         end = int((gains[1:] - np.minimum.accumulate(gains[:-1])).argmax()) + 1
         first = int(gains[:end].argmin())
     return Placement(first, end, float(ratio))
@@ -87,9 +91,9 @@ def _clearest_part(probabilities: Floats, shares: Floats, first: int, end: int) 
     for begin, finish in runs.reshape(-1, 2).tolist():
         sides = [(first, begin), (finish, end)]
         is_clear = all(
-            probabilities[slice(*own)].max(initial=0) > _CLEAR_PROBABILITY for own in sides
+            probabilities[slice(*side)].max(initial=0) > _CLEAR_PROBABILITY for side in sides
         )
         if is_clear and shares[begin:finish].sum() > _MIN_GAP_STEPS:
-            longer = max(sides, key=lambda own: probabilities[slice(*own)] @ shares[slice(*own)])
+            longer = max(sides, key=lambda side: probabilities[slice(*side)] @ shares[slice(*side)])
             return _clearest_part(probabilities, shares, *longer)
     return first, end

@@ -1,4 +1,4 @@
-"""The stored weights, and the way from the network's verdict to placements with confidences."""
+"""The stored weights, and the way from the network's output to placements with confidences."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -35,7 +35,7 @@ _ORDER_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Model:
-    """The network's weights, and under CONFIDENCE_KEY a logistic regression on `Reading.signs`."""
+    """The network's weights, and under CONFIDENCE_KEY a logistic regression for confidence."""
 
     weights: dict[str, Floats]
 
@@ -54,16 +54,16 @@ class Model:
         """Write it whole or not at all."""
         write_bytes(path, save(self.weights, {"format": "stepline.built-in/1"}))
 
-    def confidence(self, signs: Floats) -> float:
-        """The probability that a placement with these signs is right at IoU 0.5."""
-        return float(expit(signs @ self.weights[CONFIDENCE_KEY]))
+    def confidence(self, features: Floats) -> float:
+        """The probability that a placement with these features is right at IoU 0.5."""
+        return float(expit(features @ self.weights[CONFIDENCE_KEY]))
 
 
-class Reading:
-    """What a model makes of one video.
+class Prediction:
+    """The model's output for one video, and the placements that follow from it.
 
     Attributes:
-        bins: Those that placements count in. They may be fewer than the evidence had.
+        bins: The time bins that placements count in. They may be fewer than the evidence had.
         probabilities: [M, T] of each bin showing each step.
         presences: [M] of each step being shown at all.
     """
@@ -73,10 +73,10 @@ class Reading:
         self.bins, self._inputs = evidence.bins, make_inputs(evidence)
         self._pins, marks = pins, pin_marks(pins, evidence.step_count, self.bins.edges)
         self._marks = marks
-        verdict = Network(model.weights)(self._inputs, marks)[-1]
-        self._changes, self._trusts = np.pad(verdict.changes[1:], 1), verdict.trusts
-        self.probabilities = softmax(verdict.logits.T.astype(float), axis=0)[1:]
-        self.presences = expit(verdict.presences)
+        output = Network(model.weights)(self._inputs, marks)[-1]
+        self._changes, self._trusts = np.pad(output.changes[1:], 1), output.trusts
+        self.probabilities = softmax(output.logits.T.astype(float), axis=0)[1:]
+        self.presences = expit(output.presences)
         # With nothing to go by, the network follows noise, or lets its small errors add up.
         if (
             self._sees_nothing(evidence)
@@ -97,8 +97,10 @@ class Reading:
         """Each step's. One that is probably not shown has none."""
         shares = self._inputs.shares
         placed = [
-            place_step(own, shares) if presence >= _MIN_PRESENCE or step in self._pins else []
-            for step, (own, presence) in enumerate(
+            place_step(probabilities, shares)
+            if presence >= _MIN_PRESENCE or step in self._pins
+            else []
+            for step, (probabilities, presence) in enumerate(
                 zip(self.probabilities, self.presences, strict=True)
             )
         ]
@@ -107,12 +109,12 @@ class Reading:
             placed, self.probabilities, shares, self.bins.cut_strengths, self._marks
         )
 
-    def signs(self, step: int, placement: Placement) -> Floats:
+    def confidence_features(self, step: int, placement: Placement) -> Floats:
         """[N] what tells a right placement from a wrong one, and a last 1."""
         first, end, probability = placement
-        held, shares = self.probabilities[step] * self._inputs.shares, self._inputs.shares
-        inside, length = held[first:end].sum(), shares[first:end].sum()
-        overlap = inside / (length + held.sum() - inside)
+        mass, shares = self.probabilities[step] * self._inputs.shares, self._inputs.shares
+        inside, length = mass[first:end].sum(), shares[first:end].sum()
+        overlap = inside / (length + mass.sum() - inside)
         probabilities = np.array([probability, inside / length, overlap, self.presences[step]])
         changes = self._changes[[first, end]].clip(-4, 3)
         return np.array(
@@ -121,10 +123,12 @@ class Reading:
 
     def most_helpful_pin(self) -> int | None:
         """The doubtful step that contests most of the bins that the others may have."""
-        held = self.probabilities * self._inputs.shares
-        claims = held / (held.sum(axis=1, keepdims=True) + 0.1)
+        mass = self.probabilities * self._inputs.shares
+        claims = mass / (mass.sum(axis=1, keepdims=True) + 0.1)
         gains = (self.probabilities * (claims.sum(axis=0) - claims)).sum(axis=1)
-        gains *= [1 - own[0].probability if own else 1 for own in self.placements]
+        gains *= [
+            1 - placements[0].probability if placements else 1 for placements in self.placements
+        ]
         gains[list(self._pins)] = 0
         return int(gains.argmax()) if gains.max() > _MIN_PIN_GAIN else None
 
@@ -132,11 +136,11 @@ class Reading:
         """Those that speak for this placement, the strongest first."""
         first, end, _ = placement
         values, supports = self._inputs.cue_values[:, :, step], dict[Cue, float]()
-        for cue, own, trust in zip(self._inputs.cues, values, self._trusts, strict=True):
-            support = own[first:end, 0].mean() * (trust > _MIN_TRUST)
+        for cue, channels, trust in zip(self._inputs.cues, values, self._trusts, strict=True):
+            support = channels[first:end, 0].mean() * (trust > _MIN_TRUST)
             if cue in (Cue.SPEECH, Cue.SCREEN_TEXT):
                 # Words last a moment, and may come just before the step.
-                support = own[max(first - 2, 0) : end, :2].max() - 1
+                support = channels[max(first - 2, 0) : end, :2].max() - 1
             supports[cue] = max(support, supports.get(cue, 0))
         cues = [cue for cue in supports if supports[cue] > _MIN_SUPPORT]
         is_cut = self.bins.cut_strengths[[first, end]].max() > _MIN_CUT_STRENGTH
