@@ -15,7 +15,7 @@ from stepline.library.results import Answer, LibraryVideo, Moment
 
 
 def videos(listed: Sequence[LibraryVideo], as_json: bool) -> None:
-    """A row for each video."""
+    """Print a row for each video."""
     if as_json:
         return _json("videos", listed)
     table = new_table("Id", "Video", "Length", "Steps", "From", left=("Id", "Video", "From"))
@@ -28,7 +28,7 @@ def videos(listed: Sequence[LibraryVideo], as_json: bool) -> None:
 
 
 def answers(found: Sequence[Answer], as_json: bool) -> None:
-    """The best answer's steps, and a line for each runner-up."""
+    """Print the best answer's steps, and a line for each runner-up."""
     if not found:
         print("Nothing in this library leads from that start to that goal.", file=sys.stderr)
     if as_json:
@@ -48,16 +48,20 @@ def answers(found: Sequence[Answer], as_json: bool) -> None:
 
 
 def moments(found: Sequence[Moment], as_json: bool) -> None:
-    """A row for each moment."""
+    """Print a row for each moment."""
     if not found:
         print("Nothing in this library fits that.", file=sys.stderr)
     if as_json:
         _json("moments", found)
     elif found:
         table = new_table("Video", "Time", "Confidence", "#", "Step", left=("Video", "Step"))
-        for own in found:
-            known = (format_clock(own.time), f"{own.confidence:.0%}", str(own.step or ""))
-            table.add_row(_text(str(own.video)), *known, _text(own.text or ""))
+        for moment in found:
+            columns = (
+                format_clock(moment.time),
+                f"{moment.confidence:.0%}",
+                str(moment.step or ""),
+            )
+            table.add_row(_text(str(moment.video)), *columns, _text(moment.text or ""))
         Console().print(table)
 
 

@@ -28,22 +28,23 @@ def cache(
     from stepline._support.documents import to_json
     from stepline.cli import output as show
 
-    opened = Cache.open()
+    user_cache = Cache.open()
     if trim is not None:
-        opened.trim(_size_bytes(trim))
+        user_cache.trim(_size_bytes(trim))
     kinds = {
-        kind: {"entries": len(sizes), "bytes": sum(sizes)} for kind, sizes in opened.sizes().items()
+        kind: {"entries": len(sizes), "bytes": sum(sizes)}
+        for kind, sizes in user_cache.sizes().items()
     }
-    total = sum(own["bytes"] for own in kinds.values())
+    total = sum(usage["bytes"] for usage in kinds.values())
     if as_json:
-        show.json_text(to_json({"folder": str(opened.folder), "bytes": total, "kinds": kinds}))
+        show.json_text(to_json({"folder": str(user_cache.folder), "bytes": total, "kinds": kinds}))
         return
     table = show.new_table("Kind", "Entries", "Size", left=("Kind",))
-    for kind, own in kinds.items():
-        table.add_row(kind, f"{own['entries']:,}", decimal(own["bytes"]))
+    for kind, usage in kinds.items():
+        table.add_row(kind, f"{usage['entries']:,}", decimal(usage["bytes"]))
     if kinds:
         Console().print(table)
-    print(f"{decimal(total)} in {opened.folder}")
+    print(f"{decimal(total)} in {user_cache.folder}")
 
 
 def _size_bytes(text: str) -> float:

@@ -54,7 +54,7 @@ def timeline_table(timeline: Timeline) -> None:
 
 
 def pin_advice(timeline: Timeline) -> None:
-    """Name the step whose pin would help most, and those whose times are a person's."""
+    """Name the steps whose times the user has set, and the step whose pin would help most."""
     if pinned := [str(step.number) for step in timeline.steps if "times" in step.edited]:
         kept = f"Your times for step {', '.join(pinned)} are kept for later runs"
         print(f"{kept}; --unpin {pinned[0]} takes that back.", file=sys.stderr)
@@ -85,7 +85,7 @@ def score_table(score: Score) -> None:
     """The figures in one row."""
     table = new_table("R@1 IoU 0.3", "R@1 IoU 0.5", "R@1 IoU 0.7", "mIoU", "True spans")
     percentages = (score.r1_at_03, score.r1_at_05, score.r1_at_07, score.miou)
-    table.add_row(*(f"{value:.1f}" for value in percentages), str(score.true_span_count))
+    table.add_row(*(f"{percentage:.1f}" for percentage in percentages), str(score.true_span_count))
     Console().print(table)
 
 
@@ -116,5 +116,5 @@ def _description(step: Step) -> Text:
 
 
 def printable(text: str) -> str:
-    """Control characters would be obeyed by the terminal."""
+    """Replace control characters with spaces, because a terminal would act on them."""
     return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)

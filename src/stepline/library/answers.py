@@ -1,4 +1,4 @@
-"""Answers with their pictures."""
+"""Building a library's answers, with a picture for each step."""
 
 from stepline.library.results import Answer, PlannedStep
 from stepline.library.storage.entry import Entry, Pictures
@@ -6,7 +6,7 @@ from stepline.library.windows import Window
 
 
 def window_answer(window: Window, pictures: Pictures) -> Answer:
-    """A step for each of the window's takes."""
+    """The answer for a window, with one step for each of its takes."""
     entry = window.entry
     frames = dict(enumerate(pictures.takes))
     drawings = dict(enumerate(pictures.manual))
@@ -16,10 +16,12 @@ def window_answer(window: Window, pictures: Pictures) -> Answer:
             text=entry.steps[step].text,
             start=span.start,
             end=span.end,
-            picture=frames.get(at),
+            picture=frames.get(take),
             manual_picture=drawings.get(step) or None,
         )
-        for at, (step, span) in enumerate(entry.takes[window.first : window.last + 1], window.first)
+        for take, (step, span) in enumerate(
+            entry.takes[window.first : window.last + 1], window.first
+        )
     ]
     return Answer(
         video=entry.listing.path,

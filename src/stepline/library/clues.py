@@ -1,6 +1,7 @@
-"""Half of a question, and how well each moment and each step of a video fits it.
+"""A clue is a query's start or goal. This scores frames and steps against it.
 
-Fits are log-odds against the library not showing it at all. They are set by hand, not calibrated.
+A score, called a fit, is the log-odds of a match against the library not showing the clue at all.
+The constants are set by hand, not calibrated.
 """
 
 import logging
@@ -26,10 +27,10 @@ NO_FIT = -20.0
 
 _PICTURE_PX = 768
 _MAX_SENTENCE_LETTERS = 2000
-# Two pictures this far apart (1 - cosine) are as likely to show the same state as not. Each
-# halving of the distance counts the same, so that look-alike drawings can still be told apart.
+# At the first distance (1 - cosine), two pictures are as likely to show the same state as not. Each
+# halving of the distance adds the same log-odds, so that similar drawings can be told apart.
 _EVEN_PICTURE_DISTANCE, _NATS_A_HALVING, _NOISE_DISTANCE = 0.35, 6.0, 0.01
-# The cosine of even odds, and the nats for each unit above it.
+# Each pair is the cosine at which the odds are even, and the nats per unit of cosine above it.
 _SENTENCE_TO_STEP = (0.4, 20.0)
 _SENTENCE_TO_FRAME = (0.09, 100.0)
 _NOT_YET = re.compile(
@@ -39,12 +40,13 @@ _NOT_YET = re.compile(
 
 @dataclass(frozen=True)
 class Clue:
-    """A sentence or a picture, as unit vectors.
+    """A sentence or a picture, as unit-length embeddings.
 
     Attributes:
-        text: None for a picture.
-        embeddings: [D] in each picture encoder's space. None for one that cannot read a sentence.
-        meaning: [E] of a sentence.
+        text: The sentence, or None for a picture.
+        embeddings: [D] from each picture encoder. For a sentence, None where the encoder has no
+            text tower.
+        meaning: [E] from the sentence encoder, or None for a picture.
     """
 
     text: str | None
@@ -53,23 +55,25 @@ class Clue:
 
     @classmethod
     def of(cls, given: Sequence[str | Path], encoders: Encoders) -> list[Self]:
-        """One for each result of `sentence_or_picture`. Those of a kind are encoded together."""
+        """Encode results of `sentence_or_picture`: the pictures in one batch, the texts in one."""
         clues: dict[str | Path, Self] = {}
-        if paths := [own for own in given if isinstance(own, Path)]:
+        if paths := [query for query in given if isinstance(query, Path)]:
             pictures = [load_picture(path, _PICTURE_PX) for path in paths]
-            seen = [_unit(own.encode_pictures(pictures)) for own in encoders.pictures]
-            for at, path in enumerate(paths):
-                clues[path] = cls(None, [rows[at] for rows in seen], None)
-        if texts := [own for own in given if isinstance(own, str)]:
-            read = [
-                _unit(own.encode_texts(texts)) if own.reads_text else None
-                for own in encoders.pictures
+            picture_rows = [
+                _unit(encoder.encode_pictures(pictures)) for encoder in encoders.pictures
+            ]
+            for index, path in enumerate(paths):
+                clues[path] = cls(None, [rows[index] for rows in picture_rows], None)
+        if texts := [query for query in given if isinstance(query, str)]:
+            text_rows = [
+                _unit(encoder.encode_texts(texts)) if encoder.reads_text else None
+                for encoder in encoders.pictures
             ]
             meanings = _unit(encoders.sentences.encode_texts(texts))
-            for at, text in enumerate(texts):
-                embeddings = [None if rows is None else rows[at] for rows in read]
-                clues[text] = cls(text, embeddings, meanings[at])
-        return [clues[own] for own in given]
+            for index, text in enumerate(texts):
+                embeddings = [None if rows is None else rows[index] for rows in text_rows]
+                clues[text] = cls(text, embeddings, meanings[index])
+        return [clues[query] for query in given]
 
     @property
     def says_not_yet(self) -> bool:
@@ -77,15 +81,15 @@ class Clue:
         return bool(self.text and _NOT_YET.search(self.text))
 
     def frame_fits(self, vectors: Vectors) -> Floats:
-        """[F]."""
+        """[F] the fit of each of a video's stored frames."""
         if self.text is None:
             return self._picture_fits(vectors.frames)
-        if all(look is None for look in self.embeddings):
+        if all(embedding is None for embedding in self.embeddings):
             return np.full(len(vectors.times), NO_FIT)
         return (self._cosines(vectors.frames) - _SENTENCE_TO_FRAME[0]) * _SENTENCE_TO_FRAME[1]
 
     def step_fits(self, vectors: Vectors) -> Floats:
-        """[M] to the manual's picture or text."""
+        """[M] the fit of each step's picture or text in the manual."""
         if self.meaning is None:
             return np.where(
                 vectors.pictures[0].any(axis=1), self._picture_fits(vectors.pictures), NO_FIT
@@ -95,10 +99,15 @@ class Clue:
         return np.where(vectors.sentences.any(axis=1), fits, NO_FIT)
 
     def _cosines(self, rows: list[Floats]) -> Floats:
-        """[N] the mean over the encoders that read this clue, for their rows [N, D]."""
+        """[N] cosines with each encoder's `rows` [N, D], averaged over those that apply."""
         pairs = zip(self.embeddings, rows, strict=True)
         return np.mean(
-            [own.astype(np.float32) @ look for look, own in pairs if look is not None], axis=0
+            [
+                encoder_rows.astype(np.float32) @ embedding
+                for embedding, encoder_rows in pairs
+                if embedding is not None
+            ],
+            axis=0,
         )
 
     def _picture_fits(self, rows: list[Floats]) -> Floats:
@@ -111,7 +120,10 @@ class Sentence(str):
 
 
 def sentence_or_picture(given: StrPath, name: str) -> str | Path:
-    """A path, the name of a file that exists, or a picture's file name is a picture. Checks it."""
+    """Decide whether a query is a sentence or a picture, and raise `InputError` if invalid.
+
+    A `Path`, the name of an existing file, or a name with a picture's suffix is a picture.
+    """
     text = os.fspath(given)
     if not isinstance(given, str) or (not isinstance(given, Sentence) and _names_a_file(text)):
         load_picture(Path(text), 1)
@@ -124,8 +136,8 @@ def sentence_or_picture(given: StrPath, name: str) -> str | Path:
 
 
 def _names_a_file(text: str) -> bool:
-    """Also a picture that is missing, but not a sentence that ends in a picture's name."""
-    # Path's own tests fail on a long sentence.
+    """True for a missing picture too, but not for a sentence that ends in a picture's name."""
+    # `Path.is_file` raises an error for a long sentence.
     if os.path.isfile(text):  # noqa: PTH113
         return True
     if Path(text).suffix.lower() not in PICTURE_SUFFIXES:

@@ -15,20 +15,26 @@ _PICTURE_PX = 240
 
 
 def write_plan(answers: Sequence[Answer], start: str, goal: str, folder: Path) -> list[str]:
-    """Returns the names of the files."""
-    halves = {"From": sentence_or_picture(start, "--from"), "To": sentence_or_picture(goal, "--to")}
+    """Write the answers as JSON and as a page, and return the names of the files."""
+    queries = {
+        "From": sentence_or_picture(start, "--from"),
+        "To": sentence_or_picture(goal, "--to"),
+    }
     page = render_page(
         "plan.html.jinja",
         ["theme.css", "report.css", "plan.css", "plan.js"],
         question=[
-            (label, None, jpeg_bytes(load_picture(own, _PICTURE_PX)))
-            if isinstance(own, Path)
-            else (label, own, None)
-            for label, own in halves.items()
+            (label, None, jpeg_bytes(load_picture(query, _PICTURE_PX)))
+            if isinstance(query, Path)
+            else (label, query, None)
+            for label, query in queries.items()
         ],
         answers=[(answer, video_url(answer.video, folder)) for answer in answers],
     )
-    document = {"format": _PLAN_FORMAT, "answers": [own.model_dump(mode="json") for own in answers]}
+    document = {
+        "format": _PLAN_FORMAT,
+        "answers": [answer.model_dump(mode="json") for answer in answers],
+    }
     write_output(folder / "plan.json", to_json(document))
     write_output(folder / "plan.html", page)
     return ["plan.json", "plan.html"]

@@ -1,4 +1,4 @@
-"""What a library answers."""
+"""The results of listing, searching and planning with a library."""
 
 from pathlib import Path
 
@@ -10,12 +10,17 @@ class _Result(BaseModel):
 
 
 class PlannedStep(_Result):
-    """One step of an answer, in seconds of its video.
+    """One step of an `Answer`.
 
     Attributes:
-        number: In the video's manual, or among its unnamed steps. None from a trained planner.
-        picture: A JPEG file of a frame from the step.
-        manual_picture: One of its picture in the manual, if it has any.
+        number: The step's number in the video's manual, or among the steps found by cutting a video
+            that has no manual. None if a trained planner gave the answer.
+        text: The step's instruction, or None if it has none.
+        start: When the step starts, in seconds from the start of the video.
+        end: When the step ends, in seconds from the start of the video.
+        picture: A frame from the step, as the bytes of a JPEG file, or None. Left out of JSON.
+        manual_picture: The step's picture in the manual, as the bytes of a JPEG file, or None. Left
+            out of JSON.
     """
 
     number: int | None
@@ -27,7 +32,15 @@ class PlannedStep(_Result):
 
 
 class Answer(_Result):
-    """A window of a video that leads from the start to the goal, and its steps in order."""
+    """A window of a video that leads from the start to the goal, with its steps.
+
+    Attributes:
+        video: The path of the video file.
+        start: When the window starts, in seconds from the start of the video.
+        end: When the window ends, in seconds from the start of the video.
+        confidence: From 0 to 1, higher for a better answer. It is not a calibrated probability.
+        steps: The steps in the window, in the order in which the video shows them.
+    """
 
     video: Path
     start: float
@@ -37,7 +50,15 @@ class Answer(_Result):
 
 
 class Moment(_Result):
-    """A `time` in a video, with the number and the text of the step that it lies in, if any."""
+    """A moment in a video that matches a sentence or a picture.
+
+    Attributes:
+        video: The path of the video file.
+        time: The moment, in seconds from the start of the video.
+        confidence: From 0 to 1, higher for a better match. It is not a calibrated probability.
+        step: The number of the step under way, or None if the moment lies in no step.
+        text: That step's instruction, or None if there is no step or it has no text.
+    """
 
     video: Path
     time: float
@@ -47,12 +68,16 @@ class Moment(_Result):
 
 
 class LibraryVideo(_Result):
-    """A video of a library.
+    """A video that has been added to a library.
 
     Attributes:
-        id: From its content.
-        steps_from: `timeline`, `manual` or `cuts`.
-        missing: Whether its file is no longer at `path`.
+        id: An identifier computed from the file's content, so it survives moving or renaming.
+        path: Where the video file was last known to be.
+        duration: The video's length in seconds.
+        step_count: The number of steps stored for the video.
+        steps_from: Where the steps came from: `timeline` (an existing timeline), `manual` (aligning
+            a manual) or `cuts` (cutting the video where its content changes).
+        missing: Whether the file is no longer at `path`.
     """
 
     id: str

@@ -1,4 +1,4 @@
-"""Choosing video, window and steps together, among all runs of steps of all candidates."""
+"""Planning by retrieval: scoring every run of steps in every candidate video."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,16 +10,17 @@ from stepline._support.arrays import Floats
 from stepline.library.clues import NO_FIT, Clue
 from stepline.library.storage.entry import Entry
 
-# A step's words or picture mostly show its result. The other reading costs this much.
-_OTHER_READING_NATS = 3.0
-# A frame loses this much for lying a whole step away from the boundary that it stands for.
+# A step's text or picture usually shows its result. Matching it to the state before the step costs
+# this much.
+_AS_BEGINNING_NATS = 3.0
+# A frame's fit to a step boundary falls by this much for each step of distance from it.
 _NATS_A_STEP_AWAY = 4.0
 # A state is best seen as the step before it ends.
 _RESULT_LEAD_STEPS = 0.15
 _NATS_A_STEP = 0.05
-# A sentence fits any frame of the same kind of scene. Where steps have texts, those decide.
-_SEEN_SHARE_BESIDE_TEXTS, _SEEN_NATS_BESIDE_TEXTS, _MAX_SEEN_NATS = 0.2, -6.0, 8.0
-# A window that fits this much worse than its halves do elsewhere is no answer to the question.
+# A sentence fits any frame of the same kind of scene, so steps' texts outweigh the frames.
+_FRAME_SHARE_BESIDE_TEXTS, _FRAME_NATS_BESIDE_TEXTS, _MAX_FRAME_NATS = 0.2, -6.0, 8.0
+# A window is dropped if it scores this far below the best start plus the best goal of any video.
 _MAX_REGRET_NATS = 4.0
 _MAX_SHARED_SHARE = 0.5
 
@@ -36,9 +37,11 @@ class Window(NamedTuple):
 def best_windows(
     entries: Sequence[Entry], start: Clue, goal: Clue, step_count: int | None, limit: int
 ) -> list[Window]:
-    """The best first. None unless both halves fit, in this order, better than nothing does."""
+    """The best windows first. Empty unless a start and a later goal both have positive fits."""
     entries = [entry for entry in entries if entry.takes]
-    fits = [(_boundary_fits(own, start)[:-1], _boundary_fits(own, goal)[1:]) for own in entries]
+    fits = [
+        (_boundary_fits(entry, start)[:-1], _boundary_fits(entry, goal)[1:]) for entry in entries
+    ]
     if not fits:
         return []
     # Pairs in the wrong order or of the wrong length count here, and so lower the confidence.
@@ -55,35 +58,39 @@ def best_windows(
             confidence = np.exp(score - total) * expit(weaker[first, last])
             options.append(Window(entry, first, last, float(confidence)))
     chosen: list[Window] = []
-    for option in sorted(options, key=lambda own: -own.confidence):
-        twin = next((at for at, own in enumerate(chosen) if _are_alike(own, option)), None)
-        if twin is not None:
-            chosen[twin] = chosen[twin]._replace(
-                confidence=chosen[twin].confidence + option.confidence
+    for option in sorted(options, key=lambda window: -window.confidence):
+        duplicate = next(
+            (index for index, window in enumerate(chosen) if _are_alike(window, option)), None
+        )
+        if duplicate is not None:
+            chosen[duplicate] = chosen[duplicate]._replace(
+                confidence=chosen[duplicate].confidence + option.confidence
             )
         elif len(chosen) < limit:
             chosen.append(option)
-    return sorted(chosen, key=lambda own: -own.confidence)
+    return sorted(chosen, key=lambda window: -window.confidence)
 
 
 def _boundary_fits(entry: Entry, clue: Clue) -> Floats:
-    """[n + 1] for the state before each of n takes, and the one after the last."""
+    """[n + 1] the clue's fit to the state before each of n takes, and after the last."""
     takes = entry.takes
-    steps = clue.step_fits(entry.vectors)[[take.step for take in takes]]
-    as_result, as_beginning = np.append(NO_FIT, steps), np.append(steps, NO_FIT)
+    step_fits = clue.step_fits(entry.vectors)[[take.step for take in takes]]
+    as_result, as_beginning = np.append(NO_FIT, step_fits), np.append(step_fits, NO_FIT)
     if clue.says_not_yet:
         as_result, as_beginning = as_beginning, as_result
-    named = np.maximum(as_result, as_beginning - _OTHER_READING_NATS)
+    by_step = np.maximum(as_result, as_beginning - _AS_BEGINNING_NATS)
 
-    # Each frame's place, counted in takes. A pause between two lies on their boundary.
-    times = np.maximum.accumulate([at for _, span in takes for at in (span.start, span.end)])
-    places = np.interp(entry.vectors.times, times, (np.arange(len(times)) + 1) // 2)
-    away = np.abs(places + _RESULT_LEAD_STEPS - np.arange(len(takes) + 1)[:, None])
-    seen = (clue.frame_fits(entry.vectors) - _NATS_A_STEP_AWAY * away).max(axis=1)
+    # Each frame's position, counted in takes. A pause between two takes lies on their boundary.
+    times = np.maximum.accumulate([time for _, span in takes for time in (span.start, span.end)])
+    positions = np.interp(entry.vectors.times, times, (np.arange(len(times)) + 1) // 2)
+    away = np.abs(positions + _RESULT_LEAD_STEPS - np.arange(len(takes) + 1)[:, None])
+    by_frame = (clue.frame_fits(entry.vectors) - _NATS_A_STEP_AWAY * away).max(axis=1)
     if clue.text is not None and entry.vectors.sentences.any():
-        seen = np.clip(seen, -_MAX_SEEN_NATS, _MAX_SEEN_NATS)
-        return np.logaddexp(named + _SEEN_SHARE_BESIDE_TEXTS * seen, seen + _SEEN_NATS_BESIDE_TEXTS)
-    return np.logaddexp(named, seen)
+        by_frame = np.clip(by_frame, -_MAX_FRAME_NATS, _MAX_FRAME_NATS)
+        return np.logaddexp(
+            by_step + _FRAME_SHARE_BESIDE_TEXTS * by_frame, by_frame + _FRAME_NATS_BESIDE_TEXTS
+        )
+    return np.logaddexp(by_step, by_frame)
 
 
 def _are_alike(one: Window, other: Window) -> bool:

@@ -35,7 +35,7 @@ def writer(folder, first, stop, setup=""):
 def whole_videos(folder):
     """The numbers of the library's videos, each checked against what was put in."""
     store = Store(folder)
-    numbers = sorted(int(own.id, 16) for own in store.listings())
+    numbers = sorted(int(listing.id, 16) for listing in store.listings())
     for number in numbers:
         expected, pictures = entry(number)
         [found] = store.entries([expected.listing.id])
@@ -130,7 +130,7 @@ def test_full_shards_are_indexed_and_all_are_searched_and_cleared(store, monkeyp
         assert len(reader) == first + 5
     store.remove([f"{1:016x}", f"{30:016x}"])
     shards = reader._tables._shards("pictures")
-    assert [(own.count_rows(), len(own.list_indices())) for own in shards] == [
+    assert [(shard.count_rows(), len(shard.list_indices())) for shard in shards] == [
         (192, 1),
         (192, 1),
         (80, 0),

@@ -22,7 +22,7 @@ from stepline.timeline import AlignedStep
 _STEPS = TypeAdapter(list[AlignedStep])
 _LISTING_COLUMNS = [*Listing._fields, "near_path", "token"]
 _LOCK_FILE_NAME = ".lock"
-# The tokens of a change that is under way. The next writer clears up after one that was stopped.
+# Lists the tokens of a change in progress, so that the next writer can clean up after a crash.
 _UNSETTLED_FILE_NAME = ".unsettled"
 _MAX_INDEXED_FRAMES = 32
 
@@ -36,16 +36,16 @@ class Store:
 
     @classmethod
     def open_or_create(cls, folder: Path, header: Header) -> Self:
-        """Raises `InputError` if the library exists with other encoders than `header`'s."""
+        """Raises `InputError` if the library exists and its encoders differ from `header`'s."""
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK_FILE_NAME), _plain_errors(folder):
             if (stored := find_header(folder)) is None:
                 Tables(folder, header).create()
                 header.save(folder)
-            elif [own.identity for own in stored.origins] != [
-                own.identity for own in header.origins
+            elif [origin.identity for origin in stored.origins] != [
+                origin.identity for origin in header.origins
             ]:
-                names = (" and ".join(map(str, own.origins)) for own in (stored, header))
+                names = (" and ".join(map(str, source.origins)) for source in (stored, header))
                 raise other_encoder(folder, *names)
         return cls(folder)
 
@@ -54,11 +54,13 @@ class Store:
             return self._tables["videos"].count_rows()
 
     def listings(self, ids: Sequence[str] | None = None) -> list[Listing]:
-        """Of all videos, or of those among `ids`, by path."""
-        return sorted(self._listed("id", ids).values(), key=lambda own: (own.path, own.id))
+        """The listings of all videos, or of those among `ids`, sorted by path."""
+        return sorted(
+            self._listed("id", ids).values(), key=lambda listing: (listing.path, listing.id)
+        )
 
     def entries(self, ids: Sequence[str]) -> list[Entry]:
-        """In the order of `ids`, without any that has been removed meanwhile."""
+        """The entries for `ids` in that order, skipping videos that were removed meanwhile."""
         listed = self._listed("id", ids)
         entries = {
             listed[row["token"]].id: Entry(
@@ -68,23 +70,23 @@ class Store:
             )
             for row in self._contents(list(listed), ["token", "steps", "vectors"])
         }
-        return [entries[own] for own in ids if own in entries]
+        return [entries[video_id] for video_id in ids if video_id in entries]
 
     def pictures(self, video_id: str) -> Pictures:
-        """Empty lists if the video has been removed meanwhile."""
+        """A video's pictures. The lists are empty if it was removed meanwhile."""
         columns = ["take_pictures", "manual_pictures"]
         rows = self._contents(list(self._listed("id", [video_id])), columns)
         return Pictures(*(rows[0][name] if rows else [] for name in columns))
 
     def nearest(self, index: Index, vector: Floats, count: int, exact: bool = False) -> list[str]:
-        """The videos of the `count` nearest vectors, the nearest first."""
+        """The ids of the videos that hold the `count` nearest vectors, the nearest first."""
         with _plain_errors(self.folder):
             tokens = list(dict.fromkeys(self._tables.nearest(index, vector, count, exact)))
         listed = self._listed("token", tokens)
         return [listed[token].id for token in tokens if token in listed]
 
     def put(self, videos: Sequence[tuple[Entry, Pictures]]) -> None:
-        """Add distinct videos, each in the place of an earlier one with its id."""
+        """Add videos with distinct ids. Each replaces any stored video with the same id."""
         new = {uuid.uuid4().hex: video for video in videos}
         with self._changing([entry.listing.id for entry, _ in videos], list(new)):
             contents = [
@@ -103,10 +105,10 @@ class Store:
         """Record where a video's file is now."""
         with self._changing([], []):
             listed = self._listed("id", [video_id])
-            self._list({token: own._replace(path=path) for token, own in listed.items()})
+            self._list({token: listing._replace(path=path) for token, listing in listed.items()})
 
     def remove(self, ids: Sequence[str]) -> None:
-        """Their texts, pictures and vectors are taken off the disk."""
+        """Remove videos, and erase their texts, pictures and vectors from the disk."""
         with self._changing(ids, [], erases=True):
             self._tables["videos"].delete(among("id", ids))
 
@@ -130,12 +132,12 @@ class Store:
             self._tables.keep_up()
 
     def _list(self, listings: dict[str, Listing]) -> None:
-        """The one commit that makes a change count."""
+        """Write the listings. This single commit makes a change visible to readers."""
         rows = [
-            own._asdict()
-            | {"token": token, "path": os.fsencode(own.path)}
-            | {"near_path": os.fsencode(_relative(own.path, self.folder))}
-            for token, own in listings.items()
+            listing._asdict()
+            | {"token": token, "path": os.fsencode(listing.path)}
+            | {"near_path": os.fsencode(_relative(listing.path, self.folder))}
+            for token, listing in listings.items()
         ]
         merge = self._tables["videos"].merge_insert("id")
         merge.when_matched_update_all().when_not_matched_insert_all().execute(
@@ -143,7 +145,7 @@ class Store:
         )
 
     def _listed(self, column: str, values: Sequence[str] | None) -> dict[str, Listing]:
-        """By token. A video that was moved along with the library is found beside it."""
+        """Listings by token. A video that moved with the library is found by its relative path."""
         if values is not None and not values:
             return {}
         with _plain_errors(self.folder):
@@ -171,15 +173,15 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _indexed(vectors: Vectors, index: Index) -> Floats:
-    """[N, D] what finds the video: its texts, or its manual's pictures and its distinct frames."""
+    """[N, D] a video's vectors for an index: its sentences, or its frames and pictures."""
     if index == "sentences":
         return vectors.sentences[vectors.sentences.any(axis=1)]
     frames, pictures = vectors.frames[0].astype(np.float32), vectors.pictures[0]
-    # Each next frame is the one least like those chosen, so a brief sight is not left out.
-    chosen, likeness = [0], frames @ frames[0]
-    while len(chosen) < _MAX_INDEXED_FRAMES and likeness.min() < 0.99:
-        chosen.append(int(likeness.argmin()))
-        likeness = np.maximum(likeness, frames @ frames[chosen[-1]])
+    # Farthest-point sampling, so that something shown only briefly is still indexed.
+    chosen, similarity = [0], frames @ frames[0]
+    while len(chosen) < _MAX_INDEXED_FRAMES and similarity.min() < 0.99:
+        chosen.append(int(similarity.argmin()))
+        similarity = np.maximum(similarity, frames @ frames[chosen[-1]])
     return np.concatenate([frames[chosen], pictures[pictures.any(axis=1)]])
 
 

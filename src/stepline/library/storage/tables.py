@@ -1,7 +1,7 @@
-"""A library's LanceDB tables: their columns, their upkeep, and search in them.
+"""A library's LanceDB tables: their schemas, maintenance and vector search.
 
-A video's rows in all tables share a token that is never used again. Its row in `videos` is written
-last and removed first, so the others count only while that one stands.
+A video's rows in all tables share a token, which is never reused. Its row in `videos` is written
+last and removed first. Its other rows are valid only while that row exists.
 """
 
 import errno
@@ -33,14 +33,14 @@ _MAX_SMALL_FRAGMENTS = 32
 _FRAGMENT_ROWS = {"videos": 2**16, "contents": 2**7, "pictures": 2**12, "sentences": 2**12}
 # A reader may still be using a version this old.
 _KEPT_VERSIONS = timedelta(minutes=2)
-# LanceDB writes a whole index again to add to it. So vectors go into shards, each scanned until it
-# is full, and then indexed once.
+# LanceDB rewrites a whole index to add to it. So vectors go into shards. A shard is searched
+# exhaustively until it is full, and is then indexed once.
 _SHARD_ROWS = 2**16
 _PARTITIONS, _PROBES = 64, 8
 
 
 class Tables:
-    """`videos` and `contents` have a row a video; `pictures` and `sentences` a row a vector."""
+    """`videos` and `contents` have one row per video; `pictures` and `sentences`, per vector."""
 
     def __init__(self, folder: Path, header: Header) -> None:
         session = lancedb.Session(_CACHE_BYTES, _CACHE_BYTES // 4)
@@ -56,7 +56,7 @@ class Tables:
         return self._open[name]
 
     def create(self) -> None:
-        """Empty ones, in place of whatever a stopped first attempt left."""
+        """Create empty tables, replacing any that an interrupted attempt left."""
         present = self._database.list_tables().tables
         if "videos" in present and self._database.open_table("videos").count_rows():
             raise InputError(self._folder, f"this library has lost its {HEADER_FILE_NAME}")
@@ -92,14 +92,17 @@ class Tables:
         return pa.concat_tables(found).sort_by("_distance")["token"][:count].to_pylist()
 
     def delete(self, tokens: Sequence[str]) -> None:
-        """These videos' rows, in all tables but `videos`."""
-        for table in [self["contents"], *(own for name in INDEXES for own in self._shards(name))]:
+        """Delete the rows with these tokens from all tables except `videos`."""
+        for table in [
+            self["contents"],
+            *(shard for name in INDEXES for shard in self._shards(name)),
+        ]:
             table.delete(among("token", tokens))
 
     def erase_deleted(self) -> None:
-        """LanceDB only marks deleted rows, and keeps old versions. This takes them off the disk.
+        """Erase deleted rows from the disk. LanceDB only marks them, and keeps old versions.
 
-        The caller must be the only writer, as what a stopped one left behind goes too.
+        The caller must be the only writer, because files of unfinished writes are erased too.
         """
         for name, fragment_rows in _FRAGMENT_ROWS.items():
             options = {
@@ -107,7 +110,7 @@ class Tables:
                 "materialize_deletions_threshold": 0.0,
             }
             for table in self._shards(name):
-                # It warns of what this does to readers, who then try again.
+                # LanceDB warns that this can break readers. Ours retry: see `_run`.
                 with warnings.catch_warnings(action="ignore", category=UserWarning):
                     table.optimize(
                         cleanup_older_than=timedelta(0),
@@ -116,7 +119,7 @@ class Tables:
                     )
 
     def keep_up(self) -> None:
-        """Join small fragments and close full shards, where enough has piled up."""
+        """Compact small fragments and index full shards, once enough have accumulated."""
         for name, fragment_rows in _FRAGMENT_ROWS.items():
             table = self._shards(name)[-1] if name in INDEXES else self[name]
             stats = table.stats()
@@ -129,9 +132,9 @@ class Tables:
                 self._close_shard(name)
 
     def _shards(self, index: str) -> list[Any]:
-        """`index`, `index_2` and so on. Only the last takes new rows."""
+        """The tables named `index`, `index_2` and so on. Only the last takes new rows."""
         shards = [self[index]]
-        # A stop while one was being made leaves a folder that is no table yet.
+        # A crash while a shard is being created leaves a folder that is not yet a table.
         with suppress(ValueError):
             while (self._folder / f"{index}_{len(shards) + 1}.lance").exists():
                 shards.append(self[f"{index}_{len(shards) + 1}"])
@@ -139,7 +142,7 @@ class Tables:
 
     def _close_shard(self, index: str) -> None:
         shards = self._shards(index)
-        # The one before still holds the versions that were too young when it was closed.
+        # The previous shard still holds the versions that were too recent to delete when it closed.
         for shard in shards[-2:]:
             _compact(shard, index)
         config = IvfFlat(num_partitions=_PARTITIONS, max_iterations=10, sample_rate=64)
@@ -150,7 +153,7 @@ class Tables:
 
 
 def require_hard_links(folder: Path) -> None:
-    """Raise `InputError` unless a library in `folder` could be written: LanceDB commits by them."""
+    """Raise `InputError` unless `folder` supports hard links, which LanceDB needs to commit."""
     existing = next(place for place in (folder, *folder.parents) if place.exists())
     with TemporaryDirectory(prefix=".stepline-", dir=existing) as scratch:
         Path(scratch, "file").touch()
@@ -167,7 +170,7 @@ def require_hard_links(folder: Path) -> None:
 
 
 def _run(query: Any, table: Any) -> pa.Table:
-    """Again if a removal has meanwhile erased the version that it was reading."""
+    """Run a query, and retry if a removal has erased the version that it was reading."""
     while True:
         version = table.version
         try:
@@ -183,7 +186,7 @@ def _compact(table: Any, name: str) -> None:
 
 
 def among(column: str, values: Sequence[str]) -> str:
-    """A filter. Only ids and tokens go into one, and never a user's text."""
+    """An SQL filter for `column` in `values`. Only for ids and tokens, never a user's text."""
     if not all(value.isascii() and value.isalnum() for value in values):
         raise ValueError(f"not ids: {values}")
     return f"{column} IN ({', '.join(repr(value) for value in values)})"
