@@ -41,8 +41,10 @@ def write(
     with av.open(path, "w", **container) as file:
         stream = file.add_stream(codec, rate, _QUICK.get(codec, {}), pix_fmt=pixels)
         stream.codec_context.time_base = tick
-        for index, own in enumerate(pictures):
-            frame = own if isinstance(own, av.VideoFrame) else av.VideoFrame.from_image(own)
+        for index, picture in enumerate(pictures):
+            frame = (
+                picture if isinstance(picture, av.VideoFrame) else av.VideoFrame.from_image(picture)
+            )
             if not index:
                 stream.width, stream.height = frame.width, frame.height
                 prepare(stream)
@@ -52,36 +54,42 @@ def write(
 
 
 def _rotated(path: Path, pictures: Pictures) -> None:
-    stored = (own.rotate(90, expand=True) for own in pictures)
+    stored = (picture.rotate(90, expand=True) for picture in pictures)
     write(path, stored, prepare=lambda stream: stream.set_display_rotation(-90))
 
 
 def _variable_rate(path: Path, pictures: Pictures) -> None:
-    kept = [at for at in range(len(pictures)) if at % 7 not in (2, 4) or at == len(pictures) - 1]
-    write(path, [pictures[at] for at in kept], [at / RATE for at in kept])
+    kept = [
+        index
+        for index in range(len(pictures))
+        if index % 7 not in (2, 4) or index == len(pictures) - 1
+    ]
+    write(path, [pictures[index] for index in kept], [index / RATE for index in kept])
 
 
 def _late_start(path: Path, pictures: Pictures) -> None:
-    write(path, pictures, [1000 + at / RATE for at in range(len(pictures))])
+    write(path, pictures, [1000 + index / RATE for index in range(len(pictures))])
 
 
 def _edit_list(path: Path, pictures: Pictures) -> None:
     """As a phone trims a video: the cut frames stay in the file."""
     hidden = [ImageOps.invert(pictures[0])] * 13
-    write(path, [*hidden, *pictures], [at / RATE for at in range(-13, len(pictures))])
+    write(path, [*hidden, *pictures], [index / RATE for index in range(-13, len(pictures))])
 
 
 def _film_rate(path: Path, pictures: Pictures) -> None:
     rate = Fraction(24000, 1001)
     count = int(len(pictures) / RATE * rate)
-    write(path, (pictures[int(at / rate * RATE)] for at in range(count)), rate=rate)
+    write(path, (pictures[int(index / rate * RATE)] for index in range(count)), rate=rate)
 
 
 def _hdr(path: Path, pictures: Pictures, transfer: int) -> None:
     def frames() -> Iterator[av.VideoFrame]:
-        for own in pictures:
+        for picture in pictures:
             nits = (
-                203 * (np.asarray(own, np.float32) / 255) ** 2.4 @ _TO_BT2020.T.astype(np.float32)
+                203
+                * (np.asarray(picture, np.float32) / 255) ** 2.4
+                @ _TO_BT2020.T.astype(np.float32)
             )
             signal = _pq(nits) if transfer == 16 else _hlg(nits)
             deep = av.VideoFrame.from_ndarray((65535 * signal).astype(np.uint16), "rgb48le")
@@ -111,36 +119,42 @@ def _narrow_pixels(path: Path, pictures: Pictures) -> None:
     stored = width * 3 // 8 * 2
     write(
         path,
-        (own.resize((stored, height)) for own in pictures),
-        prepare=lambda own: setattr(
-            own.codec_context, "sample_aspect_ratio", Fraction(width, stored)
+        (picture.resize((stored, height)) for picture in pictures),
+        prepare=lambda stream: setattr(
+            stream.codec_context, "sample_aspect_ratio", Fraction(width, stored)
         ),
     )
 
 
 def _with_bars(path: Path, pictures: Pictures, across: float, down: float) -> None:
     bars = (round(across * pictures[0].width), round(down * pictures[0].height))
-    write(path, (ImageOps.expand(own, bars) for own in pictures))
+    write(path, (ImageOps.expand(picture, bars) for picture in pictures))
 
 
 def _odd_size(path: Path, pictures: Pictures) -> None:
     size = (pictures[0].width - 1, pictures[0].height - 1)
-    write(path, (own.resize(size) for own in pictures), pixels="yuv444p")
+    write(path, (picture.resize(size) for picture in pictures), pixels="yuv444p")
 
 
 def _ultra_hd(path: Path, pictures: Pictures) -> None:
     height = 3840 * pictures[0].height // pictures[0].width // 2 * 2
-    frames = (av.VideoFrame.from_image(own).reformat(3840, height, "yuv420p") for own in pictures)
-    write(path, frames, prepare=lambda own: own.codec_context.options.update(preset="ultrafast"))
+    frames = (
+        av.VideoFrame.from_image(picture).reformat(3840, height, "yuv420p") for picture in pictures
+    )
+    write(
+        path, frames, prepare=lambda stream: stream.codec_context.options.update(preset="ultrafast")
+    )
 
 
 def _size_change(path: Path, pictures: Pictures) -> None:
     """Two recordings, joined byte by byte."""
     half, parts = len(pictures) // 2, [io.BytesIO(), io.BytesIO()]
     write(parts[0], pictures[:half], format="mpegts")
-    larger = (own.resize((2 * own.width, 2 * own.height)) for own in pictures[half:])
+    larger = (
+        picture.resize((2 * picture.width, 2 * picture.height)) for picture in pictures[half:]
+    )
     write(parts[1], larger, format="mpegts")
-    path.write_bytes(b"".join(own.getvalue() for own in parts))
+    path.write_bytes(b"".join(part.getvalue() for part in parts))
 
 
 def _cover_first(path: Path, pictures: Pictures) -> None:
@@ -153,20 +167,24 @@ def _cover_first(path: Path, pictures: Pictures) -> None:
         file.mux(
             [*cover.encode(av.VideoFrame.from_image(Image.new("RGB", (64, 64)))), *cover.encode()]
         )
-        for packet in (own for own in source.demux() if own.size):
+        for packet in (packet for packet in source.demux() if packet.size):
             packet.stream = stream
             file.mux(packet)
 
 
 def _gif(path: Path, pictures: Pictures) -> None:
-    first, *rest = (own.quantize(method=Image.Quantize.FASTOCTREE) for own in pictures)
+    first, *rest = (picture.quantize(method=Image.Quantize.FASTOCTREE) for picture in pictures)
     first.save(path, save_all=True, append_images=rest, duration=1000 // RATE)
 
 
 def _corrupt(path: Path, pictures: Pictures) -> None:
     write(path, pictures)
     with av.open(path) as file:
-        packets = [(own.pos, own.size) for own in file.demux() if own.size and not own.is_keyframe]
+        packets = [
+            (packet.pos, packet.size)
+            for packet in file.demux()
+            if packet.size and not packet.is_keyframe
+        ]
     data = bytearray(path.read_bytes())
     for start, size in packets[len(packets) // 3 :][:2]:
         data[start : start + size] = b"\xff" * size
@@ -178,9 +196,9 @@ def _cut_off(path: Path, pictures: Pictures) -> None:
     write(path, [*pictures, *pictures])
     with av.open(path) as file:
         end = min(
-            own.pos
-            for own in file.demux()
-            if own.size and own.pts * own.time_base * RATE >= len(pictures)
+            packet.pos
+            for packet in file.demux()
+            if packet.size and packet.pts * packet.time_base * RATE >= len(pictures)
         )
     path.write_bytes(path.read_bytes()[: end + 9])
 

@@ -44,15 +44,15 @@ def encode(sources: Sequence[Path], target: Path, seconds: int, options: dict[st
         file.mux(stream.encode())
 
 
-def repeat(source: Path, round_seconds: float, target: Path, seconds: int) -> None:
-    """The first `round_seconds` of a file without B-frames, over and over, by copying packets."""
+def repeat(source: Path, cycle_seconds: float, target: Path, seconds: int) -> None:
+    """The first `cycle_seconds` of a file without B-frames, over and over, by copying packets."""
     with (
         av.open(source) as part,
         replacing(target) as temporary,
         av.open(temporary, "w", "mp4") as file,
     ):
         stream = file.add_stream_from_template(part.streams.video[0])
-        packets = list(islice(part.demux(), round(round_seconds * FRAME_RATE)))
+        packets = list(islice(part.demux(), round(cycle_seconds * FRAME_RATE)))
         ticks = round(1 / FRAME_RATE / packets[0].time_base)
         for index, original in enumerate(islice(cycle(packets), seconds * FRAME_RATE)):
             packet = av.Packet(bytes(original))

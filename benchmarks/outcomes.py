@@ -1,4 +1,4 @@
-"""What became of each step, and the tables on doubt that the benchmarks share."""
+"""The outcome of each step, and the tables of calibration that the benchmarks share."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,7 +35,9 @@ def outcomes(timeline: Timeline, truth: Sequence[Sequence[Interval]]) -> list[Ou
 
 def calibration(steps: Sequence[Outcome]) -> tuple[float, float]:
     """The expected calibration error in ten equal bins, and the AUROC, of steps with a span."""
-    placed = [(own.confidence, own.is_right) for own in steps if own.status is not Status.ABSENT]
+    placed = [
+        (step.confidence, step.is_right) for step in steps if step.status is not Status.ABSENT
+    ]
     confidences, rights = np.array(placed).T
     bins = np.minimum(confidences * BIN_COUNT, BIN_COUNT - 1).astype(int)
     error = np.abs(np.bincount(bins, confidences - rights)).sum() / len(bins)
@@ -47,13 +49,13 @@ def calibration(steps: Sequence[Outcome]) -> tuple[float, float]:
 def print_doubt(groups: dict[str, list[Outcome]]) -> None:
     rows = []
     for name, steps in groups.items():
-        shown = [own for own in steps if own.is_shown]
-        found = [own.is_right for own in shown if own.status is Status.FOUND]
-        missing = [own.status for own in steps if not own.is_shown]
+        shown = [step for step in steps if step.is_shown]
+        found = [step.is_right for step in shown if step.status is Status.FOUND]
+        missing = [step.status for step in steps if not step.is_shown]
         shares = [100 * len(found) / len(shown), 100 * sum(found) / max(len(found), 1)]
         counts = " / ".join(str(missing.count(status)) for status in Status)
         rows.append(
-            [name, len(steps), *(f"{own:.3f}" for own in calibration(steps)), *shares, counts]
+            [name, len(steps), *(f"{score:.3f}" for score in calibration(steps)), *shares, counts]
         )
     header = ["", "steps", "calibration error", "AUROC", "shown steps found", "of those, right"]
     print_table([*header, "not shown: found / uncertain / absent"], rows)

@@ -70,7 +70,10 @@ def main() -> None:
         (
             "total",
             part,
-            *(sum((r[at] for r in results if part in (r[1], "all")), Counter()) for at in (2, 3)),
+            *(
+                sum((result[column] for result in results if part in (result[1], "all")), Counter())
+                for column in (2, 3)
+            ),
         )
         for part in [*sorted({result[1] for result in results}), "all"]
     ]

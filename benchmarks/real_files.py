@@ -28,13 +28,15 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     video, spans = scan_video(arguments.video, Cache.open()), {}
     times = np.arange(0, video.changes.duration_seconds, 1 / awkward_videos.RATE)
-    pictures = [own.resize((480, own.height // 2 * 2)) for own in video.pictures_at(times, 480)]
+    pictures = [
+        picture.resize((480, picture.height // 2 * 2)) for picture in video.pictures_at(times, 480)
+    ]
     for name, write in {"clean.mp4": awkward_videos.write, **awkward_videos.WRITERS}.items():
         if not (path := arguments.output / name).exists():
             write(path, pictures)
         spans[name] = best_intervals(aligner_of(arguments.manual).align(path).timeline)
-    clean = [[own] if own else [] for own in spans.pop("clean.mp4")]
-    ious = {name: mean(span_ious(own, clean)) for name, own in spans.items()}
+    clean = [[span] if span else [] for span in spans.pop("clean.mp4")]
+    ious = {name: mean(span_ious(intervals, clean)) for name, intervals in spans.items()}
     rows = [[name, f"{iou:.2f}"] for name, iou in (ious | {"mean": mean(ious.values())}).items()]
     print_table(["file", "mean IoU with the clean file's spans"], rows)
 

@@ -16,7 +16,7 @@ def test_what_is_no_time(text):
 
 
 def test_clock():
-    assert [format_clock(at) for at in (0, 59.96, 83.44, 3723)] == [
+    assert [format_clock(seconds) for seconds in (0, 59.96, 83.44, 3723)] == [
         "0:00.0",
         "1:00.0",
         "1:23.4",

@@ -32,7 +32,7 @@ def shot(colour):
 def test_an_awkward_file_gives_the_pictures_and_spans_of_a_clean_one(tmp_path, name, caplog):
     shots = list(map(shot, COLOURS))
     counts = [round(RATE * (end - start)) for start, end in SHOT_TIMES]
-    pictures = [own for own, count in zip(shots, counts, strict=True) for _ in range(count)]
+    pictures = [picture for picture, count in zip(shots, counts, strict=True) for _ in range(count)]
     WRITERS[name](path := tmp_path / f"é {name}", pictures)
 
     timeline = stepline.align(path, MANUAL, encoders=[ColourEncoder()])
@@ -84,11 +84,13 @@ def test_align_gives_a_recordings_steps_times_and_stills(tmp_path, name):
 
 def test_film_rate_does_not_drift_over_ninety_minutes(tmp_path):
     rate, path = Fraction(24000, 1001), tmp_path / "long.mp4"
-    write(tmp_path / "two.mp4", [shot(own) for own in COLOURS[:2] for _ in range(20)], rate=rate)
+    write(
+        tmp_path / "two.mp4", [shot(colour) for colour in COLOURS[:2] for _ in range(20)], rate=rate
+    )
     count, cut = 129_480, 129_000
     with av.open(tmp_path / "two.mp4") as source, av.open(path, "w") as file:
         stream = file.add_stream_from_template(source.streams.video[0])
-        packets = [own for own in source.demux() if own.size]
+        packets = [packet for packet in source.demux() if packet.size]
         for index in range(count):
             old = packets[index % 20 + 20 * (index >= cut)]
             shift = (index // 20 - (index >= cut)) * 20 * old.duration
@@ -102,7 +104,7 @@ def test_film_rate_does_not_drift_over_ninety_minutes(tmp_path):
     assert video.changes.duration_seconds == pytest.approx(float(count / rate), abs=0.01)
     before, after = video.pictures_at([float(cut / rate) - 0.02, float(cut / rate)], 8)
     np.testing.assert_allclose(
-        [own.getpixel((7, 5)) for own in (before, after)], COLOURS[:2], atol=6
+        [picture.getpixel((7, 5)) for picture in (before, after)], COLOURS[:2], atol=6
     )
 
 
@@ -110,5 +112,5 @@ def test_a_video_may_have_fewer_frames_than_steps(tmp_path):
     path = colour_video(tmp_path / "blink.mp4", [("lime", 0.1), ("yellow", 0.1)])
     timeline = stepline.align(path, MANUAL, encoders=[ColourEncoder()])
     assert len(timeline.steps) == 4
-    assert all(0 <= start < end <= 0.2 for own in intervals(timeline) for start, end in own)
+    assert all(0 <= start < end <= 0.2 for spans in intervals(timeline) for start, end in spans)
     assert timeline.steps[1].spans[0].start == 0

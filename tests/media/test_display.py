@@ -84,9 +84,9 @@ def scene(field):
 def test_interlaced_frames_show_their_first_field_without_combs(
     tmp_path, name, codec, options, first_row
 ):
-    frames = [scene(2 * at + 1) for at in range(10)]
-    for at, frame in enumerate(frames):
-        frame[first_row::2] = scene(2 * at)[first_row::2]
+    frames = [scene(2 * index + 1) for index in range(10)]
+    for index, frame in enumerate(frames):
+        frame[first_row::2] = scene(2 * index)[first_row::2]
     order = ("tff", "bff")[first_row]
     path = record(
         tmp_path / name, frames, codec=codec, options=options, sound=None, field_order=order

@@ -16,7 +16,7 @@ def panning_shots():
     for seconds in np.diff([0, *CUTS, 16]):
         scene = ndimage.gaussian_filter(random.normal(size=(96, 200, 3)), (3, 3, 0))
         scene = (128 + 50 * scene / scene.std()).clip(0, 255).astype(np.uint8)
-        pictures += [scene[:, at : at + 128].copy() for at in range(round(10 * seconds))]
+        pictures += [scene[:, left : left + 128].copy() for left in range(round(10 * seconds))]
     return pictures
 
 
@@ -46,7 +46,7 @@ def test_sound_changes_nothing_and_brings_no_warning(tmp_path, caplog, is_sound_
     silent = write_video(tmp_path / "a.mp4", panning_shots(), g="20", bf="3")
     path = with_tracks(tmp_path / "b.mp4", silent, is_sound_first=is_sound_first)
     for effort in (EFFORTS["best"], SKIMMING):
-        plain, sounding = (scan_video(own, Cache(None), effort) for own in (silent, path))
+        plain, sounding = (scan_video(file, Cache(None), effort) for file in (silent, path))
         assert sounding.is_skimmed == plain.is_skimmed
         assert sounding.changes.differences == pytest.approx(plain.changes.differences)
     assert not caplog.text
@@ -73,5 +73,5 @@ def test_many_decoders_give_the_pictures_of_one(tmp_path, monkeypatch):
     times = (np.arange(150) / 10).tolist()
     batches = list(decoded_ahead(video, times, 64))
     assert max(map(len, batches)) > 8
-    found = {at: own for batch in batches for at, own in batch.items()}
+    found = {time: picture for batch in batches for time, picture in batch.items()}
     assert found == dict(zip(times, video.pictures_at(times, 64), strict=True))

@@ -42,7 +42,7 @@ def test_a_track_inside_the_video(tmp_path):
     assert embedded_subtitles(plain) == []
 
 
-def test_only_a_videos_own_file_is_taken(tmp_path):
+def test_only_the_file_named_after_the_video_is_taken(tmp_path):
     for name in ["a.mp4", "a-top.mp4", "a-top.srt", "ab.srt", "b.mp4", "B.en-GB.VTT"]:
         (tmp_path / name).touch()
     assert subtitles_beside(tmp_path / "a.mp4") is None
@@ -189,14 +189,16 @@ def test_a_legacy_code_page(tmp_path, text):
 
 
 def test_a_track_of_readings_or_of_sounds_gives_way_to_the_next(tmp_path):
-    readings = subrip([(at, at + 1, f"ISO 200, GPS (8.5{at}, 47.3, 410)") for at in range(9)])
+    readings = subrip(
+        [(second, second + 1, f"ISO 200, GPS (8.5{second}, 47.3, 410)") for second in range(9)]
+    )
     tracks = [readings, subrip([(1, 2, "[Music]")]), SRT]
     assert embedded_subtitles(film(tmp_path / "a.mkv", 2, subtitles=tracks)) == EXPECTED
 
 
 def test_captions_without_full_stops_stay_apart_unless_they_are_mere_words():
     lines = ["peel both of the pears", "then slice them thinly", "and", "serve them cold"]
-    captions = [Passage(3 * at, 3 * at + 3, line) for at, line in enumerate(lines)]
+    captions = [Passage(3 * index, 3 * index + 3, line) for index, line in enumerate(lines)]
     assert as_sentences(captions) == [*captions[:2], (6, 12, "and serve them cold")]
 
 

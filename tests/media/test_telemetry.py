@@ -6,8 +6,8 @@ from stepline.media.telemetry import is_telemetry
 
 def every(period_seconds, form, count):
     return [
-        Passage(at * period_seconds, (at + 1) * period_seconds, form.format(at))
-        for at in range(count)
+        Passage(index * period_seconds, (index + 1) * period_seconds, form.format(index))
+        for index in range(count)
     ]
 
 
@@ -42,4 +42,6 @@ def test_speech_that_is_full_of_measures():
         "Now sand with 80, 120 and 240 grit",
         "Oil it 2 or 3 times, and wait 24 hours",
     ]
-    assert not is_telemetry([Passage(3 * at, 3 * at + 3, text) for at, text in enumerate(said)])
+    assert not is_telemetry(
+        [Passage(3 * index, 3 * index + 3, text) for index, text in enumerate(said)]
+    )

@@ -100,6 +100,6 @@ def test_a_playlist_does_not_lead_to_another_file(tmp_path, monkeypatch):
 
 
 def test_an_avi_with_b_frames_keeps_its_frames_in_order(tmp_path):
-    video = write_video(tmp_path / "a.avi", [flat((8 * at,) * 3) for at in range(30)], bf="3")
+    video = write_video(tmp_path / "a.avi", [flat((8 * index,) * 3) for index in range(30)], bf="3")
     with VideoReader(video) as reader:
-        assert [own.start for own in reader.frames()] == pytest.approx(np.arange(30) / 10)
+        assert [frame.start for frame in reader.frames()] == pytest.approx(np.arange(30) / 10)

@@ -1,1 +1,1 @@
-"""Files, the cache, devices, progress and times: what every other package stands on."""
+"""Shared helpers: files, the cache, outputs, devices, progress and times."""

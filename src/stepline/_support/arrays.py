@@ -1,4 +1,4 @@
-"""Short names for array types, and unit rows. Shapes are given in docstrings."""
+"""Type aliases for arrays, and L2 normalisation. Shapes are given in docstrings."""
 
 from typing import Any, TypeAlias
 
@@ -11,6 +11,6 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 def unit_rows(rows: Floats) -> Floats:
-    """[N, D] scaled to length 1. Rows that are zero but for rounding stay near zero."""
+    """L2-normalise `rows` [N, D]. Rows that are zero except for rounding stay near zero."""
     rows = np.asarray(rows, dtype=np.float64)
     return rows / np.maximum(np.sqrt(np.einsum("nd,nd->n", rows, rows)), 1e-6)[:, None]

@@ -1,4 +1,4 @@
-"""Results that are slow to compute, stored as arrays under a key of all that they depend on."""
+"""A disk cache of arrays that are slow to compute, keyed by everything that they depend on."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ _FORMAT_FOLDER = "v1"
 _REMEMBER_DIGEST_BYTES = 100_000_000
 # No checksum covers a ZIP's directory, so damage there can hide an array.
 _COUNT_KEY = "array count"
-# A temporary file that is older belongs to a run that was killed.
+# A temporary file older than this was left by a run that was killed.
 _ABANDONED_SECONDS = 24 * 3600
 
 Arrays = dict[str, NDArray[Any]]
@@ -65,7 +65,7 @@ class Cache:
         return arrays if arrays.pop(_COUNT_KEY, None) == len(arrays) else None
 
     def store(self, arrays: Arrays, kind: str, *key: object) -> None:
-        """Keep `arrays`. A cache that cannot be written costs a warning, never the result."""
+        """Store `arrays`. If the cache cannot be written, warn and continue without it."""
         path = self._path(kind, key)
         if path is None:
             return
@@ -89,7 +89,7 @@ class Cache:
         return str(entry["digest"])
 
     def sizes(self) -> dict[str, list[int]]:
-        """Each entry's bytes, by kind."""
+        """The size of each entry in bytes, grouped by kind."""
         sizes: dict[str, list[int]] = {}
         for path, status in sorted(self._files().items()):
             sizes.setdefault(path.parent.name, []).append(status.st_size)
@@ -98,18 +98,20 @@ class Cache:
     def trim(self, max_bytes: float) -> None:
         """Delete the entries that were used longest ago, until the rest fit."""
         files = self._files()
-        excess = sum(own.st_size for own in files.values()) - max_bytes
-        for path, status in sorted(files.items(), key=lambda own: own[1].st_mtime):
+        excess = sum(status.st_size for status in files.values()) - max_bytes
+        for path, status in sorted(
+            files.items(), key=lambda path_and_status: path_and_status[1].st_mtime
+        ):
             if path.name.startswith(TEMPORARY_PREFIX):
-                is_due = time.time() - status.st_mtime > _ABANDONED_SECONDS
+                should_delete = time.time() - status.st_mtime > _ABANDONED_SECONDS
             else:
-                is_due = excess > 0 and (_is_entry(path) or is_as_written(path))
-            if is_due:
+                should_delete = excess > 0 and (_is_entry(path) or is_as_written(path))
+            if should_delete:
                 path.unlink(missing_ok=True)
                 excess -= status.st_size
 
     def _files(self) -> dict[Path, os.stat_result]:
-        """Only ours, in case the folder is also used for something else."""
+        """The files that stepline wrote here. The folder may hold other files too."""
         files = {}
         for kind in self.folder.glob("*/") if self.folder else ():
             recorded = recorded_files(kind)
@@ -127,7 +129,7 @@ class Cache:
 
 
 def _is_entry(path: Path) -> bool:
-    """Whether `Cache.store` wrote it, going by its content."""
+    """Whether `Cache.store` wrote this file, judged by its content."""
     if path.suffix != ".npz":
         return False
     try:

@@ -1,4 +1,4 @@
-"""The names that `--device` takes."""
+"""Choosing and checking the PyTorch device that `--device` names."""
 
 import logging
 import re
@@ -56,7 +56,10 @@ def _is_present(device: "torch.device") -> bool:
 
 
 def _fault(device: "torch.device") -> str | None:
-    """A card that is too old or too new for this PyTorch is available, but runs no kernel."""
+    """Why a device cannot run a kernel, or None if it can.
+
+    A GPU that is too old or too new for this PyTorch still reports that it is available.
+    """
     import torch
 
     try:

@@ -1,4 +1,4 @@
-"""Packages that only some people need."""
+"""Checking that an optional dependency is installed."""
 
 from importlib.util import find_spec
 

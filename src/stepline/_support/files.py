@@ -1,4 +1,4 @@
-"""Reading users' files as they were saved, and writing without ever leaving half a file."""
+"""Reading users' files in any encoding, and writing files atomically."""
 
 import hashlib
 import os
@@ -65,7 +65,7 @@ def read_text(path: Path, max_bytes: int = _MAX_TEXT_BYTES) -> str:
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
     )
     try:
-        # It names no encoding for a text that is full of a terminal's colour codes.
+        # chardet finds no encoding for a text that is full of terminal colour codes.
         text = data.decode(detected["encoding"] or "utf-8")
     except UnicodeError:
         text = None
@@ -80,7 +80,7 @@ def read_prose(path: Path, max_bytes: int = _MAX_TEXT_BYTES) -> str:
 
 
 def without_invisibles(text: str) -> str:
-    """No zero-width characters or colour codes, and only plain spaces."""
+    """Remove zero-width characters and colour codes, and make non-breaking spaces plain."""
     return _INVISIBLE.sub("", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
@@ -91,13 +91,13 @@ def file_digest(path: Path) -> str:
 
 
 class Staged(NamedTuple):
-    """Files under temporary names, of which the last describes the others."""
+    """Files written under temporary names. The last is an index that describes the others."""
 
     paths: Sequence[Path]
     temporaries: list[Path]
 
     def flush(self) -> None:
-        """Put them on the disk, with the permissions of the files that they will replace."""
+        """Sync the files to disk, with the permissions of the files that they will replace."""
         for temporary, path in zip(self.temporaries, self.paths, strict=True):
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -108,6 +108,7 @@ class Staged(NamedTuple):
                     os.chown(temporary, -1, path.stat().st_gid)
 
     def put_in_place(self) -> None:
+        """Rename the files. The old index goes first, so it never describes the wrong files."""
         if len(self.paths) > 1:
             self.paths[-1].unlink(missing_ok=True)
         for temporary, path in zip(self.temporaries, self.paths, strict=True):
@@ -116,7 +117,7 @@ class Staged(NamedTuple):
 
 @contextmanager
 def staging(paths: Sequence[Path]) -> Iterator[Staged]:
-    """Whatever has not been put in place when the block ends is deleted."""
+    """Yield temporary names for `paths`. Files not put in place are deleted afterwards."""
     temporaries = [
         path.with_name(f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}{path.suffix}") for path in paths
     ]
@@ -133,7 +134,7 @@ def staging(paths: Sequence[Path]) -> Iterator[Staged]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds.
 
-    This is for stepline's own stores. What a command writes for a person goes through `_outputs`.
+    This is for internal files, such as the cache. Results for the user go through `outputs`.
     """
     with staging([path]) as staged:
         yield staged.temporaries[0]
@@ -153,7 +154,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def files_below(root: Path) -> list[Path]:
-    """In the order of their names, without hidden ones."""
+    """All files below `root`, sorted by name within each folder, without hidden ones."""
     files, seen = [], set()
     # Large features are often linked in from another disk; `seen` stops a link's loop.
     for folder, subfolders, names in os.walk(root, followlinks=True):

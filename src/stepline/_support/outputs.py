@@ -25,7 +25,7 @@ _FORMAT = "stepline.written/1"
 def writing(path: Path, tell: Callable[[str], None] = _logger.warning) -> Iterator[Path]:
     """Yield a temporary path that becomes the output `path` if the block succeeds.
 
-    `tell` is given a sentence if another file had to make room.
+    `tell` is called with a message if an existing file had to be renamed.
     """
     with writing_together([path], tell) as [temporary]:
         yield temporary
@@ -45,7 +45,7 @@ def writing_together(
             digests = [file_digest(temporary)]
             if path.is_file() and (present := file_digest(path)) not in digests:
                 if present in record.get(path.name, ()):
-                    # Still ours, should the run be stopped before the new file is in place.
+                    # Keep the old hash too, in case the run stops before the new file is in place.
                     digests.append(present)
                 else:
                     in_the_way.append(path)
@@ -75,7 +75,7 @@ def recorded_files(folder: Path) -> list[Path]:
 
 
 def earlier_path(path: Path) -> Path:
-    """The first free name under which a file can be kept."""
+    """The first unused `NAME-earlier-N` for a file that must be moved aside."""
     names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
     return next(name for name in names if not name.exists() and not name.is_symlink())
 

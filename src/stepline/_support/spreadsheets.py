@@ -10,13 +10,13 @@ _FORMULA = re.compile(r"'*[\s]*[=+\-@]|'*[\t\r]")
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """With a byte order mark, without which Excel misreads UTF-8."""
+    """CSV with formulas escaped, and a byte order mark, without which Excel misreads UTF-8."""
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(header)
     for row in rows:
         writer.writerow(
-            f"'{own}" if isinstance(own, str) and _FORMULA.match(own) else own for own in row
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
         )
     return f"\ufeff{file.getvalue()}"
 

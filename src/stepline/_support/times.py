@@ -11,29 +11,29 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3} ?(?:s|sec)?$", re.IGNORECASE)
 
 
 def parse_seconds(text: str) -> float | None:
-    """From `83`, `1:23`, `01:23,5`, `1:02:03` or `1m23s`. None for anything else."""
+    """Parse `83`, `1:23`, `01:23,5`, `1:02:03` or `1m23s`. None for anything else."""
     text = text.strip().lower()
     match = _CLOCK.fullmatch(text) or _WITH_UNITS.fullmatch(text)
     if match is None or len(text) > 40:
         return None
-    hours, minutes, seconds = (float((own or "0").replace(",", ".")) for own in match.groups())
+    hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
     if ":" in text and (seconds >= 60 or (match[1] and minutes >= 60)):
         return None
     return 3600 * hours + 60 * minutes + seconds
 
 
 def may_be_thousands(text: str) -> bool:
-    """Whether it could be a thousand times more than it is read as, like `1,020` or `1.020`."""
+    """Whether the separator could mark thousands instead of decimals, as in `1,020`."""
     return _THOUSANDS.match(text.strip()) is not None
 
 
 def ambiguity(text: str) -> str:
-    """What to tell whoever wrote a time that `may_be_thousands`."""
+    """The error message for a time that `may_be_thousands`."""
     text = text.strip()
     whole, fraction = re.findall(r"\d+", text)
     minutes, seconds = divmod(int(whole), 60)
-    readings = f"{whole}{fraction} or {minutes}:{seconds:02d}.{fraction}"
-    return f'the time "{text}" is ambiguous; write either {readings}'
+    choices = f"{whole}{fraction} or {minutes}:{seconds:02d}.{fraction}"
+    return f'the time "{text}" is ambiguous; write either {choices}'
 
 
 def format_clock(seconds: float) -> str:

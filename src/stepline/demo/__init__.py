@@ -16,7 +16,7 @@ QUESTION = ("The brick wall stands on the table.", "The roof is on.")
 
 
 class DemoFiles(NamedTuple):
-    """Where the generated files are. The `other` video comes with its true timeline."""
+    """The paths of the generated files, and the true timeline of the second video."""
 
     video: Path
     manual: Path
@@ -37,7 +37,10 @@ def generate_demo(folder: Path) -> DemoFiles:
     with writing(files.manual) as temporary:
         write_booklet(temporary)
     steps = [
-        {"text": part.instruction, "spans": [[t.start, t.end] for t in TAKES if t.part is part]}
+        {
+            "text": part.instruction,
+            "spans": [[take.start, take.end] for take in TAKES if take.part is part],
+        }
         for part in PARTS
     ]
     write_output(files.truth, to_json({"steps": steps}))

@@ -22,7 +22,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """What one step adds, where it belongs in the finished house."""
+    """The shapes that one step adds, at their place in the finished house."""
 
     instruction: str
     shapes: list[Shape]
@@ -68,7 +68,9 @@ def rectangle(left: float, top: float, width: float, height: float, colour: str)
 
 def disc(x: float, y: float, radius: float, colour: str) -> Shape:
     angles = (math.tau * corner / 28 for corner in range(28))
-    return Shape([(x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles], colour)
+    return Shape(
+        [(x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles], colour
+    )
 
 
 def _bricks() -> list[Shape]:
@@ -116,12 +118,12 @@ CLOCK = Part(
         disc(80, 32, 5.6, "#ffffff"),
         *(
             disc(
-                80 + 4.7 * math.cos(h * math.tau / 12),
-                32 + 4.7 * math.sin(h * math.tau / 12),
+                80 + 4.7 * math.cos(hour * math.tau / 12),
+                32 + 4.7 * math.sin(hour * math.tau / 12),
                 0.25,
                 "#39393d",
             )
-            for h in range(12)
+            for hour in range(12)
         ),
         rectangle(79.8, 28, 0.4, 4.2, "#39393d"),
         rectangle(79.8, 31.8, 3, 0.4, "#39393d"),

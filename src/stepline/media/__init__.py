@@ -1,1 +1,1 @@
-"""Frames on the player's clock, and pictures as a viewer would show them."""
+"""Reading and writing video, sound, subtitles and pictures, timed as a player shows them."""

@@ -8,12 +8,15 @@ from PIL import Image
 from stepline._support.arrays import Floats
 
 _MAX_BLACK_LEVEL = 20
-# Of the frame's side. Bars are equal; a dark scene's margins are not.
+# As shares of the frame's side. Opposite bars are equal, unlike the margins of a dark scene.
 _MIN_BAR, _MAX_BAR, _MAX_UNEVENNESS = 0.03, 0.4, 0.025
 
 
 def bar_shares(brightest: Floats) -> tuple[float, float]:
-    """Of the width at each side, and of the height at each end, from pixels' peaks [H, W, 3]."""
+    """The share of the width, and of the height, that one black bar takes.
+
+    `brightest` [H, W, 3] is each pixel's maximum over the frames.
+    """
     is_lit = brightest.max(axis=2) > _MAX_BLACK_LEVEL
     shares = []
     for line in (is_lit.mean(axis=0) > 0.05, is_lit.mean(axis=1) > 0.05):
@@ -25,11 +28,13 @@ def bar_shares(brightest: Floats) -> tuple[float, float]:
 
 def measure_bars(pictures: Iterable[Image.Image]) -> tuple[float, float]:
     """`bar_shares` of some frames of one video."""
-    return bar_shares(np.max([np.asarray(own.resize((512, 512))) for own in pictures], axis=0))
+    return bar_shares(
+        np.max([np.asarray(picture.resize((512, 512))) for picture in pictures], axis=0)
+    )
 
 
 def without_bars(picture: Image.Image, shares: tuple[float, float]) -> Image.Image:
-    """For `shares` from `bar_shares`."""
+    """Crop the bars off a picture. `shares` come from `bar_shares`."""
     left, top = round(shares[0] * picture.width), round(shares[1] * picture.height)
     return (
         picture.crop((left, top, picture.width - left, picture.height - top))

@@ -1,4 +1,4 @@
-"""From captions as a screen shows them to the words that were said, each once."""
+"""Turning on-screen captions into a transcript in which each word appears once."""
 
 import html
 import re
@@ -41,17 +41,17 @@ class Caption(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Its lines as one."""
+        """The lines joined into one."""
         return " ".join(self.lines)
 
     @property
     def seconds(self) -> float:
-        """How long it stays."""
+        """How long the caption stays on the screen."""
         return self.end - self.start
 
 
 def plain_lines(marked_up: str) -> tuple[str, ...]:
-    """Without the tags of SubRip, WebVTT and ASS, drawings, and sounds such as `[Music]`."""
+    """A caption's lines without markup, ASS drawings, or sounds such as `[Music]`."""
     text = _LINE_BREAK.sub("\n", _DRAWING.sub(" ", marked_up)).replace("\\h", " ")
     text = _NOT_WORDS.sub("", html.unescape(_MARKUP.sub("", text)))
     lines = (" ".join(line.split()) for line in text.splitlines())
@@ -59,7 +59,7 @@ def plain_lines(marked_up: str) -> tuple[str, ...]:
 
 
 def as_passages(captions: Iterable[Caption]) -> list[Passage]:
-    """In order of time. Words that only stay on the screen are not said again."""
+    """The passages in time order. Words that merely stay on the screen are not repeated."""
     # ASS draws a line twice to give it a shadow or an outline.
     shown = sorted(dict.fromkeys(captions), key=lambda caption: caption.start)
     is_rolling = _is_rolling(shown)
@@ -135,7 +135,7 @@ def _is_said_again(before: Caption, caption: Caption) -> bool:
 
 
 def _added_text(before: Caption, caption: Caption) -> str:
-    """What follows those last lines of `before` with which `caption` begins."""
+    """The text of `caption` after any lines that it carries over from `before`."""
     # Live captions also grow a word at a time.
     may_grow = before.seconds < _MAX_WORD_SECONDS
     for first in range(len(before.lines)):

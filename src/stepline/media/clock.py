@@ -24,7 +24,7 @@ from stepline.media.containers import (
     picture_stream,
 )
 
-# The longer one is FFmpeg's `dts_delta_threshold`. A shorter gap is a pause that a player keeps.
+# The leap is FFmpeg's `dts_delta_threshold`. A shorter gap is a pause that a player keeps.
 _MAX_STEP_BACK_SECONDS, _MAX_LEAP_SECONDS = 0.25, 10.0
 # How far apart a file may store the picture and the sound of one moment.
 _MAX_INTERLEAVE_SECONDS = 3.0
@@ -41,7 +41,7 @@ class _TrackClock:
 
 
 class ContinuousClock:
-    """For one pass over an open file. Its times include `origin_seconds`, as timestamps do.
+    """Retimes one pass over an open file. Times include `origin_seconds`, as timestamps do.
 
     Attributes:
         join_seconds: Where each recording after the first began, in what was read so far.
@@ -62,7 +62,7 @@ class ContinuousClock:
         self.end_seconds = self._next_decoding_seconds = self._sound_seconds = -math.inf
 
     def packets(self) -> Iterator[Packet]:
-        """Those of all streams, from the file's current position on."""
+        """The retimed packets of all streams, from the file's current position on."""
         # A track may reach a join before the picture does, and then has to wait for its shift.
         waiting: list[Packet] = []
         deadline_seconds = 0.0
@@ -130,7 +130,7 @@ class ContinuousClock:
         stored = _decoding_seconds(packet, track)
         if stored is not None and not packet.is_discard:
             if track.shift_seconds != self._shift_seconds:
-                # A track that was silent around the join shows no jump of its own.
+                # A track with no packets around the join shows no jump in its timestamps.
                 lead = stored - self._next_decoding_seconds
                 is_nearer = abs(lead + self._shift_seconds) < abs(lead + track.shift_seconds)
                 if is_nearer or self._has_jumped(packet, track):
@@ -171,7 +171,7 @@ def track_packets(
 
 
 def joined_seconds(video: Path) -> float | None:
-    """The length of all its recordings together, or None if it is one. Reads the whole file."""
+    """The total length of a file's recordings, or None if it has only one. Reads it all."""
     status = video.stat()
     return _joined_seconds(video.resolve(), status.st_size, status.st_mtime_ns)
 
@@ -196,7 +196,7 @@ def _shift(packet: Packet, track: _TrackClock) -> None:
 
 
 def shift_packet(packet: Packet, ticks: int) -> None:
-    """Move both of its timestamps, in units of its time base."""
+    """Shift a packet's presentation and decoding times by `ticks` of its time base."""
     if packet.pts is not None:
         packet.pts += ticks
     if packet.dts is not None:

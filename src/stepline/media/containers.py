@@ -1,4 +1,4 @@
-"""Opening a media file so that it can lead nowhere else, and what its streams are."""
+"""Opening a media file safely, and inspecting its streams."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ MAX_PRIMING_SECONDS = 0.05
 
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
-    """With no protocol allowed, a playlist cannot lead to other files or to the network."""
+    """Open a file with no protocol allowed, so a playlist cannot reach files or the network."""
     with (
         path.open("rb") as file,
         av.open(
@@ -32,7 +32,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
 
 
 def picture_stream(media: InputContainer) -> VideoStream | None:
-    """The first video stream that is no cover picture."""
+    """The first video stream that is not a cover picture."""
     streams = media.streams.video
     return next((stream for stream in streams if not is_cover(stream)), None)
 
@@ -47,12 +47,12 @@ def text_tracks(media: InputContainer) -> list[SubtitleStream]:
 
 
 def is_cover(stream: Stream) -> bool:
-    """Whether it is a single picture that stands for the file."""
+    """Whether a stream is a cover picture."""
     return bool(stream.disposition & Disposition.attached_pic)
 
 
 def cue_text(packet: Packet) -> str:
-    """That of a text subtitle's packet, without styles. Empty if it is damaged."""
+    """The text of a subtitle packet, without styles. Empty if the packet is damaged."""
     try:
         parts = packet.decode() if packet.size else []
     except av.FFmpegError:
@@ -70,11 +70,11 @@ def origin_seconds(media: InputContainer) -> float:
 
 
 def has_format_flag(media: InputContainer, flag: Flags) -> bool:
-    """Whether FFmpeg says this of the file's format."""
+    """Whether FFmpeg sets `flag` for the file's format."""
     return bool(media.format.flags & cast(int, flag.value))
 
 
 def stores_frame_times(media: InputContainer, picture: VideoStream) -> bool:
-    """AVI and raw streams number their frames in the order stored, not in the order shown."""
+    """False for AVI and raw streams with B-frames, which number frames in stored order."""
     is_numbered = media.format.name == "avi" or has_format_flag(media, Flags.no_timestamps)
     return not (is_numbered and picture.codec_context.has_b_frames)

@@ -7,7 +7,7 @@ from av.filter import Graph
 
 
 def deinterlaced(frame: av.VideoFrame, following: av.VideoFrame | None) -> av.VideoFrame:
-    """At the moment of its first field. What is the same in the `following` frame stays sharp."""
+    """Deinterlace at the time of the first field. What `following` shares stays sharp."""
     if following is None or _form(following) != _form(frame):
         # bwdif would take a frame alone for a still one, and leave it combed.
         graph = _graph(frame, "estdif", "frame")

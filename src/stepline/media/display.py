@@ -15,9 +15,9 @@ _MIN_INTERLACED_PX = 16
 
 
 class Display:
-    """For one stream, whose pixels are `pixel_aspect` times as wide as they are high.
+    """Converts the frames of one stream, whose pixels are `pixel_aspect` times wider than high.
 
-    The frame `following` the one asked for helps to deinterlace it.
+    The methods' `following` argument is the next frame, which helps to deinterlace.
     """
 
     def __init__(self, pixel_aspect: float) -> None:
@@ -26,7 +26,7 @@ class Display:
     def picture(
         self, frame: av.VideoFrame, max_side_px: int, following: av.VideoFrame | None = None
     ) -> Image.Image:
-        """In RGB."""
+        """The frame as an RGB picture, no larger than `max_side_px`."""
         is_mirrored, degrees = _orientation(frame)
         frame = _progressive(frame, following)
         width, height = self._size(frame, max_side_px)
@@ -45,7 +45,7 @@ class Display:
     def plain_frame(
         self, frame: av.VideoFrame, max_side_px: int, following: av.VideoFrame | None = None
     ) -> av.VideoFrame:
-        """As any encoder takes it: 8-bit 4:2:0, with even sides."""
+        """The frame in a form that any video encoder accepts: 8-bit 4:2:0, with even sides."""
         is_rgb = frame.format.is_rgb or frame.format.has_palette
         if is_rgb or any(_orientation(frame)) or frame.color_trc in HDR_TRANSFERS:
             frame = av.VideoFrame.from_image(self.picture(frame, max_side_px, following))

@@ -36,13 +36,13 @@ class Trim(NamedTuple):
 
     @property
     def end_seconds(self) -> float:
-        """Of the last frame that is shown."""
+        """The end of the last frame that is shown."""
         return max(frame.end for frame in self.frames if not frame.is_hidden)
 
     @property
     def needed_count(self) -> int:
-        """No frame that is shown builds on any after this many."""
-        return 1 + max(at for at, frame in enumerate(self.frames) if not frame.is_hidden)
+        """How many frames, from the first, are needed to decode all those that are shown."""
+        return 1 + max(index for index, frame in enumerate(self.frames) if not frame.is_hidden)
 
     @property
     def has_inner_cut(self) -> bool:
@@ -53,7 +53,7 @@ class Trim(NamedTuple):
 
 
 def read_trim(video: Path, picture: Stream) -> Trim | None:
-    """None unless frames of this stream are hidden, which its index tells without reading it."""
+    """The stream's frames, or None if its index shows that none is hidden."""
     if not any(entry.is_discard for entry in picture.index_entries):
         return None
     frames = []
@@ -68,7 +68,7 @@ def read_trim(video: Path, picture: Stream) -> Trim | None:
 
 
 def end_edit_lists(mp4: Path, seconds: float) -> None:
-    """Stop all tracks of a file that FFmpeg wrote at `seconds`. It can only hide their starts."""
+    """End all tracks of an MP4 from FFmpeg at `seconds`. FFmpeg can only trim their starts."""
     with mp4.open("rb+") as file, mmap.mmap(file.fileno(), 0) as data:
 
         def number(start: int, size: int) -> int:
@@ -97,7 +97,7 @@ def end_edit_lists(mp4: Path, seconds: float) -> None:
 
 
 def _boxes(data: mmap.mmap, start: int, end: int) -> Iterator[tuple[bytes, int]]:
-    """Each one's name and where its content starts, on the way down to the edit lists."""
+    """The name and the content's offset of each MP4 box, descending to the edit lists."""
     while start < end:
         size, name = int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8]
         if size == 1:

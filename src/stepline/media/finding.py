@@ -13,12 +13,12 @@ _SUFFIXES = frozenset(
 
 
 def videos_among(files: Iterable[Path]) -> list[Path]:
-    """Going by their names."""
+    """The files that have a video's suffix."""
     return [file for file in files if file.suffix.lower() in _SUFFIXES]
 
 
 def video_files(given: Iterable[Path]) -> list[Path]:
-    """Files as they are, and for a folder the videos anywhere in it."""
+    """The given files, with each folder replaced by the videos anywhere below it."""
     paths = []
     for path in given:
         if not path.is_dir():

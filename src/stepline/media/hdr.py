@@ -1,4 +1,4 @@
-"""HDR frames as an ordinary screen would show them. Taken as they are, they look washed out."""
+"""Tone mapping of HDR frames, which otherwise look washed out."""
 
 from functools import cache
 from typing import Any
@@ -25,7 +25,7 @@ _SCREEN_GAMMA = 2.4
 
 
 def tone_mapped(pixels: NDArray[Any], transfer: int) -> NDArray[np.uint8]:
-    """[H, W, 3] in BT.709, from 16-bit RGB in BT.2020."""
+    """Convert 16-bit BT.2020 RGB `pixels` [H, W, 3] to 8-bit BT.709."""
     light = _light_table(transfer)[pixels]
     if transfer == HLG:
         light *= _HLG_PEAK_NITS * (light @ _BT2020_LUMA)[..., None] ** (_HLG_GAMMA - 1)

@@ -1,8 +1,8 @@
-"""Reading print from pixels with the models inside RapidOCR's wheel.
+"""OCR with the models inside RapidOCR's wheel.
 
 The recogniser knows Latin letters, Chinese characters and Japanese kana. The detector finds lines
-in any script. For the others the recogniser gives blanks or look-alike Latin letters, often with a
-high score, so the score does not tell them.
+in any script. For other scripts the recogniser gives blanks or look-alike Latin letters, often with
+a high score, so the score alone does not reveal them.
 """
 
 import os
@@ -56,7 +56,7 @@ class FrameText(NamedTuple):
 
 
 def read_frame(frame: Image.Image) -> FrameText:
-    """A line in two scripts, such as "Step 2" with a Korean title, keeps what can be read."""
+    """Read a frame's text. Of a line in two scripts, the readable part is kept."""
     found = find_lines(frame, enlarges=False)
     lines = [line.text.strip() for line in found if line.score >= _MIN_FRAME_SCORE]
     has_other_script = any(line.is_other_script for line in found)
@@ -66,7 +66,10 @@ def read_frame(frame: Image.Image) -> FrameText:
 
 
 def find_lines(picture: Image.Image, enlarges: bool) -> list[PrintedLine]:
-    """Every line, in the engine's stages: called whole, it drops those that it cannot read."""
+    """Detect and recognise every line.
+
+    This calls the engine's stages one by one, because a whole call drops the unreadable lines.
+    """
     engine = ocr_engine(enlarges)
     # After the engine, which turns telemetry off before anything imports RapidOCR.
     from rapidocr.utils.process_img import map_boxes_to_original
@@ -110,12 +113,12 @@ def _is_sparse(text: str, length: float) -> bool:
 
 @cache
 def ocr_engine(enlarges: bool = True) -> Any:
-    """One that `enlarges` finds small print in small pictures, and takes much longer."""
+    """The RapidOCR engine. With `enlarges` it finds small text, but is much slower."""
     # ONNX Runtime reports usage unless this is set before it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from rapidocr import RapidOCR
 
-    # Unlike PyTorch, it takes every core whatever share the process was given.
+    # Unlike PyTorch, ONNX Runtime ignores this variable and would take every core.
     threads = os.environ.get("OMP_NUM_THREADS", "")
     return RapidOCR(
         params={

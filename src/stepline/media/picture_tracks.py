@@ -1,4 +1,4 @@
-"""The picture of a new file: copied, encoded again, or spliced from both where it was trimmed."""
+"""The video track of a new file: copied, encoded again, or spliced from both at a trim."""
 
 import math
 import re
@@ -31,7 +31,7 @@ _HEVC_CRA, _HEVC_BLA = b"\0\0\1\x2a", b"\0\0\1\x20"
 
 
 class CopiedPictures(Track):
-    """From the first key frame to the last frame that a `trim` needs."""
+    """Copies packets, from the first key frame to the last frame that a `trim` needs."""
 
     def __init__(
         self, file: OutputContainer, stream: VideoStream, source: VideoStream, trim: Trim | None
@@ -84,7 +84,7 @@ class CopiedPictures(Track):
 
 
 class EncodedPictures(Track):
-    """As a player shows them, in H.264. The old packets only set the pace."""
+    """Encodes the frames in H.264 as a player shows them. Old packets only set the pace."""
 
     def __init__(self, file: OutputContainer, reader: VideoReader) -> None:
         stream = file.add_stream(CLIP.video_codec, reader.frame_rate, CLIP.video_options)
@@ -112,10 +112,10 @@ class EncodedPictures(Track):
 
 
 class SplicedPictures(CopiedPictures):
-    """Without the frames that a `trim` hides. Those that build on them are encoded again.
+    """Drops the frames that a `trim` hides, and encodes again those that depend on them.
 
-    Each key frame carries its own parameter sets, so a decoder can follow from one encoder's
-    frames to the other's, and seek among them.
+    Each key frame carries the parameter sets that it needs, so a decoder can pass from one
+    encoder's frames to the other's, and seek among them.
     """
 
     def __init__(
@@ -129,14 +129,14 @@ class SplicedPictures(CopiedPictures):
         super().__init__(file, stream, source, trim)
         self._source, self._video, self._frames = source, video, trim.frames
         self._length_bytes = 0
-        keys = [at for at, frame in enumerate(trim.frames) if frame.is_key]
+        keys = [index for index, frame in enumerate(trim.frames) if frame.is_key]
         self._groups = {
             first: range(first, end)
             for first, end in pairwise(sorted({0, *keys, len(trim.frames)}))
         }
         self._number, self._copied = -1, set[int]()
         self._is_after_cut = False
-        # Those that are shown, and wait to be encoded.
+        # The shown frames that are waiting to be encoded.
         self._waiting: list[StoredFrame] = []
 
     def write(self, packet: Packet) -> None:
@@ -156,7 +156,7 @@ class SplicedPictures(CopiedPictures):
 
     def _begin_group(self, key: Packet, group: range) -> Packet:
         """Choose which frames to copy, from this key frame up to the next."""
-        shown = [at for at in group if not self._frames[at].is_hidden]
+        shown = [index for index in group if not self._frames[index].is_hidden]
         needs_hidden = not shown or len(shown) <= shown[-1] - group[0]
         # Only at an IDR frame can H.264 take up other parameter sets.
         is_entry = not self._is_h264 or _H264_IDR.search(bytes(key)) is not None
@@ -166,11 +166,11 @@ class SplicedPictures(CopiedPictures):
         if self._copied and self._is_after_cut:
             # In an open group, the frames shown before the key frame build on the last group.
             key_seconds = self._frames[group[0]].start
-            self._copied = {at for at in shown if self._frames[at].start >= key_seconds}
+            self._copied = {index for index in shown if self._frames[index].start >= key_seconds}
             if not self._is_h264:
                 # This type tells a decoder that the link to the last group is broken.
                 key = with_content(key, bytes(key).replace(_HEVC_CRA, _HEVC_BLA))
-        self._waiting += [self._frames[at] for at in shown if at not in self._copied]
+        self._waiting += [self._frames[index] for index in shown if index not in self._copied]
         if self._copied:
             self._encode_waiting()
         self._is_after_cut = group[-1] not in shown or not self._copied
@@ -209,7 +209,7 @@ class SplicedPictures(CopiedPictures):
 
 
 def can_keep_pixel_aspect(source: VideoStream) -> bool:
-    """PyAV cannot put it into Matroska's header, so it has to be in the codec's."""
+    """Whether a Matroska copy keeps the pixel aspect. PyAV can only set it in the codec."""
     return source.name in _SPLICE_ENCODERS or not _has_pixel_aspect_in_container(source)
 
 
@@ -220,7 +220,7 @@ def _has_pixel_aspect_in_container(source: VideoStream) -> bool:
 
 
 def can_splice(source: VideoStream) -> bool:
-    """Whether there is an encoder for its codec and its kind of pixels."""
+    """Whether there is an encoder for the stream's codec and pixel format."""
     context = source.codec_context
     if context.name not in _SPLICE_ENCODERS:
         return False

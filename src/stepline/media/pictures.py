@@ -49,14 +49,14 @@ def decode_picture(file: BinaryIO, source: Path, max_side_px: int = 1024) -> Ima
 
 
 def png_bytes(picture: Image.Image) -> bytes:
-    """The file of a picture."""
+    """A picture as the bytes of a PNG file."""
     file = io.BytesIO()
     picture.save(file, "PNG")
     return file.getvalue()
 
 
 def jpeg_bytes(picture: Image.Image) -> bytes:
-    """The file of an RGB picture, with nothing else that its source held."""
+    """An RGB picture as the bytes of a JPEG file, without any metadata."""
     file = io.BytesIO()
     # Pillow drops EXIF data by itself, but would copy a comment.
     picture.save(file, "JPEG", quality=82, comment=b"")

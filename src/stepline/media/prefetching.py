@@ -11,17 +11,17 @@ from PIL import Image
 from stepline.media.scan import ScannedVideo
 
 _BATCH = 8
-# Each decoder has threads of its own.
+# Each decoder uses several threads.
 _CORES_PER_DECODER, _MAX_DECODERS, _MIN_FRAMES_PER_DECODER = 2, 8, 32
 
 Batch = dict[float, Image.Image]
 
 
 def decoded_ahead(video: ScannedVideo, times: list[float], max_side_px: int) -> Iterator[Batch]:
-    """The pictures at `times`, which must increase, in batches that draw on the whole video.
+    """Yield the frames at increasing `times` in batches, each a dict by time.
 
-    Each decoder works through a part of its own. More cores thus also mean larger batches, which
-    is what a GPU wants.
+    Each decoder works through a separate part of the video, and a batch has frames from every part.
+    More cores therefore also mean larger batches, which suits a GPU.
     """
     decoder_count = min((os.cpu_count() or 1) // _CORES_PER_DECODER, _MAX_DECODERS)
     size = max(math.ceil(len(times) / max(decoder_count, 1)), _MIN_FRAMES_PER_DECODER)
@@ -31,9 +31,11 @@ def decoded_ahead(video: ScannedVideo, times: list[float], max_side_px: int) -> 
             for first in range(0, len(times), size)
         ]
         pool = stack.enter_context(ThreadPoolExecutor(len(parts) or 1))
-        coming = [pool.submit(next, own, None) for own in parts]
-        while batch := {at: own for done in coming for at, own in (done.result() or {}).items()}:
-            coming = [pool.submit(next, own, None) for own in parts]
+        futures = [pool.submit(next, part, None) for part in parts]
+        while batch := {
+            time: picture for future in futures for time, picture in (future.result() or {}).items()
+        }:
+            futures = [pool.submit(next, part, None) for part in parts]
             yield batch
 
 

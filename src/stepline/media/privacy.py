@@ -1,7 +1,7 @@
-"""What a video that is made for publishing keeps, besides its picture, sound and subtitles.
+"""Which metadata an exported video keeps, besides its picture, sound and subtitles.
 
-Cameras record the place, the time, the owner and the device under names of their own. Only what is
-listed here is known to hold none of that.
+Cameras record the place, the time, the owner and the device under vendor-specific names. So only
+what is listed here, and known to hold none of that, is kept.
 """
 
 import io
@@ -34,29 +34,29 @@ _POSITION = re.compile(
 _MAX_COVER_PX = 4096
 # The UUID and name of the SEI message in which AVCHD camcorders store the date and GPS position.
 _CAMCORDER_MESSAGE = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
-# Messages come before the picture's own data.
+# SEI messages come before the picture data in a packet.
 _MAX_MESSAGE_OFFSET_BYTES = 4096
 _START_CODE = b"\0\0\1"
 
 
 def public_tags(tags: Mapping[str, str]) -> dict[str, str]:
-    """Those of a file or a stream that are kept."""
+    """The tags of a file or a stream that are kept."""
     return {name: text for name, text in tags.items() if name.lower() in _PUBLIC_TAGS}
 
 
 def private_tag_names(tags: Mapping[str, str]) -> set[str]:
-    """Those that are left out, and that someone might miss."""
+    """The names of the tags that are left out and that someone might miss."""
     names = {name.lower() for name in tags} - _PUBLIC_TAGS
     return {name for name in names if not _BOOKKEEPING_TAG.fullmatch(name)}
 
 
 def is_font(attachment: Stream) -> bool:
-    """Styled subtitles need their fonts. Any other attachment could hold anything."""
+    """Whether an attachment is a font. Subtitles need these; others could hold anything."""
     return _FONT_TYPE.fullmatch(attachment.metadata.get("mimetype", "").lower()) is not None
 
 
 def telemetry_indices(video: Path) -> set[int]:
-    """Of the subtitle tracks in which a drone or a dashcam has written its readings."""
+    """The indices of the subtitle tracks that hold a drone's or a dashcam's telemetry."""
     with open_media(video) as media:
         tracks = text_tracks(media)
         cues: dict[int, list[Passage]] = {track.index: [] for track in tracks}
@@ -69,19 +69,19 @@ def telemetry_indices(video: Path) -> set[int]:
 
 
 def _are_positions(cues: list[Passage]) -> bool:
-    """However few they are: one gives the place away."""
+    """Whether most cues hold a GPS position. Even a single cue gives the place away."""
     return sum(_POSITION.search(cue.text) is not None for cue in cues) > len(cues) / 2
 
 
 def bare_cover(cover: bytes, is_png: bool, video: Path) -> bytes:
-    """The file of its pixels alone, without EXIF or comments. Raises `InputError` if damaged."""
+    """A cover picture without EXIF data or comments. Raises `InputError` if it is damaged."""
     picture = decode_picture(io.BytesIO(cover), video, _MAX_COVER_PX)
     pixels = Image.frombytes(picture.mode, picture.size, picture.tobytes())
     return png_bytes(pixels) if is_png else jpeg_bytes(pixels)
 
 
 def without_camcorder_data(packet: memoryview, length_bytes: int) -> bytes | None:
-    """An H.264 packet without its units of such data, or None if it has none.
+    """An H.264 packet without a camcorder's date and GPS units, or None if it has none.
 
     Each unit comes after its length in `length_bytes`, or if that is zero after a start code.
     """

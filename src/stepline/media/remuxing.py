@@ -59,7 +59,10 @@ Chapter = tuple[int, int, str]
 def copy_with_chapters(
     video: Path, path: Path, container: str, chapters: Sequence[Chapter]
 ) -> list[str]:
-    """Chapters are in milliseconds. Returns notes on what was converted or left out."""
+    """Copy `video` to `path`, and return notes on what was converted or left out.
+
+    Each chapter is a start and an end in milliseconds, and a title.
+    """
     try:
         return _write(video, path, container, chapters, may_copy=True)
     except av.FFmpegError as error:
@@ -90,13 +93,13 @@ def _write(
         file.set_chapters(
             [
                 {
-                    "id": at,
+                    "id": number,
                     "start": start,
                     "end": end,
                     "time_base": Fraction(1, 1000),
                     "metadata": {"title": title},
                 }
-                for at, (start, end, title) in enumerate(chapters, 1)
+                for number, (start, end, title) in enumerate(chapters, 1)
             ]
         )
         copy.write(chapters[-1][1] / 1000)
@@ -141,7 +144,7 @@ class _Copy:
             )
 
     def write(self, seconds: float) -> None:
-        """`seconds` is the length that the progress bar shows."""
+        """Write all tracks. `seconds` is the length that the progress bar shows."""
         # Chapters are on the player's clock, so the copy starts at zero too.
         origin = origin_seconds(self._source)
         with progress_bar("Copying the video", seconds) as report:
@@ -266,18 +269,21 @@ def _open_output(target: str | io.BytesIO, container: str) -> OutputContainer:
 
 
 def _add_copy(file: OutputContainer, stream: Stream, tag: str | None) -> Any:
-    """The template brings the display matrix, the colours and the HDR side data, but no tag."""
+    """Add a stream like `stream`, with its display matrix, colours and HDR side data.
+
+    The template does not carry the codec tag, so that is given as `tag`.
+    """
     added: Any = file.add_stream_from_template(stream, opaque=True)
     if tag is not None:
         added.codec_context.codec_tag = tag
     if isinstance(stream, VideoStream) and stream.sample_aspect_ratio:
-        # The container's overrides the codec's.
+        # The container's pixel aspect overrides the codec's.
         added.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
     return added
 
 
 def _codec_tags(stream: Stream, source: InputContainer) -> list[str]:
-    """Those to prefer to FFmpeg's choice for an MP4. Apple's players refuse its `hev1`."""
+    """Codec tags to prefer to FFmpeg's choice for an MP4. Apple's players refuse its `hev1`."""
     context = stream.codec_context
     if "mp4" in source.format.name.split(","):
         return [context.codec_tag] if stream.type == "video" else []
@@ -286,7 +292,7 @@ def _codec_tags(stream: Stream, source: InputContainer) -> list[str]:
 
 
 def _can_copy(video: Path, index: int, container: str, tag: str | None) -> bool:
-    """By trying its first packets: muxers refuse more than their lists of codecs tell."""
+    """Test by muxing a first packet: muxers refuse more than their lists of codecs say."""
     with suppress(ValueError, av.FFmpegError), open_media(video) as source:
         with _open_output(io.BytesIO(), container) as trial:
             track = Track(trial, _add_copy(trial, source.streams[index], tag))

@@ -1,4 +1,4 @@
-"""Which moments of a video to look at, and the stretch of time that each one stands for."""
+"""Which frames of a video to sample, and the time bin that each one stands for."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ _MAX_FRAMES = 900
 _MIN_PERIOD_SECONDS = 1 / 8
 # Steps differ in length, so a long video is sampled more densely than its mean step needs.
 _MAX_PERIOD_SECONDS = 8.0
-# The same for every period, so that another one asks for the same frames.
+# How far a sample may move to a frame that is cheap to decode. It is the same for every period, so
+# that different periods ask for the same frames.
 _MAX_MOVE_SECONDS = 1.0
 
 # A difference this small is a moving pointer or noise, however still the picture around it.
@@ -69,15 +70,15 @@ class Bins:
     stillness: Floats
 
     def until(self, count: int) -> "Bins":
-        """The first `count`."""
-        times, *at_edges = vars(self).values()
-        return Bins(times[:count], *(own[: count + 1] for own in at_edges))
+        """The first `count` bins."""
+        times, *per_edge = vars(self).values()
+        return Bins(times[:count], *(values[: count + 1] for values in per_edge))
 
 
 def sampling_period_seconds(
     duration_seconds: float, step_count: int, frames_per_step: int = _USUAL_FRAMES_PER_STEP
 ) -> float:
-    """The time between samples that gives a step of mean length that many frames, or up to twice.
+    """The time between samples: a mean step gets `frames_per_step` frames, or up to double.
 
     It is a power of two. An edited manual therefore asks for the same frames again, or for every
     second one, or for those in between as well, and the cache serves what it has.
@@ -91,9 +92,10 @@ def sampling_period_seconds(
 def divide_into_bins(
     changes: Changes, period_seconds: float, cheap_times: Floats | None = None
 ) -> Bins:
-    """A bin for each period, and one more for each shot that those would miss.
+    """One bin for each period, and one more for each shot that those would miss.
 
-    A sample moves to one of the `cheap_times`, if one is near.
+    A sample moves to the nearest of `cheap_times`, frames that are quick to decode, if one is
+    close.
     """
     strengths = changes.cut_strengths()
     grid = np.arange(0.0, changes.duration_seconds, period_seconds)
@@ -119,7 +121,7 @@ def divide_into_bins(
 
 
 def joined_bins(early: Bins, late: Bins, seconds: float) -> Bins:
-    """Of two divisions of one video, the first up to about `seconds` and the second from there."""
+    """Combine two divisions of one video: `early` up to about `seconds`, and `late` after."""
     last = int(np.abs(late.edges - seconds).argmin())
     count = np.searchsorted(early.sample_times, late.edges[last])
     pairs = zip(vars(early).values(), vars(late).values(), strict=True)
@@ -127,21 +129,27 @@ def joined_bins(early: Bins, late: Bins, seconds: float) -> Bins:
 
 
 def merge_bins(bins: Bins, count: int) -> tuple[Bins, Integers]:
-    """About `count` bins that keep the strongest cuts, and the first old bin of each."""
+    """Merge into about `count` bins, keeping the strongest cuts as edges.
+
+    Also returns the index of the first old bin in each new one.
+    """
     old_count = len(bins.sample_times)
-    places = np.arange(old_count + 1) * count / old_count
+    positions = np.arange(old_count + 1) * count / old_count
     cuts = np.where(bins.cut_strengths > _MIN_SNAP_STRENGTH, 1 + bins.cut_strengths, 0)
-    claims = cuts - np.abs(places - places.round())
-    claims[[0, -1]] = np.inf
-    ranked = np.lexsort((-claims, places.round()))
-    kept = ranked[np.unique(places.round()[ranked], return_index=True)[1]]
+    priorities = cuts - np.abs(positions - positions.round())
+    priorities[[0, -1]] = np.inf
+    ranked = np.lexsort((-priorities, positions.round()))
+    kept = ranked[np.unique(positions.round()[ranked], return_index=True)[1]]
     middles = bins.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
     merged = Bins(middles, bins.edges[kept], bins.cut_strengths[kept], bins.stillness[kept])
     return merged, kept[:-1]
 
 
 def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:
-    """The middles of the shots that hold no grid time: the best cut ones, half a grid at most."""
+    """The middles of the shots that contain no `grid` time.
+
+    There are at most half as many as grid times. Shots with the strongest cuts are preferred.
+    """
     cuts = np.flatnonzero(strengths > _HARD_CUT_STRENGTH)
     starts, ends = times[cuts[:-1]], times[cuts[1:]]
     is_missed = np.searchsorted(grid, starts) == np.searchsorted(grid, ends)
@@ -152,7 +160,7 @@ def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:
 
 
 def _motion(differences: Floats, bin_count: int) -> Floats:
-    """[N] smoothed over about a bin, in standard deviations from the video's mean."""
+    """[N] motion smoothed over about a bin, in standard deviations from the video's mean."""
     smoothing = max(len(differences) / bin_count / 2, 0.5)
     motion = ndimage.gaussian_filter1d(np.log(differences + _STILL_DIFFERENCE), smoothing)
     return (motion - motion.mean()) / (motion.std() + 0.1)

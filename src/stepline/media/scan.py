@@ -36,7 +36,7 @@ class ScannedVideo:
 
     Attributes:
         digest: The hash of the file's content.
-        changes: Between all its frames, up to about 30 a second.
+        changes: The differences between its frames, up to about 30 a second.
         key_frame_times: [K] where decoding can start.
         bars: The shares of width and height that a black bar takes at each side.
         is_joined: Whether its timestamps start again or leap, as those of joined recordings do.
@@ -55,12 +55,12 @@ class ScannedVideo:
         return self.changes.known_cuts is not None
 
     def bins(self, period_seconds: float) -> Bins:
-        """A video that was too long to decode is seen through its key frames where possible."""
+        """The video's time bins. A skimmed video is sampled at key frames where possible."""
         cheap_times = self.key_frame_times if self.is_skimmed else None
         return divide_into_bins(self.changes, period_seconds, cheap_times)
 
     def reader(self) -> VideoReader:
-        """Opens the file."""
+        """Open the file."""
         return VideoReader(self.path, self.is_joined)
 
     def pictures_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
@@ -139,7 +139,7 @@ def _scan(path: Path, only: Floats | None = None, work: str = "Decoding the vide
 
 
 def _skim(path: Path, share: float) -> Arrays | None:
-    """None for a file that is damaged or odd in any way: decoding all of it sorts that out."""
+    """Scan only key frames and likely cuts. None for a damaged or odd file: decode it all."""
     with VideoReader(path) as reader:
         packets, claimed = reader.packets(), reader.header_duration_seconds
     if packets is None or not packets.can_be_skimmed:
@@ -163,7 +163,7 @@ def _skim(path: Path, share: float) -> Arrays | None:
 
 
 def _without_bars(scan: Arrays, path: Path) -> Arrays:
-    """Thumbnails tell whether there are black bars, and a few whole frames where they end."""
+    """Measure black bars. Thumbnails show whether there are any, and full frames their size."""
     bars = (0.0, 0.0)
     if any(bar_shares(scan.pop("brightest"))):
         times = np.linspace(0.05, 0.95, _BAR_FRAMES) * scan["durations"][0]
@@ -174,6 +174,9 @@ def _without_bars(scan: Arrays, path: Path) -> Arrays:
 
 
 def _with_sound(seconds: float, reader: VideoReader) -> float:
-    """Screen recorders write no frames while nothing moves, and a player holds the last one."""
+    """The duration, extended to the end of the sound if that is clearly later.
+
+    Screen recorders write no frames while nothing moves, and a player holds the last one.
+    """
     is_longer = reader.sound_end_seconds > seconds + _SOUND_OVERHANG_SECONDS
     return reader.sound_end_seconds if is_longer else seconds

@@ -19,7 +19,7 @@ _MAX_JITTER_SECONDS, _MAX_GAP_SECONDS = 0.1, 600
 
 
 class SoundForm(NamedTuple):
-    """Samples a second, FFmpeg's name of the channels, and the length of a block."""
+    """The sample rate, FFmpeg's name of the channel layout, and the length of a block."""
 
     rate: int
     layout: str
@@ -27,13 +27,13 @@ class SoundForm(NamedTuple):
 
 
 def has_sound(video: Path) -> bool:
-    """Whether it has a track that can be decoded."""
+    """Whether the video has a sound track that can be decoded."""
     with open_media(video) as media:
         return bool(_tracks(media))
 
 
 def sound_layouts(video: Path) -> dict[int, str]:
-    """FFmpeg's name of the channels of each track that can be decoded, the main one first."""
+    """The channel layout of each decodable sound track by index, the main track first."""
     with open_media(video) as media:
         return {track.index: track.layout.name for track in _tracks(media)}
 
@@ -63,7 +63,7 @@ def sound_blocks(
 
 
 def _tracks(media: InputContainer) -> list[av.AudioStream]:
-    """Those with a decoder, beginning with the one that a player would choose."""
+    """The decodable sound tracks, starting with the one that a player would choose."""
     main = media.streams.best("audio")
     tracks = [
         track
@@ -81,7 +81,7 @@ def _decoded(
         if (track := next(wanted, None)) is None:
             return
         origin, resamplers = origin_seconds(media), {}
-        # A decoder needs some sound before the first that counts.
+        # Start a second early, because a decoder needs some packets to prime it.
         for packet in track_packets(video, media, track, start - 1):
             with suppress(av.FFmpegError):
                 for frame in track.decode(packet):

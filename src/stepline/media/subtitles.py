@@ -40,7 +40,10 @@ _ASSUMED_FRAMES_PER_SECOND = 30
 
 
 def read_subtitles(path: Path) -> list[Passage]:
-    """At the file's own times. Raises `InputError` unless it is SubRip, WebVTT, ASS or SBV."""
+    """Read a SubRip, WebVTT, ASS or SBV file, with its times unshifted.
+
+    Raises `InputError` for any other file.
+    """
     text = "\n".join(line.strip() for line in read_prose(path).split("\n"))
     captions = _ass_captions(text, path) if _ASS_EVENT.search(text) else _cues(text, path)
     if not (passages := as_passages(captions)):
@@ -71,7 +74,10 @@ def subtitles_beside(video: Path, passed_over: Collection[Path] = ()) -> Path | 
 
 
 def embedded_subtitles(video: Path) -> list[Passage]:
-    """Of the video's first full text track that has words and is no telemetry, or else empty."""
+    """The passages of the first text track that has words and is not telemetry, if any.
+
+    Forced tracks, which hold only part of the speech, are tried last.
+    """
     with open_media(video) as media:
         tracks = text_tracks(media)
         tracks.sort(key=lambda track: bool(track.disposition & Disposition.forced))
@@ -82,21 +88,24 @@ def embedded_subtitles(video: Path) -> list[Passage]:
 
 
 def _is_stepline_export(path: Path) -> bool:
-    """Chapters that stepline wrote would only repeat its last answer."""
+    """Whether stepline wrote the file. Using it would only repeat the last alignment."""
     with suppress(OSError), path.open("rb") as file:
         return b"NOTE stepline" in file.read(64)
     return False
 
 
 def _cues(text: str, path: Path) -> Iterator[Caption]:
-    """Of SubRip, WebVTT or SBV: a line with two times, then text up to the next such line.
+    """Parse SubRip, WebVTT or SBV: a line with two times, then text up to the next such line.
 
-    FFmpeg ends a cue at a blank line, and drops one whose times lack milliseconds.
+    FFmpeg is not used, because it ends a cue at a blank line, and drops cues whose times lack
+    milliseconds.
     """
     is_webvtt = text.lstrip().upper().startswith("WEBVTT")
     lines = (_WEBVTT_REMARK.sub("", text) if is_webvtt else text).split("\n")
     heads = [
-        at for at, line in enumerate(lines) if _TIMING.fullmatch(line) or _BROKEN_TIMING.match(line)
+        index
+        for index, line in enumerate(lines)
+        if _TIMING.fullmatch(line) or _BROKEN_TIMING.match(line)
     ]
     if not heads:
         return
@@ -157,7 +166,7 @@ def _ass_captions(text: str, path: Path) -> list[Caption]:
 def _decoded(
     media: InputContainer, tracks: list[SubtitleStream], origin: float
 ) -> list[list[Caption]]:
-    """Of each track. Damage costs only the captions that it touches."""
+    """The captions of each track. Damage loses only the captions that it touches."""
     captions: dict[int, list[Caption]] = {track.index: [] for track in tracks}
     with suppress(av.FFmpegError):
         for packet in media.demux(tracks) if tracks else ():
@@ -171,7 +180,7 @@ def _decoded(
 
 
 def _texts(packet: Packet) -> list[str]:
-    """With their markup. Empty if the packet is damaged."""
+    """A packet's texts, with their markup. Empty if the packet is damaged."""
     # These packets are the text itself, which FFmpeg's decoder would end at a blank line.
     if packet.stream.codec_context.name in ("subrip", "srt"):
         return [bytes(packet).decode(errors="replace").rstrip("\0")]

@@ -1,4 +1,4 @@
-"""Telling a drone's, a dashcam's or a camcorder's readings from subtitles of speech."""
+"""Telling a drone's, a dashcam's or a camcorder's telemetry from subtitles of speech."""
 
 import re
 from collections import Counter
@@ -15,10 +15,10 @@ _MAX_TICK_SECONDS, _MIN_TICKS = 1.1, 10
 
 
 def is_telemetry(passages: list[Passage]) -> bool:
-    """Whether they fill one form with numbers, over and over.
+    """Whether the passages repeat one template with changing numbers.
 
-    So do "Step 1", "Step 2" and "Step 3". The fewer the numbers, the more the passages must
-    therefore also come like the ticks of a clock.
+    "Step 1", "Step 2" and "Step 3" do that too. So the fewer numbers a passage has, the more
+    regular and frequent the passages must be.
     """
     if len(passages) < _MIN_READINGS:
         return False

@@ -16,7 +16,7 @@ _MIN_TIMECODE_SECONDS = 1800
 def subtitle_origin_seconds(passages: list[Passage], video: Path, duration_seconds: float) -> float:
     """The time in `passages` at which the video starts.
 
-    That is zero, unless more of them fit from the video's own time code or from a whole hour.
+    That is zero, unless more passages fit when counted from the video's time code or a whole hour.
     """
 
     def fitting(origin: float) -> int:
@@ -40,7 +40,7 @@ def subtitle_origin_seconds(passages: list[Passage], video: Path, duration_secon
 def on_video_clock(
     passages: list[Passage], origin_seconds: float, duration_seconds: float
 ) -> list[Passage]:
-    """Counted from the origin, without those that then lie outside the video."""
+    """Shift passages to count from the origin, and drop those outside the video."""
     return [
         Passage(max(start - origin_seconds, 0), end - origin_seconds, text)
         for start, end, text in passages
@@ -49,7 +49,7 @@ def on_video_clock(
 
 
 def _timecodes_seconds(video: Path) -> list[float]:
-    """Of its first frame, if the file says so, to the second."""
+    """The time codes that the file gives for its first frame, in whole seconds."""
     with open_media(video) as media:
         tags = [media.metadata, *(stream.metadata for stream in media.streams)]
     codes = [value for tag in tags for key, value in tag.items() if key.lower() == "timecode"]

@@ -22,7 +22,7 @@ class Track:
     """Copies packets as they are.
 
     Attributes:
-        stream: In the new file.
+        stream: The stream in the new file.
         notes: What the user should know about it, once it is written.
     """
 
@@ -52,7 +52,7 @@ class Track:
 
 
 class CopiedSound(Track):
-    """Without what was trimmed off, and what overlaps where two recordings are joined."""
+    """Copies sound, without what was trimmed off or overlaps at a join of two recordings."""
 
     def write(self, packet: Packet) -> None:
         if packet.dts is not None:
@@ -70,7 +70,7 @@ class CopiedSound(Track):
 
 
 class ConvertedSound(Track):
-    """As AAC, in mono or stereo."""
+    """Converts sound to AAC, in mono or stereo."""
 
     def __init__(self, file: OutputContainer, source: av.AudioStream) -> None:
         channels = min(source.codec_context.channels, 2)
@@ -111,7 +111,7 @@ class ConvertedSound(Track):
 
 
 class CopiedSubtitles(Track):
-    """From zero on."""
+    """Copies subtitles, without what lies before time zero."""
 
     def write(self, packet: Packet) -> None:
         if packet.pts is not None and packet.pts < 0:
@@ -125,7 +125,7 @@ class CopiedSubtitles(Track):
 
 
 class ConvertedSubtitles(CopiedSubtitles):
-    """As plain text, in the form that the new file takes."""
+    """Converts subtitles to plain text, in the codec that the new container takes."""
 
     def __init__(self, file: OutputContainer, source: Stream) -> None:
         decoder: Any = source.codec_context
@@ -144,7 +144,7 @@ class ConvertedSubtitles(CopiedSubtitles):
 
 
 class Cover(Track):
-    """Its pixels alone."""
+    """Copies a cover picture without its metadata."""
 
     def __init__(self, file: OutputContainer, stream: Stream, video: Path) -> None:
         super().__init__(file, stream)
@@ -161,7 +161,7 @@ class Cover(Track):
 
 
 def with_content(packet: Packet, content: bytes) -> Packet:
-    """A packet with the same times."""
+    """A new packet with `content` and the times of `packet`."""
     # FFmpeg reads past a packet's end, and pads only those that it allocates.
     changed = av.Packet(len(content))
     changed.update(content)

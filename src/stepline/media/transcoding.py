@@ -48,7 +48,7 @@ def transcode(
     encoding: Encoding,
     report: Callable[[float], None] = lambda seconds: None,
 ) -> None:
-    """The copy begins with the frame that is on screen at the span's start, and lasts as long."""
+    """Encode a span of the video, from the frame that is on screen at the span's start."""
     start, end = span
     options = {"movflags": "+faststart"} if encoding.container == "mp4" else {}
     with (
@@ -68,9 +68,9 @@ def transcode(
             seconds = float(((packet.pts or 0) + (packet.duration or 0)) * _TICK)
             packet.stream = pictures
             file.mux(packet)
-            while sound_seconds < seconds and (heard := next(sounds, None)) is not None:
-                file.mux(sound.encode(heard))
-                sound_seconds += heard.samples / _SOUND.rate
+            while sound_seconds < seconds and (sound_frame := next(sounds, None)) is not None:
+                file.mux(sound.encode(sound_frame))
+                sound_seconds += sound_frame.samples / _SOUND.rate
             report(start + seconds)
         if sound:
             file.mux(sound.encode(None))
@@ -79,7 +79,7 @@ def transcode(
 def plain_frames(
     reader: VideoReader, span: tuple[float, float], seek_points: Sequence[float], max_side_px: int
 ) -> Iterator[TimedFrame]:
-    """Those of a span as a player shows them, timed from its start."""
+    """The frames of a span as a player shows them, timed from the span's start."""
     for start, end, frame, following in reader.frames_between(*span, seek_points):
         plain = reader.display.plain_frame(frame, max_side_px, following)
         yield TimedFrame(start - span[0], end - span[0], plain)

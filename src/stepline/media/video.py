@@ -101,7 +101,7 @@ class VideoReader:
 
     @property
     def duration_seconds(self) -> float | None:
-        """The header's, except for joined recordings. Finding those reads an MPEG stream whole."""
+        """The header's duration, or the total of joined recordings. Reads an MPEG stream whole."""
         joined = joined_seconds(self.path) if may_be_joined(self._container) else None
         return joined or self.header_duration_seconds
 
@@ -117,7 +117,7 @@ class VideoReader:
 
     @property
     def header_pixels(self) -> float:
-        """Over all frames, going by the header. Infinite if that gives no length."""
+        """The pixels in all frames, by the header. Infinite if the header gives no length."""
         context, seconds = self._stream.codec_context, self.header_duration_seconds or math.inf
         return max(context.width * context.height, 1) * seconds * float(self.frame_rate)
 
@@ -150,8 +150,8 @@ class VideoReader:
     def frames(self, only: Container[float] | None = None) -> Iterator[TimedFrame]:
         """Every frame from the current position on, in the order shown.
 
-        With `only`, some times from `packets`, other packets are dropped, and so are the frames
-        that no other one builds on.
+        `only` is a set of times from `packets`. If it is given, all other packets are dropped, and
+        so are non-reference frames.
         """
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
@@ -194,7 +194,7 @@ class VideoReader:
     def frames_between(
         self, start: float, end: float, seek_points: Sequence[float]
     ) -> Iterator[ShownFrame]:
-        """Those on screen from `start` to `end`, which they cover without a gap.
+        """The frames on screen from `start` to `end`, which they cover without a gap.
 
         With an infinite `end`, the last frame lasts as long as the file says.
         """
@@ -280,7 +280,7 @@ class VideoReader:
             key_seconds = seconds if packet.is_keyframe else key_seconds
             has_open_groups |= seconds < key_seconds
             if only is not None and packet.size and max(seconds, 0) not in only:
-                # Such key frames do not reset the decoder, which would lose count over a gap.
+                # Open groups' key frames do not reset the decoder, so a gap would confuse it.
                 if has_open_groups and is_running and seconds > latest:
                     yield from self._drained()
                     is_running = False

@@ -42,7 +42,7 @@ def markdown_blocks(path: Path) -> list[Block]:
 
 
 def _with_lists_closed(source: str) -> str:
-    """Markdown adds a line such as "Steps:" or "Step 2" to the item above, unless set apart."""
+    """Insert a blank line before "Steps:" or "Step 2", or Markdown joins it to a list item."""
     lines, is_in_item = [], False
     for line in source.split("\n"):
         words = line.replace("*", "")
@@ -167,7 +167,7 @@ class _Reader:
 
 
 def _flattened(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Without emphasis and links, which can nest to any depth. The stars of `2*4*8` stay."""
+    """The tokens without emphasis and links, which can nest deeply. `2*4*8` keeps its stars."""
     are_literal: list[bool] = []
     for before, token in pairwise([Token("text", "", 0), *tokens]):
         if token.nesting == 1:
@@ -183,7 +183,7 @@ def _paragraph_blocks(texts: list[str], pictures: list[Path]) -> list[Block]:
     """Markdown runs lines such as `Step 1: ...` and `Step 2: ...` into one paragraph."""
     blocks = blocks_from_lines(texts[0].split("\n")) or [Block(Kind.PARAGRAPH)]
     blocks[0].after_blank = True
-    # With a picture for each, they pair up; otherwise the pictures follow the last.
+    # With one picture per block they pair up. Otherwise all pictures go to the last block.
     for index, picture in enumerate(pictures):
         blocks[index if len(pictures) == len(blocks) else -1].pictures.append(picture)
     return blocks
@@ -199,5 +199,5 @@ def _quotation_text(texts: list[str]) -> str:
 def _picture_file(source: str, document: Path) -> Path:
     """A link is an address: it may end in `?raw=true`, and `/` may mean the project's folder."""
     name = unquote(urlsplit(source).path)
-    readings = [resolve_named_file(reading, document) for reading in (name, name.lstrip("/"))]
-    return next((file for file in readings if file.is_file()), readings[0])
+    candidates = [resolve_named_file(candidate, document) for candidate in (name, name.lstrip("/"))]
+    return next((file for file in candidates if file.is_file()), candidates[0])

@@ -1,4 +1,4 @@
-"""The HTML inside Markdown, as against keys and placeholders such as `<Enter>` or `<your name>`."""
+"""Telling HTML in Markdown from keys and placeholders such as `<Enter>` or `<your name>`."""
 
 import re
 from html.parser import HTMLParser
@@ -37,7 +37,7 @@ class EmbeddedHtml(HTMLParser):
         parser.inline.ruler.at("html_inline", inline)
 
     def text_of(self, html: str) -> str:
-        """Without its tags."""
+        """The text of `html`, without its tags."""
         self._text = ""
         # The parser fails on a marked section that it does not know.
         self.feed(html.replace("<![", "&lt;!["))
@@ -57,7 +57,10 @@ class EmbeddedHtml(HTMLParser):
         self._text += data
 
     def _may_be_html(self, text: str, position: int) -> bool:
-        """A real tag is closed somewhere, or has a value. Names do not tell: `<Del>` is a key."""
+        """A real tag is closed somewhere or has attributes.
+
+        The name alone is not enough, because `<Del>` is both a tag and a key.
+        """
         tag = _OPENING_TAG.match(text, position)
         if tag is None or tag[1] in self._closed_names or tag[0] == "<p>":
             return True

@@ -35,7 +35,7 @@ def text_blocks(path: Path) -> list[Block]:
 
 
 def read_manual_text(path: Path) -> str:
-    """Within limits that keep the search for steps quick."""
+    """Read a text manual, within size limits that keep the search for steps quick."""
     text = read_prose(path, _MAX_BYTES)
     if text.count("\n") > _MAX_LINES:
         raise InputError(path, f"a manual may have {_MAX_LINES:,} lines at most")
@@ -80,14 +80,17 @@ def blocks_from_lines(lines: list[str]) -> list[Block]:
 
 
 def counted_bare_numbers(lines: Sequence[str]) -> set[int]:
-    """The indices of lines like "2 Glue it". "2 screws" starts a line too, so they must count."""
+    """The indices of lines numbered without punctuation, like "2 Glue it".
+
+    A line may also start with a quantity, like "2 screws", so the numbers must count up.
+    """
     labels = {index: label for index, line in enumerate(lines) if (label := parse_label(line))}
     bare = {index: label for index, label in labels.items() if label.style == "bare"}
     if len(bare) > 1 and [label.value for label in bare.values()] == [*range(1, len(bare) + 1)]:
         return set(bare)
     if len(bare) < len(labels):
         return set()
-    # Among other such lines, only instructions are taken to count.
+    # If not all such lines count up, try only those that read as instructions.
     values = {index: label.value for index, label in bare.items() if may_be_instruction(label.rest)}
     if counts_in_tens([label.value for label in bare.values()]) and len(values) > len(bare) / 2:
         return set(bare)

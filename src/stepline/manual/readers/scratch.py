@@ -8,7 +8,7 @@ from stepline._support.files import write_bytes
 
 
 def scratch_picture(document: str, number: int, png: bytes) -> Path:
-    """`document` is a name that differs whenever its pictures would."""
+    """Write a picture and return its path. `document` must change when the pictures do."""
     path = Path(_folder().name) / document / f"{number:02d}.png"
     write_bytes(path, png)
     return path

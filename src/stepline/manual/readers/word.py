@@ -39,7 +39,7 @@ _LIST_LEVELS, _TWIPS_PER_CHARACTER = 9, 90
 _LEVEL_INDENT = 100
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OpcError, XmlchemyError, LxmlError, LookupError)
 # Word stores a shape twice, the second time for older programs.
-_NO_TWIN = "[not(ancestor::*[local-name()='Fallback'])]"
+_NOT_FALLBACK = "[not(ancestor::*[local-name()='Fallback'])]"
 _NOT_CONTENT_STYLES = re.compile(r"caption|toc |table of ", re.I)
 
 
@@ -58,7 +58,7 @@ def word_blocks(path: Path) -> list[Block]:
 
 def _require_small(path: Path) -> None:
     with zipfile.ZipFile(path) as package:
-        sizes = {own.filename: own.file_size for own in package.infolist()}
+        sizes = {member.filename: member.file_size for member in package.infolist()}
     xml_bytes = sum(size for name, size in sizes.items() if "/media/" not in name)
     if xml_bytes > _MAX_XML_BYTES or sum(sizes.values()) > _MAX_UNPACKED_BYTES:
         raise InputError(path, "unpacked, a Word document may hold 50 MB of text and 1 GB in all")
@@ -111,8 +111,8 @@ class _Reader:
         return [replace(block, indent=block.indent + indent) for block in blocks]
 
     def _text_box_cautions(self, element: Any) -> Iterator[Block]:
-        """Other text boxes hold labels of drawings, and their order means little."""
-        for box in element.xpath(f".//w:txbxContent{_NO_TWIN}"):
+        """The cautions in text boxes. Other text boxes label drawings, and are left out."""
+        for box in element.xpath(f".//w:txbxContent{_NOT_FALLBACK}"):
             lines = [
                 "".join(part.text or "" for part in paragraph.iter(qn("w:t")))
                 for paragraph in box.iter(qn("w:p"))
@@ -126,7 +126,7 @@ class _Reader:
         self._left_out.setdefault(what, f"{what} (first {quoted(text)})")
 
     def _row(self, row: Any) -> Row:
-        paragraphs = row.xpath(f".//w:p{_NO_TWIN}")
+        paragraphs = row.xpath(f".//w:p{_NOT_FALLBACK}")
         item = self._list_item(paragraphs[0]) if paragraphs else None
         texts = [text for paragraph in paragraphs if (text := _text(paragraph).strip())]
         return Row(texts, self._pictures(row), item.number if item else 0)
@@ -139,7 +139,16 @@ class _Reader:
         """An item with no text yet, if Word gives the paragraph a number or a bullet."""
         formats = self._formats(element)
         name, depth = (
-            int(next((at for f in formats for at in f.xpath(f"w:pPr/w:numPr/w:{key}/@w:val")), 0))
+            int(
+                next(
+                    (
+                        setting
+                        for source in formats
+                        for setting in source.xpath(f"w:pPr/w:numPr/w:{key}/@w:val")
+                    ),
+                    0,
+                )
+            )
             for key in ("numId", "ilvl")
         )
         if not name:
@@ -162,7 +171,7 @@ class _Reader:
     def _pictures(self, element: Any) -> list[Path]:
         paths = []
         for picture in element.xpath(
-            f".//*[local-name()='blip' or local-name()='imagedata']{_NO_TWIN}"
+            f".//*[local-name()='blip' or local-name()='imagedata']{_NOT_FALLBACK}"
         ):
             # One that is only linked is never fetched.
             part = self._document.part.related_parts.get(
@@ -178,8 +187,8 @@ class _Reader:
             # Word keeps the whole picture, and notes the margins in thousandths of a percent.
             margins = picture.getparent().find(qn("a:srcRect"))
             left, top, right, bottom = (
-                max(float(margins.get(own, 0)), 0) / 1e5 if margins is not None else 0
-                for own in "ltrb"
+                max(float(margins.get(side, 0)), 0) / 1e5 if margins is not None else 0
+                for side in "ltrb"
             )
             if left + right < 0.99 and top + bottom < 0.99:
                 width, height = whole.size
@@ -198,7 +207,7 @@ def _indent(formats: Sequence[Any], path: str = "") -> int:
 
 
 def _with_bare_numbers_read(blocks: list[Block]) -> list[Block]:
-    """Typed numbers with no mark show only across paragraphs, by counting up."""
+    """Recognise typed numbers without punctuation, which must count up across paragraphs."""
     if any(block.kind is Kind.NUMBERED for block in blocks):
         return blocks
     lines = [block.text if block.kind is Kind.PARAGRAPH else "" for block in blocks]
@@ -211,7 +220,7 @@ def _with_bare_numbers_read(blocks: list[Block]) -> list[Block]:
 
 
 def _styles(paragraph: Paragraph) -> list[Any]:
-    """Its style, then those that it is based on."""
+    """A paragraph's style, followed by the styles that it is based on."""
     styles: list[Any] = [paragraph.style]
     while styles[-1].base_style is not None and len(styles) < _MAX_STYLE_DEPTH:
         styles.append(styles[-1].base_style)

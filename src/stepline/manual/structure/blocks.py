@@ -33,10 +33,10 @@ class Block:
     """A heading, a list item without its marker, a paragraph or a caution.
 
     Attributes:
-        level: Of a heading, or of the heading that opened a caution.
-        number: Of a numbered item, as printed.
+        level: The level of a heading, or of the heading that opened a caution.
+        number: The printed number of a numbered item.
         marker: How that number is written, or that it is a row. A list's items share it.
-        indent: Of a list item, in characters.
+        indent: The indent of a list item, in characters.
         after_blank: Whether an empty line stands above it.
     """
 
@@ -61,7 +61,10 @@ class Block:
 
 
 def split_into_runs(blocks: Sequence[Block], at_blanks: bool = True) -> list[list[Block]]:
-    """Neighbours of one kind, parted where a count starts again or, if unnumbered, at blanks."""
+    """Group neighbouring blocks of one kind.
+
+    A numbered run ends where the count restarts. With `at_blanks`, other runs end at a blank line.
+    """
     runs: list[list[Block]] = []
     for block in blocks:
         if runs and (not block.text or _goes_on(runs[-1], block, at_blanks)):
@@ -84,7 +87,7 @@ def _goes_on(run: list[Block], block: Block, at_blanks: bool) -> bool:
 
 
 def until_steps_resume(section: Sequence[Block], last_number: int) -> Sequence[Block]:
-    """The blocks before the step that follows `last_number`. They may have a count of their own."""
+    """The blocks before the step that follows `last_number`. They may be numbered too."""
     inner: Block | None = None
     for index, block in enumerate(section):
         is_next = last_number > 0 and block.number == last_number + 1

@@ -21,19 +21,20 @@ from stepline.manual.structure.headings import (
 )
 from stepline.manual.structure.phrasing import is_instruction
 
-# Of a caution that looks just like the steps around it.
+# The most lines of a caution that is formatted like the steps around it.
 _MAX_LINES = 3
 
 
 def mark_cautions(blocks: Sequence[Block]) -> list[Block]:
-    """Each caution becomes one block with its text, and the steps after it stay as they are."""
+    """Merge each caution and its text into one block. The steps after it are unchanged."""
     numbered_count = sum(block.kind is Kind.NUMBERED for block in blocks)
     headings = [index for index, block in enumerate(blocks) if block.kind is Kind.HEADING]
     marked = list(blocks[: headings[0] if headings else None])
     for start, end in pairwise([*headings, len(blocks)]):
         heading, section = blocks[start], blocks[start + 1 : end]
         previous = next(
-            (b for b in reversed(marked) if b.text and b.kind is not Kind.CAUTION), None
+            (block for block in reversed(marked) if block.text and block.kind is not Kind.CAUTION),
+            None,
         )
         following = blocks[end] if end < len(blocks) else None
         word = caution_word(heading.text)
@@ -48,7 +49,10 @@ def mark_cautions(blocks: Sequence[Block]) -> list[Block]:
             pictures = [picture for block in (heading, *body) for picture in block.pictures]
             marked.append(Block(Kind.CAUTION, join_sentences(texts), pictures, heading.level))
         marked += section[len(body) :]
-    marked = [replace(b, kind=Kind.CAUTION) if _is_one_line_caution(b) else b for b in marked]
+    marked = [
+        replace(block, kind=Kind.CAUTION) if _is_one_line_caution(block) else block
+        for block in marked
+    ]
     # A sheet of tips has nothing else to be its steps.
     has_steps = any(block.kind not in (Kind.CAUTION, Kind.TITLE) for block in marked)
     return marked if has_steps else list(blocks)
@@ -60,7 +64,7 @@ def _is_remark(heading: Block) -> bool:
 
 
 def _is_one_line_caution(block: Block) -> bool:
-    # One that its writer numbered counts as a step.
+    # A numbered caution counts as a step.
     return block.kind in (Kind.PARAGRAPH, Kind.BULLET) and opens_caution(block.text)
 
 

@@ -88,7 +88,7 @@ def opens_caution(line: str) -> bool:
 
 
 def opens_caution_in_item(line: str) -> bool:
-    """`opens_caution` for an item's later line, which in lower case is only wrapped."""
+    """`opens_caution` for a later line of a list item. Lower case means a wrapped line."""
     return opens_caution(line) and not line.lstrip()[0].islower()
 
 
@@ -105,7 +105,7 @@ def names_steps(heading: str) -> bool:
 
 
 def topic_of(heading: str) -> Topic | None:
-    """None for a heading that may well stand above steps."""
+    """What a heading announces, or None if steps may follow it."""
     label = parse_label(heading)
     words = _start_of(label.rest if label else heading).casefold().replace("\u2019", "'")
     words = " ".join(re.sub(r"\(.*?\)|[^\w&' ]", " ", words).split())

@@ -96,7 +96,11 @@ def parse_letter_label(line: str) -> LetterLabel | None:
 def counts_in_tens(numbers: Sequence[int]) -> bool:
     """Whether they rise like 10, 20, 25, 40, as in work instructions that leave room for more."""
     are_round = all(number and number % 5 == 0 for number in numbers)
-    return len(numbers) > 1 and are_round and all(a < b for a, b in pairwise(numbers))
+    return (
+        len(numbers) > 1
+        and are_round
+        and all(before < after for before, after in pairwise(numbers))
+    )
 
 
 def _value(number: str) -> int:
@@ -105,7 +109,7 @@ def _value(number: str) -> int:
     if number.isnumeric():
         return int(unicodedata.numeric(number))
     return next(
-        at
-        for at, word in enumerate(_NUMBER_WORDS.split("|"), 1)
+        position
+        for position, word in enumerate(_NUMBER_WORDS.split("|"), 1)
         if re.fullmatch(word, number, re.I)
     )

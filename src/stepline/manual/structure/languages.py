@@ -23,14 +23,16 @@ _MIN_VOTES = 2
 
 
 def are_other_languages(first: Sequence[str], second: Sequence[str]) -> bool:
-    """False whenever either language is in doubt."""
-    languages = {_language(" ".join(own)) for own in (first, second)}
+    """Whether two texts are in different languages. False if either language is in doubt."""
+    languages = {_language(" ".join(texts)) for texts in (first, second)}
     return None not in languages and len(languages) == 2
 
 
 def _language(text: str) -> str | None:
     """A language of the Latin script, or the name of another script."""
-    scripts = Counter(unicodedata.name(own, "").partition(" ")[0] for own in text if own.isalpha())
+    scripts = Counter(
+        unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()
+    )
     if scripts.total() and scripts["LATIN"] < scripts.total() / 2:
         return "JAPANESE" if scripts["HIRAGANA"] else scripts.most_common(1)[0][0]
     words = re.findall(r"\w+", text.casefold())

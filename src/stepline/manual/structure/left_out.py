@@ -48,7 +48,7 @@ def _noun(block: Block) -> str:
 
 
 def _is_section(block: Block, blocks: Sequence[Block]) -> bool:
-    """The document's title is none: "the section 'Shelf'" would name nothing."""
+    """Whether a block heads a section. The document's title does not."""
     is_title = block is blocks[0] and block.level == 1 and topic_of(block.text) is None
     return block.kind is Kind.HEADING and not is_title
 

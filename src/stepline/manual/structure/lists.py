@@ -29,13 +29,15 @@ def steps_from_blocks(blocks: Sequence[Block], source: Path) -> list[Step]:
     """The most explicit kind of list is the steps, unless another has most of the pictures."""
     document = join_sub_steps(mark_cautions(split_run_on_steps(_with_title(blocks))))
     blocks = without_other_sections(document)
-    readings = [_grouped(blocks, starts) for starts in _possible_starts(blocks) if starts]
-    if not readings:
+    groupings = [_grouped(blocks, starts) for starts in _possible_starts(blocks) if starts]
+    if not groupings:
         return []
-    pictured = [sum(any(b.pictures for b in group) for group in groups) for groups in readings]
+    pictured = [
+        sum(any(block.pictures for block in group) for group in groups) for groups in groupings
+    ]
     enough = max(pictured) // 2 + 1 if max(pictured) > 1 else 0
     groups = next(
-        groups for groups, count in zip(readings, pictured, strict=True) if count >= enough
+        groups for groups, count in zip(groupings, pictured, strict=True) if count >= enough
     )
 
     if names := name_left_out(document, {block for group in groups for block in group}):
@@ -50,7 +52,7 @@ def steps_from_blocks(blocks: Sequence[Block], source: Path) -> list[Step]:
 
 
 def _with_title(blocks: Sequence[Block]) -> Sequence[Block]:
-    """Among plain sentences, a first line that is none is the title."""
+    """Mark the first line as the title, if it is the only line that is not a sentence."""
     if len(blocks) < 3 or any(block.is_item or block.says_step for block in blocks):
         return blocks
     first, *rest = blocks

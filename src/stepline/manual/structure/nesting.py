@@ -56,7 +56,10 @@ def _append(parent: Block, parts: Sequence[Block]) -> None:
 def _is_sub_item(
     item: Block, parent: Block, previous: Block | None, is_expected: bool, is_adjacent: bool
 ) -> bool:
-    """`is_expected` if the parent's list goes on later, or has had such sub-items before."""
+    """Whether `item` is a sub-step of `parent`.
+
+    `is_expected` says that the parent's list continues later, or has had such sub-items before.
+    """
     if not item.is_item or item.says_step:
         return False
     is_indented = item.indent > parent.indent
@@ -129,7 +132,7 @@ def _are_sections(parents: Sequence[Block], tops: Sequence[Block]) -> bool:
 
 
 def _outline_labels(blocks: Sequence[Block]) -> dict[Block, OutlineLabel]:
-    """Those that count up from x.1. A lone one needs its parent, or it may be a measure."""
+    """The labels that count up from x.1. A lone one needs its parent, or may be a measure."""
     labels = {}
     seen: set[tuple[int, ...]] = set()
     for block in blocks:

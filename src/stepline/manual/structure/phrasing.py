@@ -58,7 +58,7 @@ def are_rules(texts: Sequence[str]) -> bool:
 
 
 def are_instructions(texts: Sequence[str], topic: Topic | None = None) -> bool:
-    """Whether at least half are. Under "Tools", a full stop is not enough to show it."""
+    """Whether at least half are instructions. Under "Tools", they must start with a verb."""
     test = is_instruction if topic is Topic.SUPPLIES else may_be_instruction
     votes = [test(text) for text in texts if text]
     return any(votes) and 2 * sum(votes) >= len(votes)

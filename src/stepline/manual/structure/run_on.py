@@ -32,7 +32,7 @@ def split_run_on_steps(blocks: Sequence[Block]) -> list[Block]:
 
 
 def _split_paragraph(paragraph: Block) -> list[Block]:
-    """The steps may follow some opening words."""
+    """Split a paragraph into its opening words and its numbered steps, if it has any."""
     text = paragraph.text
     for start, label in _labels_inside(text):
         if label.value == 1 and _follows_clause(text, start):
@@ -52,7 +52,7 @@ def _split_item(item: Block, next_number: int) -> list[Block]:
         reads_on = label.rest[0].islower() and not text[:1].islower()
         if label.value == wanted != next_number and is_alike and not reads_on:
             starts.append(start)
-    # Without a full stop before it, one number alone shows too little.
+    # A single number with no punctuation before it is too weak a sign of a new step.
     if len(starts) == 1 or (len(starts) == 2 and not _follows_clause(text, starts[1])):
         return [item]
     texts = [
@@ -85,7 +85,7 @@ def _labels_inside(text: str) -> list[tuple[int, Label]]:
 
 
 def _ends_sentence(word: str) -> bool:
-    """The last word of "Switch it on." does, and an abbreviation does not."""
+    """Whether a full stop ends a sentence, as in "on.", and not an abbreviation."""
     return "." in word and word.strip(". ").casefold() not in ("fig", "no", "p")
 
 

@@ -57,7 +57,11 @@ def _other_sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
             step_level = 0
         # Under a step's heading, "Tips" are part of the step.
         topic = topic_of(heading.text) if heading.kind is Kind.HEADING and not step_level else None
-        if heading in inner_chapters and topic not in _THINGS and not any(b.number for b in body):
+        if (
+            heading in inner_chapters
+            and topic not in _THINGS
+            and not any(block.number for block in body)
+        ):
             topic = None
         kept = [heading, *body]
         if topic and not _is_counted_with_steps(body, blocks[end:], topic):
@@ -67,7 +71,9 @@ def _other_sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
                 yield kept[: count + 1]
                 kept = kept[count + 1 :]
         last_number = next((block.number for block in reversed(kept) if block.number), last_number)
-        has_steps = has_steps or any(b.is_item for b in kept) or sum(map(_is_content, kept)) > 1
+        has_steps = (
+            has_steps or any(block.is_item for block in kept) or sum(map(_is_content, kept)) > 1
+        )
 
 
 def _is_counted_with_steps(body: Sequence[Block], later: Sequence[Block], topic: Topic) -> bool:
@@ -79,8 +85,8 @@ def _is_counted_with_steps(body: Sequence[Block], later: Sequence[Block], topic:
 
 
 def _inner_chapters(blocks: Sequence[Block]) -> set[Block]:
-    """Numbered headings between two that may be steps: the count says that they are steps too."""
-    chapters = [b for b in blocks if b.kind is Kind.HEADING and parse_label(b.text)]
+    """Numbered headings between two that may be steps. Their numbering makes them steps too."""
+    chapters = [block for block in blocks if block.kind is Kind.HEADING and parse_label(block.text)]
     plain = [index for index, chapter in enumerate(chapters) if topic_of(chapter.text) is None]
     return set(chapters[plain[0] : plain[-1]]) if plain else set()
 
@@ -144,7 +150,7 @@ def _names_end(section: Sequence[Block]) -> int:
         if count and not is_alone and _are_instructions(run[:1]) and _are_instructions(run):
             return count
         # With no empty line between them, only verbs show where the steps begin.
-        names = list(takewhile(lambda b: not _are_instructions([b], Topic.SUPPLIES), run))
+        names = list(takewhile(lambda block: not _are_instructions([block], Topic.SUPPLIES), run))
         if names and len(run) - len(names) > 1 and _are_instructions(run[len(names) :]):
             return count + len(names)
         count += len(run)
@@ -152,7 +158,7 @@ def _names_end(section: Sequence[Block]) -> int:
 
 
 def _first_gap(heading: Block, section: Sequence[Block]) -> int:
-    """Safety rules read like steps, so only an empty line before a longer run parts the two."""
+    """Where safety rules end. They read like steps, so only a blank line can show it."""
     first, *later = split_into_runs(section) or [[]]
     if not later or len(later[0]) < 2 or are_rules([block.text for block in later[0]]):
         return len(section)
@@ -167,10 +173,10 @@ def _only_steps(sections: list[list[Block]], kept: Sequence[Block]) -> list[Bloc
     """A list under "Safety" and its paragraph is the steps, if the rest of the file has none."""
     headings = [block for block in kept if block.kind is Kind.HEADING]
     paragraphs = [block for block in kept if _is_content(block)]
-    has_numbers = any(b.kind is Kind.NUMBERED or parse_label(b.text) for b in kept)
+    has_numbers = any(block.kind is Kind.NUMBERED or parse_label(block.text) for block in kept)
     if has_numbers or any(names_steps(heading.text) for heading in headings):
         return []
-    has_steps = any(b.is_item for b in kept) or (
+    has_steps = any(block.is_item for block in kept) or (
         len(paragraphs) > 1 and _are_instructions(paragraphs)
     )
     for heading, *body in sections:
@@ -185,6 +191,8 @@ def _opening_list_of_names(blocks: Sequence[Block]) -> list[Block]:
     """Numbered tools or contents in front of the steps, whatever heading they have."""
     numbered = [block for block in blocks if block.kind is Kind.NUMBERED]
     first, *later = split_into_runs(numbered) or [[]]
-    are_names = len(first) > 1 and all(is_name(b.text) and not b.pictures for b in first)
+    are_names = len(first) > 1 and all(
+        is_name(block.text) and not block.pictures for block in first
+    )
     has_steps = any(len(run) > 1 and _are_instructions(run) for run in later)
     return first if are_names and has_steps and not first[0].says_step else []

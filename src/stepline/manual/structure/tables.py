@@ -41,7 +41,9 @@ def table_blocks(rows: Sequence[Row]) -> list[Block]:
 
 
 def _announces_parts(header: Sequence[str]) -> bool:
-    names_parts = any(_QUANTITY.fullmatch(c) or topic_of(c) is Topic.SUPPLIES for c in header)
+    names_parts = any(
+        _QUANTITY.fullmatch(title) or topic_of(title) is Topic.SUPPLIES for title in header
+    )
     return names_parts and not any(map(_STEP_COLUMN.search, header))
 
 
@@ -77,5 +79,8 @@ def _are_steps(items: Sequence[Block], header: Sequence[str]) -> bool:
     if _announces_parts(header):
         return are_instructions(texts)
     is_lone_quantity = len(items) == 1 and texts[0][:1].islower()
-    counts_up = all(b == a + 1 or b == 1 < a for a, b in pairwise(numbers)) and not is_lone_quantity
+    counts_up = (
+        all(after == before + 1 or after == 1 < before for before, after in pairwise(numbers))
+        and not is_lone_quantity
+    )
     return counts_up or (counts_in_tens(numbers) and len(numbers) > 2) or are_instructions(texts)

@@ -23,7 +23,7 @@ _VERSION = 3
 def steps_from_pdf(path: Path, ranges: Ranges, password: str | None, cache: Cache) -> list[Step]:
     """The steps of a PDF. Their pictures are files that last as long as the process."""
     name = hashlib.sha256(repr((cache.digest(path), ranges)).encode()).hexdigest()
-    # What a password guards is not left lying in the cache.
+    # The content of a password-protected PDF is never cached.
     cache = Cache(None) if password else cache
     entry = cache.load("pdfs", _VERSION, name)
     if entry is None:

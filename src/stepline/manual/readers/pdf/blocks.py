@@ -16,7 +16,7 @@ _MIN_FIGURE_PX = 50
 
 
 class PageBlocks:
-    """A page as blocks: its lines, and its figures, which are what ink is left without them."""
+    """A page's lines of text, and its figures: the ink that is left once text is removed."""
 
     def __init__(self, page: Page, marks: Sequence[Mark]) -> None:
         self.page = page
@@ -32,7 +32,7 @@ class PageBlocks:
         self.figures = [box for box in parts if self._is_figure(box)]
 
     def regions(self, marks: list[Mark], figures_above: bool) -> list[tuple[Box, Box]]:
-        """For each mark its own region, and the region that continues the step before."""
+        """For each mark, the region of its step and the region that continues the step before."""
         blocks: Mask = np.zeros((self.page.box.height, self.page.box.width), dtype=bool)
         for box in [*self.figures, *(line.box for line in self.lines)]:
             blocks[box.slices] = True
@@ -70,5 +70,7 @@ def _parts(ink: Mask) -> list[Box]:
 
 
 def _straight_rules(ink: Mask) -> Mask:
-    level, upright, thick = (ndimage.grey_opening(ink, size) for size in ((1, 40), (40, 1), (7, 7)))
-    return (level | upright) & ~thick
+    horizontal, vertical, thick = (
+        ndimage.grey_opening(ink, size) for size in ((1, 40), (40, 1), (7, 7))
+    )
+    return (horizontal | vertical) & ~thick

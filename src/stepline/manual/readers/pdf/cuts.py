@@ -1,4 +1,4 @@
-"""What both ways of cutting a PDF give."""
+"""The result types shared by the cutters for written and for pictorial PDFs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Cutting:
     def add_run(self, cuts: list[Cut], first_page: int) -> None:
         """Add steps that count up, unless they are a translation of the earlier ones."""
         texts = [cut.text for cut in cuts]
-        if any(len(own) == len(texts) and are_other_languages(own, texts) for own in self._runs):
+        if any(len(run) == len(texts) and are_other_languages(run, texts) for run in self._runs):
             self.warnings.append(
                 f"left out the steps from page {first_page}, which seem to be a translation; "
                 "choose a language with --pages"
@@ -58,6 +58,6 @@ class Cutting:
 
 
 def running_text(lines: Iterable[Line]) -> str:
-    """Lines joined into one, with broken words mended."""
+    """Join lines into one, and rejoin the words that were hyphenated at a line's end."""
     text = " ".join(line.text for line in lines)
     return " ".join(text.replace(f"{SOFT_HYPHEN} ", "").replace(SOFT_HYPHEN, "").split())

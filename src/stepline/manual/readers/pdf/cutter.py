@@ -21,7 +21,7 @@ from stepline.media.pictures import png_bytes
 
 # Digits of about 14 points on A4. Smaller ones belong to running text.
 _LARGE_NUMBER_PX = 19
-# In line heights: a few words, and more than a drawing's hatching gives.
+# In line heights. This is a few words, and more than OCR finds in a drawing's hatching.
 _MIN_UNREAD_LENGTH = 8
 _PROBED_SHEETS, _MAX_GUTTER_INK, _MIN_KEPT_SHARE = 8, 0.01, 0.85
 
@@ -103,7 +103,7 @@ def _is_scan_in_other_script(page: Page) -> bool:
 
 
 def _has_text_or_figures(pages: Sequence[Page]) -> bool:
-    """Otherwise the steps would be pictures of print, which match nothing in a video."""
+    """If not, the steps would be pictures of text, which match nothing in a video."""
     read_width = sum(line.box.width for page in pages for line in page.lines)
     unread_width = sum(box.width for page in pages for box in page.unread)
     return read_width > unread_width / 4 or any(PageBlocks(page, []).figures for page in pages)
@@ -115,8 +115,8 @@ def _is_illustrated(cutting: Cutting) -> bool:
 
 
 def _may_be_spreads(pages: Sequence[Page]) -> bool:
-    """Whether the sheets are wide, and next to nothing crosses their middles."""
-    wide = [own for own in pages if own.box.width > 1.2 * own.box.height]
+    """Whether each sheet may hold two pages: it is wide, and its middle is nearly blank."""
+    wide = [page for page in pages if page.box.width > 1.2 * page.box.height]
     if len(wide) < len(pages):
         return False
     for page in wide[:: len(wide) // _PROBED_SHEETS + 1]:
@@ -127,7 +127,13 @@ def _may_be_spreads(pages: Sequence[Page]) -> bool:
 
 
 def _is_as_good(halved: Cutting, whole: Cutting) -> bool:
-    """Halving a page that is merely wide parts steps from their figures, or breaks their count."""
-    own, other = (len(at.cuts) + sum(bool(cut.figure) for cut in at.cuts) for at in (halved, whole))
+    """Whether cutting the half pages finds about as much as cutting the whole sheets.
+
+    Halving a page that is merely wide separates steps from their figures, or breaks their count.
+    """
+    halved_score, whole_score = (
+        len(cutting.cuts) + sum(bool(cut.figure) for cut in cutting.cuts)
+        for cutting in (halved, whole)
+    )
     is_clean = len(halved.warnings) <= len(whole.warnings) or not whole.cuts
-    return bool(halved.cuts) and is_clean and own >= _MIN_KEPT_SHARE * other
+    return bool(halved.cuts) and is_clean and halved_score >= _MIN_KEPT_SHARE * whole_score

@@ -9,7 +9,7 @@ from stepline._support.arrays import Mask
 
 
 class Box(NamedTuple):
-    """Right and bottom are exclusive."""
+    """A rectangle in pixels. Right and bottom are exclusive."""
 
     left: int
     top: int

@@ -1,4 +1,4 @@
-"""Sharing a page out among its step numbers, along the emptiest straight lines."""
+"""Dividing a page among its step numbers by recursive XY cuts through the least ink."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,15 +13,15 @@ from stepline.manual.readers.pdf.pages import Page
 # Running heads, page numbers and imprints lie within this fraction of the top or the bottom.
 _MARGIN = 0.075
 _INK_CONTRAST = 28
-# In pixels of crossed ink for each pixel between a cut and the number after it. A number stands at
-# the top of its step, but may stand on the left, in the middle or on the right.
-_LEVEL_DRIFT_COST, _UPRIGHT_DRIFT_COST = 0.05, 0.005
+# The cost, in pixels of crossed ink, of each pixel between a cut and the number after it. Vertical
+# cuts drift cheaply: a number is at the top of its step, but may be left, centre or right.
+_HORIZONTAL_DRIFT_COST, _VERTICAL_DRIFT_COST = 0.05, 0.005
 
 
 class Region(NamedTuple):
     """The part of a page that a number heads, and what stands above it in its column."""
 
-    own: Box
+    body: Box
     above: Box
 
 
@@ -66,12 +66,12 @@ def partition(ink: Mask, numbers: Sequence[Box], numbers_below: bool = False) ->
         return Box(box.left, height - box.bottom, box.right, height - box.top)
 
     regions = partition(ink[::-1], [flipped(box) for box in numbers])
-    return [Region(flipped(own), flipped(above)) for own, above in regions]
+    return [Region(flipped(body), flipped(above)) for body, above in regions]
 
 
 def _split(ink: Mask, area: Box, numbers: list[Box]) -> list[Region]:
     if len(numbers) == 1:
-        _, top = _best_cut(ink, area, area.top, numbers[0].top, is_level=True)
+        _, top = _best_cut(ink, area, area.top, numbers[0].top, is_horizontal=True)
         return [Region(area._replace(top=top), area._replace(bottom=top))]
 
     # Steps that count up lie together, so only cuts between two consecutive numbers are tried.
@@ -84,7 +84,7 @@ def _split(ink: Mask, area: Box, numbers: list[Box]) -> list[Region]:
                 halves = area._replace(bottom=y), area._replace(top=y)
                 options.append((cost, count, halves[::-1] if swapped else halves))
             if first.right <= second.left:
-                cost, x = _best_cut(ink, area, first.right, second.left, is_level=False)
+                cost, x = _best_cut(ink, area, first.right, second.left, is_horizontal=False)
                 halves = area._replace(right=x), area._replace(left=x)
                 # On a tie, rows come before columns.
                 options.append((cost + 0.5, count, halves[::-1] if swapped else halves))
@@ -103,9 +103,9 @@ def _split_by_position(ink: Mask, area: Box, numbers: list[Box]) -> list[Region]
     return [regions[number] for number in numbers]
 
 
-def _best_cut(ink: Mask, area: Box, low: int, high: int, is_level: bool) -> tuple[float, int]:
+def _best_cut(ink: Mask, area: Box, low: int, high: int, is_horizontal: bool) -> tuple[float, int]:
     """The cost and place of the cut from `low` to `high` that crosses least ink, near `high`."""
-    if is_level:
+    if is_horizontal:
         crossed = ink[low:high, area.left : area.right].sum(axis=1)
     else:
         crossed = ink[area.top : area.bottom, low:high].sum(axis=0)
@@ -113,6 +113,6 @@ def _best_cut(ink: Mask, area: Box, low: int, high: int, is_level: bool) -> tupl
         return 0.0, max(low, high)
     # Gaps narrower than this, such as those inside a drawing, are no gutters.
     crossed = ndimage.maximum_filter1d(crossed, 5, mode="nearest")
-    drift_cost = _LEVEL_DRIFT_COST if is_level else _UPRIGHT_DRIFT_COST
+    drift_cost = _HORIZONTAL_DRIFT_COST if is_horizontal else _VERTICAL_DRIFT_COST
     costs = crossed + drift_cost * np.arange(len(crossed))[::-1]
     return float(costs.min()), low + int(costs.argmin())

@@ -38,25 +38,25 @@ def numbered_lists(pages: Sequence[Page], body_height: int) -> Iterator[list[Num
         lists: list[NumberedList] = []
         for run, lead_in in zip(runs, lead_ins, strict=True):
             texts = [_first_words(mark, pages[mark.page - 1]) for mark in run]
-            is_last_chance = all(lead_ins) and run is runs[-1]
-            is_needed = is_last_chance and not any(found.is_steps for found in lists)
+            is_last_candidate = all(lead_ins) and run is runs[-1]
+            is_needed = is_last_candidate and not any(found.is_steps for found in lists)
             lists.append(NumberedList(run, lead_in, _are_steps(texts, lead_in, is_needed)))
         yield lists
 
 
 def section_name(heading: Line, page: Page) -> str:
-    """For the warning that it is left out."""
+    """A section's name, for the warning that it is left out."""
     return f"the section {quoted(heading.text)} on page {page.number_in_file}"
 
 
 def _are_steps(texts: list[str], lead_in: list[Line], is_needed: bool) -> bool:
-    """`is_needed` if no other list could be the steps."""
+    """Whether a list holds steps. `is_needed` says that no other list could."""
     topic = topic_of(lead_in[0].text) if lead_in else None
     if topic in (Topic.HARDWARE, Topic.SUPPLIES):
         return are_instructions(texts, topic)
     if topic is not Topic.SAFETY:
         return topic is None
-    # A warning with a text of its own is over before the list starts.
+    # A warning that has a paragraph below its heading ends before the list starts.
     is_over = len(lead_in) > 1 and not lead_in[-1].text.endswith(":")
     is_one_caution = bool(caution_word(lead_in[0].text)) and are_instructions(texts, Topic.SUPPLIES)
     return is_over and (is_needed or is_one_caution) and not are_rules(texts)
@@ -73,7 +73,7 @@ def _marks_by_style(pages: Sequence[Page]) -> list[list[Mark]]:
                 continue
             has_words = WORD.search(label.rest) and not is_in_margin(line.box, page)
             if label.style == "word" or has_words:
-                # Only the number's own place, so that a long line does not span two columns.
+                # Keep only the number's box, so that a long line does not span two columns.
                 box = line.box._replace(right=line.box.left + line.box.height)
                 by_label[label.style].append(Mark(label.value, page.number, box))
     groups: list[list[Mark]] = []

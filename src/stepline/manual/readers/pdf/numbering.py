@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stepline.manual.readers.pdf.geometry import Box
 
-# A run scores 1 for each number, less these.
+# A run scores 1 for each number, minus these costs.
 _COST_PER_MISSING_NUMBER = 0.7
 _COST_OF_LATE_START = 0.8
 _COST_PER_PAGE = 0.03
@@ -101,6 +101,6 @@ def _link_score(before: Mark, after: Mark) -> float:
         - _COST_OF_READING_BACKWARDS * (not _may_precede(before, after))
         # Round digits are a little taller than flat ones.
         - max(size_change - 0.07, 0)
-        # Between equals, the nearer wins.
+        # On a tie, the nearer number wins.
         - 1e-5 * abs(after.box.top - before.box.top) * (before.page == after.page)
     )

@@ -18,7 +18,7 @@ from stepline.manual.readers.pdf.pages import Page
 _MIN_HEIGHT, _MAX_HEIGHT = 0.011, 0.15
 _DARKER_THAN_PAPER = 0.72
 _MAX_WORDS_PER_PAGE = 80
-_MIN_READING_SCORE = 0.5
+_MIN_OCR_SCORE = 0.5
 _NUMBER = re.compile(r"\(?(\d{1,3})(?:[.):aA]|/\d+)?")
 _QUANTITY = re.compile(r"\d+ ?[x\u00d7]|[x\u00d7] ?\d+", re.IGNORECASE)
 # Alone, a 1 without serifs cannot be told from these.
@@ -46,14 +46,14 @@ def find_numerals(page: Page) -> PageNumerals:
     marks, quantity_count = [], 0
     for word, (text, score) in zip(words, read_words([word.crop for word in words]), strict=True):
         number = _NUMBER.fullmatch(text.translate(_LIKE_ONE).replace(" ", ""))
-        if number and score >= _MIN_READING_SCORE and int(number[1]):
+        if number and score >= _MIN_OCR_SCORE and int(number[1]):
             marks.append(Mark(int(number[1]), page.number, word.box))
         quantity_count += bool(_QUANTITY.fullmatch(text))
     return PageNumerals(marks, quantity_count)
 
 
 def _words(ink: Mask, grey: Integers) -> Iterator[_Word]:
-    """Groups of up to three glyphs of `ink` [H, W], each cut out of `grey` [H, W] on its own."""
+    """Groups of up to three glyphs of `ink` [H, W], each cropped from `grey` [H, W]."""
     labels, _ = ndimage.label(ink, structure=np.ones((3, 3)))
     glyphs = {
         label: box
@@ -65,10 +65,10 @@ def _words(ink: Mask, grey: Integers) -> Iterator[_Word]:
         if len(group) > 3 or box.height < _MIN_HEIGHT * min(ink.shape):
             continue
         around = box.grown(max(0.15 * box.height, 2)).slices
-        own = np.isin(labels[around], group)
-        # The cells and hatching of a drawing have neighbours right beside them.
-        if (ink[around] & ~own).mean() < 0.06:
-            pixels = np.where(ndimage.binary_dilation(own), grey[around], 255).astype(np.uint8)
+        in_group = np.isin(labels[around], group)
+        # Grids and hatching in a drawing have other ink right beside them. Numbers do not.
+        if (ink[around] & ~in_group).mean() < 0.06:
+            pixels = np.where(ndimage.binary_dilation(in_group), grey[around], 255).astype(np.uint8)
             crop = ImageOps.autocontrast(Image.fromarray(pixels))
             yield _Word(box, ImageOps.expand(crop, box.height // 8, fill=255))
 

@@ -1,4 +1,4 @@
-"""Reading a page's print from its pixels."""
+"""OCR for scanned PDF pages."""
 
 from collections.abc import Sequence
 from statistics import median_low
@@ -17,7 +17,7 @@ _MIN_OTHER_SCRIPT_SHARE = 0.25
 
 
 class ScannedPrint(NamedTuple):
-    """The lines that were read, and the places of those in a script that cannot be."""
+    """The lines that were recognised, and the boxes of lines in an unsupported script."""
 
     lines: list[Line]
     unread: list[Box]
@@ -46,7 +46,7 @@ def read_lines(page: Image.Image) -> ScannedPrint:
             lines.append(Line(line.text, _box(line)))
     if not lines:
         return ScannedPrint([], unread)
-    # The boxes follow the letters and the slant, so body text is given one height.
+    # OCR boxes vary with the letters and the slant, so all body text is given the same height.
     usual = median_low(line.box.height for line in lines)
     return ScannedPrint(join_into_lines([_at_height(line, usual) for line in lines]), unread)
 

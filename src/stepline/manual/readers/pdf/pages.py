@@ -41,8 +41,8 @@ class Page:
     """One page. It keeps no pixels, so a long manual needs little memory.
 
     Attributes:
-        number: Among the pages that are read, from 1.
-        number_in_file: The same among all pages.
+        number: Its position among the selected pages, from 1.
+        number_in_file: Its position among all pages of the file, from 1.
         half: 0 or 1 if it is the left or right half of a sheet with two pages.
         unread: Where OCR found print in a script that it cannot read.
     """
@@ -57,7 +57,7 @@ class Page:
         self.number, self.number_in_file = number, number_in_file
         self._document, self.half = document, half
         self.unread: list[Box] = []
-        width, height = (max(own, 1) for own in document.get_page_size(number_in_file - 1))
+        width, height = (max(side, 1) for side in document.get_page_size(number_in_file - 1))
         width /= 1 if half is None else 2
         self._scale = min(
             _SHORT_SIDE_PX / min(width, height), (_MAX_PIXELS / width / height) ** 0.5
@@ -73,20 +73,20 @@ class Page:
         return sheet.crop((left, 0, left + self.box.width, sheet.height))
 
     def halves(self) -> list["Page"]:
-        """As two pages, numbered as if all others were halved too."""
+        """The sheet's two halves as pages, numbered as if all other sheets were halved too."""
         return [
             Page(self._document, 2 * self.number - 1 + half, self.number_in_file, half)
             for half in (0, 1)
         ]
 
     def fractions(self, box: Box) -> tuple[float, ...]:
-        """Of the whole sheet as displayed."""
+        """A box as fractions of the whole displayed sheet: left, top, right and bottom."""
         left, top, right, bottom = np.divide(
             box.clipped(self.box), (self.box.width, self.box.height) * 2
         )
         if self.half is not None:
             left, right = (self.half + left) / 2, (self.half + right) / 2
-        return tuple(round(float(own), 4) for own in (left, top, right, bottom))
+        return tuple(round(float(edge), 4) for edge in (left, top, right, bottom))
 
     def render_grey(self) -> np.ndarray:
         """[H, W] from 0 for black to 255 for white."""
@@ -134,7 +134,7 @@ def open_pages(
             if len(numbers) > MAX_PAGES:
                 cause = f"{len(numbers)} pages are more than the limit of {MAX_PAGES}"
                 raise InputError(path, f"{cause}; choose some with --pages")
-            yield [Page(document, *own) for own in enumerate(numbers, 1)]
+            yield [Page(document, number, in_file) for number, in_file in enumerate(numbers, 1)]
     except pdfium.PdfiumError as error:
         if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
             cause = "the password is wrong" if password else "the PDF is locked; give --password"
@@ -143,7 +143,7 @@ def open_pages(
 
 
 def _document(path: Path, password: str | None) -> pdfium.PdfDocument:
-    """A PDF that only forbids copying or printing opens with none, and refuses a wrong one."""
+    """Try no password first: a PDF that only restricts copying would reject a wrong one."""
     try:
         return pdfium.PdfDocument(path)
     except pdfium.PdfiumError:

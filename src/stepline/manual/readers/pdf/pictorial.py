@@ -45,7 +45,7 @@ def cut_pictorial(pages: Sequence[Page]) -> Cutting:
     for page, boxes in numbers.items():
         ink = content_ink(page)
         for number, region in zip(boxes, partition(ink, boxes, numbers_below), strict=True):
-            cuts[page.number, number] = _cut(page, ink, ink_bounds(ink, region.own) or number)
+            cuts[page.number, number] = _cut(page, ink, ink_bounds(ink, region.body) or number)
     for run in runs:
         first_page = pages[run[0].page - 1].number_in_file
         cutting.add_run([cuts[mark.page, mark.box] for mark in run], first_page)
@@ -73,15 +73,19 @@ def _is_page_number(mark: Mark, page: Page) -> bool:
 
 
 def _step_runs(marks: list[Mark]) -> list[list[Mark]]:
-    """Step numbers share one size. Of the sizes that count up, the larger is the likelier."""
+    """The runs of step numbers. They share one size, and a larger size is more likely."""
     best_score, best_runs = 0.0, []
     for height in sorted({mark.box.height for mark in marks}):
         alike = [
-            m for m in marks if 1 / _SIZE_TOLERANCE <= m.box.height / height <= _SIZE_TOLERANCE
+            mark
+            for mark in marks
+            if 1 / _SIZE_TOLERANCE <= mark.box.height / height <= _SIZE_TOLERANCE
         ]
         runs = counting_runs(alike)
         # One number alone may be anything.
-        score = sum(run_score(run) - 1 for run in runs) * median(m.box.height for m in alike) ** 2
+        score = (
+            sum(run_score(run) - 1 for run in runs) * median(mark.box.height for mark in alike) ** 2
+        )
         if score > best_score:
             best_score, best_runs = score, runs
     return best_runs
@@ -99,7 +103,10 @@ def _without_parts_list(runs: list[list[Mark]], quantities: dict[int, int]) -> l
 
 
 def _numbers_stand_below(numbers: dict[Page, list[Box]]) -> bool:
-    """Whether the numbers are captions: much stands above a page's first, little below its last."""
+    """Whether the numbers are captions below their drawings.
+
+    Then a page has much content above its first number, and little below its last.
+    """
     above = below = 0
     for page, boxes in list(numbers.items())[:4]:
         if content := ink_bounds(content_ink(page), page.box):

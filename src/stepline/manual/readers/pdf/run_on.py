@@ -13,7 +13,7 @@ from stepline.manual.structure.run_on import split_run_on_steps
 
 
 def run_on_cuttings(pages: Sequence[Page]) -> Iterator[Cutting]:
-    """One for each such paragraph. Its steps share its box, and have no figures."""
+    """A cutting for each such paragraph. Its steps share its box, and have no figures."""
     for page in pages:
         for lines in _paragraphs(page):
             blocks = split_run_on_steps(blocks_from_lines([running_text(lines)]))

@@ -1,4 +1,4 @@
-"""Which pages of a PDF to read, as people type it."""
+"""Parsing the page ranges of `--pages`."""
 
 import re
 from collections.abc import Iterable
@@ -6,14 +6,14 @@ from pathlib import Path
 
 from stepline.errors import InputError
 
-# The first and last page of each range. No last page is the PDF's own.
+# The first and last page of each range. None stands for the PDF's last page.
 Ranges = list[tuple[int, int | None]]
 
 _RANGE = re.compile(r"(\d{1,9})(?:(-)(\d{1,9})?)?")
 
 
 def read_ranges(pages: str | Iterable[int] | None) -> Ranges:
-    """From `3-10,14,20-` or page numbers. None is all pages."""
+    """Parse text such as `3-10,14,20-`, or a list of page numbers. None means all pages."""
     if pages is None:
         return [(1, None)]
     text = pages if isinstance(pages, str) else ",".join(map(str, pages))
@@ -29,7 +29,9 @@ def read_ranges(pages: str | Iterable[int] | None) -> Ranges:
 
 
 def page_numbers(ranges: Ranges, page_count: int, path: Path) -> list[int]:
-    """In the PDF's order, each once."""
+    """The selected page numbers, sorted and without repeats."""
     if (highest := max(last or first for first, last in ranges)) > page_count:
         raise InputError(path, f"there is no page {highest}; the last is page {page_count}")
-    return sorted({at for first, last in ranges for at in range(first, (last or page_count) + 1)})
+    return sorted(
+        {number for first, last in ranges for number in range(first, (last or page_count) + 1)}
+    )

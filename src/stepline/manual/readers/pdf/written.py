@@ -81,7 +81,9 @@ def _cut_runs(pages: Sequence[Page], runs: list[list[Mark]], body_height: int) -
         # Beside illustrated lists, a list with no figure at all holds warnings or parts.
         if is_illustrated and not any(cuts[mark].figure for mark in run):
             cutting.warnings.append(f"left out a list without figures on page {page}")
-        elif has_sentences and not any(_is_sentence(cuts[m]) or cuts[m].figure for m in run):
+        elif has_sentences and not any(
+            _is_sentence(cuts[mark]) or cuts[mark].figure for mark in run
+        ):
             cutting.warnings.append(f"left out a list of names on page {page}")
         else:
             cutting.add_run([cuts[mark] for mark in run], page)
@@ -112,11 +114,13 @@ def _draft_steps(
                 draft.take(layout, layout.page.box)
             draft = None
             continue
-        for mark, (own, above) in zip(on_page, layout.regions(on_page, figures_above), strict=True):
+        for mark, (body, above) in zip(
+            on_page, layout.regions(on_page, figures_above), strict=True
+        ):
             if draft and mark.value > 1:
                 draft.take(layout, above)
             draft = drafts[mark] = _Draft(mark, body_height)
-            draft.take(layout, own)
+            draft.take(layout, body)
     return drafts
 
 
