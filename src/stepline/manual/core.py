@@ -1,8 +1,9 @@
 """A manual: steps in their printed order, and its file form."""
 
 import logging
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex, overload
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -15,16 +16,18 @@ _logger = logging.getLogger(__name__)
 MANUAL_FORMAT = "stepline.manual/1"
 MAX_STEPS = 500
 
+_MAX_LABEL_LETTERS = 40
+
 
 class Step(BaseModel):
-    """One instruction.
+    """One instruction of a manual.
 
     Attributes:
         number: Its place in the manual, from 1.
         text: What it says, if anything.
-        image: Its picture, if it has one.
+        image: The file of its picture, if it has one.
         page: The PDF page that it was cut from, from 1.
-        box: Left, top, right and bottom, as fractions of that page as displayed.
+        box: Its left, top, right and bottom on that page, as fractions of the page as displayed.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -35,6 +38,12 @@ class Step(BaseModel):
     page: int | None = Field(default=None, ge=1)
     box: tuple[float, float, float, float] | None = None
 
+    def __repr__(self) -> str:
+        return f"<Step {step_label(self)}>"
+
+    def __str__(self) -> str:
+        return repr(self)
+
     @field_validator("text", "image", mode="before")
     @classmethod
     def _blank_is_none(cls, value: object) -> object:
@@ -42,7 +51,14 @@ class Step(BaseModel):
 
 
 class Manual(BaseModel):
-    """Steps in their printed order, numbered from 1."""
+    """The instructions that a video is aligned with.
+
+    A manual has a length, and can be iterated, indexed and sliced like its list of steps. Indices
+    count from 0, so `manual[0]` is step number 1.
+
+    Attributes:
+        steps: From 1 to 500 steps, in their printed order.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,7 +66,17 @@ class Manual(BaseModel):
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a JSON manual. Steps are numbered by their place, so they can be moved freely."""
+        """Read a JSON manual. For any other kind of document, use `read_manual`.
+
+        Args:
+            path: The JSON file.
+
+        Returns:
+            The manual. Its steps are numbered in the file's order, whatever numbers it gives.
+
+        Raises:
+            InputError: The file is missing, or is not a valid manual.
+        """
         path = Path(path)
         content = documents.read_json(path)
         if isinstance(content, dict) and "format" in content:
@@ -73,18 +99,66 @@ class Manual(BaseModel):
         return manual
 
     def save(self, path: StrPath) -> None:
-        """Write a JSON manual. Pictures outside its folder are copied to `steps/` beside it."""
+        """Write a JSON manual. Pictures outside its folder are copied to `steps/` beside it.
+
+        Args:
+            path: The file to write.
+        """
         write_text(Path(path), manual_json(self, Path(path).parent))
+
+    def keys(self) -> list[str]:
+        """Return the names of the fields, so that `dict(manual)` works as for any model."""
+        return list(type(self).model_fields)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Step]:  # type: ignore[override]
+        return iter(self.steps)
+
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> Step: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Step]: ...
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        return vars(self)[key] if isinstance(key, str) else self.steps[key]
+
+    def __repr__(self) -> str:
+        texts = sum(step.text is not None for step in self.steps)
+        pictures = sum(step.image is not None for step in self.steps)
+        steps = f"{len(self)} step{'s' * (len(self) != 1)}"
+        return f"<Manual of {steps}: {texts} with text, {pictures} with a picture>"
+
+    def __str__(self) -> str:
+        return repr(self)
+
+
+def step_label(step: Step) -> str:
+    """A step's number and its first words, or else its picture's name, for a `repr`."""
+    if step.text:
+        return f"{step.number} {shortened(step.text, _MAX_LABEL_LETTERS)!r}"
+    return f"{step.number} ({step.image.name})" if step.image else str(step.number)
+
+
+def shortened(text: str, max_letters: int) -> str:
+    """`text` on one line, cut off with an ellipsis if it is too long."""
+    text = " ".join(text.split())
+    return text if len(text) <= max_letters else f"{text[: max_letters - 1].rstrip()}…"
 
 
 def manual_json(manual: Manual, folder: Path) -> str:
-    """The manual's file form, after placing its pictures in `folder`."""
+    """The JSON for a file in `folder`. This copies the steps' pictures into that folder."""
     steps = [stored_step(step, folder) for step in manual.steps]
     return documents.to_json({"format": MANUAL_FORMAT, "steps": steps})
 
 
 def stored_step(step: Step, folder: Path) -> dict[str, Any]:
-    """A step's file form, after placing its picture in `folder`."""
+    """A step as a file in `folder` stores it. This copies its picture into that folder."""
     image = step.image and documents.place_picture(step.image, step.number, folder)
     return step.model_dump(mode="json") | {"image": image}
 

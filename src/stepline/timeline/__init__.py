@@ -1,15 +1,7 @@
 """Timelines: the `Timeline` type, other programs' formats for it, and its metrics."""
 
-from stepline.timeline.core import (
-    TIMELINE_FILE_NAME,
-    AlignedStep,
-    Cue,
-    Span,
-    Status,
-    Timeline,
-    Video,
-    aligned_step,
-)
+from stepline.timeline.core import TIMELINE_FILE_NAME, Timeline, Video, aligned_step
+from stepline.timeline.steps import AlignedStep, Cue, Span, Status
 
 __all__ = [
     "TIMELINE_FILE_NAME",

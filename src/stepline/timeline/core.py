@@ -1,102 +1,38 @@
 """A timeline: when each step of a manual happens in one video, and its file form."""
 
-from collections.abc import Sequence
-from enum import StrEnum
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from stepline._support import documents
+from stepline._support.extras import require_extra
 from stepline._support.files import StrPath, write_text
+from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.manual.core import stored_step
+from stepline.timeline import edits
+from stepline.timeline.steps import AlignedStep, Cue, Span, Status
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 TIMELINE_FORMAT = "stepline.timeline/1"
 TIMELINE_FILE_NAME = "timeline.json"
 SHA256_PATTERN = "^[0-9a-f]{64}$"
 
-Edited: TypeAlias = Literal["times", "text", "picture", "still"]
-
 _MIN_FOUND_CONFIDENCE = 0.5
 
 
-class Status(StrEnum):
-    """Whether a step was seen."""
-
-    FOUND = "found"
-    UNCERTAIN = "uncertain"
-    ABSENT = "absent"
-
-
-class Cue(StrEnum):
-    """What can place a step."""
-
-    PICTURE = "picture"
-    TEXT = "text"
-    CHANGE = "change"
-    EXAMPLE = "example"
-    SPEECH = "speech"
-    SCREEN_TEXT = "screen text"
-    CUTS = "cuts"
-    ORDER = "order"
-    PIN = "pin"
-
-
-class Span(BaseModel):
-    """A stretch of video, in seconds on the player's clock, with a confidence from 0 to 1."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    start: float = Field(ge=0)
-    end: float
-    confidence: float = Field(default=1.0, ge=0, le=1)
-
-    @model_validator(mode="after")
-    def _ends_after_start(self) -> Self:
-        if self.end <= self.start:
-            raise ValueError(f"the end ({self.end}) must come after the start ({self.start})")
-        return self
-
-
-class AlignedStep(Step):
-    """A step with the spans in which it happens, most confident first. An absent one has none.
-
-    Attributes:
-        cues: What placed it, the strongest first.
-        still: The moment of its best frame.
-        edited: What a person has set, which a later `align` into the same folder keeps.
-        pinned_at: The moment at which a person said it is, if they left its edges to stepline.
-        origins: Names for the content of the manual's steps that it stands for.
-        further_boxes: By page, its boxes besides `box`, if it was merged across pages.
-    """
-
-    status: Status
-    spans: list[Span] = Field(default_factory=list)
-    cues: list[Cue] = Field(default_factory=list)
-    still: float | None = Field(default=None, ge=0)
-    edited: list[Edited] = Field(default_factory=list)
-    pinned_at: float | None = Field(default=None, ge=0)
-    origins: list[str] = Field(default_factory=list)
-    further_boxes: dict[int, tuple[float, float, float, float]] = Field(default_factory=dict)
-
-    @field_validator("spans")
-    @classmethod
-    def _most_confident_first(cls, spans: list[Span]) -> list[Span]:
-        return sorted(spans, key=lambda span: (-span.confidence, span.start))
-
-    @model_validator(mode="after")
-    def _status_fits_spans(self) -> Self:
-        if (self.status is Status.ABSENT) == bool(self.spans):
-            raise ValueError("an absent step has no spans, and any other has at least one")
-        return self
-
-
 class Video(BaseModel):
-    """The video of a timeline and its length in seconds. Aligned arrays have no path.
+    """The video that a timeline's times refer to.
 
     Attributes:
-        sha256: Of the file's content, to which the times belong whatever its name.
+        path: Its file, or None if the timeline was made from arrays of features.
+        duration: Its length in seconds.
+        sha256: The hash of the file's content, which identifies the video if it is renamed.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -107,13 +43,22 @@ class Video(BaseModel):
 
 
 class Timeline(BaseModel):
-    """Every step of a manual, in the manual's order, placed in one video.
+    """Every step of a manual, placed in one video.
+
+    A timeline has a length, and can be iterated, indexed and sliced like its list of steps. Indices
+    count from 0, so `timeline[0]` is step number 1. A notebook shows it as lanes with thumbnails.
+
+    It cannot be changed. The `with_` and `without_` methods take a step's number and return a copy
+    with the edit that the viewer would make. If you save that copy into the result folder, the next
+    `stepline align` into that folder keeps the edit.
 
     Attributes:
+        video: The video that the times refer to.
+        steps: The steps in the manual's order, including the absent ones.
         suggested_pin: The number of the step whose pin would help the others most, if any would.
-        mismatch: Whether the manual seems to be for something else.
+        mismatch: Whether the manual seems to describe something other than this video.
         manual: The file or folder that the steps were read from.
-        dropped: The `origins` of the manual's steps that a person has dropped.
+        dropped: The `origins` of the manual's steps that a person has removed.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -127,12 +72,24 @@ class Timeline(BaseModel):
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a timeline. The paths in the result are absolute."""
-        path = Path(path)
-        stored = documents.read_versioned(cls, path, TIMELINE_FORMAT)
+        """Read a timeline that stepline wrote. For other programs' files, use `read_timeline`.
+
+        Args:
+            path: The JSON file, or a result folder that holds a `timeline.json`.
+
+        Returns:
+            The timeline, with absolute paths to its video, manual and pictures.
+
+        Raises:
+            InputError: The file is missing, or is not a valid timeline.
+        """
+        file = _file_at(path)
+        if Path(path).is_dir() and not file.is_file():
+            raise InputError(path, f"this folder holds no {TIMELINE_FILE_NAME}")
+        stored = documents.read_versioned(cls, file, TIMELINE_FORMAT)
 
         def resolve(name: Path | None) -> Path | None:
-            return name and documents.resolve_named_file(name, path).resolve()
+            return name and documents.resolve_named_file(name, file).resolve()
 
         video = stored.video.model_copy(update={"path": resolve(stored.video.path)})
         steps = [step.model_copy(update={"image": resolve(step.image)}) for step in stored.steps]
@@ -141,12 +98,158 @@ class Timeline(BaseModel):
         )
 
     def save(self, path: StrPath) -> None:
-        """Write the timeline. Pictures outside its folder are copied to `steps/` beside it."""
-        write_text(Path(path), timeline_json(self, Path(path).parent))
+        """Write the timeline as JSON. Pictures outside its folder are copied to `steps/` beside it.
+
+        Args:
+            path: The file, or an existing folder in which to write `timeline.json`.
+        """
+        file = _file_at(path)
+        write_text(file, timeline_json(self, file.parent))
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """Return the timeline as rows of plain values, as `pandas.DataFrame` takes them.
+
+        Returns:
+            A row for each span, with a step's most confident span first, and a row for each absent
+            step. The keys are `step` (its number), `text`, `status`, `start`, `end` and `duration`
+            (in seconds), `confidence`, `cues` (joined by commas) and `video` (its path). An absent
+            step has None for its times and its confidence.
+        """
+        return [
+            {
+                "step": step.number,
+                "text": step.text,
+                "status": str(step.status),
+                "start": span.start if span else None,
+                "end": span.end if span else None,
+                "duration": span.duration if span else None,
+                "confidence": span.confidence if span else None,
+                "cues": ", ".join(step.cues),
+                "video": str(self.video.path) if self.video.path else None,
+            }
+            for step in self.steps
+            for span in list[Span | None](step.spans) or [None]
+        ]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw a lane for each step on a time axis, with matplotlib.
+
+        Args:
+            ax: The axes to draw on. By default a new figure is made.
+
+        Returns:
+            The axes, on which x is in seconds and y is the step's number.
+
+        Raises:
+            SteplineError: matplotlib is not installed. It comes with the `plot` extra.
+        """
+        require_extra("plot", "matplotlib")
+        from stepline.timeline.display.plot import plot_timeline
+
+        return plot_timeline(self, ax)
+
+    def with_spans(self, number: int, spans: Iterable[tuple[float, float] | Span]) -> Self:
+        """Return a copy in which a step happens at the given times.
+
+        The step becomes found, with a confidence of 1. The other steps keep their times.
+
+        Args:
+            number: The step's number, from 1.
+            spans: Pairs of a start and an end in seconds, or `Span` objects. Those that overlap are
+                joined. With none, the step is absent.
+
+        Raises:
+            InputError: There is no such step, a time is not a number or lies outside the video, or
+                a span does not end after it starts.
+        """
+        return edits.set_spans(self, number, spans)
+
+    def with_absent(self, number: int) -> Self:
+        """Return a copy in which a step is marked as not shown in the video.
+
+        Args:
+            number: The step's number, from 1.
+
+        Raises:
+            InputError: There is no such step.
+        """
+        return edits.set_spans(self, number, [])
+
+    def with_text(self, number: int, text: str) -> Self:
+        """Return a copy in which a step has another text.
+
+        Args:
+            number: The step's number, from 1.
+            text: The new text. It may be empty only if the step has a picture.
+
+        Raises:
+            InputError: There is no such step, or it would have neither a text nor a picture.
+        """
+        return edits.set_text(self, number, text)
+
+    def with_still(self, number: int, seconds: float) -> Self:
+        """Return a copy in which another frame illustrates a step in reports and guides.
+
+        Args:
+            number: The step's number, from 1.
+            seconds: The time of the frame. It need not lie inside the step's spans.
+
+        Raises:
+            InputError: There is no such step, or the time is not a number or is outside the video.
+        """
+        return edits.set_still(self, number, seconds)
+
+    def without_step(self, number: int) -> Self:
+        """Return a copy without a step, for one that should not have been read from the manual.
+
+        The later steps move up by one number. All keep their times until the next alignment, which
+        leaves the step out. For a real step that the video skips, use `with_absent`.
+
+        Args:
+            number: The step's number, from 1.
+
+        Raises:
+            InputError: There is no such step, or it is the only one.
+        """
+        return edits.drop_step(self, number)
+
+    def keys(self) -> list[str]:
+        """Return the names of the fields, so that `dict(timeline)` works as for any model."""
+        return list(type(self).model_fields)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[AlignedStep]:  # type: ignore[override]
+        return iter(self.steps)
+
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> AlignedStep: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[AlignedStep]: ...
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        return vars(self)[key] if isinstance(key, str) else self.steps[key]
+
+    def __repr__(self) -> str:
+        name = f" {self.video.path.name!r}" if self.video.path else ""
+        return f"<Timeline{name} of {self.video.duration:.1f} s, {status_counts(self)}>"
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _repr_html_(self) -> str:
+        from stepline.timeline.display.notebook import notebook_html
+
+        return notebook_html(self)
 
 
 def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> AlignedStep:
-    """`step` with its spans, and the status that they earn."""
+    """`step` with its spans, and the status that follows from their confidence."""
     if not spans:
         status = Status.ABSENT
     elif Cue.PIN in cues or max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
@@ -158,13 +261,20 @@ def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> Ali
 
 
 def still_seconds(step: AlignedStep) -> float:
-    """The moment that illustrates a step that is shown: its best frame, or else its middle."""
+    """The time of the frame that illustrates a step with spans: its still, or else its middle."""
     middle = round((step.spans[0].start + step.spans[0].end) / 2, 6)
     return middle if step.still is None else step.still
 
 
+def status_counts(timeline: Timeline) -> str:
+    """Such as `8 steps: 7 found, 1 absent`."""
+    counts = Counter(step.status for step in timeline.steps)
+    parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+    return f"{len(timeline)} step{'s' * (len(timeline) != 1)}: {parts}"
+
+
 def timeline_json(timeline: Timeline, folder: Path) -> str:
-    """The file form for a file in `folder`, into which the steps' pictures are copied."""
+    """The JSON for a file in `folder`. This copies the steps' pictures into that folder."""
     video = timeline.video.path and documents.link_name(timeline.video.path, folder)
     document = {
         "format": TIMELINE_FORMAT,
@@ -174,3 +284,7 @@ def timeline_json(timeline: Timeline, folder: Path) -> str:
         "manual": timeline.manual and documents.link_name(timeline.manual, folder),
     }
     return documents.to_json(document)
+
+
+def _file_at(path: StrPath) -> Path:
+    return Path(path, TIMELINE_FILE_NAME) if Path(path).is_dir() else Path(path)

@@ -1,17 +1,22 @@
-"""Names for steps' content, by which a step is known again after its manual has changed."""
+"""Hashes of steps' content, which identify a step after its manual has been revised."""
 
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from stepline._support.files import file_digest
 from stepline.manual import Step
-from stepline.timeline.core import Timeline
+
+if TYPE_CHECKING:
+    from stepline.timeline.core import Timeline
+
+TimelineT = TypeVar("TimelineT", bound="Timeline")
 
 
 def origins_of(steps: Sequence[Step]) -> list[str]:
-    """A name for each step's content, which it keeps in a revised manual if it is unchanged."""
+    """A hash of each step's text and picture. Identical steps get `-2`, `-3` and so on."""
     names, seen = [], Counter[str]()
     for step in steps:
         picture = file_digest(step.image) if step.image and step.image.is_file() else None
@@ -21,8 +26,8 @@ def origins_of(steps: Sequence[Step]) -> list[str]:
     return names
 
 
-def with_origins(timeline: Timeline) -> Timeline:
-    """Unchanged if it has them already."""
+def with_origins(timeline: TimelineT) -> TimelineT:
+    """The timeline with its steps' `origins` filled in, unless it has them already."""
     if any(step.origins for step in timeline.steps):
         return timeline
     pairs = zip(timeline.steps, origins_of(timeline.steps), strict=True)

@@ -10,7 +10,7 @@ _LENGTH_TOLERANCE_SECONDS, _LENGTH_TOLERANCE_SHARE = 1.0, 0.02
 
 
 def is_same_video(named: Video, path: Path, cache: Cache) -> bool:
-    """A timeline without a hash goes by the file that it names, or if that is gone by its name."""
+    """Compare by hash. Without one, compare with the named file, or by name if that is gone."""
     if named.sha256 is not None:
         return named.sha256 == cache.digest(path)
     if named.path is None:
@@ -32,10 +32,15 @@ def require_same_video(named: Video, path: Path, cache: Cache) -> None:
         )
 
 
+def is_same_length(seconds: float, claimed_seconds: float) -> bool:
+    """Whether a video's length is close enough to the one that a timeline gives."""
+    tolerance_seconds = _LENGTH_TOLERANCE_SECONDS + _LENGTH_TOLERANCE_SHARE * seconds
+    return abs(seconds - claimed_seconds) <= tolerance_seconds
+
+
 def require_same_length(video: Path, seconds: float, claimed_seconds: float) -> None:
     """Raise `InputError` if a timeline was made for another cut of the video."""
-    tolerance_seconds = _LENGTH_TOLERANCE_SECONDS + _LENGTH_TOLERANCE_SHARE * seconds
-    if abs(seconds - claimed_seconds) > tolerance_seconds:
+    if not is_same_length(seconds, claimed_seconds):
         raise InputError(
             video, f"this lasts {seconds:.1f} s, but the timeline's video {claimed_seconds:.1f} s"
         )

@@ -16,6 +16,7 @@ from stepline.alignment.stored_evidence import load_evidence
 from stepline.export.refreshing import add_missing_stills, refresh_pages, timeline_lock
 from stepline.export.report import REPORT_FILE_NAME
 from stepline.timeline import Timeline
+from stepline.timeline.edits import overrule_mismatch
 from stepline.timeline.origins import with_origins
 from stepline.timeline.same_video import require_same_video
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
@@ -27,7 +28,7 @@ _MAX_UNDOS = 200
 
 
 class Command(BaseModel):
-    """What concerns the whole timeline."""
+    """A request that applies to the whole timeline, and not to one step."""
 
     do: Literal["undo", "redo", "realign"]
 
@@ -39,7 +40,7 @@ Edit = Annotated[
 
 
 class Version(NamedTuple):
-    """What undoing or redoing would bring back, and the one tab that may do so."""
+    """A state that undo or redo can restore, and the only browser tab that may restore it."""
 
     timeline: Timeline
     keys: list[str]
@@ -47,7 +48,7 @@ class Version(NamedTuple):
 
 
 class Document:
-    """The file is the truth: whatever another tab or program saved there is never overwritten."""
+    """An open timeline file. What another tab or program has saved there is never overwritten."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.folder, self.lock = path, path.absolute().parent, threading.RLock()
@@ -66,7 +67,7 @@ class Document:
         """The timeline as it is on disk now."""
         with self.lock:
             if (revision := self._revision_on_disk()) != self.revision:
-                self.timeline = _with_warning_overruled(with_origins(Timeline.load(self.path)))
+                self.timeline = overrule_mismatch(with_origins(Timeline.load(self.path)))
                 self.keys = keys_of(self.timeline)
                 self._stored = load_evidence(self.folder)
                 self.revision = revision
@@ -75,11 +76,11 @@ class Document:
             return self.timeline
 
     def evidence(self, timeline: Timeline) -> Evidence | None:
-        """What `align` saw, for these steps."""
+        """The evidence that `align` stored, matched to this timeline's steps."""
         return self._stored and self._stored.of(timeline)
 
     def edit(self, edit: Edit, revision: str, tab: str = "") -> None:
-        """Raises `StaleError` unless the `tab` that asks has seen the file's last `revision`."""
+        """Apply and save an edit. Raises `StaleError` unless `revision` is the file's latest."""
         self._save(edit, revision, tab)
         self._refresh_pages()
 
@@ -97,7 +98,7 @@ class Document:
                 )
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
             if history is None:
-                edited = _with_warning_overruled(self._applied(edit, before.timeline))
+                edited = overrule_mismatch(self._applied(edit, before.timeline))
                 after = Version(edited, keys_after(edit, self.keys, edited), tab)
             else:
                 after = history[-1] if history else before
@@ -127,11 +128,3 @@ class Document:
 
     def _revision_on_disk(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
-
-
-def _with_warning_overruled(timeline: Timeline) -> Timeline:
-    """A person who has placed a step, or judged them all, knows whether the manual matches."""
-    judged = [step for step in timeline.steps if "times" in step.edited]
-    if any(step.spans for step in judged) or len(judged) == len(timeline.steps):
-        return timeline.model_copy(update={"mismatch": False})
-    return timeline

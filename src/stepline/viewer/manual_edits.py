@@ -1,4 +1,4 @@
-"""Mending how a manual was cut: moving, adding, merging and dropping steps."""
+"""Correcting how a manual was cut into steps: moving boxes, and adding, merging or dropping."""
 
 import hashlib
 from pathlib import Path
@@ -15,7 +15,8 @@ from stepline.errors import InputError
 from stepline.manual.core import require_step_count
 from stepline.media.pictures import load_picture, png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
-from stepline.viewer.step_edits import Release, SetSpans, StepEdit
+from stepline.timeline.edits import change_step, release_step, renumbered, step_numbered
+from stepline.viewer.step_edits import SetSpans, StepEdit
 
 _MIN_BOX_SHARE = 0.01
 
@@ -24,7 +25,7 @@ _Box = tuple[_Share, _Share, _Share, _Share]
 
 
 def page_count(timeline: Timeline) -> int:
-    """Zero unless its steps were cut from a PDF that is still there."""
+    """The manual's number of pages, or zero unless it is a PDF that can still be read."""
     from stepline.manual.readers.pdf.pages import open_pages
 
     if (
@@ -41,7 +42,7 @@ def page_count(timeline: Timeline) -> int:
 
 
 def render_page(timeline: Timeline, number: int) -> Image.Image:
-    """A page of its PDF."""
+    """A page of the timeline's PDF manual, from 1."""
     from stepline.manual.readers.pdf.pages import open_pages
 
     if timeline.manual is None or not 1 <= number <= page_count(timeline):
@@ -51,27 +52,27 @@ def render_page(timeline: Timeline, number: int) -> Image.Image:
 
 
 def boxes_of(step: AlignedStep) -> dict[int, _Box]:
-    """By page, in the order in which its picture shows them."""
+    """A step's boxes by page, in the order in which its picture shows them."""
     return {step.page: step.box, **step.further_boxes} if step.page and step.box else {}
 
 
 class MoveBox(StepEdit):
-    """The step's box on this page, or else its first."""
+    """Replace the step's box on this page, or its first box if it has none there."""
 
     do: Literal["box"]
     page: int
     box: _Box
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
-        step, moved = self.target(timeline), {self.page: self.box}
+        step, moved = step_numbered(timeline, self.step), {self.page: self.box}
         boxes = boxes_of(step)
         boxes = boxes | moved if self.page in boxes else moved | step.further_boxes
         image = _cut(timeline, boxes, folder)
-        return self.changed(timeline, "picture", image=image, **_box_fields(boxes))
+        return change_step(timeline, self.step, "picture", image=image, **_box_fields(boxes))
 
 
 class AddStep(StepEdit):
-    """After `step`, or with zero before the first."""
+    """Add a step after the number `step`. Zero puts it before the first."""
 
     do: Literal["add"]
     page: int
@@ -80,7 +81,7 @@ class AddStep(StepEdit):
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
         require_step_count(len(timeline.steps) + 1, "the timeline")
         if self.step:
-            self.target(timeline)
+            step_numbered(timeline, self.step)
         image = _cut(timeline, {self.page: self.box}, folder)
         new = AlignedStep(
             number=1,
@@ -90,18 +91,18 @@ class AddStep(StepEdit):
             status=Status.ABSENT,
             edited=["picture"],
         )
-        return _renumbered(
+        return renumbered(
             timeline, [*timeline.steps[: self.step], new, *timeline.steps[self.step :]]
         )
 
 
 class Merge(StepEdit):
-    """With the step after it."""
+    """Merge the step with the one after it."""
 
     do: Literal["merge"]
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
-        first, second = self.target(timeline), StepEdit(step=self.step + 1).target(timeline)
+        first, second = step_numbered(timeline, self.step), step_numbered(timeline, self.step + 1)
         boxes = boxes_of(first)
         for page, box in boxes_of(second).items():
             left, top, right, bottom = zip(boxes.get(page, box), box, strict=True)
@@ -111,8 +112,9 @@ class Merge(StepEdit):
             image = _cut(timeline, boxes, folder)
         elif first.image and second.image:
             image = _stored([load_picture(first.image), load_picture(second.image)], folder)
-        merged = self.changed(
+        merged = change_step(
             timeline,
+            self.step,
             "picture",
             text=" ".join(filter(None, [first.text, second.text])),
             image=image,
@@ -124,18 +126,18 @@ class Merge(StepEdit):
             **_box_fields(boxes),
         )
         merged = self._with_times(merged, [first, second])
-        return _renumbered(merged, [*merged.steps[: self.step], *merged.steps[self.step + 1 :]])
+        return renumbered(merged, [*merged.steps[: self.step], *merged.steps[self.step + 1 :]])
 
     def _with_times(self, merged: Timeline, parts: list[AlignedStep]) -> Timeline:
-        """Whatever a person said about the times of either part holds for the whole."""
+        """Times that a person set for either part are kept for the merged step."""
         judged = [part for part in parts if "times" in part.edited]
         placed = [part for part in judged if part.spans]
         if not placed and len(judged) < len(parts):
-            return Release(do="release", step=self.step).apply(merged)
+            return release_step(merged, self.step)
         if len(placed) == 1 and placed[0].pinned_at is not None:
-            return self.changed(merged, "times", pinned_at=placed[0].pinned_at)
+            return change_step(merged, self.step, "times", pinned_at=placed[0].pinned_at)
         times = [(span.start, span.end) for part in placed for span in part.spans]
-        # The other part's time joins them unless it is a mere guess, and gives way to their edges.
+        # The other part's spans are added if it was found, and trimmed where they overlap these.
         found = [part.spans for part in parts if part not in judged and part.status is Status.FOUND]
         pins, edges = {len(found): Pin(tuple(times))}, np.array([0, merged.video.duration])
         times += [(span.start, span.end) for kept in keep_pins(found, pins, edges) for span in kept]
@@ -143,19 +145,12 @@ class Merge(StepEdit):
 
 
 class Drop(StepEdit):
+    """Remove the step."""
+
     do: Literal["drop"]
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
-        gone = self.target(timeline)
-        if len(timeline.steps) == 1:
-            raise InputError(f"step {self.step}", "a timeline needs at least one step")
-        timeline = timeline.model_copy(update={"dropped": timeline.dropped + gone.origins})
-        return _renumbered(timeline, [step for step in timeline.steps if step is not gone])
-
-
-def _renumbered(timeline: Timeline, steps: list[AlignedStep]) -> Timeline:
-    steps = [step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1)]
-    return timeline.model_copy(update={"steps": steps, "suggested_pin": None})
+        return timeline.without_step(self.step)
 
 
 def _box_fields(boxes: dict[int, _Box]) -> dict[str, object]:
@@ -186,7 +181,7 @@ def _stacked(parts: list[Image.Image]) -> Image.Image:
 
 
 def _stored(parts: list[Image.Image], folder: Path) -> Path:
-    """Named by its content, so that undoing finds the earlier picture where it was."""
+    """Save the parts as one picture. Its name is its hash, so the earlier one stays for undo."""
     png = png_bytes(_stacked(parts))
     path = pictures_folder(folder.resolve()) / f"cut-{hashlib.sha256(png).hexdigest()[:12]}.png"
     write_output(path, png)

@@ -6,7 +6,7 @@ from pathlib import Path
 from stepline._support import documents
 from stepline._support.files import StrPath, require_file
 from stepline.manual import Step
-from stepline.timeline import TIMELINE_FILE_NAME, Timeline
+from stepline.timeline import Timeline
 
 __all__ = ["is_exchange_file", "read_timeline"]
 
@@ -18,16 +18,17 @@ def read_timeline(path: StrPath, *, steps: Sequence[Step] = ()) -> Timeline:
 
     Args:
         path: The file. A folder stands for the `timeline.json` in it.
-        steps: The manual's, for a file that stepline did not export. Its labels are then matched
-            to them by number or text, and a step that it does not name is absent.
+        steps: The manual's steps, for a file that stepline did not export. The file's labels are
+            matched to them by number or text, and a step that the file does not name is absent.
+
+    Returns:
+        The timeline, with absolute paths to its video and pictures.
 
     Raises:
         InputError: The file cannot be read as any of these.
     """
     path = Path(path)
-    if (path / TIMELINE_FILE_NAME).is_file():
-        return Timeline.load(path / TIMELINE_FILE_NAME)
-    if not is_exchange_file(path):
+    if path.is_dir() or not is_exchange_file(path):
         return Timeline.load(path)
     from stepline.timeline.formats import assembly, elan, label_studio, table, webvtt
 
@@ -37,7 +38,7 @@ def read_timeline(path: StrPath, *, steps: Sequence[Step] = ()) -> Timeline:
 
 
 def is_exchange_file(path: Path) -> bool:
-    """Whether it is for one of the other programs, by its name or for JSON by its shape."""
+    """Whether a file is in another program's format, going by its suffix or its JSON's shape."""
     require_file(path)
     if path.suffix.lower() in _SUFFIXES:
         return True

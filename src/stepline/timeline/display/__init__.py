@@ -1,0 +1,1 @@
+"""A timeline drawn as lanes: as HTML for a notebook, or with matplotlib."""

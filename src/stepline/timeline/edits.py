@@ -1,0 +1,153 @@
+"""A person's edits of a timeline, made in the viewer or in Python. Each returns a new timeline."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+from stepline.errors import InputError
+from stepline.timeline.origins import TimelineT, with_origins
+from stepline.timeline.steps import AlignedStep, Cue, Edited, Span, Status
+
+if TYPE_CHECKING:
+    from stepline.timeline.core import Timeline
+
+# A time that was rounded for display may lie just past the end.
+_END_TOLERANCE_SECONDS = 0.5
+
+
+def set_spans(
+    timeline: TimelineT, number: int, spans: Iterable[tuple[float, float] | Span]
+) -> TimelineT:
+    """Replace a step's spans, joining those that overlap. With none, the step is absent."""
+    step, source = step_numbered(timeline, number), f"step {number}"
+    joined: list[Span] = []
+    for start, end in sorted(_checked_intervals(spans, timeline.video.duration, source)):
+        if joined and start < joined[-1].end:
+            joined[-1] = Span(start=joined[-1].start, end=max(joined[-1].end, end))
+        else:
+            joined.append(Span(start=start, end=end))
+    is_still_kept = "still" in step.edited or any(
+        span.start <= (step.still or 0) < span.end for span in joined
+    )
+    edited = change_step(
+        timeline,
+        number,
+        "times",
+        spans=joined,
+        status=Status.FOUND if joined else Status.ABSENT,
+        cues=[Cue.PIN],
+        pinned_at=None,
+        still=step.still if is_still_kept else None,
+    )
+    return overrule_mismatch(edited)
+
+
+def set_text(timeline: TimelineT, number: int, text: object) -> TimelineT:
+    """Replace a step's text."""
+    step, source = step_numbered(timeline, number), f"step {number}"
+    if not isinstance(text, str):
+        raise InputError(source, f"expected a text, got {text!r}")
+    if any("\ud800" <= letter <= "\udfff" for letter in text):
+        raise InputError(source, "the text is not valid Unicode")
+    if not text.strip() and step.image is None:
+        raise InputError(source, "a step without a picture needs a text")
+    return change_step(timeline, number, "text", text=text)
+
+
+def set_still(timeline: TimelineT, number: int, seconds: float) -> TimelineT:
+    """Choose the frame that illustrates a step."""
+    still = _checked_seconds(seconds, timeline.video.duration, f"step {number}")
+    return change_step(timeline, number, "still", still=still)
+
+
+def pin_step(timeline: TimelineT, number: int, seconds: float) -> TimelineT:
+    """Record that a step is under way at a time. The next alignment finds its start and end."""
+    step = step_numbered(timeline, number)
+    seconds = _checked_seconds(seconds, timeline.video.duration, f"step {number}")
+    has_set_edges = "times" in step.edited and step.pinned_at is None
+    # A span that a person set around this time says more than the pin would.
+    if has_set_edges and any(span.start <= seconds <= span.end for span in step.spans):
+        return timeline
+    return change_step(timeline, number, "times", pinned_at=seconds)
+
+
+def release_step(timeline: TimelineT, number: int) -> TimelineT:
+    """Forget that a person set a step's times, so that the next alignment finds them again."""
+    other_marks = [mark for mark in step_numbered(timeline, number).edited if mark != "times"]
+    return change_step(timeline, number, "times", edited=other_marks, pinned_at=None, cues=[])
+
+
+def drop_step(timeline: TimelineT, number: int) -> TimelineT:
+    """Remove a step, and record it in `dropped` so that later alignments leave it out too."""
+    timeline = with_origins(timeline)
+    dropped = timeline.dropped + step_numbered(timeline, number).origins
+    if len(timeline.steps) == 1:
+        raise InputError(f"step {number}", "a timeline needs at least one step")
+    others = [*timeline.steps[: number - 1], *timeline.steps[number:]]
+    return overrule_mismatch(renumbered(timeline, others).model_copy(update={"dropped": dropped}))
+
+
+def step_numbered(timeline: "Timeline", number: object) -> AlignedStep:
+    """The step with this number, from 1. Raises `InputError` if there is none."""
+    count = len(timeline.steps)
+    if not isinstance(number, Integral) or not 1 <= int(number) <= count:
+        cause = f"the timeline has no such step; its steps are 1 to {count}"
+        raise InputError(f"step {number if isinstance(number, Real) else repr(number)}", cause)
+    return timeline.steps[int(number) - 1]
+
+
+def change_step(timeline: TimelineT, number: int, mark: Edited, /, **fields: object) -> TimelineT:
+    """Replace some fields of a step, and add `mark` to its `edited`."""
+    # Origins are taken before the change, or the step would no longer match the manual's.
+    timeline = with_origins(timeline)
+    step, steps = step_numbered(timeline, number), list(timeline.steps)
+    marks = list(dict.fromkeys([*step.edited, mark]))
+    steps[number - 1] = AlignedStep.model_validate(dict(step) | {"edited": marks} | fields)
+    return timeline.model_copy(update={"steps": steps})
+
+
+def renumbered(timeline: TimelineT, steps: list[AlignedStep]) -> TimelineT:
+    """The timeline with these steps, numbered from 1."""
+    steps = [step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1)]
+    return timeline.model_copy(update={"steps": steps, "suggested_pin": None})
+
+
+def overrule_mismatch(timeline: TimelineT) -> TimelineT:
+    """Clear `mismatch` once a person has placed a step, or has marked every step as absent."""
+    judged = [step for step in timeline.steps if "times" in step.edited]
+    if any(step.spans for step in judged) or len(judged) == len(timeline.steps):
+        return timeline.model_copy(update={"mismatch": False})
+    return timeline
+
+
+def _checked_intervals(spans: Any, video_seconds: float, source: str) -> list[tuple[float, float]]:
+    try:
+        given = [(span.start, span.end) if isinstance(span, Span) else span for span in spans]
+        pairs = [(start, end) for start, end in given]
+    except (TypeError, ValueError):
+        cause = "expected a list of (start, end) pairs in seconds, such as [(12, 41.5)]"
+        raise InputError(source, cause) from None
+    intervals = []
+    for pair in pairs:
+        start, end = (_checked_seconds(seconds, video_seconds, source) for seconds in pair)
+        if start == video_seconds:
+            raise _outside_video(pair[0], video_seconds, source)
+        if end <= start:
+            raise InputError(source, f"the end ({end:g}) must come after the start ({start:g})")
+        intervals.append((start, end))
+    return intervals
+
+
+def _checked_seconds(given: Any, video_seconds: float, source: str) -> float:
+    if not isinstance(given, Real) or not math.isfinite(seconds := float(given)):
+        raise InputError(source, f"expected a time in seconds, got {given!r}")
+    if not 0 <= seconds <= video_seconds + _END_TOLERANCE_SECONDS:
+        raise _outside_video(seconds, video_seconds, source)
+    return min(seconds, video_seconds)
+
+
+def _outside_video(seconds: float, video_seconds: float, source: str) -> InputError:
+    return InputError(
+        source, f"{seconds:g} s is outside the video, which lasts {video_seconds:g} s"
+    )

@@ -1,0 +1,137 @@
+"""A step as it was found in a video: its spans, its status and the cues that placed it."""
+
+from enum import StrEnum
+from typing import Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from stepline.manual import Step
+from stepline.manual.core import step_label
+
+Edited: TypeAlias = Literal["times", "text", "picture", "still"]
+
+
+class Status(StrEnum):
+    """Whether a step was seen in the video.
+
+    Attributes:
+        FOUND: Its best span has a confidence of at least 0.5, or a person placed it.
+        UNCERTAIN: It has a span, but none with a confidence of 0.5.
+        ABSENT: It has no span.
+    """
+
+    FOUND = "found"
+    UNCERTAIN = "uncertain"
+    ABSENT = "absent"
+
+
+class Cue(StrEnum):
+    """A kind of evidence that can place a step.
+
+    Attributes:
+        PICTURE: The step's picture resembles the frames.
+        TEXT: The step's text describes the frames.
+        CHANGE: Lines appear in the frames where the step's drawing adds to the one before.
+        EXAMPLE: The frames resemble this step in an example video.
+        SPEECH: The narration or the subtitles mention the step.
+        SCREEN_TEXT: Text in the frames mentions the step.
+        CUTS: The step starts or ends at a cut.
+        ORDER: Nothing but the step's place among the others.
+        PIN: A person gave the step's time, or said that it is absent.
+    """
+
+    PICTURE = "picture"
+    TEXT = "text"
+    CHANGE = "change"
+    EXAMPLE = "example"
+    SPEECH = "speech"
+    SCREEN_TEXT = "screen text"
+    CUTS = "cuts"
+    ORDER = "order"
+    PIN = "pin"
+
+
+class Span(BaseModel):
+    """An interval of a video in which a step happens.
+
+    Attributes:
+        start: When it begins, in seconds as a player shows them.
+        end: When it ends, in seconds. This is always after `start`.
+        confidence: How sure stepline is of it, from 0 to 1. A span that a person set has 1.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    start: float = Field(ge=0)
+    end: float
+    confidence: float = Field(default=1.0, ge=0, le=1)
+
+    @property
+    def duration(self) -> float:
+        """The span's length in seconds."""
+        return self.end - self.start
+
+    def __repr__(self) -> str:
+        return f"Span({', '.join(f'{name}={round(value, 3)}' for name, value in self)})"
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    @model_validator(mode="after")
+    def _ends_after_start(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError(f"the end ({self.end}) must come after the start ({self.start})")
+        return self
+
+
+class AlignedStep(Step):
+    """A step of a manual, with the spans in which it happens. It has all of `Step`'s fields too.
+
+    Attributes:
+        status: Whether it was found, is uncertain or is absent.
+        spans: When it happens, the most confident span first. An absent step has none.
+        cues: The evidence that placed it, the strongest first.
+        still: The time of the frame that shows it best, in seconds.
+        edited: What a person has set: any of "times", "text", "picture" and "still". A later
+            `stepline align` into the same folder keeps these.
+        pinned_at: The time at which a person said that it is under way, in seconds, if they left
+            its start and end to stepline.
+        origins: Hashes of the content of the manual's steps that it stands for. They match edits
+            to their steps after the manual has been revised. A merged step has several.
+        further_boxes: Its boxes besides `box`, by page, if it was merged across pages.
+    """
+
+    status: Status
+    spans: list[Span] = Field(default_factory=list)
+    cues: list[Cue] = Field(default_factory=list)
+    still: float | None = Field(default=None, ge=0)
+    edited: list[Edited] = Field(default_factory=list)
+    pinned_at: float | None = Field(default=None, ge=0)
+    origins: list[str] = Field(default_factory=list)
+    further_boxes: dict[int, tuple[float, float, float, float]] = Field(default_factory=dict)
+
+    @property
+    def start(self) -> float | None:
+        """The start of the most confident span in seconds, or None if the step is absent."""
+        return self.spans[0].start if self.spans else None
+
+    @property
+    def end(self) -> float | None:
+        """The end of the most confident span in seconds, or None if the step is absent."""
+        return self.spans[0].end if self.spans else None
+
+    def __repr__(self) -> str:
+        times = "".join(f", {span.start:.1f} to {span.end:.1f} s" for span in self.spans[:1])
+        others = f" and {len(self.spans) - 1} more" if self.spans[1:] else ""
+        return f"<AlignedStep {step_label(self)}: {self.status}{times}{others}>"
+
+    @field_validator("spans")
+    @classmethod
+    def _most_confident_first(cls, spans: list[Span]) -> list[Span]:
+        return sorted(spans, key=lambda span: (-span.confidence, span.start))
+
+    @model_validator(mode="after")
+    def _status_fits_spans(self) -> Self:
+        if (self.status is Status.ABSENT) == bool(self.spans):
+            raise ValueError("an absent step has no spans, and any other has at least one")
+        return self
