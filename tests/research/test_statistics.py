@@ -13,8 +13,8 @@ def test_a_worked_case():
     truth = [[(0, 10), (50, 62)], [(15, 25)], [(30, 40)], [], []]
     found = figures((ranked, truth))
     # The best spans have the IoUs 1, 0, 0.5 and 0. A runner-up hits the second at 0.83.
-    assert [found[f"r1@{at}"] for at in (0.3, 0.5, 0.7)] == [50, 50, 25]
-    assert [found[f"r3@{at}"] for at in (0.3, 0.5, 0.7)] == [75, 75, 50]
+    assert [found[f"r1@{threshold}"] for threshold in (0.3, 0.5, 0.7)] == [50, 50, 25]
+    assert [found[f"r3@{threshold}"] for threshold in (0.3, 0.5, 0.7)] == [75, 75, 50]
     assert found["miou"] == 37.5
     assert found["overlap_seconds"] == 5 / 2
     assert (found["absent_recall"], found["absent_precision"]) == (50, 50)
@@ -22,7 +22,9 @@ def test_a_worked_case():
 
 @pytest.mark.parametrize(("starts", "tau"), [((0, 1, 2), 1), ((2, 1, 0), -1), ((1, 0, 2), 1 / 3)])
 def test_kendalls_tau(starts, tau):
-    ranked, truth = ([[(at, at + 1)] for at in own] for own in (starts, range(3)))
+    ranked, truth = (
+        [[(start, start + 1)] for start in step_starts] for step_starts in (starts, range(3))
+    )
     assert figures((ranked, truth))["kendall_tau"] == pytest.approx(tau)
 
 

@@ -1,4 +1,4 @@
-"""The figures of `stepline evaluate`, with intervals from resampling whole videos."""
+"""The metrics of `stepline evaluate`, with confidence intervals from a bootstrap over videos."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -13,12 +13,12 @@ RANKS = (1, 3, 5)
 THRESHOLDS = (0.3, 0.5, 0.7)
 _RESAMPLE_COUNT = 2000
 
-# For each figure, one video's share of its numerator and of its denominator.
+# For each metric, what one video adds to its numerator and to its denominator.
 Tally: TypeAlias = dict[str, tuple[float, float]]
 
 
 class Estimate(NamedTuple):
-    """A figure and its 95% interval, which a single video cannot give."""
+    """A metric and its 95% confidence interval, which is None for a single video."""
 
     value: float
     interval: tuple[float, float] | None
@@ -40,14 +40,20 @@ def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[I
         if top := predictions[: len(row)]:
             row[: len(top)] = pairwise_ious(np.array([true]), np.array(top))[0]
     tally: Tally = {
-        f"r{k}@{at}": (100.0 * (ious[:, :k].max(axis=1) >= at - IOU_TOLERANCE).sum(), len(pairs))
+        f"r{k}@{threshold}": (
+            100.0 * (ious[:, :k].max(axis=1) >= threshold - IOU_TOLERANCE).sum(),
+            len(pairs),
+        )
         for k in RANKS
-        for at in THRESHOLDS
+        for threshold in THRESHOLDS
     }
     tally["miou"] = (100 * ious[:, 0].sum(), len(pairs))
 
     best = [predictions[0] for predictions, _ in shown if predictions]
-    shared = sum(max(min(a[1], b[1]) - max(a[0], b[0]), 0) for a, b in combinations(best, 2))
+    shared = sum(
+        max(min(first[1], second[1]) - max(first[0], second[0]), 0)
+        for first, second in combinations(best, 2)
+    )
     tally["overlap_seconds"] = (shared / len(best), 1) if best else (0, 0)
     middles = np.array(
         [(sum(predictions[0]), sum(true)) for predictions, true in pairs if predictions]
@@ -55,26 +61,32 @@ def tally_video(ranked: Sequence[Sequence[Interval]], truth: Sequence[Sequence[I
     has_order = len(middles) > 1 and np.ptp(middles, axis=0).all()
     tally["kendall_tau"] = (kendalltau(*middles.T).statistic, 1) if has_order else (0, 0)
 
-    # R@k never punishes a step that is placed but not shown, so these say how often that happens.
-    right = 100.0 * sum(not (own or spans) for own, spans in zip(ranked, truth, strict=True))
+    # R@k ignores a span predicted for an absent step, so these two metrics measure that.
+    right = 100.0 * sum(
+        not (predictions or spans) for predictions, spans in zip(ranked, truth, strict=True)
+    )
     tally["absent_recall"] = (right, sum(not spans for spans in truth))
     tally["absent_precision"] = (right, sum(not predictions for predictions in ranked))
     return tally
 
 
 def pool(tallies: Sequence[Tally], video_ids: Sequence[str]) -> dict[str, Estimate]:
-    """Each figure that is defined. Tallies with the same video id are resampled together."""
+    """Pool every metric that is defined. Tallies with the same video id are resampled together."""
     names = list(tallies[0])
     distinct, videos = np.unique(video_ids, return_inverse=True)
     sums = np.zeros((len(distinct), len(names), 2))
     np.add.at(sums, videos, np.array([[tally[name] for name in names] for tally in tallies]))
-    even = np.full(len(sums), 1 / len(sums))
-    draws = np.random.default_rng(0).multinomial(len(sums), even, _RESAMPLE_COUNT)
+    uniform = np.full(len(sums), 1 / len(sums))
+    draws = np.random.default_rng(0).multinomial(len(sums), uniform, _RESAMPLE_COUNT)
     estimates = {}
-    for name, own in zip(names, sums.swapaxes(0, 1), strict=True):
-        if own[:, 1].any():
-            above, below = (draws @ own).T
-            low, high = np.percentile(above[below > 0] / below[below > 0], [2.5, 97.5]).tolist()
-            interval = (low, high) if np.count_nonzero(own[:, 1]) > 1 else None
-            estimates[name] = Estimate(float(own[:, 0].sum() / own[:, 1].sum()), interval)
+    for name, metric_sums in zip(names, sums.swapaxes(0, 1), strict=True):
+        if metric_sums[:, 1].any():
+            numerators, denominators = (draws @ metric_sums).T
+            low, high = np.percentile(
+                numerators[denominators > 0] / denominators[denominators > 0], [2.5, 97.5]
+            ).tolist()
+            interval = (low, high) if np.count_nonzero(metric_sums[:, 1]) > 1 else None
+            estimates[name] = Estimate(
+                float(metric_sums[:, 0].sum() / metric_sums[:, 1].sum()), interval
+            )
     return estimates

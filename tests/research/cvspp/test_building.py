@@ -20,9 +20,14 @@ LABELS = ["chop", "fry", "mix", "pour", "bake", "cool", "slice", "serve", "wash"
 def videos(splits=SPLITS, count=30, tasks=5):
     """Every other one is long."""
     return [
-        video(f"{split}{at}", LABELS[: 10 if at % 2 else 3], tasks and f"task {at % tasks}", split)
+        video(
+            f"{split}{number}",
+            LABELS[: 10 if number % 2 else 3],
+            tasks and f"task {number % tasks}",
+            split,
+        )
         for split in splits
-        for at in range(count)
+        for number in range(count)
     ]
 
 
@@ -33,14 +38,14 @@ def build(given=None, usable=(), top_up=False, **settings):
 
 def test_windows_keep_repeats_and_are_asked_for_by_their_neighbours_or_their_states():
     plain = video("v", ["chop", "fry", "fry", "mix", "pour"])
-    assert [(own.plan, own.query) for own in windows_of(plain, 3)] == [
+    assert [(window.plan, window.query) for window in windows_of(plain, 3)] == [
         (("chop", "fry", "fry"), ("Nothing has happened yet.", "mix")),
         (("fry", "fry", "mix"), ("chop", "pour")),
         (("fry", "mix", "pour"), ("fry", "Nothing more happens.")),
     ]
     actions = [
-        own._replace(states=States((f"b{at}", "too"), (f"a{at}",)))
-        for at, own in enumerate(plain.actions)
+        action._replace(states=States((f"b{index}", "too"), (f"a{index}",)))
+        for index, action in enumerate(plain.actions)
     ]
     assert windows_of(replace(plain, actions=actions), 3)[1].query == ("b1 too", "a3")
     assert windows_of(plain, 6) == []
@@ -48,17 +53,22 @@ def test_windows_keep_repeats_and_are_asked_for_by_their_neighbours_or_their_sta
 
 @pytest.mark.parametrize("regime", ["distinct-task", "same-task", "mixed"])
 def test_negatives_have_their_roles_and_come_from_their_splits(regime):
-    by_id, built = {own.id: own for own in videos()}, build(regime=regime)
+    by_id, built = {video.id: video for video in videos()}, build(regime=regime)
     for split, allowed in [("train", {"train"}), ("val", {"val"}), ("test", {"val", "test"})]:
-        drawn = {by_id[c.clip.video].split for own in built.episodes[split] for c in own.candidates}
+        drawn = {
+            by_id[candidate.clip.video].split
+            for episode in built.episodes[split]
+            for candidate in episode.candidates
+        }
         assert drawn == allowed
     for episode in built.episodes["test"]:
-        assert len({own.clip for own in episode.candidates}) == 4
+        assert len({candidate.clip for candidate in episode.candidates}) == 4
         assert (
             len(
                 {
-                    own.clip.start == 0 and own.clip.end == by_id[own.clip.video].duration_seconds
-                    for own in episode.candidates
+                    candidate.clip.start == 0
+                    and candidate.clip.end == by_id[candidate.clip.video].duration_seconds
+                    for candidate in episode.candidates
                 }
             )
             == 1
@@ -73,7 +83,7 @@ def test_negatives_have_their_roles_and_come_from_their_splits(regime):
             if role is Role.RIGHT:
                 assert clip.start <= start < end <= clip.end
         if regime == "distinct-task":
-            assert len({by_id[own.clip.video].task for own in episode.candidates}) == 4
+            assert len({by_id[candidate.clip.video].task for candidate in episode.candidates}) == 4
     used = {role.value for role, count in built.summary.negatives.items() if count}
     assert (
         used == {"distinct-task": {"WA"}, "same-task": {"WV"}, "mixed": {"WV", "WO", "WA"}}[regime]
@@ -82,16 +92,27 @@ def test_negatives_have_their_roles_and_come_from_their_splits(regime):
 
 def test_a_large_sources_test_negatives_are_test_videos():
     built = build_episodes(Annotations("coin", Path("data"), videos(), ()), EpisodeSettings(), [])
-    drawn = {own.clip.video for episode in built.episodes["test"] for own in episode.candidates}
+    drawn = {
+        candidate.clip.video
+        for episode in built.episodes["test"]
+        for candidate in episode.candidates
+    }
     assert all(name.startswith("test") for name in drawn)
 
 
 def test_neither_position_nor_length_tells_the_right_candidate():
     episodes = build(videos(count=200)).episodes["test"]
     positions = Counter(episode.right for episode in episodes)
-    assert [positions[at] / len(episodes) for at in range(4)] == pytest.approx([0.25] * 4, abs=0.05)
+    assert [positions[position] / len(episodes) for position in range(4)] == pytest.approx(
+        [0.25] * 4, abs=0.05
+    )
     right, wrong = (
-        mean(c.clip.end for own in episodes for c in own.candidates if c.role is role)
+        mean(
+            candidate.clip.end
+            for episode in episodes
+            for candidate in episode.candidates
+            if candidate.role is role
+        )
         for role in (Role.RIGHT, Role.OTHER_TASK)
     )
     assert wrong == pytest.approx(right, rel=0.03)
@@ -104,16 +125,18 @@ def test_the_seed_decides_the_candidates_and_the_order_of_the_files_does_not():
 
 @pytest.mark.parametrize("released", [("train", "val"), ("train", "test"), ("val",)])
 def test_missing_splits_are_drawn_by_video(released):
-    given = [replace(own, video_id=own.id.rstrip("01")) for own in videos(released, count=60)]
+    given = [replace(video, video_id=video.id.rstrip("01")) for video in videos(released, count=60)]
     episodes = build(given).episodes
-    train, val, test = ({own.footage for own in episodes[split]} for split in SPLITS)
+    train, val, test = ({episode.footage for episode in episodes[split]} for split in SPLITS)
     assert not (train & val or train & test or val & test)
     if len(released) == 2:
-        assert test == {own.video_id for own in given if own.split == released[1]}
+        assert test == {video.video_id for video in given if video.split == released[1]}
 
 
 def test_footage_in_two_splits_is_not_trained_on():
-    given = [replace(own, video_id="test1") if own.id == "train1" else own for own in videos()]
+    given = [
+        replace(video, video_id="test1") if video.id == "train1" else video for video in videos()
+    ]
     built = build(given)
     assert "test1" not in {episode.footage for episode in built.episodes["train"]}
     assert built.summary.videos_in_two_splits == 1
@@ -122,12 +145,12 @@ def test_footage_in_two_splits_is_not_trained_on():
 def test_the_counts_of_a_worked_case():
     plans = {"train": ["abc", "abcb", "xyz"], "val": ["xyz", "xyzw"], "test": ["abcd", "xyzx"]}
     given = [
-        video(f"{split}{at}", [f"do {letter}x" for letter in plan], plan[0], split)
-        for split, own in plans.items()
-        for at, plan in enumerate(own)
+        video(f"{split}{number}", [f"do {letter}x" for letter in plan], plan[0], split)
+        for split, split_plans in plans.items()
+        for number, plan in enumerate(split_plans)
     ]
     strict, lax = (
-        build(given, candidates=1, keep_quarantined=own).summary for own in (False, True)
+        build(given, candidates=1, keep_quarantined=keep).summary for keep in (False, True)
     )
     assert (strict.eval_windows, strict.majority) == (4, 25)
     assert (strict.gate.queries, strict.gate.quarantined, strict.diagnostic) == (11, 3, False)
@@ -148,11 +171,11 @@ def test_roles_that_a_source_lacks_are_reported_and_not_inferred():
 
 
 def test_episodes_short_of_candidates_are_dropped_or_topped_up(caplog):
-    given = [own for own in videos(count=10, tasks=2) if own.id not in ("train0", "train2")]
+    given = [video for video in videos(count=10, tasks=2) if video.id not in ("train0", "train2")]
     counts = build(given, regime="same-task").summary.splits["train"]
     assert (counts.windows, counts.dropped, counts.episodes) == (43, 3, 40)
     assert build(given, top_up=True, regime="same-task").summary.splits["train"].dropped == 0
-    usable = {own.id for own in given} - {"val1", "val3", "val0", "val2"}
+    usable = {video.id for video in given} - {"val1", "val3", "val0", "val2"}
     assert build(given, usable, regime="same-task").summary.splits["val"].candidates == 3
     assert "validation has videos for only 3 candidates" in caplog.text
 

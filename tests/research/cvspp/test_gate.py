@@ -71,11 +71,11 @@ def test_states_pass(text):
 def test_a_clearance_holds_for_those_very_words_only():
     windows = windows_of(video("v", ["stir", "pour", "stir", "serve", "wash"]), 3)
     held = audit(windows, set())
-    assert [own.first for own in held.quarantined] == [1]
+    assert [window.first for window in held.quarantined] == [1]
     assert held.quarantined[0].query == ("stir", "wash")
     keys = {case.key for case in held.cases}
     assert audit(windows, keys).quarantined == []
-    reworded = [own._replace(query=own.query._replace(goal="dry")) for own in windows]
+    reworded = [window._replace(query=window.query._replace(goal="dry")) for window in windows]
     assert len(audit(reworded, keys).quarantined) == 1
 
 

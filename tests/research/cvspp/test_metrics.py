@@ -10,12 +10,12 @@ from stepline.research.statistics import Estimate
 
 def episode(plan="abc", query=("start", "goal"), footage="v"):
     roles = [Role.OTHER_TASK, Role.RIGHT, Role.OTHER_TASK, Role.OTHER_TASK]
-    candidates = tuple(Candidate(Clip(str(at), 0, 99), role) for at, role in enumerate(roles))
+    candidates = tuple(Candidate(Clip(str(index), 0, 99), role) for index, role in enumerate(roles))
     spans = ((10, 12), (15, 20), (12, 15))
     return Episode("id", "test", footage, "task", Query(*query), candidates, tuple(plan), spans)
 
 
-def test_the_figures_of_a_worked_case():
+def test_the_metrics_of_a_worked_case():
     responses = [
         Response((1, 0, 2, 3), (10, 15), tuple("abc")),
         Response((1, 0, 2, 3), (16, 20), tuple("abc")),
@@ -23,7 +23,7 @@ def test_the_figures_of_a_worked_case():
         Response((0, 2, 1, 3), (10, 20), tuple("abc")),
     ]
     figures = summarise([episode(footage=name) for name in "vvww"], responses)
-    assert {name: own.value for name, own in figures.items()} == pytest.approx(
+    assert {name: estimate.value for name, estimate in figures.items()} == pytest.approx(
         {"r1": 75, "r2": 75, "r3": 100, "mrr": 250 / 3, "span_iou": 50, "macc": 250 / 3}
         | {"plan_sr": 75, "full_sr": 50, "full@0.3": 50, "full@0.5": 25}
     )

@@ -7,11 +7,16 @@ STATES = States(("It is low.",), ("It is high.",))
 
 
 def niv_video(*steps):
-    return {"task": "Tyre", "steps": [{"action": a, "start": s, "end": e} for a, s, e in steps]}
+    return {
+        "task": "Tyre",
+        "steps": [{"action": action, "start": start, "end": end} for action, start, end in steps],
+    }
 
 
 def coin_video(subset, *steps, task="FixBike", number=7):
-    annotation = [{"id": str(n), "label": label, "segment": span} for n, label, span in steps]
+    annotation = [
+        {"id": str(step_id), "label": label, "segment": span} for step_id, label, span in steps
+    ]
     facts = {"class": task, "recipe_type": number, "subset": subset, "duration": 30}
     return facts | {"annotation": annotation}
 
@@ -27,7 +32,10 @@ def goal(name, *steps):
 
 def guide_task(name):
     steps = [("Serve.", [5, 7]), ("", [3, 4]), (" Wash. ", [1, 2])]
-    specific = {at: {"guideline_step": text, "bounds": b} for at, (text, b) in enumerate(steps)}
+    specific = {
+        index: {"guideline_step": text, "bounds": bounds}
+        for index, (text, bounds) in enumerate(steps)
+    }
     guideline = {"10": "Serve.", "1": "Wash.", "2": "Fry."}
     videos = {name: {"specific_step": specific}}
     return {"query": "How to fry", "guideline_steps": guideline, "videos": videos}

@@ -77,7 +77,7 @@ def test_coin_pools_its_files_and_takes_the_official_split(read):
     assert bed.actions == [Action("lift", 0, 1)]
 
 
-def test_coin_as_released_has_its_own_split(read):
+def test_coin_as_released_has_the_official_split(read):
     videos = read("coin", {"COIN.json": {"database": COIN}})
     assert splits(videos) == [("a_b", "train"), ("b", "test")]
 
@@ -106,7 +106,7 @@ def test_crosstask_prefers_plates_split(read):
 def test_tacos_has_a_video_for_each_sequence(read):
     videos = read("tacos")
     assert splits(videos) == [("s1-d2", "test"), ("s1-d2~2", "test"), ("s1-d2~3", "test")]
-    assert {(own.video_id, own.duration_seconds, own.task) for own in videos} == {
+    assert {(video.video_id, video.duration_seconds, video.task) for video in videos} == {
         ("s1-d2", 10, None)
     }
     assert len({video.manual_id for video in videos}) == 3

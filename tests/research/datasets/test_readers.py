@@ -66,13 +66,13 @@ def test_iaw_has_boxes_and_repeated_and_absent_steps(iaw):
     assert first.video.steps[2].image == iaw / "dataset/F/Beds/s1/step/step-3.png"
     assert first.video.path == iaw / "dataset/F/Beds/s1/video/a_b-c.mp4"
     assert (first.video_rows == ROWS).all()
-    assert [own.step_rows[0, 0] for own in features.examples] == [1, 1, -1]
+    assert [example.step_rows[0, 0] for example in features.examples] == [1, 1, -1]
     assert features.space.seconds_per_row == 1.6
     assert features.space.video.identity == "the files {split}_video_mae_768_r1.pt"
 
 
 def test_max_videos_limits_each_split(iaw):
-    assert [own.id for own in opened(iaw, "iaw", max_videos=1).videos] == [
+    assert [video.id for video in opened(iaw, "iaw", max_videos=1).videos] == [
         "s1_a_b-c",
         "s1_long",
         "s2_a_b-c",
@@ -82,7 +82,7 @@ def test_max_videos_limits_each_split(iaw):
 def test_check_finds_each_kind_of_fault(iaw):
     report = check_data_set(opened(iaw, "iaw")).as_dict()
     problems = ["missing_features", "wrong_length", "span_outside", "two_splits"]
-    found = [[own["video"] for own in report[problem]] for problem in problems]
+    found = [[finding["video"] for finding in report[problem]] for problem in problems]
     assert found == [["s2_gone"], ["s1_long"], ["s2_a_b-c"], ["s2_a_b-c"]]
     assert report["wrong_length"][0]["detail"] == "10 rows of 1.6 s, but it lasts 60 s"
     assert list(report["splits"]["train"].values()) == [2, 1, 4, 3, 1]
@@ -136,7 +136,10 @@ def test_captaincook4d_never_lists_steps_as_they_were_performed(has_manuals, tmp
         ("Add the salt.", 3, 4),
         ("Stir the pot", 5, 6),
     ]
-    steps = [{"description": text, "start_time": a, "end_time": b} for text, a, b in performed]
+    steps = [
+        {"description": text, "start_time": start, "end_time": end}
+        for text, start, end in performed
+    ]
     write_json(
         tmp_path / "complete_step_annotations.json",
         {"1_1": {"activity_name": "Hot Pot", "steps": steps}},

@@ -55,7 +55,7 @@ def test_each_released_layout(source, locations, decoy, seconds_per_row, read, t
     if decoy:
         write_features(tmp_path, decoy, -ROWS)
     features = DataSet(DataSettings(source=source, text_encoder=str(tiny_bert)), tmp_path).load()
-    assert {own.video.video_id for own in features.examples} == set(expected)
-    for own in features.examples:
-        assert np.array_equal(own.video_rows, expected[own.video.video_id])
+    assert {example.video.video_id for example in features.examples} == set(expected)
+    for example in features.examples:
+        assert np.array_equal(example.video_rows, expected[example.video.video_id])
     assert features.space.seconds_per_row == pytest.approx(seconds_per_row, abs=1e-3)

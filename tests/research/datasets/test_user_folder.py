@@ -54,8 +54,8 @@ def test_a_truth_file_beats_the_timeline_beside_it(tmp_path):
     shutil.move(tmp_path / "shelf/video-timeline/timeline.json", tmp_path / "shelf")
     truth = {"duration": 1.0, "steps": [{"text": "a", "spans": [[0.2, 0.4]]}]}
     (tmp_path / "shelf/truth.json").write_text(json.dumps(truth))
-    [own] = DataSet(DataSettings(), tmp_path).videos
-    assert (own.id, own.path, own.spans) == ("shelf", video, [[(0.2, 0.4)]])
+    [annotated] = DataSet(DataSettings(), tmp_path).videos
+    assert (annotated.id, annotated.path, annotated.spans) == ("shelf", video, [[(0.2, 0.4)]])
 
 
 def test_videos_that_moved_are_found_and_lost_ones_are_reported(tmp_path, caplog):

@@ -1,4 +1,4 @@
-"""A model's responses to a table of questions. Validation and tests share it."""
+"""Runs a planning model on episodes, for both validation and evaluation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,18 +35,21 @@ def answer(
     given: Targets | None = None,
     progress: bool = False,
 ) -> Answers:
-    """`given` has the true evidence of every episode, for the probe that hands it over."""
+    """The model's response to every episode of `table`.
+
+    `given` holds the true evidence of every episode, for the `evidence-given` probe.
+    """
     answers = Answers([], [], [])
     with (
         showing_progress(progress and progress_is_shown()),
         progress_bar(f"Planning {len(table)} episodes", len(table)) as report,
     ):
         for indices in table.batches():
-            question = _controlled(table.question(indices), probes)
+            question = _with_input_probes(table.question(indices), probes)
             evidence, visible = system.locate(question), question.cell_mask
             if given is not None:
-                evidence, visible = _handed_over(
-                    evidence, Targets(*(own[indices] for own in given))
+                evidence, visible = _true_evidence(
+                    evidence, Targets(*(target[indices] for target in given))
                 )
             planned = _probed_plan(system, question, evidence, visible, probes, indices)
             rankings = evidence.video_scores.argsort(dim=1, descending=True, stable=True).tolist()
@@ -64,18 +67,18 @@ def answer(
     return answers
 
 
-def _controlled(question: Question, probes: Probes) -> Question:
-    """Projected features are centred, so zeros are the training mean."""
+def _with_input_probes(question: Question, probes: Probes) -> Question:
+    """Blank the query or the videos. Projected features are centred, so zero is their mean."""
     if probes.video_only:
         question = question._replace(query=torch.zeros_like(question.query))
     if probes.query_only:
-        # All get the shortest candidate's cells, so that not even their lengths differ.
+        # Every candidate gets the shortest one's mask, so that lengths give nothing away.
         mask = question.cell_mask.all(dim=1, keepdim=True).expand_as(question.cell_mask)
         question = Question(question.query, torch.zeros_like(question.cells), mask)
     return question
 
 
-def _handed_over(evidence: Evidence, truth: Targets) -> tuple[Evidence, Tensor]:
+def _true_evidence(evidence: Evidence, truth: Targets) -> tuple[Evidence, Tensor]:
     visible = window_mask(truth, evidence.cell_scores.shape)
     video_scores = evidence.video_scores.masked_fill(~visible.any(dim=2), NEVER)
     spans = truth.span[:, None].expand_as(evidence.spans)
@@ -90,7 +93,7 @@ def _probed_plan(
     probes: Probes,
     indices: list[int],
 ) -> Planned:
-    """Cells are withheld after the evidence is scored, so retrieval never changes."""
+    """Plan with some cells hidden. The evidence is already scored, so retrieval is unchanged."""
     if probes.retain is not None:
         order = evidence.video_scores.argsort(dim=1, descending=True, stable=True)
         visible = visible & (order.argsort(dim=1) < probes.retain)[..., None]
@@ -100,13 +103,15 @@ def _probed_plan(
         visible = _without_highest(visible, attention, probes.mask_attended)
     if probes.mask_random:
         generators = (torch.Generator().manual_seed(index) for index in indices)
-        draws = torch.stack([torch.rand(visible.shape[1:], generator=own) for own in generators])
+        draws = torch.stack(
+            [torch.rand(visible.shape[1:], generator=generator) for generator in generators]
+        )
         visible = _without_highest(visible, draws.to(visible.device), probes.mask_random)
     return system.plan(question, evidence, visible)
 
 
 def _without_highest(visible: Tensor, priorities: Tensor, count: int) -> Tensor:
-    """[B, K, M] with `count` cells fewer. One always stays."""
+    """`visible` [B, K, M] without its `count` cells of highest priority. One always stays."""
     ranks = (
         priorities.masked_fill(~visible, -1).flatten(1).argsort(dim=1, descending=True).argsort()
     )

@@ -1,4 +1,4 @@
-"""From annotated videos to a set of episodes, with a record of all that was left out."""
+"""Builds episodes from annotated videos, and counts everything that was left out."""
 
 import logging
 import statistics
@@ -22,13 +22,13 @@ from stepline.research.datasets.loading import DataSet
 
 _logger = logging.getLogger(__name__)
 
-# Negatives are of the episode's own split, as any other video would be known to be wrong. These
-# sources have too few test videos for that, and borrow validation's, which no model is trained on.
+# Negatives come from the episode's split, as a model could rule out any other video. These sources
+# have too few test videos, so they also use validation videos, which are not trained on.
 _SMALL_SOURCES = ("captaincook4d", "library", "own")
 
 
 class SplitCounts(BaseModel):
-    """`windows` become `episodes` unless `quarantined`, or `dropped` for want of candidates."""
+    """Each window becomes an episode unless it is quarantined, or dropped for too few negatives."""
 
     videos: int
     windows: int
@@ -39,7 +39,7 @@ class SplitCounts(BaseModel):
 
 
 class GateCounts(BaseModel):
-    """Windows of all splits. `passed` includes the `cleared`, and `found` counts by kind."""
+    """The leakage gate over all splits. `passed` includes `cleared`; `found` is by kind of leak."""
 
     queries: int
     passed: int
@@ -99,16 +99,16 @@ def build_episodes(
     """Episodes of the videos that have features, or of all if none has.
 
     Args:
-        annotations: Splits are drawn from all of them, so that a lost file moves no other video.
-        settings: How.
-        cleared_keys: Of the quarantined queries that a person has cleared.
-        top_up: Whether other roles fill the candidates where a pure regime has too few.
+        annotations: Splits are drawn from all videos, so a missing file moves no other video.
+        settings: The horizon, the number of candidates, the regime and the seed.
+        cleared_keys: The keys of the quarantined queries that a person has cleared.
+        top_up: Whether negatives of other roles fill up where the regime has too few.
 
     Raises:
         InputError: No video has enough steps, or a split has too few videos for its candidates.
     """
     splits = split_by_video(annotations.videos)
-    videos = [own for own in splits.videos if own.id in annotations.usable] or splits.videos
+    videos = [video for video in splits.videos if video.id in annotations.usable] or splits.videos
     has_tasks = any(video.task is not None for video in videos)
     _require_possible(videos, settings, has_tasks, annotations.path)
     windows = [window for video in videos for window in windows_of(video, settings.horizon)]
@@ -117,28 +117,33 @@ def build_episodes(
 
     episodes, counts = {}, {}
     for split in SPLITS:
-        own = [window for window in kept if window.video.split == split]
+        split_windows = [window for window in kept if window.video.split == split]
         if not any(video.split == split for video in videos):
             raise InputError(annotations.path, f"the {split} split has no video with features")
-        if not own:
+        if not split_windows:
             cause = (
                 f"the {split} split has no window of {settings.horizon} steps that passes the gate"
             )
             raise InputError(annotations.path, cause)
         borrows = split == "test" and annotations.source in _SMALL_SOURCES
         pool = Pool(kept, ["val", split] if borrows else [split])
-        count = _candidate_count(own, pool, settings, annotations.path, top_up)
-        episodes[split] = _draw(own, pool, count, settings, top_up)
+        count = _candidate_count(split_windows, pool, settings, annotations.path, top_up)
+        episodes[split] = _draw(split_windows, pool, count, settings, top_up)
         draws = settings.training_draws if split == "train" else 1
         counts[split] = SplitCounts(
             videos=len({video.video_id for video in videos if video.split == split}),
             windows=sum(window.video.split == split for window in windows),
             quarantined=sum(window.video.split == split for window in gate.quarantined),
-            dropped=len(own) - len(episodes[split]) // draws,
+            dropped=len(split_windows) - len(episodes[split]) // draws,
             episodes=len(episodes[split]),
             candidates=count,
         )
-    roles = Counter(c.role for own in episodes.values() for one in own for c in one.candidates)
+    roles = Counter(
+        candidate.role
+        for split_episodes in episodes.values()
+        for episode in split_episodes
+        for candidate in episode.candidates
+    )
     summary = Summary(
         eval_windows=counts["test"].windows,
         majority=_majority_percent(windows, splits),
@@ -148,7 +153,7 @@ def build_episodes(
         split_method=splits.method,
         negatives={role: roles[role] for role in Role if role is not Role.RIGHT},
         unavailable_roles=[] if has_tasks else [Role.WRONG_VIDEO, Role.OTHER_TASK],
-        videos_without_features=sum(own.id not in annotations.usable for own in splits.videos),
+        videos_without_features=sum(video.id not in annotations.usable for video in splits.videos),
         videos_in_two_splits=len(splits.twice_released),
     )
     return EpisodeSet(
@@ -159,10 +164,10 @@ def build_episodes(
 def _require_possible(
     videos: Sequence[AnnotatedVideo], settings: EpisodeSettings, has_tasks: bool, data: Path
 ) -> None:
-    most = max((len(video.actions) for video in videos), default=0)
-    if most < settings.horizon:
+    most_actions = max((len(video.actions) for video in videos), default=0)
+    if most_actions < settings.horizon:
         cause = f"the horizon is {settings.horizon}, but no video has more than"
-        raise InputError(data, f"{cause} {counted(most, 'step')}")
+        raise InputError(data, f"{cause} {counted(most_actions, 'step')}")
     if settings.regime == "same-task" and not has_tasks:
         raise InputError(data, "this source names no tasks, so it has no same-task negatives (WV)")
 
@@ -179,10 +184,10 @@ def _candidate_count(
     capacities = [by_id[window.video.id] for window in windows]
     if max(capacities) >= wanted:
         return wanted
-    # Validation only picks an epoch, which it can do with fewer.
-    if split == "val" and (usual := statistics.median_low(capacities)) > 1:
-        _logger.warning("%s: validation has videos for only %d candidates", data, usual)
-        return usual
+    # Validation only selects the best epoch, and can do that with fewer candidates.
+    if split == "val" and (median_capacity := statistics.median_low(capacities)) > 1:
+        _logger.warning("%s: validation has videos for only %d candidates", data, median_capacity)
+        return median_capacity
     raise InputError(
         data,
         f"too few videos for {wanted} {settings.regime} candidates: the {split} split draws from "
@@ -215,14 +220,22 @@ def _draw(
 
 
 def _majority_percent(windows: Sequence[Window], splits: Splits) -> float:
-    """As the field reports it: from the source's whole training set, and before the gate."""
-    plan = commonest(own.plan for own in windows if own.video.split in splits.reference_splits)
-    return 100 * statistics.mean(own.plan == plan for own in windows if own.video.split == "test")
+    """The majority plan's success rate as papers report it: full training set, before the gate."""
+    plan = commonest(
+        window.plan for window in windows if window.video.split in splits.reference_splits
+    )
+    return 100 * statistics.mean(
+        window.plan == plan for window in windows if window.video.split == "test"
+    )
 
 
 def _gate_counts(gate: Audit) -> GateCounts:
     total = len(gate.legal) + len(gate.quarantined)
-    found = Counter(kind for case in gate.cases.elements() for kind in {k for k, _ in case.leaks})
+    found = Counter(
+        kind
+        for case in gate.cases.elements()
+        for kind in {leak_kind for leak_kind, _ in case.leaks}
+    )
     return GateCounts(
         queries=total,
         passed=len(gate.legal),

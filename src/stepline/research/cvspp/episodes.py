@@ -32,25 +32,25 @@ class EpisodeSettings(Settings):
 
 
 class Role(StrEnum):
-    """Why a candidate is there."""
+    """Whether a candidate is the right video, or which kind of negative it is."""
 
     RIGHT = "right"
     WRONG_VIDEO = "WV"
     WRONG_WINDOW = "WO"
     OTHER_TASK = "WA"
-    # Another video of a source that names no tasks, so that it is not known to be WV or WA.
+    # Another video of a source without task labels, where WV and WA cannot be told apart.
     UNTYPED = "untyped"
 
 
 class Query(NamedTuple):
-    """How things stand before the first step, and after the last."""
+    """Descriptions of the state before the first step and after the last."""
 
     start: str
     goal: str
 
 
 class Clip(NamedTuple):
-    """A stretch of the video with the id `video`, in seconds. Mostly it is the whole."""
+    """A part of the video with the id `video`, in seconds. Usually it is the whole video."""
 
     video: str
     start: float
@@ -63,7 +63,7 @@ class Candidate(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Consecutive actions of a video, from its action number `first`, counted from 0."""
+    """Consecutive actions of a video, starting at the index `first`."""
 
     video: AnnotatedVideo
     first: int
@@ -79,8 +79,8 @@ class Episode(NamedTuple):
     """Everything about one question, answer included. Models get a `Question` made from it.
 
     Attributes:
-        footage: The right video's `video_id`, by which splits are made and figures resampled.
-        spans: Of the plan's steps, in seconds of the right video.
+        footage: The right video's `video_id`. Splits and bootstrap samples are drawn by it.
+        spans: The span of each of the plan's steps, in seconds of the right video.
     """
 
     id: str
@@ -99,7 +99,7 @@ class Episode(NamedTuple):
 
     @property
     def names(self) -> tuple[str, str]:
-        """What a user can call it by: its own id, or its right video's."""
+        """The names that select this episode: its id, and the id of its right video."""
         return self.id, self.candidates[self.right].clip.video
 
     @property
@@ -108,7 +108,7 @@ class Episode(NamedTuple):
 
 
 def enclosing(spans: Sequence[Interval]) -> Interval:
-    """Steps may overlap or be listed out of order, so this is not just first start to last end."""
+    """The shortest interval that covers `spans`, which may overlap or be out of order."""
     return min(start for start, _ in spans), max(end for _, end in spans)
 
 

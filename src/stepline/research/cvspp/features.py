@@ -27,28 +27,28 @@ class Features:
     texts: dict[str, Floats]
 
     def right_cells(self, episode: Episode) -> Cells:
-        """Of the candidate that holds the answer."""
+        """The cells of the right candidate."""
         return self.cells[episode.candidates[episode.right].clip]
 
     def text_rows(self, texts: Sequence[str]) -> Floats:
-        """[N, E]."""
+        """[N, E] the embeddings of `texts`."""
         return np.stack([self.texts[text] for text in texts], dtype=np.float32)
 
 
 def load_features(
     data_set: DataSet, episodes: Sequence[Episode], cell_count: int, texts: Sequence[str] = ()
 ) -> Features:
-    """Only the candidates of `episodes` are read, and only their cells are kept.
+    """Read the candidates of `episodes` as cells, and encode their queries and `texts`.
 
     Raises:
-        InputError: A candidate has no features, or other ones than the rest.
+        InputError: A candidate has no features, or its features are from another encoder.
     """
     clips: dict[str, set[Clip]] = defaultdict(set)
     for episode in episodes:
         for candidate in episode.candidates:
             clips[candidate.clip.video].add(candidate.clip)
-    if lacking := sorted(clips.keys() - data_set.ids_with_features()):
-        cause = f"{len(lacking)} of the episodes' videos have no features, such as {lacking[0]}"
+    if missing := sorted(clips.keys() - data_set.ids_with_features()):
+        cause = f"{len(missing)} of the episodes' videos have no features, such as {missing[0]}"
         raise InputError(data_set.path, f"{cause}. To try it on noise: --set data.stand_in=true")
     videos = [video for video in data_set.videos if video.id in clips]
     stride = data_set.seconds_per_row
@@ -67,7 +67,9 @@ def load_features(
     warn_of(check_rows(Survey(stride, row_counts, {})), data_set.path)
 
     # By length, so that the encoder's batches need little padding.
-    distinct = sorted({*texts, *(half for own in episodes for half in own.query)}, key=_by_length)
+    distinct = sorted(
+        {*texts, *(half for episode in episodes for half in episode.query)}, key=_by_length
+    )
     encoded = data_set.text_rows(distinct)
     space = FeatureSpace(seconds_per_row=stride, video=video_origin, steps={"text": encoded.origin})
     return Features(space, cells, dict(zip(distinct, encoded.rows, strict=True)))

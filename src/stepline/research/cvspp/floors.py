@@ -1,4 +1,4 @@
-"""Two planners that see no video. A model has shown nothing until it beats both."""
+"""The floors: two baselines that see no video, which any useful model must beat."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,25 +6,25 @@ from typing import TypeVar
 
 from stepline.research.cvspp.episodes import Episode, Plan, Query
 
-_Item = TypeVar("_Item", str, Plan)
+_Choice = TypeVar("_Choice", str, Plan)
 
 
-def commonest(items: Iterable[_Item]) -> _Item:
-    """Ties go by name, so that neither the order of files nor any numbering matters."""
-    counts = Counter(items)
-    return min(counts, key=lambda item: (-counts[item], item))
+def commonest(choices: Iterable[_Choice]) -> _Choice:
+    """The most frequent choice. Ties go by name, so the order of the files does not matter."""
+    counts = Counter(choices)
+    return min(counts, key=lambda choice: (-counts[choice], choice))
 
 
 def majority_plans(training: Sequence[Episode], queries: Sequence[Query]) -> list[Plan]:
-    """The commonest training plan, whatever is asked."""
+    """The most frequent training plan, for every query."""
     return [commonest(episode.plan for episode in training)] * len(queries)
 
 
 def query_only_plans(training: Sequence[Episode], queries: Sequence[Query]) -> list[Plan]:
-    """The commonest training plan of each query.
+    """The most frequent training plan of each query.
 
-    A new query gets the likeliest walk between the steps that its two halves began and ended in
-    training, and the majority plan if both halves are new.
+    An unseen query gets the most probable path from the actions that followed its start in training
+    to those that preceded its goal. If both start and goal are unseen, it gets the majority plan.
     """
     seen: dict[Query, list[Plan]] = defaultdict(list)
     for episode in training:
@@ -50,18 +50,20 @@ def _walks(training: Sequence[Episode], queries: Sequence[Query]) -> dict[Query,
         firsts[episode.query.start].append(numbers[episode.plan[0]])
         lasts[episode.query.goal].append(numbers[episode.plan[-1]])
 
-    # Queries that differ only in a half that is new share a walk.
+    # An unseen start or goal is blanked, so queries that differ only in it share a path.
     halves = {
         query: Query(query.start * bool(firsts[query.start]), query.goal * bool(lasts[query.goal]))
         for query in queries
     }
-    known = sorted(own for own in set(halves.values()) if any(own))
+    known = sorted(query for query in set(halves.values()) if any(query))
     scores = torch.zeros(len(known), plans.shape[1], len(labels))
     for row, query in zip(scores, known, strict=True):
-        for place, own in [(0, firsts[query.start]), (-1, lasts[query.goal])]:
-            if own:
-                row[place] = torch.tensor(own).bincount(minlength=len(labels)).log()
+        for position, actions in [(0, firsts[query.start]), (-1, lasts[query.goal])]:
+            if actions:
+                row[position] = torch.tensor(actions).bincount(minlength=len(labels)).log()
     paths = dict(zip(known, best_paths(scores, transitions).tolist() if known else [], strict=True))
     return {
-        query: tuple(labels[at] for at in paths[own]) for query, own in halves.items() if any(own)
+        query: tuple(labels[action] for action in paths[known_halves])
+        for query, known_halves in halves.items()
+        if any(known_halves)
     }

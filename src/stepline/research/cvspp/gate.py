@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from stepline.research.cvspp.episodes import Query, Window
-from stepline.research.cvspp.words import holds_phrase
+from stepline.research.cvspp.words import contains_phrase
 
 LeakKind: TypeAlias = Literal["label", "id", "time"]
 
@@ -36,14 +36,14 @@ class Leak(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A query with what was found in it. Windows that have the same share one decision."""
+    """A query and the leaks found in it. Windows with the same case share one decision."""
 
     query: Query
     leaks: tuple[Leak, ...]
 
     @property
     def key(self) -> str:
-        """Changes with the query, so that no clearance carries over to other words."""
+        """A hash of the query and its leaks, so that a reworded query must be cleared again."""
         # The letter stops a spreadsheet from reading it as a number.
         return "q" + hashlib.sha256(json.dumps(self).encode()).hexdigest()[:12]
 
@@ -57,19 +57,21 @@ class Audit(NamedTuple):
 
 
 def find_leaks(query: Query, labels: Sequence[str], ids: Sequence[str]) -> tuple[Leak, ...]:
-    """The target labels, the ids and the times that stand in a query."""
+    """The target labels, ids and times that occur in a query."""
     text = " ".join(query)
     leaks = [
-        Leak("label", label) for label in labels if holds_phrase(text, _VERB_PREFIX.sub("", label))
+        Leak("label", label)
+        for label in labels
+        if contains_phrase(text, _VERB_PREFIX.sub("", label))
     ]
-    leaks += [Leak("id", name) for name in ids if _holds_id(text, name)]
+    leaks += [Leak("id", name) for name in ids if _contains_id(text, name)]
     leaks += [Leak("id", found) for found in _ID.findall(text)]
     leaks += [Leak("time", found) for found in _TIME.findall(text)]
     return tuple(sorted(set(leaks)))
 
 
 def audit(windows: Sequence[Window], cleared_keys: Collection[str]) -> Audit:
-    """Check every query."""
+    """Quarantine each window whose query has a leak, unless its key is in `cleared_keys`."""
     result = Audit([], [], Counter())
     for window in windows:
         leaks = find_leaks(window.query, window.plan, [window.video.id, window.video.video_id])
@@ -81,6 +83,6 @@ def audit(windows: Sequence[Window], cleared_keys: Collection[str]) -> Audit:
     return result
 
 
-def _holds_id(text: str, name: str) -> bool:
+def _contains_id(text: str, name: str) -> bool:
     text, name = text.casefold(), name.casefold()
     return name in text and bool(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text))

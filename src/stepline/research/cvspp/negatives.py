@@ -1,4 +1,4 @@
-"""Drawing an episode's candidates so that nothing but their content tells the right one."""
+"""Draws an episode's candidates, so that only their content reveals the right one."""
 
 import hashlib
 from collections import Counter
@@ -20,27 +20,28 @@ _ROLES: dict[Regime, tuple[Role, ...]] = {
 
 
 class Pool:
-    """The videos that can be negatives: those of `splits`.
+    """The videos of `splits`, from which negatives are drawn.
 
-    A video is drawn in proportion to its windows, as it is right in that proportion. Otherwise the
-    longest candidate would mostly be the answer.
+    A video is drawn in proportion to its number of windows, because that is how often it is the
+    right one. Otherwise the longest candidate would usually be the answer.
     """
 
     def __init__(self, windows: Sequence[Window], splits: Sequence[Split]) -> None:
-        videos = [own.video for own in windows if own.video.split in splits]
+        videos = [window.video for window in windows if window.video.split in splits]
         counts = Counter(video.video_id for video in videos)
         by_footage = {video.video_id: video for video in videos}
         self._videos = [by_footage[name] for name in sorted(counts)]
         self._weights = np.array([counts[video.video_id] for video in self._videos])
-        self._places = {video.video_id: place for place, video in enumerate(self._videos)}
-        self._tasks = np.unique([own.task or "" for own in self._videos], return_inverse=True)[1]
+        self._indices = {video.video_id: index for index, video in enumerate(self._videos)}
+        task_names = [video.task or "" for video in self._videos]
+        self._tasks = np.unique(task_names, return_inverse=True)[1]
         self._has_task = np.array([video.task is not None for video in self._videos], bool)
 
     def __len__(self) -> int:
         return len(self._videos)
 
     def capacity(self, window: Window, regime: Regime) -> int:
-        """The most candidates that a window can have without a WO."""
+        """The most candidates that a window can have, not counting a wrong-window (WO) negative."""
         return 1 + sum(len(self._eligible(window.video, role)) for role in _ROLES[regime])
 
     def draw(
@@ -48,7 +49,7 @@ class Pool:
     ) -> tuple[Candidate, ...] | None:
         """`count` candidates in random order, or None if there are too few.
 
-        With `top_up`, other roles fill what the regime's own cannot.
+        With `top_up`, negatives of other roles fill up where the regime has too few.
         """
         random = np.random.default_rng(list(hashlib.sha256(seed.encode(errors="replace")).digest()))
         half = _half_with(window) if regime == "mixed" and count > 2 else None
@@ -59,40 +60,43 @@ class Pool:
         for roles in (_ROLES[regime], spare):
             queues = {role: self._shuffled(window.video, role, count, random) for role in roles}
             in_turn = [
-                (own[at], role) for at in range(count) for role, own in queues.items() if own[at:]
+                (queue[turn], role)
+                for turn in range(count)
+                for role, queue in queues.items()
+                if queue[turn:]
             ]
             for video, role in in_turn[: count - len(candidates)]:
-                # Beside two halves, a whole video would be known to be wrong.
-                own_half = None if half is None else int(random.integers(2))
-                candidates.append(Candidate(_clip(video, own_half), role))
+                # Use a half here too, or its length would mark it as a negative.
+                negative_half = None if half is None else int(random.integers(2))
+                candidates.append(Candidate(_clip(video, negative_half), role))
         if len(candidates) < count:
             return None
-        return tuple(candidates[place] for place in random.permutation(count))
+        return tuple(candidates[index] for index in random.permutation(count))
 
     def _eligible(self, video: AnnotatedVideo, role: Role) -> Integers:
-        place = self._places[video.video_id]
-        are_typed = self._has_task & self._has_task[place]
-        is_same = self._tasks == self._tasks[place]
+        index = self._indices[video.video_id]
+        are_typed = self._has_task & self._has_task[index]
+        is_same = self._tasks == self._tasks[index]
         fits = (
             ~are_typed
             if role is Role.UNTYPED
             else are_typed & (is_same == (role is Role.WRONG_VIDEO))
         )
-        fits[place] = False
+        fits[index] = False
         return np.flatnonzero(fits)
 
     def _shuffled(
         self, video: AnnotatedVideo, role: Role, count: int, random: np.random.Generator
     ) -> list[AnnotatedVideo]:
-        places = self._eligible(video, role)
-        if not len(places):
+        indices = self._eligible(video, role)
+        if not len(indices):
             return []
-        weights = self._weights[places]
-        drawn_count = min(_SPARE_FACTOR * count, len(places))
-        drawn = random.choice(places, drawn_count, replace=False, p=weights / weights.sum())
-        # Two of one task would both be known to be wrong, so a task's second video comes last.
+        weights = self._weights[indices]
+        drawn_count = min(_SPARE_FACTOR * count, len(indices))
+        drawn = random.choice(indices, drawn_count, replace=False, p=weights / weights.sum())
+        # Two videos of one task could both be ruled out, so a task's second video comes last.
         turns = np.tril(self._tasks[drawn, None] == self._tasks[drawn]).sum(axis=1)
-        return [self._videos[drawn[at]] for at in np.argsort(turns, kind="stable")]
+        return [self._videos[drawn[index]] for index in np.argsort(turns, kind="stable")]
 
 
 def given_evidence(window: Window) -> tuple[Candidate, ...]:
@@ -113,9 +117,10 @@ def _clip(video: AnnotatedVideo, half: int | None) -> Clip:
 
 
 def _half_with(window: Window) -> int | None:
-    """The half of its video that holds the window, if one does and the plan is not repeated."""
+    """Which half of its video contains the window. None if neither does, or the plan repeats."""
     labels, horizon = [action.label for action in window.video.actions], len(window.plan)
-    if sum(tuple(labels[at : at + horizon]) == window.plan for at in range(len(labels))) > 1:
+    plans = [tuple(labels[first : first + horizon]) for first in range(len(labels))]
+    if plans.count(window.plan) > 1:
         return None
     (start, end), middle = _interval(window), window.video.duration_seconds / 2
     return 0 if end <= middle else 1 if start >= middle else None

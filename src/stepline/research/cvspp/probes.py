@@ -1,4 +1,4 @@
-"""The paper's probes, and those of them that change an episode before a model sees it."""
+"""The paper's probes: their settings, and those that alter an episode's query or features."""
 
 import difflib
 import zlib
@@ -28,7 +28,7 @@ from stepline.research.settings import Settings
 
 
 class Probes(Settings):
-    """Changes at evaluation only, which can be combined. docs/planning.md explains each."""
+    """Ablations at evaluation time, which can be combined. docs/planning.md explains each."""
 
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
 
@@ -68,17 +68,23 @@ def read_probes(named: Mapping[str, object], model: PlanningModelSettings) -> Pr
 
 
 def changed_queries(episodes: list[Episode], probes: Probes) -> list[Episode]:
-    """With the task's name for a query, or with the query of another plan of the same task."""
+    """Replace each query by its task's name, or by the query of another plan of the same task."""
     if probes.task_name:
         if any(episode.task is None for episode in episodes):
             raise InputError("--probe", "task-name needs tasks, and this source names none")
-        return [own._replace(query=Query(str(own.task), str(own.task))) for own in episodes]
+        return [
+            episode._replace(query=Query(str(episode.task), str(episode.task)))
+            for episode in episodes
+        ]
     if not probes.wrong_transition:
         return episodes
     by_task = defaultdict(list)
     for episode in episodes:
         by_task[episode.task].append(episode)
-    return [own._replace(query=_wrong_query(own, by_task[own.task], episodes)) for own in episodes]
+    return [
+        episode._replace(query=_wrong_query(episode, by_task[episode.task], episodes))
+        for episode in episodes
+    ]
 
 
 def with_noise(features: Features, strength: float) -> Features:
@@ -88,14 +94,16 @@ def with_noise(features: Features, strength: float) -> Features:
     noisy = {}
     for clip, cells in features.cells.items():
         noise = _random(repr(clip)).standard_normal(cells.rows.shape, np.float32)
-        spread = strength * float(np.sqrt(np.square(cells.rows).mean()))
-        noisy[clip] = cells._replace(rows=cells.rows + spread * noise)
+        noise_scale = strength * float(np.sqrt(np.square(cells.rows).mean()))
+        noisy[clip] = cells._replace(rows=cells.rows + noise_scale * noise)
     return replace(features, cells=noisy)
 
 
 def _wrong_query(episode: Episode, *pools: list[Episode]) -> Query:
     for pool in pools:
-        others = [own for own in pool if own.plan != episode.plan and own.query != episode.query]
+        others = [
+            other for other in pool if other.plan != episode.plan and other.query != episode.query
+        ]
         if others:
             return others[_random(episode.id).integers(len(others))].query
     raise InputError("--probe", "wrong-transition needs episodes with different queries")

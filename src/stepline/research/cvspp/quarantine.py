@@ -17,7 +17,7 @@ _COLUMNS = ["key", "decision", "found", "start", "goal", "windows"]
 
 
 def quarantine_csv(cases: Counter[Case], decisions: Mapping[str, str]) -> str:
-    """A row for each case, the commonest first. Decisions on other cases are carried along."""
+    """A row for each case, most frequent first. Earlier decisions on other cases are kept."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_COLUMNS)
@@ -27,12 +27,12 @@ def quarantine_csv(cases: Counter[Case], decisions: Mapping[str, str]) -> str:
         decision = others.pop(case.key, "")
         writer.writerow([case.key, decision, found, *map(_as_text, case.query), count])
     writer.writerows([key, decision, "", "", "", 0] for key, decision in others.items())
-    # The mark makes Excel read it as UTF-8.
+    # The byte order mark makes Excel read the file as UTF-8.
     return "\ufeff" + text.getvalue()
 
 
 def cleared_keys(path: Path) -> set[str]:
-    """Of the queries that a person let in."""
+    """The keys of the queries that a person has cleared."""
     return {key for key, decision in read_decisions(path).items() if decision == "clear"}
 
 
@@ -52,8 +52,8 @@ def read_decisions(path: Path) -> dict[str, str]:
         raise InputError(path, 'the first line must name the columns "key" and "decision"')
     decisions: dict[str, str] = {}
     for row in rows[1:]:
-        cells = dict(zip(header, (cell.strip().lower() for cell in row), strict=False))
-        key, decision = cells.get("key", ""), cells.get("decision", "")
+        fields = dict(zip(header, (field.strip().lower() for field in row), strict=False))
+        key, decision = fields.get("key", ""), fields.get("decision", "")
         if decision not in _DECISIONS:
             cause = f'the decision on {key} is "{decision}"; expected clear, reject or nothing'
             raise InputError(path, cause)
@@ -62,7 +62,7 @@ def read_decisions(path: Path) -> dict[str, str]:
     return decisions
 
 
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    cell = " ".join(cell.split())
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+def _as_text(field: str) -> str:
+    """Escape text that a spreadsheet would run as a formula."""
+    field = " ".join(field.split())
+    return f"'{field}" if field.startswith(("=", "+", "-", "@")) else field

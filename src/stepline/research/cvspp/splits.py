@@ -11,12 +11,12 @@ _HELD_OUT_SHARE = 0.15
 
 
 class Splits(NamedTuple):
-    """`videos` with their splits changed.
+    """`videos`, assigned to the three splits.
 
     Attributes:
-        method: How, in words.
-        reference_splits: Those that make up the source's own training set.
-        twice_released: The ids that were left out, as their footage is in a later split too.
+        method: A description of how they were assigned.
+        reference_splits: The splits that make up the source's official training set.
+        twice_released: The ids that were left out because their footage is also in a later split.
     """
 
     videos: list[AnnotatedVideo]
@@ -26,9 +26,9 @@ class Splits(NamedTuple):
 
 
 def split_by_video(videos: Sequence[AnnotatedVideo]) -> Splits:
-    """The source's evaluation videos are always the test split, and never choose an epoch."""
+    """Make three splits. The source's evaluation videos are always the test split."""
     last_splits = {
-        own.video_id: own.split for split in SPLITS for own in videos if own.split == split
+        video.video_id: video.split for split in SPLITS for video in videos if video.split == split
     }
     kept = [video for video in videos if video.split == last_splits[video.video_id]]
     twice = [video.id for video in videos if video.split != last_splits[video.video_id]]
@@ -44,9 +44,12 @@ def split_by_video(videos: Sequence[AnnotatedVideo]) -> Splits:
 
 
 def _drawn(videos: list[AnnotatedVideo], held_out: list[Split]) -> list[AnnotatedVideo]:
-    """By hash, so that the draw is the same on every machine, at every horizon and seed."""
-    # Without tasks a manual is one script, and its takes belong together.
-    group_of = {own.video_id: own.manual_id if own.task is None else own.video_id for own in videos}
+    """Hold videos out by hash, so that the result depends on no machine, horizon or seed."""
+    # Without task labels, videos of one manual are takes of one script and must stay together.
+    group_of = {
+        video.video_id: video.manual_id if video.task is None else video.video_id
+        for video in videos
+    }
     groups = sorted(
         set(group_of.values()),
         key=lambda name: hashlib.sha256(name.encode(errors="replace")).digest(),

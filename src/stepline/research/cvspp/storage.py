@@ -33,16 +33,16 @@ class _Manifest(BaseModel):
 
 
 def require_room(folder: Path) -> None:
-    """Raise `InputError` if writing a set would replace a file that is not of an earlier one."""
+    """Raise `InputError` if writing episodes would overwrite an unrelated file."""
     marks = {MANIFEST_FILE_NAME: b'"stepline.episodes/'} | {
-        f"{own}.jsonl": b'"footage"' for own in SPLITS
+        f"{split}.jsonl": b'"footage"' for split in SPLITS
     }
     is_ours = {
         folder / name: mark in (folder / name).read_bytes()
         for name, mark in marks.items()
         if (folder / name).exists()
     }
-    # One file that is ours vouches for a damaged one beside it.
+    # If one file is from an episode set, the others are taken to be its damaged files.
     if is_ours and not any(is_ours.values()):
         raise InputError(
             next(iter(is_ours)), "new episodes would overwrite this; choose another -o"
@@ -50,7 +50,7 @@ def require_room(folder: Path) -> None:
 
 
 def write_episodes(built: EpisodeSet, folder: Path) -> None:
-    """A file for each split, the quarantine with its decisions kept, and last the manifest."""
+    """Write the quarantine with its decisions, a file for each split, and last the manifest."""
     quarantine = folder / QUARANTINE_FILE_NAME
     write_output(quarantine, quarantine_csv(built.cases, read_decisions(quarantine)))
     for split in SPLITS:
@@ -63,12 +63,12 @@ def write_episodes(built: EpisodeSet, folder: Path) -> None:
         sha256={split: episodes_digest(built.episodes[split]) for split in SPLITS},
     )
     content = {"format": EPISODES_FORMAT, **manifest.model_dump(mode="json", exclude_none=True)}
-    document = content | {"manifest_sha256": _seal(content)}
+    document = content | {"manifest_sha256": _checksum(content)}
     write_output(folder / MANIFEST_FILE_NAME, documents.to_json(document))
 
 
 def read_episodes(folder: Path, splits: Sequence[Split]) -> EpisodeSet:
-    """The episodes of `splits`. The others' files are not opened, so a test split can stay away.
+    """Read the episodes of `splits`. Other files are not opened, so the test file may be absent.
 
     Raises:
         InputError: The manifest or an episode is not as it was written.
@@ -76,7 +76,7 @@ def read_episodes(folder: Path, splits: Sequence[Split]) -> EpisodeSet:
     path = folder / MANIFEST_FILE_NAME
     manifest = documents.read_versioned(_Manifest, path, EPISODES_FORMAT)
     content = documents.read_json(path)
-    if content.pop("manifest_sha256", None) != _seal(content):
+    if content.pop("manifest_sha256", None) != _checksum(content):
         raise InputError(path, f"the manifest is damaged or was edited{_ADVICE}")
     episodes = {}
     for split in splits:
@@ -109,12 +109,12 @@ def _lines(episodes: Sequence[Episode]) -> str:
 
 
 def _named(value: object) -> object:
-    """Named tuples as objects, which JSON would write as lists."""
+    """Convert named tuples to dicts, as JSON would write them as lists."""
     if not isinstance(value, tuple):
         return value
     parts = [_named(part) for part in value]
     return dict(zip(value._fields, parts, strict=True)) if hasattr(value, "_fields") else parts
 
 
-def _seal(content: object) -> str:
+def _checksum(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Episodes as tensors: their questions, and apart from those, their answers."""
+"""Episodes as tensors: the model's inputs and, separately, its targets."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,10 +15,10 @@ _BATCH_NUMBERS = 2**26
 
 
 class QuestionTable:
-    """The projected features of episodes, on the model's device. It keeps nothing of the answers.
+    """The projected features of episodes, on the model's device. It holds no answers.
 
     Attributes:
-        candidates: Each episode's, as cells, to turn a model's spans into seconds.
+        candidates: The cells of each episode's candidates, to convert predicted spans to seconds.
     """
 
     def __init__(
@@ -28,23 +28,27 @@ class QuestionTable:
         system: PlanningSystem,
         cell_count: int,
     ) -> None:
-        self.candidates = [[features.cells[own.clip] for own in one.candidates] for one in episodes]
+        self.candidates = [
+            [features.cells[candidate.clip] for candidate in episode.candidates]
+            for episode in episodes
+        ]
         device = system.device
-        clips = {cells.clip: None for own in self.candidates for cells in own}
-        places = {clip: place for place, clip in enumerate(clips)}
+        clips = {cells.clip: None for candidates in self.candidates for cells in candidates}
+        clip_indices = {clip: index for index, clip in enumerate(clips)}
         self._cells = torch.zeros(len(clips), cell_count, system.sizes.video_width, device=device)
         self._cell_mask = torch.zeros(len(clips), cell_count, dtype=torch.bool, device=device)
-        for clip, place in places.items():
+        for clip, index in clip_indices.items():
             rows = torch.from_numpy(features.cells[clip].rows).to(device)
-            self._cells[place, : len(rows)] = system.video_projection(rows)
-            self._cell_mask[place, : len(rows)] = True
-        self._clip_places = torch.tensor(
-            [[places[cells.clip] for cells in own] for own in self.candidates], device=device
+            self._cells[index, : len(rows)] = system.video_projection(rows)
+            self._cell_mask[index, : len(rows)] = True
+        self._clip_indices = torch.tensor(
+            [[clip_indices[cells.clip] for cells in candidates] for candidates in self.candidates],
+            device=device,
         )
         texts = sorted({half for episode in episodes for half in episode.query})
         numbers = {text: number for number, text in enumerate(texts)}
         self._texts = system.text_projection(torch.from_numpy(features.text_rows(texts)).to(device))
-        self._text_places = torch.tensor(
+        self._text_indices = torch.tensor(
             [[numbers[half] for half in episode.query] for episode in episodes], device=device
         )
 
@@ -55,11 +59,13 @@ class QuestionTable:
         """All indices in order, as many at a time as fit comfortably into memory."""
         numbers = self._cells[0].numel() * len(self.candidates[0])
         size = min(max(_BATCH_NUMBERS // numbers, 1), _MAX_BATCH_SIZE)
-        return (list(range(at, min(at + size, len(self)))) for at in range(0, len(self), size))
+        return (
+            list(range(first, min(first + size, len(self)))) for first in range(0, len(self), size)
+        )
 
     def question(self, indices: Sequence[int]) -> Question:
-        """A batch."""
-        clips, texts = self._clip_places[list(indices)], self._text_places[list(indices)]
+        """The model's inputs for the episodes at `indices`."""
+        clips, texts = self._clip_indices[list(indices)], self._text_indices[list(indices)]
         return Question(self._texts[texts], self._cells[clips], self._cell_mask[clips])
 
 
@@ -70,7 +76,7 @@ def targets_of(
     tasks: Sequence[str],
     device: torch.device,
 ) -> Targets:
-    """One batch. An action or a task that is not in the lists is -1."""
+    """The targets of `episodes` as one batch. An unknown action or task gets the index -1."""
     action_numbers = {label: number for number, label in enumerate(actions)}
     task_numbers = {name: number for number, name in enumerate(tasks)}
     rows = [

@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _SPACELESS_LETTER = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
 _FILLERS = {"a", "an", "the", "some", "his", "her", "their", "its", "your", "s"}
-# A stemmer only strips endings.
+# A stemmer only strips endings, so irregular forms are listed here.
 _IRREGULAR = """
     beat beaten, begin began begun, bend bent, bind bound, bite bit bitten, blow blew blown,
     break broke broken, bring brought, build built, burn burnt, buy bought, catch caught,
@@ -34,11 +34,11 @@ _IRREGULAR = """
 _BASES = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[1:]}
 
 
-def holds_phrase(text: str, phrase: str) -> bool:
-    """Whether the words of `phrase` stand in `text`, in a row."""
+def contains_phrase(text: str, phrase: str) -> bool:
+    """Whether the words of `phrase` occur consecutively in `text`."""
     words, wanted = _normalised(text), _normalised(phrase)
     return bool(wanted) and any(
-        all(words[first + at] & stems for at, stems in enumerate(wanted))
+        all(words[first + offset] & stems for offset, stems in enumerate(wanted))
         for first in range(len(words) - len(wanted) + 1)
     )
 
@@ -46,7 +46,7 @@ def holds_phrase(text: str, phrase: str) -> bool:
 @lru_cache(maxsize=2**16)
 def _normalised(text: str) -> list[_Stems]:
     letters = unicodedata.normalize("NFKD", _CAMEL_HUMP.sub(" ", text)).casefold()
-    bare = "".join(own for own in letters if unicodedata.category(own) not in ("Mn", "Cf"))
+    bare = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
     words = _WORD.findall(_SPACELESS_LETTER.sub(r" \1 ", bare))
     # Labels such as "Peel-Peel the clove" repeat their verb.
     kept = [word for word, _ in groupby(words) if word not in _FILLERS] or words

@@ -1,1 +1,1 @@
-"""Annotated videos from public data sets and from a user's own folder, and their features."""
+"""Annotated videos from public data sets and from a user's folder, and their features."""

@@ -1,4 +1,4 @@
-"""The one type that every reader gives."""
+"""`AnnotatedVideo`, which the reader of every data set returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class DiagramBox(NamedTuple):
 
 
 class States(NamedTuple):
-    """Sentences on how things stand before an action and after it."""
+    """Sentences that describe the state before an action and after it."""
 
     before: tuple[str, ...]
     after: tuple[str, ...]
@@ -43,8 +43,8 @@ class Action(NamedTuple):
 
     Attributes:
         label: Its class. Classes are told apart by name, never by a release's numbers.
-        text: The annotation's own words, where `label` is only their first.
-        states: If the source describes them.
+        text: The annotation's full sentence, where `label` is only one word of it.
+        states: The states before and after it, if the source describes them.
     """
 
     label: str
@@ -68,7 +68,7 @@ class AnnotatedVideo:
         boxes: For each step, if the source cuts its steps from pages.
         task: What the video shows how to do, if the source says.
         actions: In the order performed, with repeats.
-        may_last_longer: Whether the source has no duration, so that it is the last step's end.
+        may_last_longer: Whether the source gives no duration, so that the last step's end is used.
     """
 
     id: str

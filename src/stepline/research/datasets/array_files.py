@@ -115,7 +115,7 @@ def _load_numpy(file: BinaryIO) -> Any:
 
 
 class _PickledType:
-    """What a pickle says of a dtype."""
+    """Stands in for a NumPy dtype while unpickling."""
 
     def __init__(self, name: str, *flags: object) -> None:
         self.name = name
@@ -125,7 +125,7 @@ class _PickledType:
 
 
 class _PickledArray:
-    """What a pickle says of an array. Only numbers are ever made from it."""
+    """Stands in for a NumPy array while unpickling. It converts to numeric arrays only."""
 
     def __init__(self, *arguments: Any) -> None:
         # Protocol 5 passes the content here, and older ones as the state.
@@ -152,7 +152,7 @@ def _as_bytes(text: str = "", encoding: str = "") -> bytes:
 class _PlainUnpickler(pickle.Unpickler):
     """Admits plain values and arrays.
 
-    A pickle gets stand-ins even for NumPy's constructors, which can be made to forge objects.
+    Even NumPy's constructors are replaced by stand-ins, as they can create arbitrary objects.
     """
 
     def find_class(self, module: str, name: str) -> Any:

@@ -46,7 +46,7 @@ class _StatesFile(BaseModel):
 
 
 def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """The split by recording. Steps come in one fixed order a recipe.
+    """Read the split by recording. All videos of a recipe list its steps in the same order.
 
     The annotations list steps as they were performed, which would give the answer away. The order
     is that of `manuals.json` ({recipe: [descriptions]}), or else one that the task graph allows.
@@ -94,7 +94,7 @@ def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
 
 
 def _nearest(description: str, manual: list[str]) -> int | None:
-    """The files word a few steps a little differently."""
+    """The index of the closest step. A few steps are worded differently from file to file."""
     same = [description] if description in manual else []
     matches = same or difflib.get_close_matches(description, manual, n=1)
     return manual.index(matches[0]) if matches else None

@@ -1,4 +1,4 @@
-"""Charades-Ego (Sigurdsson et al., 2018): each script is acted twice, once filmed from the head."""
+"""Charades-Ego (Sigurdsson et al., 2018): each script is filmed in first and third person."""
 
 import re
 from collections import defaultdict
@@ -29,15 +29,15 @@ class _Row(BaseModel):
 
     @field_validator("actions", mode="before")
     @classmethod
-    def _split(cls, cell: object) -> object:
-        if not isinstance(cell, str):
-            return cell
-        return [action.split() for action in cell.split(";") if action.strip()]
+    def _split(cls, field: object) -> object:
+        if not isinstance(field, str):
+            return field
+        return [action.split() for action in field.split(";") if action.strip()]
 
     @field_validator("length", mode="before")
     @classmethod
-    def _blank_is_none(cls, cell: object) -> object:
-        return cell or None
+    def _blank_is_none(cls, field: object) -> object:
+        return field or None
 
 
 def read_charades_ego(folder: DataFolder) -> Iterator[AnnotatedVideo]:

@@ -1,4 +1,4 @@
-"""What is wrong with a data set, found before any training."""
+"""Finds the problems of a data set before training."""
 
 import logging
 import statistics
@@ -62,7 +62,7 @@ class SplitCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """The result of `stepline data check`. `obstacle` is what would stop a training."""
+    """The result of `stepline data check`. `obstacle` is the error that would stop training."""
 
     splits: dict[Split, SplitCounts]
     video_ids: dict[Split, list[str]]
@@ -76,7 +76,9 @@ class Report:
             "splits": {split: counts._asdict() for split, counts in self.splits.items()},
             "video_ids": self.video_ids,
             **{
-                problem.value: [{"video": own.video, "detail": own.detail} for own in findings]
+                problem.value: [
+                    {"video": finding.video, "detail": finding.detail} for finding in findings
+                ]
                 for problem, findings in self.findings.items()
             },
         }
@@ -147,7 +149,7 @@ def check_rows(survey: Survey) -> Iterator[Finding]:
 
 
 def by_problem(findings: Iterable[Finding]) -> dict[Problem, list[Finding]]:
-    """The findings under each kind of problem, also under those that have none."""
+    """The findings grouped by kind of problem. Every kind has a list, which may be empty."""
     grouped: dict[Problem, list[Finding]] = {problem: [] for problem in Problem}
     for finding in findings:
         grouped[finding.problem].append(finding)
@@ -156,7 +158,7 @@ def by_problem(findings: Iterable[Finding]) -> dict[Problem, list[Finding]]:
 
 def warn_of(findings: Iterable[Finding], data: Path) -> None:
     """One warning for each kind of problem, with its first case."""
-    for problem, own in by_problem(findings).items():
-        if own:
-            count = problem.heading(len(own))
-            _logger.warning("%s: %s (%s: %s)", data, count, own[0].video, own[0].detail)
+    for problem, cases in by_problem(findings).items():
+        if cases:
+            count = problem.heading(len(cases))
+            _logger.warning("%s: %s (%s: %s)", data, count, cases[0].video, cases[0].detail)

@@ -1,4 +1,4 @@
-"""COIN (Tang et al., 2019): 180 tasks, each with its own step classes."""
+"""COIN (Tang et al., 2019): 180 tasks, each with separate step classes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ def _records(folder: DataFolder) -> list[tuple[str, Split, _Video]]:
     for name in _POOLED_FILES:
         for record in read_model(RootModel[list[dict[str, _Video]]], folder.require(name)).root:
             videos |= record
-    # In these two files, `subset` is PDPP's own split.
+    # In these two files, `subset` is PDPP's split, and not the official one.
     ids = read_model(_OfficialIds, folder.require("split_official_ids.json"))
     splits: dict[Split, list[str]] = {"train": ids.train, "test": ids.test}
     return [

@@ -48,7 +48,7 @@ class _PlateEntry(BaseModel):
 
 
 def read_crosstask(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """In PlaTe's split if its files are there, else with `videos_val.csv` against the rest."""
+    """Use PlaTe's split if its files are there. Otherwise `videos_val.csv` lists the val split."""
     return numbering_repeats(_videos(folder))
 
 
@@ -76,8 +76,8 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
 def _read_tasks(path: Path) -> dict[str, _Task]:
     lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
     tasks = {}
-    for at in range(0, len(lines), _LINES_PER_TASK):
-        block = lines[at : at + _LINES_PER_TASK]
+    for first in range(0, len(lines), _LINES_PER_TASK):
+        block = lines[first : first + _LINES_PER_TASK]
         steps = [step.strip() for step in block[-1].split(",")]
         if len(block) < _LINES_PER_TASK or block[3] != str(len(steps)) or not all(steps):
             expected = "an id, a name, an address, the number of steps and that many steps"

@@ -34,7 +34,7 @@ class _Class(BaseModel):
     value: int
 
 
-class _Facts(BaseModel):
+class _Metadata(BaseModel):
     video_uid: str
     num_frames: FiniteFloat = Field(gt=0)
     fps: FiniteFloat = Field(gt=0)
@@ -42,33 +42,39 @@ class _Facts(BaseModel):
 
 
 def read_egoexolearn(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """Both views, from `coarse_segments_fps25.json` or else the files with a class a frame."""
+    """Read both views, from `coarse_segments_fps25.json` or else from the per-frame labels."""
     return numbering_repeats(_videos(folder))
 
 
 def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     bundles = split_files(folder, _FILES)
     listed = read_model(RootModel[list[_Class]], folder.require("semantic_en.json")).root
-    classes = {own.value: own.key for own in listed}
+    classes = {action_class.value: action_class.key for action_class in listed}
     meta = folder.require("video_meta_downsampled.json")
-    facts = {own.video_uid: own for own in read_model(RootModel[list[_Facts]], meta).root}
+    metadata_by_id = {
+        metadata.video_uid: metadata
+        for metadata in read_model(RootModel[list[_Metadata]], meta).root
+    }
     packed = folder.find("coarse_segments_fps25.json")
     runs = read_model(RootModel[dict[str, list[_Run]]], packed).root if packed else {}
     for split, bundle in bundles:
         for name in (line.removesuffix(".txt") for line in read_text(bundle).split()):
             path = packed or folder.find(f"gts_fps25/{name}.txt") or folder.require(f"{name}.txt")
-            if name not in facts or (packed and name not in runs):
+            if name not in metadata_by_id or (packed and name not in runs):
                 cause = f"{name} is in {bundle.name}, but not in this file"
-                raise InputError(path if name in facts else meta, cause)
-            own = [run for run in runs[name] if run[0] != _BACKGROUND] if packed else _runs(path)
-            if unknown := [number for number, _, _ in own if number not in classes]:
+                raise InputError(path if name in metadata_by_id else meta, cause)
+            segments = (
+                [run for run in runs[name] if run[0] != _BACKGROUND] if packed else _runs(path)
+            )
+            if unknown := [number for number, _, _ in segments if number not in classes]:
                 raise InputError(path, f"{name} has class {unknown[0]}, which has no name")
             actions = narrated(
                 (classes[number], (start / _FRAMES_PER_SECOND, end / _FRAMES_PER_SECOND))
-                for number, start, end in own
+                for number, start, end in segments
             )
             if actions:
-                task, duration = facts[name].task, facts[name].num_frames / facts[name].fps
+                metadata = metadata_by_id[name]
+                task, duration = metadata.task, metadata.num_frames / metadata.fps
                 yield labelled_video(
                     name, split, actions, manual_id=name, task=task, duration_seconds=duration
                 )

@@ -29,7 +29,7 @@ class DataFolder:
         self._found: dict[str, list[Path]] = {}
 
     def find(self, pattern: str) -> Path | None:
-        """The one file whose path ends in `pattern`, which may hold `*`. An absolute one is whole.
+        """The one file whose path ends in `pattern`, which may contain `*` or be an absolute path.
 
         Raises:
             InputError: Several files match.
@@ -41,7 +41,7 @@ class DataFolder:
         return found[0] if found else None
 
     def require(self, name: str) -> Path:
-        """As `find`, for a file that the data set cannot be without."""
+        """As `find`, but raises `InputError` if there is no such file."""
         if (path := self.find(name)) is None:
             raise InputError(self.path, f"there is no {name} in this folder or below it")
         return path

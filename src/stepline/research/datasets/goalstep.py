@@ -57,5 +57,5 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
             if actions:
                 duration = max(video.end_time, *(action.end for action in actions))
                 task = video.goal_category or None
-                own = narrated_video(video.video_uid, split, actions, duration, task)
-                yield replace(own, may_last_longer=True)
+                annotated = narrated_video(video.video_uid, split, actions, duration, task)
+                yield replace(annotated, may_last_longer=True)

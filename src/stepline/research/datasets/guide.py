@@ -29,7 +29,7 @@ class _Task(BaseModel):
 
 
 def read_guide(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """From every JSON file with guidelines, as the makers document the records but no file name."""
+    """Read every JSON file with guidelines. The authors document the records, but no file name."""
     return numbering_repeats(_videos(folder))
 
 

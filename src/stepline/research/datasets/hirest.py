@@ -35,6 +35,8 @@ def _videos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     for split, path in split_files(folder, _FILES):
         for query, videos in read_model(RootModel[dict[str, dict[str, _Video]]], path).root.items():
             for name, video in videos.items():
-                if actions := narrated((own.heading, own.absolute_bounds) for own in video.steps):
+                if actions := narrated(
+                    (step.heading, step.absolute_bounds) for step in video.steps
+                ):
                     video_id = name.removesuffix(".mp4")
                     yield narrated_video(video_id, split, actions, video.v_duration, query)

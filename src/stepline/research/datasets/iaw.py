@@ -24,7 +24,7 @@ class _Diagram(BaseModel):
 
     def box(self) -> DiagramBox:
         pixels = (self.x, self.y, self.x + self.width, self.y + self.height)
-        return DiagramBox(self.manual + 1, *(value * _POINTS_PER_PIXEL for value in pixels))
+        return DiagramBox(self.manual + 1, *(pixel * _POINTS_PER_PIXEL for pixel in pixels))
 
 
 class _Span(BaseModel):
@@ -48,7 +48,7 @@ class _Item(BaseModel):
 
 
 def read_iaw(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """From `split/train.json` and its neighbours. Media lie where its script puts them."""
+    """Read `split/train.json` and its siblings. Media are where IAW's download script puts them."""
     split_folder = folder.require("split/train.json").parent
     for split in SPLITS:
         if (path := split_folder / f"{split}.json").exists():

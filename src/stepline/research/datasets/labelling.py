@@ -45,7 +45,7 @@ class StateSentences(BaseModel):
     after: tuple[str, ...]
 
     def states(self) -> States:
-        """As an action holds them."""
+        """The sentences as `States`."""
         return States(self.before, self.after)
 
 
@@ -65,18 +65,18 @@ class TimedSentences(BaseModel):
 def leading_token(sentence: str) -> str | None:
     """A sentence's weak label: its first word after the subject. None if it has no word."""
     words = _WORD.findall(sentence.casefold().replace("\u2019", "'"))
-    telling = (word for word in words if word.partition("'")[0] not in _OPENING_WORDS)
-    return next(telling, words[0] if words else None)
+    content_words = (word for word in words if word.partition("'")[0] not in _OPENING_WORDS)
+    return next(content_words, words[0] if words else None)
 
 
 def by_start(actions: Iterable[Action]) -> list[Action]:
-    """The actions that take time, by start and then by end."""
+    """The actions of positive length, sorted by start and then by end."""
     lasting = (action for action in actions if action.start < action.end)
     return sorted(lasting, key=lambda action: (action.start, action.end))
 
 
 def narrated(sentences: Iterable[tuple[str, Interval]]) -> list[Action]:
-    """Timed sentences as actions with weak labels, as `by_start` leaves them."""
+    """Timed sentences as actions with weak labels, filtered and sorted by `by_start`."""
     return by_start(
         Action(label, start, end, sentence.strip())
         for sentence, (start, end) in sentences
@@ -91,7 +91,7 @@ def narrated_video(
     duration_seconds: float,
     task: str | None = None,
 ) -> AnnotatedVideo:
-    """A video that is its own manual, with a step for each sentence."""
+    """A video whose sentences are its manual, with a step for each."""
     return AnnotatedVideo(
         id=video_id,
         video_id=video_id,
@@ -131,7 +131,7 @@ def labelled_video(
         split=split,
         duration_seconds=duration_seconds or max(action.end for action in actions),
         steps=[Step(number=number, text=name) for number, name in enumerate(spans, 1)],
-        spans=[sorted(own) for own in spans.values()],
+        spans=[sorted(step_spans) for step_spans in spans.values()],
         task=task,
         actions=actions,
         may_last_longer=not duration_seconds,
@@ -147,8 +147,8 @@ def numbering_repeats(videos: Iterable[AnnotatedVideo]) -> Iterator[AnnotatedVid
             yield video
         else:
             name = f"{video.id}~{seen[video.id]}"
-            is_own_manual = video.manual_id == video.id
-            yield replace(video, id=name, manual_id=name if is_own_manual else video.manual_id)
+            has_unique_manual = video.manual_id == video.id
+            yield replace(video, id=name, manual_id=name if has_unique_manual else video.manual_id)
 
 
 def split_files(folder: DataFolder, names: Mapping[str, Split]) -> list[tuple[Split, Path]]:
@@ -166,11 +166,11 @@ def read_descriptors(folder: DataFolder, source: str) -> Callable[[str, str], St
     path = folder.find(f"descriptors_{source}.json")
     tasks = read_model(RootModel[dict[str, dict[str, StateSentences]]], path).root if path else {}
     states = {
-        (_squeezed(task), _squeezed(label)): sentences.states()
+        (_lookup_key(task), _lookup_key(label)): sentences.states()
         for task, labels in tasks.items()
         for label, sentences in labels.items()
     }
-    return lambda task, label: states.get((_squeezed(task), _squeezed(label)))
+    return lambda task, label: states.get((_lookup_key(task), _lookup_key(label)))
 
 
 def read_rows(model: type[_Model], path: Path, has_header: bool = False) -> list[_Model]:
@@ -180,7 +180,7 @@ def read_rows(model: type[_Model], path: Path, has_header: bool = False) -> list
     reader, rows = csv.DictReader(text, columns, skipinitialspace=True, strict=True), []
     try:
         for row in reader:
-            # A decimal comma would otherwise shift the times without a word.
+            # A decimal comma would otherwise shift the times silently.
             if any(row.pop(None, ())):
                 raise InputError(path, "there are more cells than columns")
             if any(row.values()):
@@ -192,6 +192,6 @@ def read_rows(model: type[_Model], path: Path, has_header: bool = False) -> list
     return rows
 
 
-def _squeezed(name: str) -> str:
-    """COIN's "AssembleBed" is SCHEMA's "Assemble Bed"."""
+def _lookup_key(name: str) -> str:
+    """Without case and spaces, as COIN's "AssembleBed" is SCHEMA's "Assemble Bed"."""
     return "".join(name.casefold().split())

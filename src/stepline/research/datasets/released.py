@@ -1,4 +1,4 @@
-"""Features that came as files.
+"""Reads precomputed features, such as those released with a data set.
 
 A location is `FILE` or `FILE#KEY`. Both halves may hold `*` and the fields {id}, {video}, {manual}
 and {split}. For steps there is also {item}: the video's key up to its first underscore.
@@ -25,7 +25,7 @@ _WIDTH = re.compile(r"\|(\d+)$")
 
 
 class Found(NamedTuple):
-    """`rows` [N, D], the `key` that they had, and a name for the files that is alike for all."""
+    """`rows` [N, D], their `key` in the file, and an `identity` shared by all such files."""
 
     rows: Floats
     key: str | None
@@ -72,7 +72,7 @@ class ReleasedFeatures:
         return Found(rows, key, _general_name(parts.file, path.name, video, item))
 
     def read_side_by_side(self, locations: Sequence[str], video: AnnotatedVideo) -> Found:
-        """Several streams of one video. Optical flow has a row or so fewer, so all are cut."""
+        """Concatenate several feature streams, cut to the shortest. Optical flow has fewer rows."""
         streams = [self.read(location, video) for location in locations]
         if len(streams) == 1:
             return streams[0]
@@ -99,7 +99,7 @@ def _filled(pattern: str, video: AnnotatedVideo, item: str) -> str:
 
 
 def _general_name(pattern: str, file_name: str, video: AnnotatedVideo, item: str) -> str:
-    """The name with its fields put back. What `*` matched stays, as it tells encoders apart."""
+    """The file name with its `{fields}` put back. What `*` matched stays: it names the encoder."""
     pieces = Path(pattern).name.split("*")
     filled = (_filled(piece, video, item).rpartition("/")[2] for piece in pieces)
     literals = (re.escape(re.sub(r"\[(.)\]", r"\1", piece)) for piece in filled)

@@ -1,4 +1,4 @@
-"""The data sets that can be read, how their released features lie, and a configuration's part."""
+"""The supported data sets, the layouts of their released features, and the `data` settings."""
 
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
@@ -76,10 +76,10 @@ class Source(NamedTuple):
 _I3D_SECONDS_PER_ROW = 8.336492891 / 25
 # A row every 12 frames.
 _TACOS_SECONDS_PER_ROW = 12 / 29.4
-# A row every 8 frames at each video's own rate, which is mostly 30 a second.
+# A row every 8 frames at each video's frame rate, which is usually 30 a second.
 _ACTIVITYNET_SECONDS_PER_ROW = 8 / 30
 _EGO4D_SECONDS_PER_ROW = 16 / 30
-# For sources whose makers' layout is not known.
+# For sources whose official layout is not known.
 _USUAL_LAYOUTS = (Layout(("{video}.npy",), 1.0), Layout(("{video}.pt",), 1.0))
 
 SOURCES = {

@@ -22,7 +22,7 @@ class _Video(TimedSentences):
 
 
 def read_tacos(folder: DataFolder) -> Iterator[AnnotatedVideo]:
-    """From `train.json` and its neighbours. Each person's sequence is a video of its own."""
+    """Read `train.json` and its siblings. Each annotator's sequence counts as a separate video."""
     return numbering_repeats(_videos(folder))
 
 

@@ -1,4 +1,4 @@
-"""A user's own data set: videos with their corrected timelines, anywhere in one folder."""
+"""A user's data set: videos with their corrected timelines, anywhere in one folder."""
 
 import hashlib
 import json
@@ -53,12 +53,14 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     videos = [_read(path, folder, cache) for path in paths]
     # A timeline that was exported and corrected elsewhere lies beside its uncorrected original.
     latest = {
-        own.path: path
-        for path, own in sorted(
+        video.path: path
+        for path, video in sorted(
             zip(paths, videos, strict=True), key=lambda pair: pair[0].stat().st_mtime
         )
     }
-    exported = {own.path for path, own in zip(paths, videos, strict=True) if is_exchange_file(path)}
+    exported = {
+        video.path for path, video in zip(paths, videos, strict=True) if is_exchange_file(path)
+    }
     for path, video in list(zip(paths, videos, strict=True)):
         if video.path in exported and latest[video.path] != path:
             _logger.warning("%s: not used, as %s is newer", path, latest[video.path])
@@ -67,7 +69,7 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     if unused := [path for path in videos_among(folder.files) if path.resolve() not in used]:
         others = f" (nor have {len(unused) - 1} more videos)" if unused[1:] else ""
         _logger.warning("%s: this video has no timeline%s, and is not used", unused[0], others)
-    _warn_of_twins(videos, paths)
+    _warn_of_duplicates(videos, paths)
 
     named = [_named_split(path.relative_to(folder.path)) for path in paths]
     if any(named) and not all(named):
@@ -80,8 +82,8 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
     ]
 
 
-def _warn_of_twins(videos: list[AnnotatedVideo], paths: list[Path]) -> None:
-    """A forgotten copy, or an uncorrected guess, would be learnt as true."""
+def _warn_of_duplicates(videos: list[AnnotatedVideo], paths: list[Path]) -> None:
+    """Warn, as a forgotten copy or an uncorrected prediction would be used as ground truth."""
     firsts: dict[tuple[Path | None, str], Path] = {}
     for video, path in zip(videos, paths, strict=True):
         if (first := firsts.setdefault((video.path, video.manual_id), path)) != path:
@@ -92,7 +94,7 @@ def _is_annotation(path: Path) -> bool:
     if path.suffix.lower() not in _MARKS_BY_SUFFIX or is_kept_earlier(path):
         return False
     if path.name.lower() in ("timeline.json", "truth.json"):
-        # Beside a truth.json, a timeline is what stepline guessed.
+        # Beside a truth.json, a timeline is what stepline predicted.
         return path.name.lower() == "truth.json" or not path.with_name("truth.json").exists()
     # Looking at the bytes lets a damaged timeline be reported, and other files be ignored.
     with path.open("rb") as file:
@@ -114,9 +116,11 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
         timeline = read_timeline(path)
         if timeline.video.path is None:
             raise InputError(path, "this timeline names no video")
-        steps = [Step(number=own.number, text=own.text, image=own.image) for own in timeline.steps]
+        steps = [
+            Step(number=step.number, text=step.text, image=step.image) for step in timeline.steps
+        ]
         spans, duration = read_true_spans(timeline), timeline.video.duration
-        video = _moved_along(timeline.video.path, folder)
+        video = _find_moved_video(timeline.video.path, folder)
         if (sha256 := timeline.video.sha256) and video.is_file() and sha256 != cache.digest(video):
             raise InputError(path, f"this was made for another video than {video} is now")
     name = path.relative_to(folder.path).with_suffix("").as_posix()
@@ -124,8 +128,8 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
     manual_id = short_hash(json.dumps(contents))
     actions = (
         Action(step.text or f"step {step.number} of {manual_id}", *span)
-        for step, own in zip(steps, spans, strict=True)
-        for span in own
+        for step, step_spans in zip(steps, spans, strict=True)
+        for span in step_spans
     )
     return AnnotatedVideo(
         id=name.removesuffix("/timeline").removesuffix("/truth"),
@@ -141,9 +145,9 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
     )
 
 
-def _moved_along(video: Path, folder: DataFolder) -> Path:
-    """Sorting files into splits breaks a timeline's path, so a unique name counts too."""
-    namesakes = [] if video.exists() else [own for own in folder.files if own.name == video.name]
+def _find_moved_video(video: Path, folder: DataFolder) -> Path:
+    """Sorting files into splits breaks a timeline's path, so also look for a unique file name."""
+    namesakes = [] if video.exists() else [file for file in folder.files if file.name == video.name]
     return namesakes[0].resolve() if len(namesakes) == 1 else video
 
 
@@ -157,9 +161,11 @@ def _named_split(relative: Path) -> Split | None:
 
 
 def draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
-    """By the hash of the ids, so that the draw is the same on every machine."""
+    """Assign a split to each video file by the hash of its id, the same on every machine."""
     files = list(
-        dict.fromkeys(own.path for own in sorted(videos, key=lambda own: short_hash(own.id)))
+        dict.fromkeys(
+            video.path for video in sorted(videos, key=lambda video: short_hash(video.id))
+        )
     )
     held_out = max(round(_HELD_OUT_SHARE * len(files)), 1)
     splits: list[Split] = ["train"] * len(files)

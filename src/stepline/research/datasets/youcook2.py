@@ -1,4 +1,4 @@
-"""YouCook2 (Zhou et al., 2018): each video has its own sentences, each with one span."""
+"""YouCook2 (Zhou et al., 2018): each video has a list of sentences, each with one span."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -41,8 +41,8 @@ def read_youcook2(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     listed = folder.find("label_foodtype.csv")
     recipes = {str(row.number): row.name for row in read_rows(_Recipe, listed)} if listed else {}
     for video_id, video in content.database.items():
-        sentences = video.annotations
-        if not (actions := narrated((own.sentence, own.segment) for own in sentences)):
+        captions = video.annotations
+        if not (actions := narrated((caption.sentence, caption.segment) for caption in captions)):
             continue
         recipe = str(video.recipe_type or "")
         # Every sentence stays a step, as the released text features have a row for each.
@@ -52,8 +52,11 @@ def read_youcook2(folder: DataFolder) -> Iterator[AnnotatedVideo]:
             manual_id=video_id,
             split=SPLITS_BY_NAME[video.subset],
             duration_seconds=video.duration,
-            steps=[Step(number=at, text=own.sentence) for at, own in enumerate(sentences, 1)],
-            spans=[[own.segment] for own in sentences],
+            steps=[
+                Step(number=number, text=caption.sentence)
+                for number, caption in enumerate(captions, 1)
+            ],
+            spans=[[caption.segment] for caption in captions],
             task=recipes.get(recipe, recipe) or None,
             actions=actions,
         )

@@ -17,27 +17,29 @@ from stepline.timeline.core import timeline_json
 def write_evaluation(
     trial: Trial, others: Sequence[Trial], video_id: str | None, folder: Path
 ) -> list[str]:
-    """Write the figures, the timelines and the pictures. Returns their names.
+    """Write a grounder's metrics, timelines and plots, and return the file names.
 
-    `others` join the picture of overlap and tau. One video, the first unless `video_id` names
-    another, is drawn against its truth, with its attention if the model is the composite decoder.
+    `others` are added to the plot of overlap and tau. One video, the first unless `video_id` names
+    another, is plotted against its ground truth, with its attention for the composite decoder.
     """
     ids = [example.video.id for example in trial.examples]
     index = ids.index(video_id or ids[0])
     example = trial.examples[index]
 
     write_output(folder / "scores.json", to_json(trial.evaluation.as_dict()))
-    for own in trial.examples:
-        timeline = trial.evaluation.timelines[own.video.id]
-        place = folder / "timelines" / own.video.file_stem
-        write_output(place / "timeline.json", timeline_json(timeline, place))
-    named = [(own.run.folder.resolve().name, own.evaluation) for own in (trial, *others)]
+    for evaluated in trial.examples:
+        timeline = trial.evaluation.timelines[evaluated.video.id]
+        timeline_folder = folder / "timelines" / evaluated.video.file_stem
+        write_output(timeline_folder / "timeline.json", timeline_json(timeline, timeline_folder))
+    named = [
+        (compared.run.folder.resolve().name, compared.evaluation) for compared in (trial, *others)
+    ]
     grounding.draw_factors(named, folder / "overlap-and-order.png")
     grounding.draw_timelines(example.video, trial.predictions[index], folder / "spans.png")
     names = ["scores.json", "timelines", "overlap-and-order.png", "spans.png"]
     if isinstance(network := trial.grounder.network, CompositeDecoder):
         inputs = trial.grounder.inputs(example.video_rows, example.step_rows)
-        weights, spans = (own.cpu().numpy() for own in network.attention_maps(inputs))
+        weights, spans = (tensor.cpu().numpy() for tensor in network.attention_maps(inputs))
         seconds = len(example.video_rows) * trial.run.record.features.seconds_per_row
         grounding.draw_attention(example.video, weights, spans, seconds, folder / "attention.png")
         names.append("attention.png")
@@ -45,14 +47,16 @@ def write_evaluation(
 
 
 def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> list[str]:
-    """Write the figures, every answer, and a picture of the first episode that `shown` names."""
+    """Write a planner's metrics and answers, and plot the first episode that `shown` names."""
     write_output(folder / "scores.json", to_json(trial.evaluation.as_dict()))
     lines = []
     for episode, response in zip(trial.episodes, trial.answers.responses, strict=True):
-        ranking = [episode.candidates[place] for place in response.ranking]
+        ranking = [episode.candidates[index] for index in response.ranking]
         line = {
             "episode": episode.id,
-            "ranking": [{"video": own.clip.video, "role": own.role} for own in ranking],
+            "ranking": [
+                {"video": candidate.clip.video, "role": candidate.role} for candidate in ranking
+            ],
             "window": response.window,
             "plan": response.plan,
             "true_window": episode.window,
@@ -61,6 +65,8 @@ def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> 
         }
         lines.append(json.dumps(line) + "\n")
     write_output(folder / "answers.jsonl", "".join(lines))
-    index = next(at for at, own in enumerate(trial.episodes) if shown in (None, *own.names))
+    index = next(
+        index for index, episode in enumerate(trial.episodes) if shown in (None, *episode.names)
+    )
     draw_case(trial, index, folder / "case.png")
     return ["scores.json", "answers.jsonl", "case.png"]

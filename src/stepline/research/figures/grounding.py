@@ -28,11 +28,11 @@ def draw_factors(evaluations: Sequence[tuple[str, Evaluation]], path: Path) -> N
     for axes, (factor, label) in zip(
         figure.subplots(1, 2, sharey=True), _FACTORS.items(), strict=True
     ):
-        for index, (name, own) in enumerate(evaluations):
-            x, y = (own.figures.get(key, np.nan) for key in (factor, "r1@0.5"))
+        for index, (name, evaluation) in enumerate(evaluations):
+            x, y = (evaluation.figures.get(key, np.nan) for key in (factor, "r1@0.5"))
             colour = f"C{index % 10}"
-            axes.plot(own.intervals.get(factor, (x, x)), (y, y), color=colour, alpha=0.4)
-            axes.plot((x, x), own.intervals.get("r1@0.5", (y, y)), color=colour, alpha=0.4)
+            axes.plot(evaluation.intervals.get(factor, (x, x)), (y, y), color=colour, alpha=0.4)
+            axes.plot((x, x), evaluation.intervals.get("r1@0.5", (y, y)), color=colour, alpha=0.4)
             axes.plot(x, y, _MARKERS[index % len(_MARKERS)], color=colour, markersize=8, label=name)
         axes.set(xlabel=label)
         axes.grid(alpha=0.3)
@@ -52,15 +52,17 @@ def draw_attention(
     Args:
         video: For the true spans, which are drawn in red.
         weights: [3, M, K, T] the softmax of the content term, the position term and their sum.
-        query_spans: [M, K, 2] each query's own span as fractions, drawn in green.
+        query_spans: [M, K, 2] each query's span as fractions, drawn in green.
         seconds: The time that the T rows cover.
         path: The picture to write.
     """
     _, step_count, query_count, row_count = weights.shape
     figure = Figure(figsize=(15, 1.4 + 0.15 * step_count * query_count), layout="constrained")
     titles = ("content", "position", "content + position")
-    for axes, own, title in zip(figure.subplots(1, 3, sharey=True), weights, titles, strict=True):
-        rows = own.reshape(-1, row_count)
+    for axes, term_weights, title in zip(
+        figure.subplots(1, 3, sharey=True), weights, titles, strict=True
+    ):
+        rows = term_weights.reshape(-1, row_count)
         axes.imshow(
             rows / rows.max(axis=1, keepdims=True),
             cmap="Blues",
@@ -106,8 +108,8 @@ def _boxes(
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    """Write a picture whole or not at all."""
+    """Write a plot atomically."""
     with writing(path) as temporary, warnings.catch_warnings():
-        # A step in a script that the font lacks is still told by its number.
+        # If the font lacks a step's letters, its number still identifies it.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(temporary, dpi=100)

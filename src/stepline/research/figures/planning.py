@@ -30,8 +30,10 @@ def draw_case(trial: PlanTrial, index: int, path: Path) -> None:
     lines = [f"Start: {episode.query.start}", f"Goal: {episode.query.goal}", ""]
     if trial.evaluation.diagnostic:
         lines.insert(0, "Diagnostic only: queries that failed the leakage gate were used.")
-    for number, (found, true) in enumerate(zip(response.plan, episode.plan, strict=True), 1):
-        lines.append(f"{number}. {found}" + (" (right)" if found == true else f" (truly: {true})"))
+    for number, (predicted, true) in enumerate(zip(response.plan, episode.plan, strict=True), 1):
+        lines.append(
+            f"{number}. {predicted}" + (" (right)" if predicted == true else f" (truly: {true})")
+        )
     text = [part for line in lines for part in textwrap.wrap(line, _LINE_LETTERS) or [""]]
     heights = [0.2 * len(text), 1.3 + 0.4 * len(cells)]
     figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
@@ -40,7 +42,8 @@ def draw_case(trial: PlanTrial, index: int, path: Path) -> None:
 
     panels = below.subplots(1, len(maps), sharey=True, squeeze=False)[0]
     is_missing = (
-        np.arange(probabilities.shape[1]) >= np.array([len(own.rows) for own in cells])[:, None]
+        np.arange(probabilities.shape[1])
+        >= np.array([len(candidate_cells.rows) for candidate_cells in cells])[:, None]
     )
     for axes, (title, values) in zip(panels, maps.items(), strict=True):
         extent = (0, values.shape[1], len(cells) - 0.5, -0.5)
@@ -52,8 +55,8 @@ def draw_case(trial: PlanTrial, index: int, path: Path) -> None:
             _mark(axes, response.ranking[0], cells, response.window, _FOUND_COLOUR, 0.6),
         ]
     names = [
-        f"{own.clip.video[:24]} ({own.role}), rank {response.ranking.index(place) + 1}"
-        for place, own in enumerate(episode.candidates)
+        f"{candidate.clip.video[:24]} ({candidate.role}), rank {response.ranking.index(row) + 1}"
+        for row, candidate in enumerate(episode.candidates)
     ]
     panels[0].set_yticks(range(len(cells)), names, parse_math=False)
     below.legend(marks, ["true window", "found window"], loc="outside lower center", ncols=2)
