@@ -30,8 +30,8 @@ SWITCHES = [
 VARIANTS = {
     **MODELS,
     **{
-        f"{name}, padded": own | {"length": "pad"}
-        for name, own in MODELS.items()
+        f"{name}, padded": settings | {"length": "pad"}
+        for name, settings in MODELS.items()
         if "tan" not in name
     },
     **{str(switch): MODELS["composite"] | {"length": "pad"} | switch for switch in SWITCHES},
@@ -60,16 +60,23 @@ def predict(values, videos, manuals):
 
 
 def numbers(predictions):
-    return np.concatenate([np.append(own.spans, own.confidences) for own in predictions])
+    return np.concatenate(
+        [np.append(prediction.spans, prediction.confidences) for prediction in predictions]
+    )
 
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_padding_and_batch_size_change_no_output(name):
     together = predict(VARIANTS[name], VIDEOS, MANUALS)
     pairs = zip(VIDEOS, MANUALS, strict=True)
-    alone = [own for video, manual in pairs for own in predict(VARIANTS[name], [video], [manual])]
+    alone = [
+        prediction
+        for video, manual in pairs
+        for prediction in predict(VARIANTS[name], [video], [manual])
+    ]
     assert len(together) == 9
-    assert [own.reported_count for own in together] == [own.reported_count for own in alone]
+    for batched, single in zip(together, alone, strict=True):
+        assert batched.reported_count == single.reported_count
     if "tan" in name:
         # The one-row video makes equal moments, which tie.
         together, alone = together[:4], alone[:4]
@@ -89,7 +96,8 @@ def test_every_weight_gets_a_finite_gradient_from_an_awkward_batch(name):
 def test_no_two_switches_give_the_same_model():
     variants = [MODELS["composite"] | switch for switch in [{}, *SWITCHES]]
     outputs = {
-        numbers(predict(own, VIDEOS[:1], MANUALS[:1])).round(4).tobytes() for own in variants
+        numbers(predict(variant, VIDEOS[:1], MANUALS[:1])).round(4).tobytes()
+        for variant in variants
     }
     assert len(outputs) == len(variants)
 
@@ -109,7 +117,7 @@ def test_no_two_switches_give_the_same_model():
 def test_only_joint_models_let_one_step_move_another(values, sees_neighbours):
     changed = np.vstack([MANUALS[0][:1], -MANUALS[0][1:]])
     before, after = (
-        numbers(predict(values, VIDEOS[:1], [own])[:1]) for own in (MANUALS[0], changed)
+        numbers(predict(values, VIDEOS[:1], [manual])[:1]) for manual in (MANUALS[0], changed)
     )
     assert len(before)
     assert np.allclose(before, after, atol=1e-6) != sees_neighbours

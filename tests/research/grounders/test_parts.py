@@ -48,7 +48,7 @@ def test_pseudo_events_follow_a_checkerboard_on_the_self_similarity_matrix():
     assert events.spans[0, :, 1].tolist() == pytest.approx([*peaks, 1])
 
 
-def test_each_moment_of_the_2d_map_pools_its_own_rows():
+def test_each_moment_of_the_2d_map_pools_the_rows_that_it_covers():
     tan = Tan(TanSettings(rows=64, width=2, layers=0), 2, 2)
     by_length = [torch.randn(1, 2, 64, generator=torch.Generator().manual_seed(0))]
     for lengthening in tan.lengthenings:
@@ -78,9 +78,10 @@ def test_contrastive_losses_ignore_padded_steps():
 def test_features_kept_as_tensors_make_the_same_batch_as_arrays():
     random, settings = np.random.default_rng(0), CompositeSettings(rows=8)
     videos, manuals = (
-        [random.random((n, 3), np.float32) for n in own] for own in ((5, 21), (2, 4))
+        [random.random((length, 3), np.float32) for length in lengths]
+        for lengths in ((5, 21), (2, 4))
     )
-    tensors = (list(map(torch.from_numpy, own)) for own in (videos, manuals))
+    tensors = (list(map(torch.from_numpy, arrays)) for arrays in (videos, manuals))
     cpu = torch.device("cpu")
     torch.testing.assert_close(
         stack_inputs(*tensors, settings, cpu), stack_inputs(videos, manuals, settings, cpu)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stepline import Step, Video
-from stepline.research.grounders.dense_decoder import Habits, decode_jointly
+from stepline.research.grounders.dense_decoder import StepPriors, decode_jointly
 from stepline.research.grounders.predictions import predicted_timeline, rank_predictions
 from tests.support.making import intervals
 
@@ -36,20 +36,20 @@ def test_a_span_wholly_outside_still_makes_a_timeline():
     assert intervals(timeline) == [[(4.9995, 5)]]
 
 
-def twins(habits):
+def twins(priors):
     """The spans of steps 2 and 3, which look alike and fill the middle of the video."""
     probabilities = np.full((5, 50), 0.01)
     probabilities[1, :10], probabilities[2:4, 10:40], probabilities[4, 40:] = 0.96, 0.485, 0.96
     return [
         prediction.spans[0]
-        for prediction in decode_jointly(np.log(probabilities), np.zeros(50), habits)[1:3]
+        for prediction in decode_jointly(np.log(probabilities), np.zeros(50), priors)[1:3]
     ]
 
 
-def test_learnt_habits_decide_between_steps_that_look_alike():
+def test_learnt_priors_decide_between_steps_that_look_alike():
     second, third = twins(None)
     assert second.mean() < third.mean()
     third_then_second = np.eye(4)[[2, 3, 1, 0]]
-    second, third = twins(Habits(np.array([0.8, 1.9, 0.5, 0.8]), third_then_second))
+    second, third = twins(StepPriors(np.array([0.8, 1.9, 0.5, 0.8]), third_then_second))
     assert np.diff(second) > 2 * np.diff(third)
     assert second.mean() > third.mean()

@@ -5,7 +5,7 @@ from stepline.research.grounders.windows import SamplerSettings, Window, sliding
 
 def test_the_papers_sizes_and_strides_are_paired_and_reach_the_end():
     windows = sliding_windows(300, 1.6, [[(0, 480)]], SamplerSettings())
-    assert [(own.rows.start, own.rows.stop) for own in windows] == [
+    assert [(window.rows.start, window.rows.stop) for window in windows] == [
         *((first, first + 128) for first in (0, 32, 64, 96, 128, 160, 172)),
         (0, 256),
         (44, 300),
@@ -14,7 +14,7 @@ def test_the_papers_sizes_and_strides_are_paired_and_reach_the_end():
 
 
 def test_a_short_video_is_one_sample():
-    assert [own.rows for own in sliding_windows(128, 1.0, [[(0, 9)]], SamplerSettings())] == [
+    assert [window.rows for window in sliding_windows(128, 1.0, [[(0, 9)]], SamplerSettings())] == [
         range(128)
     ]
 
@@ -37,11 +37,16 @@ def test_spans_are_clipped_and_the_manual_is_cut_to_the_steps_that_show():
 
 
 def test_a_window_with_no_span_is_dropped():
-    assert [own.rows for own in windows()] == [range(10), range(10, 20), range(20, 30), range(40)]
+    assert [window.rows for window in windows()] == [
+        range(10),
+        range(10, 20),
+        range(20, 30),
+        range(40),
+    ]
 
 
 def test_one_step_at_a_time_leaves_absent_steps_out():
-    assert [(own.steps, own.spans) for own in windows()[1].one_step_each()] == [
+    assert [(window.steps, window.spans) for window in windows()[1].one_step_each()] == [
         (range(1, 2), [[(0.1, 0.3)]]),
         (range(3, 4), [[(0.5, 1.0)]]),
     ]

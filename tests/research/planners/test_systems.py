@@ -17,7 +17,7 @@ PLANNERS = ["pdpp", "action-diffusion", "mtid", "kepp", "p3iv", "skip-plan"]
 PLANNERS += ["schema", "planllm", "viterbiplannet"]
 MODELS = [{"name": "osef", "interface": interface} for interface in INTERFACES]
 MODELS += [{"name": name} for name in PLANNERS]
-every_model = pytest.mark.parametrize("model", MODELS, ids=lambda own: " ".join(own.values()))
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: " ".join(model.values()))
 
 
 def build(model, horizon=4, front_end=True, seed=0):
@@ -61,7 +61,9 @@ def answer(system, asked):
 def responsive(model):
     """Random weights whose plans differ between episodes, or no change could show."""
     systems = (build(model, seed=seed) for seed in range(50))
-    return next(own for own in systems if len(answer(own, question())[2].unique(dim=0)) > 1)
+    return next(
+        system for system in systems if len(answer(system, question())[2].unique(dim=0)) > 1
+    )
 
 
 def assert_same(found, expected):
@@ -74,14 +76,15 @@ def test_the_lattice_against_brute_force(is_lift):
     firsts = torch.randn(mask.shape)
     lasts = firsts if is_lift else torch.randn(mask.shape)
     lattice = span_lattice(firsts, lasts, mask)
-    for at, count in enumerate(mask.sum(dim=1).tolist()):
+    for index, count in enumerate(mask.sum(dim=1).tolist()):
         spans = [(i, j) for i in range(count) for j in range(i, count)]
-        scores = {(i, j): float(firsts[at, i] + lasts[at, j]) / 2 for i, j in spans}
+        scores = {(i, j): float(firsts[index, i] + lasts[index, j]) / 2 for i, j in spans}
         found = {
-            (i, j): float(lattice[at, i, j]) for i, j in (lattice[at] > NEVER).nonzero().tolist()
+            (i, j): float(lattice[index, i, j])
+            for i, j in (lattice[index] > NEVER).nonzero().tolist()
         }
         assert found == pytest.approx(scores)
-        assert tuple(best_spans(lattice[at]).tolist()) == max(scores, key=scores.get)
+        assert tuple(best_spans(lattice[index]).tolist()) == max(scores, key=scores.get)
 
 
 def test_a_scene_chain_cuts_its_span_into_equal_steps():
@@ -108,8 +111,8 @@ def test_masked_cells_and_the_batch_change_nothing(model):
         torch.cat([asked.cell_mask, torch.zeros_like(asked.cell_mask)], dim=2),
     )
     assert_same(answer(system, longer), expected)
-    alone = answer(system, Question(*(own[3:4] for own in asked)))
-    assert_same(alone, tuple(own[3:4] for own in expected))
+    alone = answer(system, Question(*(tensor[3:4] for tensor in asked)))
+    assert_same(alone, tuple(tensor[3:4] for tensor in expected))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +138,7 @@ def test_the_objective_has_the_papers_terms_and_weights():
     names = ("retrieval", "state", "location", "span")
     unweighted = {"name": "osef"} | {f"{name}_weight": 1.0 for name in names}
     paper, plain = (
-        build(own).network(question(), targets()) for own in ({"name": "osef"}, unweighted)
+        build(model).network(question(), targets()) for model in ({"name": "osef"}, unweighted)
     )
     ratios = {name: (paper[name] / plain[name]).item() for name in paper}
     weights = {"retrieval": 2, "state": 0.1, "location": 1, "span": 0.5, "plan": 1, "cascade": 1}
@@ -176,6 +179,8 @@ def test_p3ivs_generator_and_critic_do_not_train_each_other():
         planner.zero_grad()
         planner(Scenes(chain, planner.hints(chain)), targets())[term].backward()
         reached = {
-            name.split(".")[0] for name, own in planner.named_parameters() if own.grad is not None
+            name.split(".")[0]
+            for name, weight in planner.named_parameters()
+            if weight.grad is not None
         }
         assert (reached == {"critic"}) if trains_critic else ("critic" not in reached and reached)

@@ -38,7 +38,7 @@ def test_the_soft_plan_and_its_gradient_are_those_of_the_enumerated_marginals(ho
     torch.testing.assert_close(found, marginals)
     weights = torch.randn_like(found)
     gradients = [
-        torch.autograd.grad((own * weights).sum(), log_emissions) for own in (found, marginals)
+        torch.autograd.grad((plan * weights).sum(), log_emissions) for plan in (found, marginals)
     ]
     torch.testing.assert_close(*gradients)
 

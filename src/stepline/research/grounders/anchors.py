@@ -1,4 +1,4 @@
-"""A decoder whose queries each hold a span, which every layer moves (DAB-DETR, as in EaTR)."""
+"""A decoder whose queries are anchor spans that each layer refines (DAB-DETR, as in EaTR)."""
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,7 @@ _MIN_FRACTION = 1e-3
 
 
 def span_head(width: int) -> nn.Sequential:
-    """An MLP that gives two numbers, and starts by giving zeros."""
+    """An MLP with two outputs, initialised to output zeros."""
     head = layers.mlp(width, width, width, 2)
     for parameter in head[-1].parameters():
         nn.init.zeros_(parameter)
@@ -20,7 +20,7 @@ def span_head(width: int) -> nn.Sequential:
 
 
 class AnchorDecoder(nn.Module):
-    """The first layer also fuses each query with its step, through a gate.
+    """Refines anchors layer by layer. The first layer also gates each query's step into it.
 
     If `composite`, cross-attention is the composite decoder's: the content of a query is its step,
     and the values are content and position joined.
@@ -48,8 +48,8 @@ class AnchorDecoder(nn.Module):
             stream: [B, Q, W] the queries' content.
             anchors: [B, Q, 2] their centres and widths.
             steps: [B, Q, W] the step that each one is looking for.
-            allowed: [B, Q, Q] which may see which.
-            memory: What they attend to.
+            allowed: [B, Q, Q] the self-attention mask, true where attention is allowed.
+            memory: The tokens for cross-attention.
         """
         spans, logits = [], []
         for layer in self.layers:
@@ -104,7 +104,7 @@ class _Layer(nn.Module):
 
 
 class _GatedFusion(nn.Module):
-    """Lets a step into the queries that resemble it."""
+    """Mixes a step's features into the queries that are similar to it."""
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The one attention that all models use, and the masks between composite queries."""
+"""The attention module that all grounders share, and the masks between composite queries."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from stepline.research.grounders.settings import MaskType
 class Attention(nn.Module):
     """Multi-head attention whose queries and keys come in parts, such as content and position.
 
-    Each part has its own linear maps, and the parts are concatenated within each head. The logits
+    Each part has separate linear maps, and the parts are concatenated within each head. The logits
     are then the sum of the parts' products, with no cross terms (equation 2).
     """
 
@@ -60,10 +60,11 @@ class Attention(nn.Module):
 
 
 def composite_mask(kind: MaskType, step_mask: Tensor, query_count: int) -> Tensor:
-    """[B, MK, MK] which composite queries may see which (figure 5). Query m * K + k is (m, k).
+    """[B, MK, MK] the self-attention mask of figure 5. Query m * K + k is query k of step m.
 
-    A sees all; B those of its step; C those of its learnable query; D both of these. No query sees
-    a padded step's, except that each sees itself, so that no row is empty.
+    With A, a query attends to all queries; with B, to those of the same step; with C, to those of
+    the same learnable query; with D, to both B's and C's. A padded step's query is attended to only
+    by itself, which keeps every row of the mask from being empty.
     """
     index = torch.arange(step_mask.shape[1] * query_count, device=step_mask.device)
     steps, queries = index // query_count, index % query_count

@@ -1,4 +1,4 @@
-"""Simple ways of placing steps, which the decoder has to beat."""
+"""Baselines that place steps without a learnt model."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,7 +15,7 @@ def even_split(duration_seconds: float, step_count: int) -> list[Interval]:
 
 
 def each_step_alone(evidence: Floats, edges: Floats) -> list[Interval]:
-    """For `evidence` [M, T]: the run of cells around each step's peak that reach half of it."""
+    """For `evidence` [M, T]: the bins around each step's peak that reach half of that peak."""
     intervals = []
     for row in evidence:
         peak = int(row.argmax())

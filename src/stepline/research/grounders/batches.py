@@ -1,4 +1,4 @@
-"""What a network is given, and apart from that, what it should answer."""
+"""Batches for a grounder: its inputs and, separately, the ground truth."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -69,10 +69,10 @@ def resample_rows(rows: Floats, count: int) -> Floats:
 
 def keep_on(device: torch.device, arrays: Sequence[Floats]) -> Sequence[Rows]:
     """The arrays as tensors on a CUDA card with room for them, so that batches need no copying."""
-    size_bytes = 4 * sum(own.size for own in arrays)
+    size_bytes = 4 * sum(rows.size for rows in arrays)
     if device.type != "cuda" or size_bytes > torch.cuda.mem_get_info(device)[0] / 2:
         return arrays
-    return [_as_tensor(own).to(device) for own in arrays]
+    return [_as_tensor(rows).to(device) for rows in arrays]
 
 
 def stack_inputs(
@@ -90,15 +90,15 @@ def stack_inputs(
 
 
 def stack_truth(spans: Sequence[Sequence[Sequence[Interval]]], device: torch.device) -> Truth:
-    """[B, M, S] from the spans of each step of each video."""
-    most_spans = max(len(own) for steps in spans for own in steps)
+    """The padded ground truth [B, M, S], from the spans of each step of each video."""
+    most_spans = max(len(step_spans) for steps in spans for step_spans in steps)
     shape = (len(spans), max(map(len, spans)), max(most_spans, 1))
     padded, mask = np.zeros((*shape, 2), np.float32), np.zeros(shape, bool)
     for video, steps in enumerate(spans):
-        for step, own in enumerate(steps):
-            if own:
-                padded[video, step, : len(own)] = own
-                mask[video, step, : len(own)] = True
+        for step, step_spans in enumerate(steps):
+            if step_spans:
+                padded[video, step, : len(step_spans)] = step_spans
+                mask[video, step, : len(step_spans)] = True
     return Truth(torch.from_numpy(padded).to(device), torch.from_numpy(mask).to(device))
 
 

@@ -14,14 +14,15 @@ from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import CompositeSettings, ValueChoice
 
 
-class _Scene(NamedTuple):
-    """What stays the same from layer to layer.
+class _Context(NamedTuple):
+    """The inputs that all decoder layers share.
 
     Attributes:
-        steps, learnt, step_code: [B, MK, W] the two halves of each query, and its step's place.
+        steps, learnt, step_code: [B, MK, W] each query's step features, its learnable query, and
+            its step's position code.
         among_queries: [B, MK, MK] the self-attention mask.
-        video, video_code: [B, T, W].
-        on_video: [B, 1, T].
+        video, video_code: [B, T, W] the video features and their position code.
+        on_video: [B, 1, T] the cross-attention mask.
     """
 
     steps: Tensor
@@ -62,32 +63,34 @@ class CompositeDecoder(Network):
         The three are the softmax of the content term, of the position term and of their sum, each
         averaged over the heads (figure 7).
         """
-        attention = [own for own in self.modules() if isinstance(own, Attention)][-1]
-        seen = []
-        with attention.register_forward_pre_hook(lambda _, arguments: seen.extend(arguments[:2])):
+        attention = [module for module in self.modules() if isinstance(module, Attention)][-1]
+        captured = []
+        with attention.register_forward_pre_hook(
+            lambda _, arguments: captured.extend(arguments[:2])
+        ):
             spans, _ = self._decode(inputs)
-        content, position = attention.part_logits(*seen)[:, 0]
+        content, position = attention.part_logits(*captured)[:, 0]
         weights = torch.stack([content, position, content + position]).softmax(dim=-1).mean(dim=1)
         return weights.unflatten(1, (-1, len(self.queries))), spans[-1]
 
     def _decode(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Spans [L, G, K, 2] and logits [L, G, K] of the G real steps after each layer."""
-        scene = self._scene(inputs)
-        stream = scene.steps if self._settings.self_value == "content" else scene.learnt
+        context = self._context(inputs)
+        stream = context.steps if self._settings.self_value == "content" else context.learnt
         outputs = []
         for layer in self.layers:
-            stream = layer(stream, scene)
+            stream = layer(stream, context)
             outputs.append(stream.unflatten(1, (-1, len(self.queries))))
         normed = self.norm(torch.stack(outputs)[:, inputs.step_mask])
         spans = layers.start_and_end(self.span_head(normed).float().sigmoid())
         return spans, self.score_head(normed)[..., 0]
 
-    def _scene(self, inputs: Inputs) -> _Scene:
+    def _context(self, inputs: Inputs) -> _Context:
         """Equation 1: the product of steps and learnable queries, by duplication."""
         query_count, width = self.queries.shape
         video_count, step_count = inputs.step_mask.shape
         step_code = layers.position_code(inputs.step_mask, width)
-        return _Scene(
+        return _Context(
             steps=self.step_projection(inputs.steps).repeat_interleave(query_count, dim=1),
             learnt=self.queries.repeat(video_count, step_count, 1),
             step_code=step_code.repeat_interleave(query_count, dim=1),
@@ -114,30 +117,30 @@ class _Layer(nn.Module):
         self.order_prior = nn.Linear(2 * width, width) if settings.step_position else None
         self.feed_forward = layers.FeedForward(settings)
 
-    def forward(self, stream: Tensor, scene: _Scene) -> Tensor:
-        """[B, MK, W] the half of the queries that changes."""
-        parts = self._content_and_position(stream, scene)
+    def forward(self, stream: Tensor, context: _Context) -> Tensor:
+        """Update `stream` [B, MK, W], the half of each composite query that changes by layer."""
+        parts = self._content_and_position(stream, context)
         values = _values(self._settings.self_value, *parts)
-        attended = self.self_attention(parts, parts, values, scene.among_queries)
+        attended = self.self_attention(parts, parts, values, context.among_queries)
         stream = self.add_self(stream, attended)
 
-        content, position = self._content_and_position(stream, scene)
+        content, position = self._content_and_position(stream, context)
         if self.order_prior is not None:
-            position = self.order_prior(torch.cat([position, scene.step_code], dim=-1))
-        keys = (scene.video, scene.video_code)
+            position = self.order_prior(torch.cat([position, context.step_code], dim=-1))
+        keys = (context.video, context.video_code)
         values = _values(self._settings.cross_value, *keys)
-        attended = self.cross_attention((content, position), keys, values, scene.on_video)
+        attended = self.cross_attention((content, position), keys, values, context.on_video)
         return self.feed_forward(self.add_cross(stream, attended))
 
-    def _content_and_position(self, stream: Tensor, scene: _Scene) -> tuple[Tensor, Tensor]:
+    def _content_and_position(self, stream: Tensor, context: _Context) -> tuple[Tensor, Tensor]:
         # Row 1 of table 4 works in feature space, so there the content is what changes.
         if self._settings.self_value == "content":
-            return stream, scene.learnt
-        return scene.steps, stream
+            return stream, context.learnt
+        return context.steps, stream
 
 
 def _values(choice: ValueChoice, content: Tensor, position: Tensor) -> Tensor:
-    """What attention mixes (table 4). The attention's value map projects "joined" back."""
+    """The attention's values (table 4). Its value map projects "joined" back to the width W."""
     if choice == "joined":
         return torch.cat([content, position], dim=-1)
     if choice == "sum":

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
-from stepline.research.grounders.layers import NEVER, relative_places
+from stepline.research.grounders.layers import NEVER, relative_positions
 from stepline.research.grounders.network import Losses
 
 _FIRST_TEMPERATURE = 0.07
@@ -20,7 +20,7 @@ class Clips(NamedTuple):
 
     Attributes:
         rows: [B, D] each clip's mean feature.
-        progress: [B] its place in its video, from 0 to 1.
+        progress: [B] its position in its video, from 0 to 1.
         manual_indices, step_indices: [B] the step that it shows.
         manuals: [N, M, E].
         step_mask: [N, M].
@@ -35,7 +35,7 @@ class Clips(NamedTuple):
 
 
 class FeatureAligner(nn.Module):
-    """One linear map a side, from a feature and its progress into a shared unit sphere."""
+    """Maps clips and steps, each with its relative position, onto a shared unit sphere."""
 
     def __init__(self, video_width: int, step_width: int, width: int) -> None:
         super().__init__()
@@ -50,36 +50,38 @@ class FeatureAligner(nn.Module):
 
     def align_steps(self, steps: Tensor, step_mask: Tensor) -> Tensor:
         """[N, M, W] for `steps` [N, M, E] and `step_mask` [N, M]."""
-        return _align(self.step_map, steps, relative_places(step_mask))
+        return _align(self.step_map, steps, relative_positions(step_mask))
 
     def forward(self, clips: Clips) -> Losses:
         rows = self.align_rows(clips.rows, clips.progress)
         manuals = self.align_steps(clips.manuals, clips.step_mask)
-        across, own, within = self.log_temperatures.exp()
+        batch_temperature, manual_temperature, step_temperature = self.log_temperatures.exp()
 
         # Clips of the same step all count as matches.
         shown = torch.stack([clips.manual_indices, clips.step_indices], dim=1)
         matches = _MATCH_LOGIT * (shown[:, None] == shown).all(dim=2)
-        logits = rows @ manuals[clips.manual_indices, clips.step_indices].T / across
+        logits = rows @ manuals[clips.manual_indices, clips.step_indices].T / batch_temperature
         in_batch = (_divergence(logits, matches) + _divergence(logits.T, matches)) / 2
 
         # Steps that are near each other in the manual should stay alike.
-        places = torch.arange(manuals.shape[1], device=manuals.device)
+        positions = torch.arange(manuals.shape[1], device=manuals.device)
         spread = self.log_spread.exp()
-        density = (-(((places[:, None] - places) / spread) ** 2) / 2).exp()
+        density = (-(((positions[:, None] - positions) / spread) ** 2) / 2).exp()
         density = density / (spread * math.sqrt(2 * math.pi))
-        alike, near = (
+        similarities, proximities = (
             values.where(clips.step_mask[:, None], NEVER)[clips.step_mask]
-            for values in (manuals @ manuals.mT / within, density)
+            for values in (manuals @ manuals.mT / step_temperature, density)
         )
         return {
             "batch": in_batch,
-            "manual": cross_entropy(_cosines(rows, manuals, clips) / own, clips.step_indices),
-            "within": _divergence(alike, near),
+            "manual": cross_entropy(
+                _cosines(rows, manuals, clips) / manual_temperature, clips.step_indices
+            ),
+            "within": _divergence(similarities, proximities),
         }
 
-    def names_right_step(self, clips: Clips) -> Tensor:
-        """[B] whether each clip is nearest to its own step, among those of its manual."""
+    def retrieves_right_step(self, clips: Clips) -> Tensor:
+        """[B] whether each clip is nearest to its true step, among the steps of its manual."""
         rows = self.align_rows(clips.rows, clips.progress)
         manuals = self.align_steps(clips.manuals, clips.step_mask)
         return _cosines(rows, manuals, clips).argmax(dim=1) == clips.step_indices

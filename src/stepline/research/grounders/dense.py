@@ -1,4 +1,4 @@
-"""stepline's own grounder: which step each row shows, and then all steps decoded together."""
+"""stepline's grounder `best`: classifies each row as a step, then decodes all steps jointly."""
 
 from typing import NamedTuple
 
@@ -12,13 +12,13 @@ from stepline.research.grounders.dense_decoder import decode_alone, decode_joint
 from stepline.research.grounders.layers import NEVER
 from stepline.research.grounders.network import Losses, Network
 from stepline.research.grounders.predictions import Prediction
-from stepline.research.grounders.priors import HabitModel
+from stepline.research.grounders.priors import PriorModel
 from stepline.research.grounders.refinement import Refinement
 from stepline.research.grounders.settings import BestSettings
 
 
-class _Evidence(NamedTuple):
-    """What E members make of a batch.
+class _Outputs(NamedTuple):
+    """The outputs of the E members of the ensemble for a batch.
 
     Attributes:
         log_probabilities: [E, B, 1 + M, T] of a row showing the background or each step.
@@ -34,13 +34,13 @@ class _Evidence(NamedTuple):
 
     def averaged(self) -> tuple[Floats, Floats]:
         log_probabilities, boundaries = (
-            own.detach().mean(dim=0).cpu().double() for own in self[:2]
+            output.detach().mean(dim=0).cpu().double() for output in self[:2]
         )
         return log_probabilities.numpy(), boundaries.numpy()
 
 
 class DenseGrounder(Network):
-    """Each row of a video is a lesson, so it needs far fewer videos than a span regressor."""
+    """Every row is a training sample, so this needs far fewer videos than span regression."""
 
     def __init__(self, settings: BestSettings, video_width: int, step_width: int) -> None:
         super().__init__()
@@ -48,59 +48,60 @@ class DenseGrounder(Network):
         self.members = nn.ModuleList(
             _Member(settings, video_width, step_width) for _ in range(settings.members)
         )
+        # The model of priors. This attribute's name is a key in stored weights.
         self.habit_model = None
         if settings.learn_habits:
-            self.habit_model = HabitModel(step_width, settings.width, settings.input_dropout)
+            self.habit_model = PriorModel(step_width, settings.width, settings.input_dropout)
         self.refinement = Refinement(settings) if settings.refine_layers else None
 
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
-        evidence, is_row = self._evidence(inputs), inputs.video_mask
+        outputs, is_row = self._outputs(inputs), inputs.video_mask
         coverage = truth.coverage(is_row)
-        which = -(self._row_targets(coverage, inputs.step_mask) * evidence.log_probabilities).sum(
-            dim=2
-        )
+        step_loss = -(
+            self._row_targets(coverage, inputs.step_mask) * outputs.log_probabilities
+        ).sum(dim=2)
         # A softmax over time weighs a short step as much as a long one.
         over_time = (
-            evidence.log_probabilities[:, :, 1:].where(is_row[:, None], NEVER).log_softmax(dim=3)
+            outputs.log_probabilities[:, :, 1:].where(is_row[:, None], NEVER).log_softmax(dim=3)
         )
-        when = -(normalize(coverage, p=1, dim=2) * over_time).sum(dim=3)
-        logits = evidence.boundaries[:, is_row]
+        time_loss = -(normalize(coverage, p=1, dim=2) * over_time).sum(dim=3)
+        logits = outputs.boundaries[:, is_row]
         targets = _boundary_targets(truth, is_row)[is_row].expand_as(logits)
         boundaries = binary_cross_entropy_with_logits(logits, targets)
         losses = {
-            "which": which[:, is_row].mean(),
-            "when": self._settings.when_weight * when[:, truth.mask.any(dim=2)].mean(),
+            "which": step_loss[:, is_row].mean(),
+            "when": self._settings.when_weight * time_loss[:, truth.mask.any(dim=2)].mean(),
             "boundaries": self._settings.boundary_weight * boundaries,
         }
         if self.habit_model is not None:
             losses |= self.habit_model(inputs, truth)
         if self.refinement is not None:
-            rough = self._decode(inputs, evidence, jointly=False)
-            losses |= self.refinement(inputs, evidence.rows[0], evidence.steps[0], rough, truth)
+            coarse = self._decode(inputs, outputs, jointly=False)
+            losses |= self.refinement(inputs, outputs.rows[0], outputs.steps[0], coarse, truth)
         return losses
 
     def predict(self, inputs: Inputs) -> list[Prediction]:
-        evidence = self._evidence(inputs)
-        predictions = self._decode(inputs, evidence, jointly=self._settings.decoder == "joint")
+        outputs = self._outputs(inputs)
+        predictions = self._decode(inputs, outputs, jointly=self._settings.decoder == "joint")
         if self.refinement is None:
             return predictions
-        return self.refinement.refine(inputs, evidence.rows[0], evidence.steps[0], predictions)
+        return self.refinement.refine(inputs, outputs.rows[0], outputs.steps[0], predictions)
 
     def row_evidence(self, inputs: Inputs) -> tuple[Floats, Floats]:
         """The members' mean log probabilities [B, 1 + M, T] and boundary logits [B, T]."""
-        return self._evidence(inputs).averaged()
+        return self._outputs(inputs).averaged()
 
-    def _evidence(self, inputs: Inputs) -> _Evidence:
+    def _outputs(self, inputs: Inputs) -> _Outputs:
         if self._settings.centre_video:
-            # What a whole video has in common is its room and its camera, not a step.
+            # The mean over a video encodes its room and camera, and says nothing about the steps.
             row_counts = inputs.video_mask.sum(dim=1)[:, None, None]
-            usual = inputs.video.sum(dim=1, keepdim=True) / row_counts
-            inputs = inputs._replace(video=inputs.video - usual)
-        outputs = (member(inputs) for member in self.members)
-        return _Evidence(*map(torch.stack, zip(*outputs, strict=True)))
+            mean_row = inputs.video.sum(dim=1, keepdim=True) / row_counts
+            inputs = inputs._replace(video=inputs.video - mean_row)
+        member_outputs = (member(inputs) for member in self.members)
+        return _Outputs(*map(torch.stack, zip(*member_outputs, strict=True)))
 
     def _row_targets(self, coverage: Tensor, step_mask: Tensor) -> Tensor:
-        """[B, 1 + M, T] from `coverage` [B, M, T]. Steps that are done at once share a row."""
+        """[B, 1 + M, T] from `coverage` [B, M, T]. Simultaneous steps share a row's mass."""
         background = (1 - coverage.sum(dim=1, keepdim=True)).clamp(min=0)
         is_class = pad(step_mask, (1, 0), value=True)[..., None].float()
         return torch.lerp(
@@ -109,23 +110,25 @@ class DenseGrounder(Network):
             self._settings.label_smoothing,
         )
 
-    def _decode(self, inputs: Inputs, evidence: _Evidence, jointly: bool) -> list[Prediction]:
-        log_probabilities, changes = evidence.averaged()
-        habits = self.habit_model.habits(inputs) if self.habit_model and jointly else None
+    def _decode(self, inputs: Inputs, outputs: _Outputs, jointly: bool) -> list[Prediction]:
+        log_probabilities, boundary_logits = outputs.averaged()
+        priors = self.habit_model.priors(inputs) if self.habit_model and jointly else None
         sizes = torch.stack([inputs.step_mask.sum(dim=1), inputs.video_mask.sum(dim=1)], dim=1)
         predictions = []
         for video, (step_count, row_count) in enumerate(sizes.tolist()):
-            own = log_probabilities[video, : 1 + step_count, :row_count]
+            video_log_probabilities = log_probabilities[video, : 1 + step_count, :row_count]
             if jointly:
-                own_habits = habits[video] if habits else None
-                predictions += decode_jointly(own, changes[video, :row_count], own_habits)
+                video_priors = priors[video] if priors else None
+                predictions += decode_jointly(
+                    video_log_probabilities, boundary_logits[video, :row_count], video_priors
+                )
             else:
-                predictions += decode_alone(own)
+                predictions += decode_alone(video_log_probabilities)
         return predictions
 
 
 class _Member(nn.Module):
-    """Dilated convolutions over time, whose rows are compared with the steps."""
+    """One member of the ensemble: dilated temporal convolutions, then row-step similarities."""
 
     def __init__(self, settings: BestSettings, video_width: int, step_width: int) -> None:
         super().__init__()
@@ -143,8 +146,8 @@ class _Member(nn.Module):
         self.background_and_boundary = nn.Linear(width, 2)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Its share of an `_Evidence`."""
-        # A column is dropped for a whole video, or the neighbouring rows would fill it in.
+        """This member's part of `_Outputs`."""
+        # Drop a channel for the whole video, or the neighbouring rows would fill it in.
         ones = torch.ones_like(inputs.video[:, :1])
         kept = nn.functional.dropout(ones, self._input_dropout, self.training)
         rows = inputs.video @ (self.row_map.weight * kept).mT + self.row_map.bias
@@ -160,7 +163,7 @@ class _Member(nn.Module):
 
 
 def _boundary_targets(truth: Truth, row_mask: Tensor) -> Tensor:
-    """[B, T] a bump, a few rows wide, at each start and end."""
+    """[B, T] a Gaussian, a few rows wide, at each true start and end."""
     times = truth.spans.flatten(1) * row_mask.sum(dim=1, keepdim=True)
     middles = torch.arange(row_mask.shape[1], device=row_mask.device) + 0.5
     bumps = (-(times[..., None] - middles).square().clamp(max=40) / 2).exp()

@@ -49,7 +49,7 @@ class JointEncoder(nn.Module):
 
 
 class QueryDecoder(nn.Module):
-    """Learnable queries that start empty, and the head that reads a span from each."""
+    """DETR's decoder: learnable queries with zero content, and a head that predicts spans."""
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class QueryDecoder(nn.Module):
 
 
 class SelfAttention(nn.Module):
-    """With the position code added to queries and keys, and the residual connection."""
+    """Self-attention with the position code added to queries and keys, and a residual."""
 
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()

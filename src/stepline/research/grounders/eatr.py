@@ -1,7 +1,7 @@
 """EaTR (Jang et al., 2023), and composite queries on it.
 
-How the paper joins the two was never published, so the join is ours. EaTR's K event slots take the
-place of the learnable queries: each is paired with every step, and gives the pair its first span.
+How the paper combines the two was never published, so this design is ours. EaTR's K event slots
+replace the learnable queries: each is paired with every step, and gives the pair its first span.
 A pair's content is its slot concatenated with its step and the step's position code, projected
 back. The encoder runs once over the video and all steps. The self-attention mask, the content and
 values of cross-attention, and the matching are the composite decoder's. Saliency is the product of
@@ -58,12 +58,12 @@ class Eatr(Network):
         self.scored = ScoredQueries(settings, sees_absent_steps=composite is not None)
 
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
-        seen = self._as_seen(inputs)
-        decoded = self._decode(seen)
+        batch = self._network_inputs(inputs)
+        decoded = self._decode(batch)
         event_losses, _ = matched_span_losses(
             decoded.events,
             decoded.events.new_zeros(()),
-            pseudo_events(seen.video, seen.video_mask),
+            pseudo_events(batch.video, batch.video_mask),
             self._settings,
         )
         coverage = truth.coverage(inputs.video_mask)[inputs.step_mask]
@@ -75,10 +75,10 @@ class Eatr(Network):
         }
 
     def predict(self, inputs: Inputs) -> list[Prediction]:
-        decoded = self._decode(self._as_seen(inputs))
+        decoded = self._decode(self._network_inputs(inputs))
         return self.scored.predict(decoded.spans, decoded.logits)
 
-    def _as_seen(self, inputs: Inputs) -> Inputs:
+    def _network_inputs(self, inputs: Inputs) -> Inputs:
         return inputs.one_step_each() if self.one_step_at_a_time else inputs
 
     def _decode(self, inputs: Inputs) -> _Decoded:
@@ -91,16 +91,16 @@ class Eatr(Network):
 
         slot_count, step_count = slots.shape[1], steps.shape[1]
         stream, anchors = slots.repeat(1, step_count, 1), events.repeat(1, step_count, 1)
-        own_steps = steps.repeat_interleave(slot_count, dim=1)
+        query_steps = steps.repeat_interleave(slot_count, dim=1)
         encoded_rows, encoded_steps = memory.tokens.split(sizes, dim=1)
         saliency = self.saliency_head(encoded_rows).mT
         if self.pairing is not None:
-            own_code = step_code.repeat_interleave(slot_count, dim=1)
-            stream = self.pairing(torch.cat([stream, own_steps, own_code], dim=-1))
+            query_step_code = step_code.repeat_interleave(slot_count, dim=1)
+            stream = self.pairing(torch.cat([stream, query_steps, query_step_code], dim=-1))
             saliency = encoded_steps @ saliency / steps.shape[-1] ** 0.5
         allowed = composite_mask(self._mask, inputs.step_mask, slot_count)
         spans, logits = (
             output.unflatten(2, (step_count, slot_count))[:, inputs.step_mask]
-            for output in self.decoder(stream, anchors, own_steps, allowed, memory)
+            for output in self.decoder(stream, anchors, query_steps, allowed, memory)
         )
         return _Decoded(spans, logits, saliency[inputs.step_mask], layers.start_and_end(events))

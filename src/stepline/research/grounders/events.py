@@ -1,4 +1,4 @@
-"""EaTR's event reasoning: slots that share out a video, and the pseudo-events that teach them."""
+"""EaTR's event reasoning: slot attention over a video, and the pseudo-events that supervise it."""
 
 from itertools import pairwise
 
@@ -30,15 +30,15 @@ class SlotAttention(nn.Module):
         slots = self.slots.expand(len(rows), -1, -1)
         for _ in range(self._iterations):
             logits = self.to_queries(slots) @ keys.mT / rows.shape[-1] ** 0.5
-            claims = logits.float().softmax(dim=1) * row_mask[:, None]
-            slots = slots + normalize(claims, p=1, dim=2, eps=1e-8) @ values
+            assignments = logits.float().softmax(dim=1) * row_mask[:, None]
+            slots = slots + normalize(assignments, p=1, dim=2, eps=1e-8) @ values
             slots = slots + self.update(slots)
         return self.norm(slots)
 
 
 @torch.no_grad()
 def pseudo_events(video: Tensor, row_mask: Tensor) -> Truth:
-    """[B, S] the stretches between changes of scene in `video` [B, T, D]. No label is used.
+    """[B, S] the segments between scene changes in `video` [B, T, D]. No label is used.
 
     A 5 x 5 checkerboard on the diagonal of the cosine self-similarity matrix gives the squared
     distance between the sum of the two rows before a row and that of the two after it. It is
@@ -49,9 +49,9 @@ def pseudo_events(video: Tensor, row_mask: Tensor) -> Truth:
     novelty = (pairs[:, :-3] - pairs[:, 3:]).square().sum(dim=-1).cpu().numpy()
     events: list[list[list[Interval]]] = []
     for scores, length in zip(novelty, row_mask.sum(dim=1).tolist(), strict=True):
-        own = scores[:length]
-        floor = np.maximum(np.maximum(own[:-2], own[2:]), own.mean())
-        peaks = np.flatnonzero(own[1:-1] >= floor) + 1
+        video_scores = scores[:length]
+        threshold = np.maximum(np.maximum(video_scores[:-2], video_scores[2:]), video_scores.mean())
+        peaks = np.flatnonzero(video_scores[1:-1] >= threshold) + 1
         events.append([list(pairwise([0.0, *(peaks / length).tolist(), 1.0]))])
     spans, mask = stack_truth(events, video.device)
     return Truth(spans[:, 0], mask[:, 0])

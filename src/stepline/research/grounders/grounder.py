@@ -1,4 +1,4 @@
-"""A whole grounder: the preparation of features, and the network that a configuration names."""
+"""A complete grounder: feature preprocessing, and the network that a configuration names."""
 
 from collections.abc import Sequence
 
@@ -41,7 +41,7 @@ def build_network(settings: named.ModelSettings, video_width: int, step_width: i
 
 
 class Standardiser(nn.Module):
-    """Gives each column the mean 0 and about the spread 1. It changes nothing until fitted."""
+    """Scales each channel to mean 0 and about unit variance. It is the identity until fitted."""
 
     mean: Tensor
     spread: Tensor
@@ -52,7 +52,7 @@ class Standardiser(nn.Module):
         self.register_buffer("spread", torch.ones(width))
 
     def fit(self, arrays: Sequence[Floats]) -> None:
-        """Measure on the rows of `arrays`, each [N, D]."""
+        """Estimate the mean and the spread from the rows of `arrays`, each [N, D]."""
         count = sum(len(rows) for rows in arrays)
         mean = sum(rows.sum(axis=0, dtype=np.float64) for rows in arrays) / count
         variance = np.sum([np.square(rows - mean).sum(axis=0) for rows in arrays], axis=0) / count
@@ -91,7 +91,7 @@ class Grounder(nn.Module):
 
     @torch.no_grad()
     def prepare(self, video_rows: Floats, step_rows: Floats) -> tuple[Floats, Floats]:
-        """A whole video [T, D] and manual [M, E] as the network takes them or windows of them."""
+        """Standardise and align a whole video [T, D] and its manual [M, E] for the network."""
         video, _ = pad_rows([video_rows], self.device)
         steps, step_mask = pad_rows([step_rows], self.device)
         video, steps = self.video_standardiser(video), self.step_standardiser(steps)

@@ -19,7 +19,7 @@ def mlp(*widths: int) -> nn.Sequential:
 
 
 def input_projection(feature_width: int, settings: TransformerSettings) -> nn.Sequential:
-    """From an encoder's space into the network's."""
+    """Projects an encoder's features to the network's width."""
     return nn.Sequential(
         nn.LayerNorm(feature_width),
         nn.Dropout(settings.input_dropout),
@@ -38,24 +38,24 @@ def sine_code(fractions: Tensor, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
 
 
-def relative_places(mask: Tensor) -> Tensor:
-    """[B, N] (i + 1) / L for each place of `mask` [B, N], L being the length without padding."""
+def relative_positions(mask: Tensor) -> Tensor:
+    """[B, N] (i + 1) / L for each index i of `mask` [B, N], L being the length without padding."""
     return mask.cumsum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
 def position_code(mask: Tensor, width: int) -> Tensor:
     """[B, N, width] for rows or steps alike, so that the two can be compared."""
-    return sine_code(relative_places(mask), width)
+    return sine_code(relative_positions(mask), width)
 
 
 def start_and_end(centre_and_width: Tensor) -> Tensor:
-    """[..., 2] from [..., 2]."""
+    """[..., 2] starts and ends, from centres and widths [..., 2]."""
     centre, width = centre_and_width.float().unbind(dim=-1)
     return torch.stack([centre - width / 2, centre + width / 2], dim=-1)
 
 
 def centre_and_width(spans: Tensor) -> Tensor:
-    """[..., 2] from starts and ends [..., 2]."""
+    """[..., 2] centres and widths, from starts and ends [..., 2]."""
     return torch.stack([spans.mean(dim=-1), spans[..., 1] - spans[..., 0]], dim=-1)
 
 

@@ -1,4 +1,4 @@
-"""The one set of span losses (equations 3 to 6), and Moment-DETR's saliency loss."""
+"""The span losses that the DETR models share (equations 3 to 6), and the saliency loss."""
 
 import torch
 from torch import Tensor, nn
@@ -31,10 +31,10 @@ def matched_span_losses(
     """The L1 and gIoU losses, averaged within each group and then over the groups with a span.
 
     Args:
-        spans: [G, Q, 2] the predictions of G groups, each of which is matched on its own.
+        spans: [G, Q, 2] the predictions of G groups, each of which is matched separately.
         probabilities: [G, Q, S or 1] that a prediction is right, which lowers its cost.
         truth: [G, S].
-        settings: For the weights.
+        settings: Gives the loss weights.
 
     Returns:
         The losses, and the pairs [G, Q, S] from `match`.
@@ -56,7 +56,7 @@ def sum_over_layers(layers: list[Losses], auxiliary: bool) -> Losses:
 
 
 class ScoredQueries(nn.Module):
-    """The loss and the reading of K scored spans for each of G steps, from L decoder layers."""
+    """The loss and the decoding of K scored spans for each of G steps, from L decoder layers."""
 
     def __init__(self, settings: ScoredQuerySettings, sees_absent_steps: bool) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class ScoredQueries(nn.Module):
         """For `spans` [L, G, K, 2], `logits` [L, G, K] and `truth` [G, S]."""
         layers = []
         for layer_spans, layer_logits in zip(spans, logits.float(), strict=True):
-            # The release matches on the logits before its scale.
+            # As in the authors' code, matching uses the logits before they are scaled.
             probabilities = (
                 layer_logits.sigmoid() if self._is_binary else layer_logits.softmax(dim=1)
             )
@@ -84,9 +84,9 @@ class ScoredQueries(nn.Module):
         return sum_over_layers(layers, self._settings.auxiliary_losses)
 
     def predict(self, spans: Tensor, logits: Tensor) -> list[Prediction]:
-        """From the last layer."""
+        """A prediction for each step, from the last decoder layer."""
         if self._is_binary:
-            # Weighting the background down raised the odds by that factor.
+            # The background weight in the loss inflates the odds, so this undoes it.
             odds_factor = logits.new_tensor(self._settings.background_weight or 1.0)
             probabilities = (logits[-1] + odds_factor.log()).sigmoid()
         else:

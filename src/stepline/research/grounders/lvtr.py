@@ -23,7 +23,7 @@ class Lvtr(Network):
 
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
         whole_video = Truth(truth.spans.flatten(1, 2), truth.mask.flatten(1))
-        # Set guidance: the proposals are dealt out to the steps in equal, consecutive groups.
+        # Set guidance: the proposals are assigned to the steps in equal, consecutive groups.
         proposals = torch.arange(self._settings.queries, device=inputs.video.device)
         guided_steps = proposals * inputs.step_mask.sum(dim=1, keepdim=True) // len(proposals)
         layers = []

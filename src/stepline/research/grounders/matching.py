@@ -1,4 +1,4 @@
-"""The one matcher: which prediction answers for which true span."""
+"""Bipartite matching of predicted spans to true spans."""
 
 import math
 from functools import cache
@@ -32,7 +32,7 @@ def match(costs: Tensor, span_mask: Tensor) -> Tensor:
 def _best_of_all(costs: Tensor, span_mask: Tensor) -> Tensor:
     """With few queries, every pairing is tried at once, and a GPU need not wait for the host."""
     _, query_count, span_count = costs.shape
-    # Every real pair is a gain, so as many are made as can be.
+    # Every unpadded pair has a positive gain, so as many as possible are matched.
     gains = (costs.amax(dim=(1, 2), keepdim=True) + 1 - costs) * span_mask[:, None]
     gains = pad(gains, (0, max(query_count - span_count, 0)))
     pairings = _pairings(query_count, gains.shape[2], costs.device)
@@ -43,5 +43,5 @@ def _best_of_all(costs: Tensor, span_mask: Tensor) -> Tensor:
 
 @cache
 def _pairings(query_count: int, span_count: int, device: torch.device) -> Tensor:
-    """[P, Q] each query's span."""
+    """[P, Q] all P one-to-one assignments of a span to each query."""
     return torch.tensor(list(permutations(range(span_count), query_count)), device=device)

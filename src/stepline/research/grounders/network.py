@@ -1,4 +1,4 @@
-"""What every grounding network does: give its losses, and predict."""
+"""The interface of a grounding network: `forward` gives losses, and `predict` gives spans."""
 
 from abc import ABC, abstractmethod
 from typing import TypeAlias
@@ -15,7 +15,7 @@ class Network(nn.Module, ABC):
     """A grounder on prepared features.
 
     Attributes:
-        one_step_at_a_time: Whether it never sees a step's neighbours (the paper's mode "One").
+        one_step_at_a_time: Whether it grounds each step independently (the paper's mode "One").
     """
 
     one_step_at_a_time = False

@@ -1,4 +1,4 @@
-"""A trained model's ranked answers for a step, and the part of them that a timeline reports."""
+"""A model's ranked spans for each step, and their conversion to a timeline."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,12 +16,12 @@ _MIN_LENGTH = 1e-4
 
 
 class Prediction(NamedTuple):
-    """Where a step may be, best first. The step is absent if there is nothing.
+    """A step's candidate spans, best first. There are none if it is predicted to be absent.
 
     Attributes:
         spans: [N, 2] starts and ends.
         confidences: [N].
-        reported_count: How many are claimed to happen. The rest are runners-up, for R@k.
+        reported_count: How many are predicted occurrences. The rest are runners-up, for R@k.
     """
 
     spans: Floats
@@ -43,24 +43,23 @@ class Prediction(NamedTuple):
 def rank_predictions(spans: Floats, probabilities: Floats, counts_spans: bool) -> list[Prediction]:
     """A prediction for each of G steps, from `spans` [G, K, 2] and `probabilities` [G, K].
 
-    With `counts_spans`, each probability is that of a span of its own. A step is then absent
-    if they add
-    up to little, and has a further span for each likely one that lies clear of the better ones.
-    Otherwise they only rank, and the best is reported.
+    With `counts_spans`, each probability says whether that span is an occurrence of the step. The
+    step is absent if their sum is low. Every probable span that overlaps no better one is reported
+    as a repeat. Without it, the probabilities only rank the spans, and the best one is reported.
     """
     predictions = []
-    for own_spans, own_probabilities in zip(spans, probabilities, strict=True):
-        order = np.argsort(-own_probabilities, kind="stable").tolist()
+    for step_spans, step_probabilities in zip(spans, probabilities, strict=True):
+        order = np.argsort(-step_probabilities, kind="stable").tolist()
         reported = order[:1]
-        if counts_spans and own_probabilities.sum() < MIN_PRESENCE:
+        if counts_spans and step_probabilities.sum() < MIN_PRESENCE:
             order = reported = []
         elif counts_spans:
             for query in order[1:]:
-                is_likely = own_probabilities[query] >= _MIN_REPEAT_PROBABILITY
-                if is_likely and not pairwise_ious(own_spans[[query]], own_spans[reported]).any():
+                is_likely = step_probabilities[query] >= _MIN_REPEAT_PROBABILITY
+                if is_likely and not pairwise_ious(step_spans[[query]], step_spans[reported]).any():
                     reported.append(query)
         order = reported + [query for query in order if query not in reported]
-        predictions.append(Prediction(own_spans[order], own_probabilities[order], len(reported)))
+        predictions.append(Prediction(step_spans[order], step_probabilities[order], len(reported)))
     return predictions
 
 
@@ -83,6 +82,7 @@ def predicted_timeline(
     return Timeline(
         video=video,
         steps=[
-            aligned_step(step, reported(own)) for step, own in zip(steps, predictions, strict=True)
+            aligned_step(step, reported(prediction))
+            for step, prediction in zip(steps, predictions, strict=True)
         ],
     )

@@ -1,4 +1,4 @@
-"""Composite queries that move the spans found in dense evidence."""
+"""Composite queries that refine the dense grounder's spans."""
 
 import numpy as np
 import torch
@@ -14,14 +14,14 @@ from stepline.research.grounders.network import Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import BestSettings, CompositeSettings
 
-# A step's queries start from its rough span as it is, narrower and wider.
+# A step's queries start from its coarse span, from a narrower one and from a wider one.
 _WIDTH_FACTORS = (1.0, 0.7, 1.4)
-# Evidence is nearly perfect on training videos, so there the rough spans are shaken.
+# Coarse spans are nearly perfect on training videos, so they are jittered in training.
 _JITTER_WIDTHS = 0.25
 
 
 class Refinement(nn.Module):
-    """Takes the dense network's `rows` [B, T, W] and `steps` [B, M, W], and a prediction a step."""
+    """Refines `coarse` predictions, given the dense `rows` [B, T, W] and `steps` [B, M, W]."""
 
     def __init__(self, settings: BestSettings) -> None:
         super().__init__()
@@ -36,36 +36,38 @@ class Refinement(nn.Module):
         self.scored = ScoredQueries(decoder, sees_absent_steps=True)
 
     def forward(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction], truth: Truth
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, coarse: list[Prediction], truth: Truth
     ) -> Losses:
-        return self.scored(*self._decode(inputs, rows, steps, rough), truth.of(inputs.step_mask))
+        return self.scored(*self._decode(inputs, rows, steps, coarse), truth.of(inputs.step_mask))
 
     def refine(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction]
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, coarse: list[Prediction]
     ) -> list[Prediction]:
         """Each prediction with its best span replaced by that of the step's best query."""
-        spans, logits = self._decode(inputs, rows, steps, rough)
-        moved = spans[-1, torch.arange(len(rough)), logits[-1].argmax(dim=1)].cpu().numpy()
+        spans, logits = self._decode(inputs, rows, steps, coarse)
+        refined = spans[-1, torch.arange(len(coarse)), logits[-1].argmax(dim=1)].cpu().numpy()
         return [
             prediction._replace(spans=np.vstack([span, prediction.spans[1:]]))
             if len(prediction.spans)
             else prediction
-            for prediction, span in zip(rough, moved, strict=True)
+            for prediction, span in zip(coarse, refined, strict=True)
         ]
 
     def _decode(
-        self, inputs: Inputs, rows: Tensor, steps: Tensor, rough: list[Prediction]
+        self, inputs: Inputs, rows: Tensor, steps: Tensor, coarse: list[Prediction]
     ) -> tuple[Tensor, Tensor]:
         """Spans [L, G, K, 2] and logits [L, G, K]."""
         query_count, width = self.queries.shape
         best = np.array(
-            [prediction.spans[0] if len(prediction.spans) else (0, 1) for prediction in rough]
+            [prediction.spans[0] if len(prediction.spans) else (0, 1) for prediction in coarse]
         )
         anchors = self.queries.new_full((*inputs.step_mask.shape, 2), 0.5)
         anchors[inputs.step_mask] = layers.centre_and_width(anchors.new_tensor(best))
         if self.training:
             anchors = anchors + _JITTER_WIDTHS * anchors[..., 1:] * torch.randn_like(anchors)
-        anchors = anchors[:, :, None] * anchors.new_tensor([[1, own] for own in _WIDTH_FACTORS])
+        anchors = anchors[:, :, None] * anchors.new_tensor(
+            [[1, factor] for factor in _WIDTH_FACTORS]
+        )
         outputs = self.decoder(
             (steps[:, :, None] + self.queries).flatten(1, 2),
             anchors.flatten(1, 2),
@@ -74,6 +76,6 @@ class Refinement(nn.Module):
             Memory(rows, layers.position_code(inputs.video_mask, width), inputs.video_mask),
         )
         spans, logits = (
-            own.unflatten(2, (-1, query_count))[:, inputs.step_mask] for own in outputs
+            output.unflatten(2, (-1, query_count))[:, inputs.step_mask] for output in outputs
         )
         return spans, logits

@@ -1,4 +1,4 @@
-"""What a configuration can say about each model. The defaults are the papers'.
+"""The settings of each grounder. The defaults are the papers'.
 
 A stored run lists every value, so a setting added later needs a default that changes nothing.
 """
@@ -15,7 +15,7 @@ ValueChoice: TypeAlias = Literal["content", "position", "sum", "joined"]
 
 
 class RowSettings(Settings):
-    """How long a video is when a network gets it: averaged to `rows`, or as it is and padded."""
+    """A video is either resampled to `rows` rows, or keeps its length and is padded."""
 
     length: Literal["resample", "pad"] = "resample"
     rows: int = Field(default=256, ge=2)

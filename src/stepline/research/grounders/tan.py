@@ -40,14 +40,16 @@ class Tan(Network):
         while length + (step := stride * (2 if length == _DENSE_LENGTH * stride else 1)) <= side:
             self.lengthenings.append(_lengthening(settings, thins=step > stride))
             length, stride = length + step, step
-            moments += [(at, at + length - 1) for at in range(0, side - length + 1, stride)]
+            moments += [
+                (first, first + length - 1) for first in range(0, side - length + 1, stride)
+            ]
         firsts, lasts = torch.tensor(moments).T
         on_map = torch.zeros(1, 1, side, side)
         on_map[..., firsts, lasts] = 1
         neighbours = conv2d(on_map, torch.ones(1, 1, kernel, kernel), padding="same")
         self.register_buffer("firsts", firsts, persistent=False)
         self.register_buffer("lasts", lasts, persistent=False)
-        # Each convolution is a mean over the cells of its kernel that hold a moment.
+        # Each convolution is a mean over the positions of its kernel that hold a moment.
         shares = on_map * kernel**2 / neighbours.clamp(min=1)
         self.register_buffer("neighbour_shares", shares, persistent=False)
 

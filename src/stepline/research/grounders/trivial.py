@@ -27,7 +27,7 @@ class EvenSplit(Network):
 
 
 class RandomSpans(Network):
-    """Two uniform times for each step. A video gets the same ones in whatever batch it comes."""
+    """A uniformly random span for each step. It is seeded by the video, whatever its batch."""
 
     seed: Tensor
 

@@ -25,18 +25,18 @@ class SamplerSettings(Settings):
 
 
 class Window(NamedTuple):
-    """Some `rows` of a video, some `steps` of its manual, and their `spans` as its fractions."""
+    """Some `rows` of a video, some `steps` of its manual, and their `spans` as fractions of it."""
 
     rows: range
     steps: range
     spans: list[list[Interval]]
 
     def one_step_each(self) -> list["Window"]:
-        """A window for each step that shows, for models that see one step at a time."""
+        """A window for each step that occurs, for models that see one step at a time."""
         return [
-            Window(self.rows, range(step, step + 1), [own])
-            for step, own in zip(self.steps, self.spans, strict=True)
-            if own
+            Window(self.rows, range(step, step + 1), [step_spans])
+            for step, step_spans in zip(self.steps, self.spans, strict=True)
+            if step_spans
         ]
 
 
@@ -46,19 +46,22 @@ def sliding_windows(
     spans: Sequence[Sequence[Interval]],
     settings: SamplerSettings,
 ) -> Iterator[Window]:
-    """Every window in which a step shows. `spans` are each step's, in seconds."""
+    """Every window in which a step occurs. `spans` are each step's, in seconds."""
     for rows in _row_ranges(row_count, settings):
         first, last = rows.start * seconds_per_row, rows.stop * seconds_per_row
-        clipped = ([(max(start, first), min(end, last)) for start, end in own] for own in spans)
+        clipped = (
+            [(max(start, first), min(end, last)) for start, end in step_spans]
+            for step_spans in spans
+        )
         pieces = [
             [
                 ((start - first) / (last - first), (end - first) / (last - first))
-                for start, end in own
+                for start, end in step_spans
                 if end - start > settings.min_piece_seconds
             ]
-            for own in clipped
+            for step_spans in clipped
         ]
-        if shown := [step for step, own in enumerate(pieces) if own]:
+        if shown := [step for step, step_spans in enumerate(pieces) if step_spans]:
             steps = range(shown[0], shown[-1] + 1) if settings.cut_manual else range(len(spans))
             yield Window(rows, steps, pieces[steps.start : steps.stop])
 

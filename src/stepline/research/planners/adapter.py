@@ -9,7 +9,7 @@ from stepline.research.planners.settings import OsefSettings
 
 
 class TokenGlobalAdapter(nn.Module):
-    """2T endpoint queries read the whole lattice. No token says which candidate it is of."""
+    """2T endpoint queries attend to the cells of all candidates. Tokens carry no candidate id."""
 
     def __init__(self, settings: OsefSettings, sizes: Sizes) -> None:
         super().__init__()
@@ -26,7 +26,7 @@ class TokenGlobalAdapter(nn.Module):
     def forward(
         self, question: Question, cell_scores: Tensor, visible: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The scene chain [B, T, 2, D], and the mean attention [B, K, M] that it paid.
+        """The scene chain [B, T, 2, D], and the mean attention [B, K, M] on each cell.
 
         Only the cells that `visible` [B, K, M] marks are read.
         """
@@ -34,10 +34,10 @@ class TokenGlobalAdapter(nn.Module):
         query = self.query_input(self.dropout(question.query.flatten(1)))[:, None]
         tokens = self.cell_input(self.dropout(question.cells.masked_fill(is_hidden, 0)))
         tokens = tokens + self.score_input(cell_scores[..., None].masked_fill(is_hidden, 0))
-        places = position_code(question.cell_mask.flatten(0, 1), tokens.shape[-1])
-        tokens = (tokens + places.view_as(tokens)).flatten(1, 2) + query
+        positions = position_code(question.cell_mask.flatten(0, 1), tokens.shape[-1])
+        tokens = (tokens + positions.view_as(tokens)).flatten(1, 2) + query
         ignored = ~visible.flatten(1)
         tokens = self.context(tokens, src_key_padding_mask=ignored)
-        read, attention = self.attention(self.endpoint_queries + query, tokens, tokens, ignored)
-        chain = self.output(read + self.endpoint_queries).unflatten(1, (-1, 2))
+        attended, attention = self.attention(self.endpoint_queries + query, tokens, tokens, ignored)
+        chain = self.output(attended + self.endpoint_queries).unflatten(1, (-1, 2))
         return chain, attention.mean(dim=1).view_as(visible)

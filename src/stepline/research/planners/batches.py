@@ -1,4 +1,4 @@
-"""What a model is given, and apart from that, what it should answer."""
+"""Batches for a planning model: its inputs, its targets and the evidence that it finds."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Question(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """For training only.
+    """The ground truth of a batch of episodes.
 
     Attributes:
         video: [B] the right candidate.
@@ -39,14 +39,14 @@ class Targets(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Where a model finds the query.
+    """Where in the candidates a model localises the query.
 
     Attributes:
         cell_scores: [B, K, M] the paper's L.
         video_scores: [B, K] its r.
         spans: [B, K, 2] each candidate's best closed span.
         span_scores: [B, K, M, M] its H, by first and last cell, if the model has a lattice.
-        steps: [B, K, T, 3] each step's action, first cell and last cell, if it plans as it looks.
+        steps: [B, K, T, 3] each step's action, first cell and last cell, if these are predicted.
     """
 
     cell_scores: Tensor
@@ -62,7 +62,7 @@ class Evidence(NamedTuple):
 
 
 class Sizes(NamedTuple):
-    """What the data decides about a network. `sentences` describe each side of an action."""
+    """The dimensions that depend on the data. `sentences` counts the descriptions of a state."""
 
     horizon: int
     actions: int
@@ -77,13 +77,13 @@ def of_candidate(values: Tensor, video: Tensor) -> Tensor:
     return values[torch.arange(len(video), device=video.device), video]
 
 
-def cells_at(cells: Tensor, places: Tensor) -> Tensor:
-    """[B, T, 2, D] the `cells` [B, M, D] at `places` [B, T, 2]."""
-    return cells[torch.arange(len(cells), device=cells.device)[:, None, None], places]
+def cells_at(cells: Tensor, indices: Tensor) -> Tensor:
+    """[B, T, 2, D] the `cells` [B, M, D] at `indices` [B, T, 2]."""
+    return cells[torch.arange(len(cells), device=cells.device)[:, None, None], indices]
 
 
 def scene_chain(cells: Tensor, span: Tensor, horizon: int) -> Tensor:
     """[B, T, 2, D] each step's start and end, as if T equal steps filled `span` [B, 2]."""
     shares = torch.linspace(0, 1, horizon + 1, device=span.device)
-    places = (span[:, :1] + (span[:, 1:] - span[:, :1]) * shares).round().long()
-    return cells_at(cells, places.unfold(1, 2, 1))
+    indices = (span[:, :1] + (span[:, 1:] - span[:, :1]) * shares).round().long()
+    return cells_at(cells, indices.unfold(1, 2, 1))

@@ -13,7 +13,7 @@ from stepline.research.planners.unet import UNet
 
 
 class Conditions(NamedTuple):
-    """What is known: `columns` [B, T, X], the observed `ends` [B, 2, D], and the U-Net's guides."""
+    """The conditioning: `columns` [B, T, X], the observed `ends` [B, 2, D], and U-Net `guides`."""
 
     columns: Tensor
     ends: Tensor
@@ -53,7 +53,11 @@ class Diffusion(nn.Module):
         self.register_buffer("free_rows", free_rows, persistent=False)
 
     def loss(
-        self, clean: Tensor, known: Conditions, weights: Tensor, noise_shift: Tensor | float = 0.0
+        self,
+        clean: Tensor,
+        conditions: Conditions,
+        weights: Tensor,
+        noise_shift: Tensor | float = 0.0,
     ) -> Tensor:
         """The squared error of the predicted `clean` [B, T, N], summed with row `weights` [T]."""
         times = torch.randint(len(self.signal), (len(clean),), device=clean.device)
@@ -61,24 +65,26 @@ class Diffusion(nn.Module):
         noisy = signal.sqrt() * clean + (1 - signal).sqrt() * (
             torch.randn_like(clean) + noise_shift
         )
-        errors = (self._denoise(noisy, known, times) - clean).square()
+        errors = (self._denoise(noisy, conditions, times) - clean).square()
         return (errors.sum(dim=2) * weights).sum(dim=1).mean()
 
-    def sample(self, known: Conditions, start: Tensor) -> Tensor:
+    def sample(self, conditions: Conditions, start: Tensor) -> Tensor:
         """[B, T, N] by deterministic DDIM from `start`."""
-        noisy = start.expand(len(known.ends), -1, -1)
+        noisy = start.expand(len(conditions.ends), -1, -1)
         times = torch.linspace(len(self.signal) - 1, 0, self._sampling_steps, device=start.device)
         times = times.round().long().unique_consecutive()
-        for now, then in pairwise(times):
-            clean = self._denoise(noisy, known, now.expand(len(noisy)))
-            noise = (noisy - self.signal[now].sqrt() * clean) / (1 - self.signal[now]).sqrt()
-            noisy = self.signal[then].sqrt() * clean + (1 - self.signal[then]).sqrt() * noise
-        return self._denoise(noisy, known, times[-1].expand(len(noisy)))
+        for time, next_time in pairwise(times):
+            clean = self._denoise(noisy, conditions, time.expand(len(noisy)))
+            noise = (noisy - self.signal[time].sqrt() * clean) / (1 - self.signal[time]).sqrt()
+            noisy = (
+                self.signal[next_time].sqrt() * clean + (1 - self.signal[next_time]).sqrt() * noise
+            )
+        return self._denoise(noisy, conditions, times[-1].expand(len(noisy)))
 
-    def _denoise(self, noisy: Tensor, known: Conditions, times: Tensor) -> Tensor:
-        observations = between_ends(self.dropout(known.ends), noisy.shape[1])
-        rows = torch.cat([known.columns, noisy * self.free_rows, observations], dim=2)
-        return self.denoiser(rows, times, known.guides).float() * self.free_rows
+    def _denoise(self, noisy: Tensor, conditions: Conditions, times: Tensor) -> Tensor:
+        observations = between_ends(self.dropout(conditions.ends), noisy.shape[1])
+        rows = torch.cat([conditions.columns, noisy * self.free_rows, observations], dim=2)
+        return self.denoiser(rows, times, conditions.guides).float() * self.free_rows
 
 
 def end_weights(plan: Tensor, at_ends: float, between: float = 1.0) -> Tensor:

@@ -42,7 +42,7 @@ class EvidenceLattice(nn.Module):
     def forward(self, question: Question) -> Evidence:
         shape, mask = question.cell_mask.shape, question.cell_mask.flatten(0, 1)
         cells = question.cells.flatten(0, 1).masked_fill(~mask[..., None], 0)
-        # What a video is about, apart from how a cell differs from the rest of it.
+        # Embed the video's mean and each cell's difference from that mean separately.
         mean = cells.sum(dim=1, keepdim=True) / mask.sum(dim=1)[:, None, None]
         tokens = self.cell_input(self.dropout(cells - mean)) + self.video_input(self.dropout(mean))
         tokens = tokens + position_code(mask, tokens.shape[-1])
@@ -59,14 +59,14 @@ class EvidenceLattice(nn.Module):
 
 
 def location_loss(evidence: Evidence, targets: Targets) -> Tensor:
-    """A softmax over all KM cells, against equal shares for the cells of the true window."""
+    """Cross-entropy over all KM cells, with a uniform target on the true window's cells."""
     is_inside = window_mask(targets, evidence.cell_scores.shape).flatten(1).float()
     shares = is_inside / is_inside.sum(dim=1, keepdim=True)
     return cross_entropy(evidence.cell_scores.flatten(1), shares)
 
 
 def span_loss(evidence: Evidence, targets: Targets) -> Tensor:
-    """A softmax over the valid spans of all candidates, against the true one."""
+    """Cross-entropy over the valid spans of all candidates, with the true span as the target."""
     assert evidence.span_scores is not None
     count, (first, last) = evidence.span_scores.shape[-1], targets.span.unbind(dim=1)
     true = (targets.video * count + first) * count + last

@@ -36,7 +36,7 @@ def encoder(
 class MemoryDecoder(nn.Module):
     """A transformer decoder, with no causal mask, whose memory is the same for every episode.
 
-    PyTorch's own would map that memory to keys and values once for each episode of a batch.
+    PyTorch's decoder would map that memory to keys and values once for each episode of a batch.
     """
 
     def __init__(
@@ -66,13 +66,12 @@ class _MemoryLayer(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, tokens: Tensor, memory: Tensor) -> Tensor:
-        def attend(own: Tensor) -> Tensor:
-            return self.attention(own, own, own, need_weights=False)[0]
+        def attend(queries: Tensor) -> Tensor:
+            return self.attention(queries, queries, queries, need_weights=False)[0]
 
-        def recall(own: Tensor) -> Tensor:
-            return self.recall(own.flatten(0, 1), memory, memory, need_weights=False)[0].view_as(
-                own
-            )
+        def recall(queries: Tensor) -> Tensor:
+            recalled, _ = self.recall(queries.flatten(0, 1), memory, memory, need_weights=False)
+            return recalled.view_as(queries)
 
         blocks: list[Callable[[Tensor], Tensor]] = [attend, recall, self.feed_forward]
         for block, norm in zip(blocks, self.norms, strict=True):
@@ -84,11 +83,11 @@ class _MemoryLayer(nn.Module):
 
 
 def learnt(*shape: int) -> nn.Parameter:
-    """Vectors such as queries or a memory."""
+    """Randomly initialised learnable vectors, such as queries or a memory."""
     return nn.Parameter(torch.randn(shape) * 0.5)
 
 
-def with_places(tokens: Tensor) -> Tensor:
+def with_positions(tokens: Tensor) -> Tensor:
     """[B, L, W] with the usual sinusoidal code of each index added."""
     indices = torch.arange(tokens.shape[1], device=tokens.device)
     return tokens + index_code(indices, tokens.shape[2])
@@ -107,5 +106,5 @@ def step_losses(logits: Tensor, plan: Tensor) -> Tensor:
 def focal_loss(logits: Tensor, plan: Tensor, gamma: float) -> Tensor:
     """The mean cross-entropy, with the steps that are already right weighed down."""
     losses = step_losses(logits, plan)
-    # The power has no finite slope at 0.
+    # The clamp avoids the power's infinite gradient at 0.
     return ((1 - (-losses).exp()).clamp(min=1e-6) ** gamma * losses).mean()

@@ -17,12 +17,12 @@ from stepline.research.planners.batches import (
     scene_chain,
 )
 from stepline.research.planners.lattice import EvidenceLattice, location_loss, span_loss
-from stepline.research.planners.layers import encoder, step_losses, with_places
+from stepline.research.planners.layers import encoder, step_losses, with_positions
 from stepline.research.planners.settings import OsefSettings
 
 
 class GoalConditionedPlanner(nn.Module):
-    """From a scene chain to each step's action, told the query by FiLM and by an extra token."""
+    """Predicts each step's action from a scene chain, with the query as FiLM and as a token."""
 
     def __init__(self, settings: OsefSettings, sizes: Sizes) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class GoalConditionedPlanner(nn.Module):
     def forward(self, chain: Tensor, query: Tensor) -> Tensor:
         """[B, T, N] from `chain` [B, T, 2, D] and `query` [B, 2, E]."""
         pooled = self.dropout(query.flatten(1))[:, None]
-        tokens = with_places(self.state_input(self.dropout(chain.flatten(2))))
+        tokens = with_positions(self.state_input(self.dropout(chain.flatten(2))))
         if self.film is not None:
             scale, shift = self.film(pooled).chunk(2, dim=-1)
             tokens = (1 + scale) * tokens + shift
@@ -47,7 +47,7 @@ class GoalConditionedPlanner(nn.Module):
 
 
 class Osef(nn.Module):
-    """The lattice, an interface that makes a scene chain of it, and the planner."""
+    """The evidence lattice, an interface that turns it into a scene chain, and the planner."""
 
     def __init__(self, settings: OsefSettings, sizes: Sizes) -> None:
         super().__init__()
@@ -106,7 +106,7 @@ class Osef(nn.Module):
         return pooled[:, None].expand(-1, self._horizon, 2, -1), None
 
     def _cascade(self, question: Question, evidence: Evidence, plan: Tensor) -> Tensor:
-        """Each candidate's own plan loss, weighed by its probability of being retrieved."""
+        """The plan loss of each candidate, weighted by the probability of retrieving it."""
         count = question.cells.shape[1]
         cells, spans = question.cells.flatten(0, 1), evidence.spans.flatten(0, 1)
         chains = scene_chain(cells, spans, self._horizon)

@@ -1,4 +1,4 @@
-"""Reading a plan and its window off many possible timelines of one video."""
+"""Decodes a plan and its window from many sampled timelines of one video."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from stepline._support.arrays import Floats, Integers
 
-# How far a window with a wrong first or last step still counts for its video.
+# The weight of a window whose first or last step does not match the query.
 _MISMATCH = 1e-3
 
 
-class Reading(NamedTuple):
-    """What one video offers for a query.
+class DecodedPlan(NamedTuple):
+    """The best plan for a query in one video.
 
     Attributes:
         support: The expected share of its windows that fit the query.
@@ -32,11 +32,11 @@ class Windows:
         self._plans, self._plan_of = np.unique(self._steps[:, :, 0], axis=0, return_inverse=True)
         self._shares = np.bincount(self._plan_of.ravel()) / max(len(self._steps), 1)
 
-    def read(self, end_probabilities: Floats, usual_plan: Integers) -> Reading | None:
-        """For `end_probabilities` [2, N] of the first and the last action. None without a window.
+    def decode(self, end_probabilities: Floats, prior_plan: Integers) -> DecodedPlan | None:
+        """The best plan, given `end_probabilities` [2, N] of the first and the last action.
 
-        Where no timeline has those two T steps apart, the answer is `usual_plan` [T], at the times
-        of the windows that are most like it.
+        If no timeline has a window with those two ends, the plan is `prior_plan` [T], with the
+        times of the windows most similar to it. The result is None if there is no window at all.
         """
         if not len(self._plans):
             return None
@@ -48,7 +48,7 @@ class Windows:
         best = (self._shares * first * last).argmax()
         plan = self._plans[best]
         if first[best] * last[best] < _MISMATCH * end_probabilities.max(axis=1).prod():
-            plan = usual_plan
+            plan = prior_plan
             best = ((self._plans == plan).sum(axis=1) + self._shares).argmax()
         edges = np.median(self._steps[self._plan_of.ravel() == best, :, 1:], axis=0)
-        return Reading(support, np.column_stack([plan, edges.round().astype(int)]))
+        return DecodedPlan(support, np.column_stack([plan, edges.round().astype(int)]))

@@ -1,4 +1,4 @@
-"""What every planner is given, knows from training, and does."""
+"""The interface of the published planners, their inputs, and their tables from training."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from stepline.research.planners.viterbi import transition_table
 
 
 class Scenes(NamedTuple):
-    """A `chain` [B, T, 2, D] of each step's start and end, and the planner's own `hints` on it."""
+    """A `chain` [B, T, 2, D] of each step's start and end, and the first stage's `hints` on it."""
 
     chain: Tensor
     hints: Tensor
@@ -29,7 +29,7 @@ class Knowledge(nn.Module):
     Attributes:
         transition_counts: [N, N].
         task_actions: [C, N] whether a task has an action.
-        names: [N, E] each action's label.
+        names: [N, E] the embedding of each action's label.
         descriptions: [N, 2, S, E] its sentences on the states before and after it.
     """
 
@@ -48,7 +48,7 @@ class Knowledge(nn.Module):
 
     @property
     def transitions(self) -> Tensor:
-        """[N, N] the probability of each action after each."""
+        """[N, N] the probability that the column's action follows the row's."""
         return transition_table(self.transition_counts)
 
 
@@ -65,7 +65,7 @@ class Planner(nn.Module, ABC):
         return None
 
     def hints(self, chain: Tensor) -> Tensor:
-        """[B, ...] what the trained first stage makes of `chain`."""
+        """[B, ...] the trained first stage's output for `chain`."""
         return chain.new_zeros(len(chain), 0)
 
     @abstractmethod

@@ -1,14 +1,14 @@
-"""Bringing any source's frozen features to the shared width."""
+"""Projects any source's frozen features to the shared width."""
 
 import torch
 from torch import Tensor, nn
 
 
 class Projection(nn.Module):
-    """The principal directions of the training rows, scaled to a mean square of 1.
+    """PCA of the training rows, scaled to a mean square of 1. Nothing is learnt by gradient.
 
-    Narrower features are padded with zeros, and those of the very width only standardised.
-    Nothing here is learnt by gradient.
+    Narrower features are padded with zeros. Features that already have the shared width are only
+    standardised.
     """
 
     mean: Tensor
@@ -20,7 +20,7 @@ class Projection(nn.Module):
         self.register_buffer("directions", torch.zeros(source_width, shared_width))
 
     def fit(self, rows: Tensor) -> None:
-        """Measure on `rows` [P, D]."""
+        """Estimate the mean and the principal directions from `rows` [P, D]."""
         self.mean.copy_(rows.mean(dim=0))
         centred = rows.cpu() - self.mean.cpu()
         if len(self.directions) == self.directions.shape[1]:
@@ -30,7 +30,7 @@ class Projection(nn.Module):
             return
         variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(rows))
         count = min(self.directions.shape)
-        # Directions in which training never moved are arbitrary, and must carry nothing later.
+        # Directions with no variance in training are arbitrary, so they are zeroed.
         is_used = variances[-count:] > 1e-6 * variances[-1]
         spread = (variances[-count:].sum() / self.directions.shape[1]).sqrt().clamp(min=1e-12)
         self.directions[:, :count] = (directions[:, -count:] * is_used / spread).flip(1).float()

@@ -7,7 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 from stepline.research.grounders.layers import NEVER
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes
-from stepline.research.planners.layers import encoder, learnt, step_losses, with_places
+from stepline.research.planners.layers import encoder, learnt, step_losses, with_positions
 from stepline.research.planners.settings import PlanLlmSettings
 
 _TEMPERATURE = 0.07
@@ -38,9 +38,9 @@ class QFormer(nn.Module):
     def caption_losses(self, ends: Tensor, names: Tensor, plan: Tensor) -> Losses:
         """For the `names` [B, T, E] of `plan` [B, T]. Equal plans count as the same caption."""
         start = self.start_token.expand(len(ends), -1, -1)
-        caption = with_places(torch.cat([start, self.caption_input(names)], dim=1))
-        places = torch.arange(2 * len(self.queries), device=ends.device)
-        is_text = places >= len(self.queries)
+        caption = with_positions(torch.cat([start, self.caption_input(names)], dim=1))
+        positions = torch.arange(2 * len(self.queries), device=ends.device)
+        is_text = positions >= len(self.queries)
 
         queries, text = self._run(ends, caption, is_text[:, None] != is_text)
         cosines = normalize(queries, dim=2) @ normalize(text[:, 0], dim=1).T
@@ -49,23 +49,27 @@ class QFormer(nn.Module):
         shares = is_same / is_same.sum(dim=1, keepdim=True)
         both_ways = logits.log_softmax(dim=1) + logits.T.log_softmax(dim=1)
 
-        hard = logits.detach().masked_fill(is_same, NEVER).softmax(dim=1).multinomial(1)[:, 0]
-        paired, _ = self._run(ends.repeat(2, 1, 1), torch.cat([caption, caption[hard]]), None)
-        is_match = torch.cat([is_same.diagonal(), is_same.gather(1, hard[:, None])[:, 0]])
+        hard_negatives = (
+            logits.detach().masked_fill(is_same, NEVER).softmax(dim=1).multinomial(1)[:, 0]
+        )
+        paired, _ = self._run(
+            ends.repeat(2, 1, 1), torch.cat([caption, caption[hard_negatives]]), None
+        )
+        is_match = torch.cat([is_same.diagonal(), is_same.gather(1, hard_negatives[:, None])[:, 0]])
         match_logits = self.match_head(paired).mean(dim=(1, 2)).float()
 
-        _, written = self._run(ends, caption, is_text & (places > places[:, None]))
+        _, decoded = self._run(ends, caption, is_text & (positions > positions[:, None]))
         return {
             "contrast": -(shares * both_ways).sum(dim=1).mean() / 2,
             "match": binary_cross_entropy_with_logits(match_logits, is_match.float()),
-            "caption": step_losses(self.caption_head(written[:, :-1]), plan).mean(),
+            "caption": step_losses(self.caption_head(decoded[:, :-1]), plan).mean(),
         }
 
     def _run(self, ends: Tensor, caption: Tensor, blocked: Tensor | None) -> tuple[Tensor, Tensor]:
         queries = self.queries.expand(len(ends), -1, -1)
-        states = with_places(ends)
-        for layer, reader in zip(self.layers, self.readers, strict=True):
-            queries = queries + reader(queries, states, states, need_weights=False)[0]
+        states = with_positions(ends)
+        for layer, cross_attention in zip(self.layers, self.readers, strict=True):
+            queries = queries + cross_attention(queries, states, states, need_weights=False)[0]
             tokens = layer(torch.cat([queries, caption], dim=1), blocked)
             queries, caption = tokens.split([queries.shape[1], caption.shape[1]], dim=1)
         return queries, caption

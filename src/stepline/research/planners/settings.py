@@ -1,4 +1,4 @@
-"""What a configuration can say about OSEF and each planner. The defaults are their papers'.
+"""The settings of OSEF and of each planner. The defaults are their papers'.
 
 A stored run lists every value, so a setting added later needs a default that changes nothing.
 """
@@ -143,7 +143,7 @@ class SkipPlanSettings(PlannerSettings):
 
 
 class TimelineSettings(Settings):
-    """stepline's own planner. Its first keys are those of the grounder `best`.
+    """stepline's planner. Its first keys are those of the grounder `best`.
 
     `samples` timelines are drawn for a candidate, after its cells are averaged to `rows`.
     """

@@ -64,10 +64,10 @@ class PlanningSystem(nn.Module):
     """A network that finds its evidence, or a planner behind a frozen lattice or given evidence.
 
     Args:
-        settings: Of the network.
-        front_end: Of the OSEF that a planner's lattice is from.
-        sizes: With the shared widths.
-        source_widths: Of the video's and the text's features before they are projected.
+        settings: The network's settings.
+        front_end: The settings of the OSEF whose frozen lattice a planner uses, if any.
+        sizes: The dimensions, with the widths after projection.
+        source_widths: The widths of the video and text features before projection.
     """
 
     def __init__(
@@ -91,7 +91,7 @@ class PlanningSystem(nn.Module):
 
     @property
     def lattice(self) -> EvidenceLattice | None:
-        """What finds the evidence."""
+        """The module that localises the evidence, if there is one."""
         return self.network.lattice if isinstance(self.network, Osef) else self.frozen_lattice
 
     @torch.no_grad()
@@ -121,9 +121,9 @@ class PlanningSystem(nn.Module):
         return Planned(network.plan(Scenes(chain, network.hints(chain))), None)
 
     def hard_chain(self, question: Question, evidence: Evidence) -> Tensor:
-        """[B, T, 2, D] from the chosen span of the chosen video."""
+        """[B, T, 2, D] the scene chain of the best span in the best video."""
         cells, span = (
-            of_candidate(own, evidence.video) for own in (question.cells, evidence.spans)
+            of_candidate(tensor, evidence.video) for tensor in (question.cells, evidence.spans)
         )
         chain = scene_chain(cells, span, self.sizes.horizon)
         if self.lattice is None:

@@ -16,10 +16,10 @@ class UNet(nn.Module):
     """Three levels of two residual blocks, two in the middle, and two levels back up.
 
     Args:
-        settings: For the widths and the heads.
-        widths: Of the rows that go in and come out.
+        settings: Gives the base width and the number of heads.
+        widths: The widths of the input rows and of the output rows.
         attention: Whether the rows attend to each other after each level.
-        guide_width: If not 0, each block cross-attends to a vector of its own of that width.
+        guide_width: If not 0, each block cross-attends to a separate vector of that width.
     """
 
     def __init__(
@@ -40,8 +40,12 @@ class UNet(nn.Module):
             for pair in [*down, (8 * width, 2 * width), (4 * width, width)]
         )
         # A kernel of 2 at stride 1 takes one row off, or adds one.
-        self.shorten = nn.ModuleList(nn.Conv1d(own, own, 2) for own in (width, 2 * width))
-        self.lengthen = nn.ModuleList(nn.ConvTranspose1d(own, own, 2) for own in (2 * width, width))
+        self.shorten = nn.ModuleList(
+            nn.Conv1d(channels, channels, 2) for channels in (width, 2 * width)
+        )
+        self.lengthen = nn.ModuleList(
+            nn.ConvTranspose1d(channels, channels, 2) for channels in (2 * width, width)
+        )
         self.output = nn.Sequential(_convolution(width, width), nn.Conv1d(width, widths[1], 1))
 
     def forward(self, rows: Tensor, times: Tensor, guides: Tensor | None) -> Tensor:
@@ -49,8 +53,8 @@ class UNet(nn.Module):
         time = self.time(index_code(times, self._width))
 
         def level(index: int, stream: Tensor) -> Tensor:
-            own = None if guides is None else guides[:, 2 * index : 2 * index + 2]
-            return self.levels[index](stream, time, own)
+            level_guides = None if guides is None else guides[:, 2 * index : 2 * index + 2]
+            return self.levels[index](stream, time, level_guides)
 
         upper = level(1, self.shorten[0](level(0, rows.mT)))
         lower = level(2, self.shorten[1](upper))
@@ -64,18 +68,19 @@ class _Level(nn.Module):
     def __init__(
         self,
         settings: DiffusionSettings,
-        before: int,
-        after: int,
+        in_channels: int,
+        out_channels: int,
         attention: bool,
         guide_width: int,
     ) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(
-            _Block(settings, own, after, guide_width) for own in (before, after)
+            _Block(settings, channels, out_channels, guide_width)
+            for channels in (in_channels, out_channels)
         )
         self.attention = None
         if attention:
-            self.attention = nn.MultiheadAttention(after, settings.heads, batch_first=True)
+            self.attention = nn.MultiheadAttention(out_channels, settings.heads, batch_first=True)
 
     def forward(self, stream: Tensor, time: Tensor, guides: Tensor | None) -> Tensor:
         for index, block in enumerate(self.blocks):
@@ -87,15 +92,24 @@ class _Level(nn.Module):
 
 class _Block(nn.Module):
     def __init__(
-        self, settings: DiffusionSettings, before: int, after: int, guide_width: int
+        self, settings: DiffusionSettings, in_channels: int, out_channels: int, guide_width: int
     ) -> None:
         super().__init__()
-        self.first, self.second = _convolution(before, after), _convolution(after, after)
+        self.first, self.second = (
+            _convolution(in_channels, out_channels),
+            _convolution(out_channels, out_channels),
+        )
         for weight in self.second[0].parameters():
             nn.init.zeros_(weight)
-        self.time = nn.Sequential(nn.Mish(), nn.Linear(settings.width, after))
-        self.guidance = _Guidance(after, settings.heads, guide_width) if guide_width else None
-        self.skip = nn.Conv1d(before, after, 1) if before != after else nn.Identity()
+        self.time = nn.Sequential(nn.Mish(), nn.Linear(settings.width, out_channels))
+        self.guidance = (
+            _Guidance(out_channels, settings.heads, guide_width) if guide_width else None
+        )
+        self.skip = (
+            nn.Conv1d(in_channels, out_channels, 1)
+            if in_channels != out_channels
+            else nn.Identity()
+        )
 
     def forward(self, stream: Tensor, time: Tensor, guide: Tensor | None) -> Tensor:
         inner = self.first(stream) + self.time(time)[..., None]
@@ -118,9 +132,11 @@ class _Guidance(nn.Module):
         return rows + self.feed_forward(rows)
 
 
-def _convolution(before: int, after: int) -> nn.Sequential:
+def _convolution(in_channels: int, out_channels: int) -> nn.Sequential:
     # PDPP's 32 groups, or fewer where a narrow model would leave a group too few values.
-    groups = max(own for own in (1, 2, 4, 8, 16, 32) if after % (8 * own) == 0)
+    groups = max(count for count in (1, 2, 4, 8, 16, 32) if out_channels % (8 * count) == 0)
     return nn.Sequential(
-        nn.Conv1d(before, after, 3, padding=1), nn.GroupNorm(groups, after), nn.Mish()
+        nn.Conv1d(in_channels, out_channels, 3, padding=1),
+        nn.GroupNorm(groups, out_channels),
+        nn.Mish(),
     )

@@ -14,7 +14,7 @@ def transition_counts(plans: Tensor, action_count: int) -> Tensor:
 
 
 def transition_table(counts: Tensor) -> Tensor:
-    """[N, N] each row's shares. What was never seen is all but impossible."""
+    """[N, N] `counts` normalised by row. An unseen transition gets a tiny probability."""
     return (counts / counts.sum(dim=1, keepdim=True).clamp(min=1)).clamp(min=NO_TRANSITION)
 
 
@@ -27,7 +27,7 @@ def ranked_paths(log_emissions: Tensor, transitions: Tensor, count: int) -> tupl
     """The `count` likeliest paths [B, R, T], and their log scores [B, R]."""
     chunk_size = max(_CHUNK_ENTRIES // (count * transitions.numel()), 1)
     chunks, log_transitions = log_emissions.float().split(chunk_size), transitions.log()
-    paths, scores = zip(*(_ranked(own, log_transitions, count) for own in chunks), strict=True)
+    paths, scores = zip(*(_ranked(chunk, log_transitions, count) for chunk in chunks), strict=True)
     return torch.cat(paths), torch.cat(scores)
 
 
@@ -46,15 +46,15 @@ def _ranked(log_emissions: Tensor, log_transitions: Tensor, count: int) -> tuple
         scores, pointer = torch.full_like(scores, -torch.inf), choice.new_zeros(scores.shape)
         scores[..., goals], pointer[..., goals] = best + emissions[:, None, goals], sources[choice]
         pointers.append(pointer.flatten(1))
-    best, place = scores.flatten(1).topk(count, dim=1)
-    places = [place]
+    best, state = scores.flatten(1).topk(count, dim=1)
+    states = [state]
     for pointer in reversed(pointers):
-        places.insert(0, pointer.gather(1, places[0]))
-    return torch.stack(places, dim=2) % action_count, best
+        states.insert(0, pointer.gather(1, states[0]))
+    return torch.stack(states, dim=2) % action_count, best
 
 
 def _possible(scores: Tensor, at_least: int) -> Tensor:
-    """The columns of [B, X] that are ever finite. Between fixed ends, few of thousands are."""
+    """The columns of [B, X] with any finite score. With fixed ends, few of thousands have one."""
     is_possible = scores.isfinite().any(dim=0)
     is_possible[:at_least] = True
     return is_possible.nonzero()[:, 0]
@@ -63,9 +63,8 @@ def _possible(scores: Tensor, at_least: int) -> Tensor:
 def soft_plan(log_emissions: Tensor, transitions: Tensor) -> Tensor:
     """[B, T, N] the differentiable Viterbi layer: log-sum-exp for max, and softmax for argmax.
 
-    The soft back-pointers [B, N, N] are never stored: one from n to m is the earlier step's
-    probability
-    of m times the transition, divided by `arriving`, their sum over m.
+    The soft back-pointers [B, N, N] are never stored. The one from n to m is the earlier step's
+    probability of m, times the transition from m to n, divided by `arriving`, their sum over m.
     """
     with torch.autocast(log_emissions.device.type, enabled=False):
         first, *later = log_emissions.float().unbind(dim=1)

@@ -1,1 +1,5 @@
-"""Configurations, the one training loop, run folders and evaluation."""
+"""Training and evaluation: configurations, the training loop and run folders.
+
+`start.train` and `evaluation.evaluate` are the entry points. The packages `grounding` and
+`planning` hold what is specific to each kind of model.
+"""

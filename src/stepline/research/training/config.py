@@ -36,8 +36,8 @@ _MODELS: dict[str, tuple[type[Settings], type[Config]]] = {
 
 
 def read_config(path: Path, overrides: Mapping[str, object] | None = None) -> Config:
-    """A TOML file, on top of those that it `extends`, and under `overrides` by dotted key."""
-    values, sources = _read_values(_own_or_shipped(path), _MAX_EXTENDS)
+    """Read a TOML file. It overrides the file that it `extends`, and `overrides` override it."""
+    values, sources = _read_values(_local_or_shipped(path), _MAX_EXTENDS)
     return build_config(values, overrides or {}, sources, str(path))
 
 
@@ -47,7 +47,7 @@ def build_config(
     sources: Mapping[str, str],
     name: str,
 ) -> Config:
-    """From dotted keys. An error blames the key's file in `sources`, or else `name`."""
+    """Build a configuration from dotted keys. An error names the key's file, or else `name`."""
     sources = {**sources, **dict.fromkeys(overrides, "--set")}
     values = {"model.name": "best", **values, **overrides}
     model_name = values["model.name"]
@@ -63,10 +63,10 @@ def build_config(
         if key not in known:
             raise InputError(sources.get(key, name), _unknown_key(key, known, model_name))
         if key in _PATH_KEYS and value and isinstance(value, str | Path):
-            # From the file that names it, or for --set from the working folder.
+            # A path is relative to the file that names it, or for --set to the working folder.
             value = str((Path(sources.get(key, name)).parent / Path(value).expanduser()).resolve())
-        section, _, own = key.rpartition(".")
-        (tree.setdefault(section, {}) if section else tree)[own] = value
+        section, _, setting = key.rpartition(".")
+        (tree.setdefault(section, {}) if section else tree)[setting] = value
     try:
         return kind.model_validate(tree)
     except ValidationError as error:
@@ -106,13 +106,13 @@ def config_toml(config: Config) -> str:
     return tomli_w.dumps({"format": CONFIG_FORMAT, **config.model_dump(exclude_none=True)})
 
 
-def _own_or_shipped(path: Path) -> Path:
-    """`configs/NAME.toml` works in any folder. A wheel has them inside, a clone beside `src`."""
+def _local_or_shipped(path: Path) -> Path:
+    """Fall back on the shipped `configs/`, which is inside a wheel and beside `src` in a clone."""
     if path.parts[:1] != ("configs",) or path.exists():
         return path
     package = Path(__file__).parents[2]
     return next(
-        (own / path for own in (package, package.parents[1]) if (own / path).is_file()), path
+        (root / path for root in (package, package.parents[1]) if (root / path).is_file()), path
     )
 
 
@@ -131,22 +131,24 @@ def _read_values(path: Path, depth_left: int) -> tuple[dict[str, object], dict[s
         values, sources = _read_values(path.parent / base.replace("\\", "/"), depth_left - 1)
     if not tree and base is None:
         raise InputError(path, "the configuration is empty")
-    own = flatten(tree)
-    return values | own, sources | dict.fromkeys(own, str(path))
+    file_values = flatten(tree)
+    return values | file_values, sources | dict.fromkeys(file_values, str(path))
 
 
 def _unknown_key(key: str, known: list[str], model_name: str) -> str:
-    section, _, own = key.rpartition(".")
-    owners = [name for name, (model, _) in _MODELS.items() if own in model.model_fields]
+    section, _, setting = key.rpartition(".")
+    owners = [name for name, (model, _) in _MODELS.items() if setting in model.model_fields]
     if section == "model" and owners:
         return f'{key} is no setting of the model "{model_name}", only of {", ".join(owners)}'
     if key in GroundingConfig().flat() | PlanningConfig().flat():
         return f'{key} is no setting of the model "{model_name}"'
     # The right name in the wrong section. `training` comes before the other stages.
-    elsewhere = [name for name in known if name.rpartition(".")[2] == own]
+    elsewhere = [name for name in known if name.rpartition(".")[2] == setting]
     siblings = {name.rpartition(".")[2]: name for name in known if name.startswith(section)}
-    initials = [name for name in siblings if own == "".join(w[0] for w in name.split("_"))]
-    alike = initials or difflib.get_close_matches(own, siblings, n=1, cutoff=0.5)
+    initials = [
+        name for name in siblings if setting == "".join(word[0] for word in name.split("_"))
+    ]
+    alike = initials or difflib.get_close_matches(setting, siblings, n=1, cutoff=0.5)
     near = [siblings[name] for name in alike]
     nearest = (elsewhere or near or difflib.get_close_matches(key, known, n=1, cutoff=0))[0]
     return f'unknown key "{key}"; did you mean "{nearest}"?'

@@ -1,4 +1,4 @@
-"""A run's history, as a table and as a picture."""
+"""A run's history, as a table and as a plot."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ def write_history(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> Non
 
 
 def draw_curves(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> None:
-    """For each stage, its losses and its validation figures."""
+    """Plot each stage's losses and validation metrics."""
     figure = Figure(figsize=(10, 3.4 * len(histories)), layout="constrained")
     grid = figure.subplots(len(histories), len(_PANELS), squeeze=False)
     for row, (stage, history) in zip(grid, histories.items(), strict=True):

@@ -1,4 +1,4 @@
-"""`stepline evaluate`: a run's figures on one split."""
+"""`stepline evaluate`: a run's metrics on one split."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,19 +23,25 @@ def evaluate(
     device: str = "auto",
     progress: bool = True,
 ) -> Evaluation | PlanEvaluation:
-    """Score a trained grounder or planner on a data set.
+    """Evaluate a trained grounder or planner on one split of a data set.
 
     Args:
-        run: A run folder.
-        data: The data set's folder, which is read as the run's configuration says.
-        split: `train`, `val` or `test`. By default `test`, or `val` if the data set has no test.
-        overrides: Other values for the configuration's `data.` keys, and a planner's `episodes.`.
-        probes: For a planner, by name, such as `{"candidates": 8, "query-only": True}`.
-        device: As for `align`.
-        progress: Whether progress is shown on standard error.
+        run: A run folder that `train` wrote.
+        data: The data set's folder. It is read as the run's configuration says.
+        split: `train`, `val` or `test`. The default is `test`, or `val` for a grounder whose data
+            set has no test split.
+        overrides: New values for the configuration's `data.` keys and, for a planner, its
+            `episodes.` keys, such as `{"data.max_videos": 10}`.
+        probes: For a planner, ablations by name, such as `{"candidates": 8, "query-only": True}`.
+        device: Where the model runs, as for `align`.
+        progress: Whether to show progress on standard error.
+
+    Returns:
+        An `Evaluation` for a grounder, or a `PlanEvaluation` for a planner.
 
     Raises:
-        InputError: The run or the data cannot be read, or the features are not the run's kind.
+        InputError: The run or the data cannot be read, the features differ from those that the run
+            was trained on, or an override or a probe does not apply to this run.
     """
     with showing_progress(progress):
         request = Request(Path(data), split, overrides or {}, device)
@@ -43,7 +49,7 @@ def evaluate(
 
 
 def try_run(folder: Path, request: Request, probes: Mapping[str, object]) -> Trial | PlanTrial:
-    """`evaluate`, keeping what the figures came from."""
+    """As `evaluate`, but also returns the inputs and predictions behind the metrics."""
     if isinstance(Run.open(folder, Config).config, PlanningConfig):
         return run_plan_trial(folder, request, probes)
     if probes:

@@ -14,21 +14,21 @@ from stepline._support.progress import announce, progress_is_shown, showing_prog
 from stepline.errors import InputError
 from stepline.research.training.curves import draw_curves, write_history
 from stepline.research.training.loop import Epoch, Stage, Trainer, best_epoch
-from stepline.research.training.recipes import Course
+from stepline.research.training.recipes import Recipe
 from stepline.research.training.runs import WEIGHTS_FILE_NAME, Run, save_tensors
 from stepline.research.training.settings import Config
 
 _REDRAW_SECONDS = 30.0
 
 
-def fit_run(run: Run[Config], course: Course, device: str) -> None:
+def fit_run(run: Run[Config], recipe: Recipe, device: str) -> None:
     """Train every stage that is not done, keep the chosen weights, and mark the run finished."""
     with (
         _accelerator(device, run.config.training.precision) as accelerator,
         showing_progress(progress_is_shown() and accelerator.is_main_process),
     ):
         torch.manual_seed(run.config.seed)
-        model, stages = course.begin(run.folder, accelerator.device)
+        model, stages = recipe.begin(run.folder, accelerator.device)
 
         def keep_weights() -> None:
             save_tensors(run.folder / WEIGHTS_FILE_NAME, model.state_dict())
@@ -55,7 +55,7 @@ def _fit_stage(
     def after_epoch(history: list[Epoch]) -> None:
         nonlocal drawn_at
         write_history(run.folder, histories | {stage.name: history})
-        # So that a long run can be tried before it ends.
+        # Save the best weights so far, so that a long run can be used before it ends.
         if stage.is_last and best_epoch(history, stage.chosen_by) is history[-1]:
             keep_weights()
         if time.monotonic() - drawn_at > _REDRAW_SECONDS:
@@ -70,8 +70,8 @@ def _fit_stage(
         write_history(run.folder, histories)
         draw_curves(run.folder, histories)
     best = best_epoch(trainer.history, stage.chosen_by)
-    figure = f"{stage.chosen_by} {best[f'val/{stage.chosen_by}']:.1f}"
-    announce(f"Kept epoch {best['epoch']:.0f} of {stage.name}: validation {figure}")
+    score = f"{stage.chosen_by} {best[f'val/{stage.chosen_by}']:.1f}"
+    announce(f"Kept epoch {best['epoch']:.0f} of {stage.name}: validation {score}")
 
 
 @contextmanager
@@ -89,5 +89,5 @@ def _accelerator(device_name: str, precision: str) -> Iterator[Accelerator]:
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
         )
     finally:
-        # Accelerate would hold a later run in this process to this one's device and precision.
+        # Otherwise a later run in this process would inherit this one's device and precision.
         AcceleratorState._reset_state(reset_partial_state=True)

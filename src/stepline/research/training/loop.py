@@ -1,4 +1,4 @@
-"""The one training loop. It knows nothing of grounding or planning."""
+"""The training loop, which grounders and planners share."""
 
 import json
 import math
@@ -20,19 +20,19 @@ from stepline.errors import SteplineError
 from stepline.research.training.runs import load_tensors, save_tensors
 from stepline.research.training.settings import StageSettings
 
-# An epoch's number, losses and validation figures.
+# An epoch's number, losses and validation metrics.
 Epoch: TypeAlias = dict[str, float]
 Validation: TypeAlias = Callable[[], dict[str, float]]
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Something to train.
+    """One stage of a run: a module, its batches and its validation.
 
     Attributes:
         module: Called with a batch, it gives the weighted terms of its loss by name.
         make_batch: From indices below `sample_count` to the module's arguments.
-        validate: Scores the module as it is now. The figure `chosen_by` picks the epoch.
+        validate: Scores the module as it is now. The metric `chosen_by` selects the best epoch.
         is_last: Whether the run's model can be used while this stage trains.
     """
 
@@ -52,13 +52,13 @@ def learning_rate(settings: StageSettings, epoch: int, share_done: float) -> flo
     if settings.schedule == "cosine":
         factor = (1 + math.cos(math.pi * progress / settings.epochs)) / 2
     else:
-        factor = 0.5 ** sum(epoch >= at for at in settings.halve_after_epochs)
-    warmth = min(progress / settings.warm_up_epochs, 1) if settings.warm_up_epochs else 1
-    return settings.learning_rate * factor * warmth
+        factor = 0.5 ** sum(epoch >= halving_epoch for halving_epoch in settings.halve_after_epochs)
+    warm_up = min(progress / settings.warm_up_epochs, 1) if settings.warm_up_epochs else 1
+    return settings.learning_rate * factor * warm_up
 
 
 def best_epoch(history: Sequence[Epoch], chosen_by: str) -> Epoch:
-    """The earliest with the best validation figure."""
+    """The earliest epoch with the best validation metric."""
     return max(history, key=lambda epoch: epoch[f"val/{chosen_by}"])
 
 
@@ -81,7 +81,7 @@ class Trainer:
             fused=True,
         )
         self._module, self._optimiser = accelerator.prepare(stage.module, optimiser)
-        # The moving average of the weights; or, while the module holds that, the weights.
+        # The moving average of the weights. During validation it is swapped with the weights.
         self._spare = {
             name: weight.detach().clone()
             for name, weight in stage.module.named_parameters()
@@ -119,10 +119,10 @@ class Trainer:
         rank, process_count = accelerator.process_index, accelerator.num_processes
         random = np.random.default_rng([self._seed, epoch])
         count = settings.samples_per_epoch or stage.sample_count
-        rounds = [
+        permutations = [
             random.permutation(stage.sample_count) for _ in range(0, count, stage.sample_count)
         ]
-        order = np.concatenate(rounds)[:count]
+        order = np.concatenate(permutations)[:count]
         torch.manual_seed(int(random.integers(2**62)) + rank)
 
         self._module.train()
@@ -131,10 +131,10 @@ class Trainer:
         for first in firsts:
             batch = order[first : first + settings.batch_size]
             # Every process needs a sample, even of a last batch that is very small.
-            own = np.resize(batch, max(len(batch), process_count))[rank::process_count]
+            process_batch = np.resize(batch, max(len(batch), process_count))[rank::process_count]
             for group in self._optimiser.param_groups:
                 group["lr"] = learning_rate(settings, epoch, (first + len(batch) / 2) / count)
-            losses = self._module(*stage.make_batch(own.tolist()))
+            losses = self._module(*stage.make_batch(process_batch.tolist()))
             accelerator.backward(sum(losses.values()))
             if settings.max_gradient_norm:
                 accelerator.clip_grad_norm_(self._module.parameters(), settings.max_gradient_norm)
@@ -147,7 +147,10 @@ class Trainer:
                 totals[name] += loss.detach() / len(firsts)
             report(epoch + (first + len(batch)) / count)
 
-        means = {f"loss/{k}": float(accelerator.reduce(v, "mean")) for k, v in totals.items()}
+        means = {
+            f"loss/{name}": float(accelerator.reduce(total, "mean"))
+            for name, total in totals.items()
+        }
         if not all(map(math.isfinite, means.values())):
             raise SteplineError(
                 f"the loss of {stage.name} stopped being finite in epoch {epoch + 1}; "
@@ -169,24 +172,31 @@ class Trainer:
             f"optimiser.{index}": state
             for index, state in self._optimiser.state_dict()["state"].items()
         }
-        tensors = {f"{group}/{k}": v for group, own in groups.items() for k, v in own.items()}
+        tensors = {
+            f"{group}/{name}": tensor
+            for group, members in groups.items()
+            for name, tensor in members.items()
+        }
         scaler = self._accelerator.scaler
-        notes = {"history": self.history, "scaler": scaler and scaler.state_dict()}
-        save_tensors(self._checkpoint, tensors, json.dumps(notes))
+        metadata = {"history": self.history, "scaler": scaler and scaler.state_dict()}
+        save_tensors(self._checkpoint, tensors, json.dumps(metadata))
 
     def _restore(self) -> None:
         tensors, text = load_tensors(self._checkpoint)
-        notes = json.loads(text)
+        metadata = json.loads(text)
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():
             group, _, name = key.partition("/")
             groups[group][name] = tensor
-        self.history, self._best = notes["history"], groups.pop("best")
+        self.history, self._best = metadata["history"], groups.pop("best")
         self._stage.module.load_state_dict(groups.pop("last"))
         device = self._accelerator.device
-        self._spare = {name: own.to(device) for name, own in groups.pop("spare", {}).items()}
+        self._spare = {name: tensor.to(device) for name, tensor in groups.pop("spare", {}).items()}
         self._swap_spare()
-        state = {int(group.partition(".")[2]): own for group, own in groups.items()}
+        state = {
+            int(group.partition(".")[2]): parameter_state
+            for group, parameter_state in groups.items()
+        }
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
-        if notes["scaler"] and self._accelerator.scaler:
-            self._accelerator.scaler.load_state_dict(notes["scaler"])
+        if metadata["scaler"] and self._accelerator.scaler:
+            self._accelerator.scaler.load_state_dict(metadata["scaler"])

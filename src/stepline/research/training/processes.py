@@ -26,10 +26,10 @@ def run_in_processes(work: Callable[[], None], count: int, device: str) -> None:
         raise InputError("processes", f"there are not {count} {kind} devices; try --device cpu")
     errors = get_context("spawn").SimpleQueue()
     with TemporaryDirectory(prefix="stepline-") as folder:
-        # Meeting through a file, as PyTorch's TCP store would listen on every interface.
-        meeting = Path(folder, "meeting").as_uri()
+        # Rendezvous through a file, as PyTorch's TCP store would listen on every interface.
+        rendezvous = Path(folder, "meeting").as_uri()
         threads = max(torch.get_num_threads() // count, 1)
-        arguments = (work, count, kind, meeting, threads, errors)
+        arguments = (work, count, kind, rendezvous, threads, errors)
         try:
             spawn(_join_and_work, arguments, nprocs=count)
         except ProcessException:
@@ -43,7 +43,7 @@ def _join_and_work(
     work: Callable[[], None],
     count: int,
     kind: str,
-    meeting: str,
+    rendezvous: str,
     threads: int,
     errors: "SimpleQueue[SteplineError]",
 ) -> None:
@@ -60,7 +60,7 @@ def _join_and_work(
     )
     torch.set_num_threads(threads)
     backend = "nccl" if kind == "cuda" else "gloo"
-    distributed.init_process_group(backend, init_method=meeting, rank=rank, world_size=count)
+    distributed.init_process_group(backend, init_method=rendezvous, rank=rank, world_size=count)
     try:
         work()
     except SteplineError as error:

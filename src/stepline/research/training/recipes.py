@@ -1,4 +1,4 @@
-"""What a run trains: a model, and its stages."""
+"""The interface through which the trainer gets a run's model and its stages."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from stepline.research.training.loop import Stage
 
 
-class Course(Protocol):
-    """Loaded training and validation data. Making one checks them, and writes nothing.
+class Recipe(Protocol):
+    """A run's loaded data, and how to train on it. Creating one checks the data; it writes nothing.
 
     Attributes:
-        counts: How many of `unit` it trains on, and how many choose the epoch.
+        counts: How many of `unit`, such as videos, there are for training and for validation.
     """
 
     record: RunRecord
@@ -26,4 +26,4 @@ class Course(Protocol):
     def begin(
         self, folder: Path, device: "torch.device"
     ) -> "tuple[torch.nn.Module, Iterator[Stage]]":
-        """The fresh model, and its stages. Each is made once those before it are trained."""
+        """The untrained model and its stages. Each stage is built once the earlier ones finish."""

@@ -47,7 +47,7 @@ class AlignmentSettings(StageSettings):
 
 
 class TrainingSettings(StageSettings):
-    """The model's own stage, and what holds for the whole run."""
+    """The main stage, and the settings of the whole run."""
 
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
 

@@ -15,10 +15,10 @@ from stepline._support.progress import announce, counted, progress_is_shown, sho
 from stepline.errors import InputError
 from stepline.research.datasets.loading import DataSet
 from stepline.research.training.config import read_config
-from stepline.research.training.grounding.recipe import GroundingCourse
+from stepline.research.training.grounding.recipe import GroundingRecipe
 from stepline.research.training.planning.front_end import front_end_to_train
-from stepline.research.training.planning.recipe import PlanningCourse
-from stepline.research.training.recipes import Course
+from stepline.research.training.planning.recipe import PlanningRecipe
+from stepline.research.training.recipes import Recipe
 from stepline.research.training.runs import WEIGHTS_FILE_NAME, Run, require_run_folder, sole_writer
 from stepline.research.training.settings import Config, GroundingConfig, PlanningConfig
 
@@ -33,19 +33,27 @@ def train(
     processes: int = 1,
     progress: bool = True,
 ) -> None:
-    """Train a grounder or a planner, or resume its run. Needs the `train` extra.
+    """Train a grounder or a planner, and write its run folder.
+
+    If `output` holds an interrupted run of the same configuration and data, training resumes after
+    the last complete epoch. A finished run is left as it is. This needs the `train` extra.
 
     Args:
-        config: A TOML configuration.
+        config: The path of a TOML configuration. A path that starts with `configs/` may also name
+            one that ships with stepline.
         data: The data set's folder. Nothing is written into it.
-        output: The run folder.
-        overrides: Values by dotted key, such as `{"training.epochs": 5}`.
-        device: As for `align`.
-        processes: How many share each batch on this machine, each with a GPU of its own if any.
-        progress: Whether progress is shown on standard error.
+        output: The run folder, which receives the configuration, the weights of the best epoch and
+            the training history.
+        overrides: Values that replace the configuration's, by dotted key, such as
+            `{"training.epochs": 5}`.
+        device: Where the model is trained, as for `align`.
+        processes: The number of processes on this machine that split each batch among them. On
+            CUDA, each needs a separate GPU.
+        progress: Whether to show progress on standard error.
 
     Raises:
         InputError: The configuration or the data cannot be used, or `output` holds another run.
+        SteplineError: The loss stopped being finite.
     """
     require_extra("train", "accelerate", "matplotlib", "tomli_w")
     require_device_name(device)
@@ -64,43 +72,43 @@ def train(
                 "progress": progress,
             }
             train(first.config, data, first.folder, overrides=first.overrides, **options)
-        course = _load_course(settings, Path(data), folder, device)
-        run = Run(folder, settings, course.record)
+        recipe = _load_recipe(settings, Path(data), folder, device)
+        run = Run(folder, settings, recipe.record)
         if earlier is not None:
-            earlier.record.features.require_same(course.record.features, data)
+            earlier.record.features.require_same(recipe.record.features, data)
             if earlier.record.data_digest != run.record.data_digest:
                 cause = "this holds a run on other videos or other true times; choose another -o"
                 raise InputError(folder, cause)
             if earlier.record.finished:
                 announce(f"{folder} is already trained")
                 return
-        counts = (counted(count, course.unit) for count in course.counts)
+        counts = (counted(count, recipe.unit) for count in recipe.counts)
         announce("Training on {} and choosing on {}".format(*counts))
         with sole_writer(folder) if is_first else nullcontext():
             if is_first:
                 run.save()
             try:
-                _launch(run, course, Path(data), device, processes)
+                _launch(run, recipe, Path(data), device, processes)
             except KeyboardInterrupt:
                 announce("Stopped. The same command resumes from the last whole epoch.")
                 raise
         announce(f"Wrote {folder / WEIGHTS_FILE_NAME}")
 
 
-def _load_course(config: Config, data: Path, folder: Path, device: str) -> Course:
+def _load_recipe(config: Config, data: Path, folder: Path, device: str) -> Recipe:
     data_set = DataSet(config.data, data, device)
     if isinstance(config, PlanningConfig):
-        return PlanningCourse(config, data_set, folder)
+        return PlanningRecipe(config, data_set, folder)
     assert isinstance(config, GroundingConfig)
-    return GroundingCourse(config, data_set)
+    return GroundingRecipe(config, data_set)
 
 
-def _launch(run: Run[Config], course: Course, data: Path, device: str, processes: int) -> None:
+def _launch(run: Run[Config], recipe: Recipe, data: Path, device: str, processes: int) -> None:
     from stepline.research.training.fitting import fit_run
     from stepline.research.training.processes import run_in_processes
 
     if processes == 1:
-        fit_run(run, course, device)
+        fit_run(run, recipe, device)
     else:
         work = partial(_work, run, data, device, progress_is_shown())
         run_in_processes(work, processes, device)
@@ -112,6 +120,6 @@ def _work(run: Run[Config], data: Path, device: str, progress: bool) -> None:
 
     logging.getLogger("stepline").setLevel(logging.ERROR)
     with showing_progress(False):
-        course = _load_course(run.config, data, run.folder, device)
+        recipe = _load_recipe(run.config, data, run.folder, device)
     with showing_progress(progress):
-        fit_run(run, course, device)
+        fit_run(run, recipe, device)

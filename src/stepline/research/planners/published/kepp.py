@@ -1,4 +1,4 @@
-"""KEPP (Nagasinghe et al., 2024): a graph of training plans recommends walks to a diffusion."""
+"""KEPP (Nagasinghe et al., 2024): diffusion conditioned on walks in a graph of training plans."""
 
 import torch
 from torch import Tensor
@@ -27,9 +27,9 @@ class Kepp(Planner):
         return self.step_model
 
     def hints(self, chain: Tensor) -> Tensor:
-        """From the step model's predictions, in training as in use."""
-        guess = self.step_model.plan(Scenes(chain, self.step_model.hints(chain)))
-        return recommend(guess, self.knowledge, self._settings.walks)
+        """The recommended walks. Training too uses the step model's predictions for them."""
+        prediction = self.step_model.plan(Scenes(chain, self.step_model.hints(chain)))
+        return recommend(prediction, self.knowledge, self._settings.walks)
 
     def forward(self, scenes: Scenes, targets: Targets) -> Losses:
         clean = one_hot(targets.plan, self.sizes.actions).float()
@@ -41,15 +41,15 @@ class Kepp(Planner):
         return self.diffusion.sample(known, self.diffusion.start_noise).argmax(dim=2)
 
 
-def recommend(guess: Tensor, knowledge: Knowledge, count: int) -> Tensor:
-    """[B, T, N] the likeliest walks between the ends of `guess` [B, T], weighed 2/3 and 1/3."""
-    horizon, action_count = guess.shape[1], len(knowledge.transition_counts)
-    allowed = one_hot(guess, action_count).float()
+def recommend(prediction: Tensor, knowledge: Knowledge, count: int) -> Tensor:
+    """[B, T, N] the two best walks between the ends of `prediction` [B, T], weighted 2:1."""
+    horizon, action_count = prediction.shape[1], len(knowledge.transition_counts)
+    allowed = one_hot(prediction, action_count).float()
     allowed[:, 1:-1] = 1
     graph = knowledge.transitions * (knowledge.transition_counts > 0)
     walks, scores = ranked_paths(allowed.log(), graph, count)
-    is_early = torch.arange(horizon, device=guess.device) < horizon / 2
-    no_walk = torch.where(is_early, guess[:, :1], guess[:, -1:])
+    is_early = torch.arange(horizon, device=prediction.device) < horizon / 2
+    no_walk = torch.where(is_early, prediction[:, :1], prediction[:, -1:])
     first = torch.where(scores[:, :1].isfinite(), walks[:, 0], no_walk)
     second = torch.where(scores[:, -1:].isfinite(), walks[:, -1], first)
     return (2 * one_hot(first, action_count) + one_hot(second, action_count)) / 3

@@ -13,7 +13,7 @@ from stepline.research.planners.unet import BLOCK_COUNT
 
 
 class Mtid(Pdpp):
-    """Each of the U-Net's twelve blocks attends to its own mix of the start and the goal."""
+    """Each of the U-Net's twelve blocks attends to a different mix of the start and the goal."""
 
     def __init__(self, settings: MtidSettings, sizes: Sizes) -> None:
         width = settings.width
@@ -42,11 +42,11 @@ class Mtid(Pdpp):
         return super()._conditions(scenes, task)._replace(guides=mixes + self.refiner(mixes))
 
     def _row_weights(self, plan: Tensor) -> Tensor:
-        """Falling in a line from both ends to 1 in the middle."""
+        """[T] loss weights that fall linearly from both ends to 1 in the middle."""
         from_middle = torch.linspace(-1, 1, plan.shape[1], device=plan.device).abs()
         from_middle = (from_middle - from_middle.min()) / (1 - from_middle.min())
         return 1 + (self._end_weight - 1) * from_middle
 
     def _start_noise(self, task: Tensor) -> Tensor:
-        """The task mask, which is applied this once."""
+        """The initial noise, masked to the task's actions. The mask is applied only here."""
         return self.diffusion.start_noise * self.knowledge.task_actions[task, None]

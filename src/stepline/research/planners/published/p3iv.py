@@ -10,7 +10,7 @@ from torch.nn.functional import gumbel_softmax, one_hot, softplus
 from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
-from stepline.research.planners.layers import MemoryDecoder, learnt, step_losses, with_places
+from stepline.research.planners.layers import MemoryDecoder, learnt, step_losses, with_positions
 from stepline.research.planners.planner import Planner, Scenes, between_ends, fixed_noise
 from stepline.research.planners.settings import P3ivSettings
 from stepline.research.planners.viterbi import best_paths
@@ -54,14 +54,14 @@ class P3iv(Planner):
             return losses
         fake = torch.cat([states, gumbel_softmax(logits, hard=True)], dim=2).flatten(1)
         real = torch.cat([language[plan], one_hot(plan, self.sizes.actions)], dim=2).flatten(1)
-        # One optimiser serves both players, as neither's loss reaches the other's weights.
+        # One optimiser serves generator and critic, as neither's loss reaches the other's weights.
         frozen = {name: weight.detach() for name, weight in self.critic.named_parameters()}
-        fooling = softplus(-functional_call(self.critic, frozen, fake)).mean()
-        judging = softplus(-self.critic(real.detach())) + softplus(self.critic(fake.detach()))
+        generator_loss = softplus(-functional_call(self.critic, frozen, fake)).mean()
+        critic_loss = softplus(-self.critic(real.detach())) + softplus(self.critic(fake.detach()))
         return losses | {
-            "adversarial": _GENERATIVE_WEIGHT * fooling,
-            "critic": judging.mean(),
-            "diversity": _GENERATIVE_WEIGHT * self._sameness(ends[:1]),
+            "adversarial": _GENERATIVE_WEIGHT * generator_loss,
+            "critic": critic_loss.mean(),
+            "diversity": _GENERATIVE_WEIGHT * self._diversity_loss(ends[:1]),
         }
 
     def plan(self, scenes: Scenes) -> Tensor:
@@ -74,17 +74,17 @@ class P3iv(Planner):
         """[B, T, W] from T + 1 queries: the start, placeholders and the goal."""
         length = self.sizes.horizon + 1
         tokens = torch.cat([between_ends(ends, length), noise[:, None].expand(-1, length, -1)], 2)
-        return self.decoder(with_places(tokens), self.memory)[:, :-1]
+        return self.decoder(with_positions(tokens), self.memory)[:, :-1]
 
     def _noise(self, count: int) -> Tensor:
         return torch.randn_like(self.sample_noise.expand(count, -1))
 
-    def _sameness(self, ends: Tensor) -> Tensor:
-        """How much less evenly spread one episode's plans are than the noise that made them."""
+    def _diversity_loss(self, ends: Tensor) -> Tensor:
+        """Penalises plans of one episode that lie closer together than their noise vectors do."""
         noise = self._noise(_DIVERSITY_DRAWS)
         plans = self.action_head(self._decode(ends.expand(len(noise), -1, -1), noise)).softmax(2)
         noise_gaps, plan_gaps = (
-            (own[:, None] - own).abs().flatten(2).sum(dim=2).float() for own in (noise, plans)
+            (draws[:, None] - draws).abs().flatten(2).sum(dim=2).float() for draws in (noise, plans)
         )
         shares = [
             gaps / gaps.sum(dim=1, keepdim=True).clamp(min=1e-6) for gaps in (noise_gaps, plan_gaps)

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes
-from stepline.research.planners.layers import encoder, focal_loss, with_places
+from stepline.research.planners.layers import encoder, focal_loss, with_positions
 from stepline.research.planners.planner import Scenes
 from stepline.research.planners.published.schema import Schema
 from stepline.research.planners.q_former import QFormer
@@ -25,7 +25,7 @@ class PlanLlm(Schema):
 
     def _encode(self, scenes: Scenes) -> Tensor:
         states = torch.cat([scenes.chain[:, :, 0], scenes.chain[:, -1:, 1]], dim=1)
-        mixed = self.state_mixer(with_places(self.space.encode(states)))
+        mixed = self.state_mixer(with_positions(self.space.encode(states)))
         return self.end_mixer(mixed[:, [0, -1]])
 
     def _state_tokens(self, ends: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
-from stepline.research.planners.layers import MemoryDecoder, step_losses, with_places
+from stepline.research.planners.layers import MemoryDecoder, step_losses, with_positions
 from stepline.research.planners.planner import Planner, Scenes, between_ends
 from stepline.research.planners.settings import PlannerSettings
 from stepline.research.planners.states import StateSpace
@@ -50,12 +50,12 @@ class Schema(Planner):
         """Logits [B, T, N] and the states between the steps [B, T - 1, W]."""
         memory = descriptions.flatten(0, 2)
         task_hint = self.task_input(self.space.task_logits(ends).detach())[:, None]
-        tokens = with_places(self._state_tokens(ends)) + task_hint
+        tokens = with_positions(self._state_tokens(ends)) + task_hint
         inner = self.state_decoder(tokens, memory)[:, 1:-1]
         states = torch.cat([ends[:, :1], inner, ends[:, 1:]], dim=1)
         # State, empty action, state, and so on to the goal.
-        woven = torch.stack([states, torch.zeros_like(states)], dim=2).flatten(1, 2)[:, :-1]
-        tokens = with_places(woven) + self.task_embedding(task)[:, None]
+        interleaved = torch.stack([states, torch.zeros_like(states)], dim=2).flatten(1, 2)[:, :-1]
+        tokens = with_positions(interleaved) + self.task_embedding(task)[:, None]
         return self.head(self.step_decoder(tokens, memory)[:, 1::2]), inner
 
     def _encode(self, scenes: Scenes) -> Tensor:

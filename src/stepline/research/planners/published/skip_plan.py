@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
-from stepline.research.planners.layers import MemoryDecoder, focal_loss, learnt, with_places
+from stepline.research.planners.layers import MemoryDecoder, focal_loss, learnt, with_positions
 from stepline.research.planners.planner import Planner, Scenes
 from stepline.research.planners.settings import SkipPlanSettings
 
@@ -14,27 +14,27 @@ _FOCAL_GAMMA = 1.5
 
 
 class SkipPlan(Planner):
-    """T - 2 sub-chains (first action, action t, last action), each with a decoder of its own."""
+    """T - 2 sub-chains (first action, action t, last action), each with a separate decoder."""
 
     def __init__(self, settings: SkipPlanSettings, sizes: Sizes) -> None:
         super().__init__(sizes)
         width, horizon = settings.width, sizes.horizon
-        self._places = [[0, inner, horizon - 1] for inner in range(1, horizon - 1)]
+        self._positions = [[0, inner, horizon - 1] for inner in range(1, horizon - 1)]
         self.observation_encoder = nn.Sequential(
             nn.Dropout(settings.input_dropout), mlp(sizes.video_width, width, width)
         )
-        self.sub_chains = nn.ModuleList(_SubChain(settings, sizes) for _ in self._places)
+        self.sub_chains = nn.ModuleList(_SubChain(settings, sizes) for _ in self._positions)
         self.merge = None
         if horizon > 3:
-            length = horizon * len(self._places)
+            length = horizon * len(self._positions)
             self.merge = mlp(length, 3 * length, horizon)
             self.head = mlp(width, width // 2, sizes.actions)
 
     def forward(self, scenes: Scenes, targets: Targets) -> Losses:
         parts, whole = self._logits(scenes)
         losses = [
-            focal_loss(logits, targets.plan[:, places], _FOCAL_GAMMA)
-            for logits, places in zip(parts, self._places, strict=True)
+            focal_loss(logits, targets.plan[:, positions], _FOCAL_GAMMA)
+            for logits, positions in zip(parts, self._positions, strict=True)
         ]
         merged = (
             {} if self.merge is None else {"plan": focal_loss(whole, targets.plan, _FOCAL_GAMMA)}
@@ -51,8 +51,8 @@ class SkipPlan(Planner):
         if self.merge is None:
             return list(parts), parts[0]
         spread = outputs[0].new_zeros(len(ends), len(outputs), self.sizes.horizon, ends.shape[2])
-        for index, (output, places) in enumerate(zip(outputs, self._places, strict=True)):
-            spread[:, index, places] = output
+        for index, (output, positions) in enumerate(zip(outputs, self._positions, strict=True)):
+            spread[:, index, positions] = output
         return list(parts), self.head(self.merge(spread.flatten(1, 2).mT).mT)
 
 
@@ -68,5 +68,5 @@ class _SubChain(nn.Module):
         """Outputs [B, 3, W] and their logits. The start and the goal are the outer queries."""
         inner = self.queries.expand(len(ends), -1, -1)
         tokens = torch.cat([ends[:, :1], inner, ends[:, 1:]], dim=1)
-        outputs = self.decoder(with_places(tokens), self.memory)[:, :3]
+        outputs = self.decoder(with_positions(tokens), self.memory)[:, :3]
         return outputs, self.head(outputs)

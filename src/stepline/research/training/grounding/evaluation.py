@@ -30,13 +30,19 @@ _logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How a run did on one split.
+    """A grounder's results on one split, as `evaluate` returns them.
 
     Attributes:
-        figures: By the names that `stepline evaluate --json` prints.
-        intervals: Each figure's 95% interval, from resampling videos. One video gives none.
-        timelines: What the model found, by the id of each video.
-        stand_in: Whether the features were noise, so that the figures say nothing of accuracy.
+        split: The split that was evaluated: `train`, `val` or `test`.
+        figures: The metrics by name. `r1@0.5` is the recall at rank 1 and IoU 0.5, with ranks 1, 3
+            and 5 and IoUs 0.3, 0.5 and 0.7. These, `miou`, `absent_recall` and `absent_precision`
+            are percentages. The others are `overlap_seconds` and `kendall_tau`. A metric that is
+            undefined on this split is left out.
+        intervals: Each metric's 95% confidence interval, from a bootstrap over videos. A metric
+            that rests on a single video has none.
+        true_span_count: The number of ground-truth spans that were scored.
+        timelines: The predicted timeline of each video, by its id.
+        stand_in: Whether the features were noise, so that the metrics say nothing about accuracy.
     """
 
     split: str
@@ -47,7 +53,7 @@ class Evaluation:
     stand_in: bool
 
     def as_dict(self) -> dict[str, object]:
-        """What `stepline evaluate --json` prints."""
+        """Return the results as `stepline evaluate --json` prints them, without the timelines."""
         return {
             **self.figures,
             "intervals": self.intervals,
@@ -60,7 +66,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Trial:
-    """An evaluation with what it came from, for drawing."""
+    """An evaluation with the model, inputs and predictions behind it, for plotting."""
 
     evaluation: Evaluation
     run: Run[GroundingConfig]
@@ -73,13 +79,13 @@ def run_trial(folder: Path, request: Request) -> Trial:
     """Ground each whole manual of a split in its whole video."""
     run, data = Run.open(folder, GroundingConfig), request.data
     config, data_set = reopen(run, request, ("data.",))
-    split = split_named(request.split) if request.split else _usual_split(data_set)
+    split = split_named(request.split) if request.split else _default_split(data_set)
     features = data_set.load([split], like=run.record.features)
     warn_of(check_rows(features.survey()), data)
     features.require_spans(split, config.data.min_span_seconds, data, "to score")
     examples = features.examples
     require_shown(request, (example.video.id for example in examples), split)
-    warn_of_doubts(run, {own.video.video_id: own.video.id for own in examples}, split)
+    warn_of_doubts(run, {example.video.video_id: example.video.id for example in examples}, split)
 
     from stepline.research.training.grounding.predictions import predict, summarise, true_spans
 
@@ -92,21 +98,25 @@ def run_trial(folder: Path, request: Request) -> Trial:
     videos = [example.video for example in examples]
     evaluation = Evaluation(
         split=split,
-        figures={name: own.value for name, own in estimates.items()},
-        intervals={name: own.interval for name, own in estimates.items() if own.interval},
-        true_span_count=sum(len(own) for video in videos for own in true_spans(video, config)),
+        figures={name: estimate.value for name, estimate in estimates.items()},
+        intervals={
+            name: estimate.interval for name, estimate in estimates.items() if estimate.interval
+        },
+        true_span_count=sum(len(spans) for video in videos for spans in true_spans(video, config)),
         timelines={
             video.id: predicted_timeline(
-                Video(path=video.path, duration=video.duration_seconds), video.steps, own
+                Video(path=video.path, duration=video.duration_seconds),
+                video.steps,
+                video_predictions,
             )
-            for video, own in zip(videos, predictions, strict=True)
+            for video, video_predictions in zip(videos, predictions, strict=True)
         },
         stand_in=config.data.stand_in,
     )
     return Trial(evaluation, run, grounder, examples, predictions)
 
 
-def _usual_split(data_set: DataSet) -> Split:
+def _default_split(data_set: DataSet) -> Split:
     if any(video.split == "test" for video in data_set.videos):
         return "test"
     _logger.warning("%s: with no test split, scoring the one that chose the run", data_set.path)

@@ -12,9 +12,11 @@ from stepline.timeline.metrics import Interval
 
 
 def true_spans(video: AnnotatedVideo, config: GroundingConfig) -> list[list[Interval]]:
-    """Each step's spans that are longer than the configuration's least."""
+    """Each step's true spans that are longer than `data.min_span_seconds`."""
     shortest = config.data.min_span_seconds
-    return [[(start, end) for start, end in own if end - start > shortest] for own in video.spans]
+    return [
+        [(start, end) for start, end in spans if end - start > shortest] for spans in video.spans
+    ]
 
 
 def predict(grounder: Grounder, example: Example, seconds_per_row: float) -> list[Prediction]:
@@ -28,11 +30,12 @@ def summarise(
     predictions: Sequence[Sequence[Prediction]],
     config: GroundingConfig,
 ) -> dict[str, Estimate]:
-    """Every figure, with its interval."""
+    """Every metric, with its confidence interval."""
     tallies = [
         tally_video(
-            [prediction.intervals() for prediction in own], true_spans(example.video, config)
+            [prediction.intervals() for prediction in video_predictions],
+            true_spans(example.video, config),
         )
-        for example, own in zip(examples, predictions, strict=True)
+        for example, video_predictions in zip(examples, predictions, strict=True)
     ]
     return pool(tallies, [example.video.video_id for example in examples])

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from stepline.research.training.loop import Stage
 
 
-class GroundingCourse:
-    """A `Course` on whole videos with their manuals."""
+class GroundingRecipe:
+    """A `Recipe` that trains a grounder on videos and their manuals."""
 
     unit = "video"
 
@@ -32,22 +32,25 @@ class GroundingCourse:
         )
         self._train, self._val = features.of_split("train"), features.of_split("val")
         self.counts = (len(self._train), len(self._val))
-        content = [(own.video.id, own.video.split, own.video.spans) for own in features.examples]
+        content = [
+            (example.video.id, example.video.split, example.video.spans)
+            for example in features.examples
+        ]
         self.record = RunRecord(
             finished=False,
             features=features.space,
             data_digest=hashlib.sha256(json.dumps(content).encode()).hexdigest(),
-            training_videos=sorted({own.video.video_id for own in self._train}),
+            training_videos=sorted({example.video.video_id for example in self._train}),
         )
 
     def begin(
         self, folder: Path, device: "torch.device"
     ) -> "tuple[torch.nn.Module, Iterator[Stage]]":
-        from stepline.research.training.grounding.stages import Material, grounder_stages
+        from stepline.research.training.grounding.stages import TrainingData, grounder_stages
 
         grounder = Run(folder, self._config, self.record).new_grounder().to(device)
         if self._config.training.standardise:
-            grounder.video_standardiser.fit([own.video_rows for own in self._train])
-            grounder.step_standardiser.fit([own.step_rows for own in self._train])
-        material = Material(self._train, self._val, self.record.features.seconds_per_row)
-        return grounder, grounder_stages(grounder, material, self._config)
+            grounder.video_standardiser.fit([example.video_rows for example in self._train])
+            grounder.step_standardiser.fit([example.step_rows for example in self._train])
+        data = TrainingData(self._train, self._val, self.record.features.seconds_per_row)
+        return grounder, grounder_stages(grounder, data, self._config)

@@ -26,12 +26,12 @@ from stepline.research.training.grounding.predictions import predict, summarise,
 from stepline.research.training.loop import Stage
 from stepline.research.training.settings import GroundingConfig
 
-_VALIDATION_FIGURES = (*(f"r1@{at}" for at in THRESHOLDS), "miou")
+_VALIDATION_METRICS = (*(f"r1@{threshold}" for threshold in THRESHOLDS), "miou")
 
 
 @dataclass(frozen=True)
-class Material:
-    """What a run learns from and is chosen on."""
+class TrainingData:
+    """The training and validation examples of a run."""
 
     train: list[Example]
     val: list[Example]
@@ -46,36 +46,36 @@ class _Clip(NamedTuple):
 
 
 def grounder_stages(
-    grounder: Grounder, material: Material, config: GroundingConfig
+    grounder: Grounder, data: TrainingData, config: GroundingConfig
 ) -> Iterator[Stage]:
-    """Those that the grounder has weights for."""
+    """The stages for which the grounder has weights to train."""
     if grounder.aligner is not None:
-        yield _alignment_stage(grounder, grounder.aligner, material, config)
+        yield _alignment_stage(grounder, grounder.aligner, data, config)
     if list(grounder.network.parameters()):
-        yield _grounding_stage(grounder, material, config)
+        yield _grounding_stage(grounder, data, config)
 
 
 def _alignment_stage(
-    grounder: Grounder, aligner: FeatureAligner, material: Material, config: GroundingConfig
+    grounder: Grounder, aligner: FeatureAligner, data: TrainingData, config: GroundingConfig
 ) -> Stage:
-    """Chosen by the share of validation clips that are nearest to their own step."""
+    """The contrastive stage, validated by how many clips are nearest to their true step."""
     settings, device = config.alignment, grounder.device
     train, val = (
-        [clip for example in examples for clip in _clips(example, material, config)]
-        for examples in (material.train, material.val)
+        [clip for example in examples for clip in _clips(example, data, config)]
+        for examples in (data.train, data.val)
     )
 
     def stack(clips: Sequence[_Clip]) -> Clips:
         manuals = {clip.example.video.manual_id: clip.example.step_rows for clip in clips}
-        places = {name: place for place, name in enumerate(manuals)}
+        manual_indices = {name: index for index, name in enumerate(manuals)}
         steps, step_mask = pad_rows(list(manuals.values()), device)
         rows = torch.from_numpy(np.stack([clip.row for clip in clips])).to(device)
         return Clips(
             rows=grounder.video_standardiser(rows),
             progress=rows.new_tensor([clip.progress for clip in clips]),
-            manual_indices=torch.tensor([places[c.example.video.manual_id] for c in clips]).to(
-                device
-            ),
+            manual_indices=torch.tensor(
+                [manual_indices[clip.example.video.manual_id] for clip in clips]
+            ).to(device),
             step_indices=torch.tensor([clip.step for clip in clips]).to(device),
             manuals=grounder.step_standardiser(steps),
             step_mask=step_mask,
@@ -84,9 +84,10 @@ def _alignment_stage(
     @torch.no_grad()
     def validate() -> dict[str, float]:
         batches = (
-            val[at : at + settings.batch_size] for at in range(0, len(val), settings.batch_size)
+            val[first : first + settings.batch_size]
+            for first in range(0, len(val), settings.batch_size)
         )
-        is_right = torch.cat([aligner.names_right_step(stack(batch)) for batch in batches])
+        is_right = torch.cat([aligner.retrieves_right_step(stack(batch)) for batch in batches])
         return {"accuracy": 100 * float(is_right.float().mean())}
 
     def make_batch(indices: Sequence[int]) -> tuple[Clips]:
@@ -97,15 +98,15 @@ def _alignment_stage(
     )
 
 
-def _grounding_stage(grounder: Grounder, material: Material, config: GroundingConfig) -> Stage:
+def _grounding_stage(grounder: Grounder, data: TrainingData, config: GroundingConfig) -> Stage:
     """Trained on sliding windows, and validated on whole videos with whole manuals."""
     samples = []
-    prepared = [grounder.prepare(own.video_rows, own.step_rows) for own in material.train]
+    prepared = [grounder.prepare(example.video_rows, example.step_rows) for example in data.train]
     kept = keep_on(grounder.device, [rows for pair in prepared for rows in pair])
-    for example, *features in zip(material.train, kept[::2], kept[1::2], strict=True):
+    for example, *features in zip(data.train, kept[::2], kept[1::2], strict=True):
         spans = true_spans(example.video, config)
         for window in sliding_windows(
-            len(features[0]), material.seconds_per_row, spans, config.sampler
+            len(features[0]), data.seconds_per_row, spans, config.sampler
         ):
             pieces = window.one_step_each() if grounder.network.one_step_at_a_time else [window]
             samples += [(features[0], features[1], piece) for piece in pieces]
@@ -122,9 +123,9 @@ def _grounding_stage(grounder: Grounder, material: Material, config: GroundingCo
         )
 
     def validate() -> dict[str, float]:
-        predictions = [predict(grounder, own, material.seconds_per_row) for own in material.val]
-        figures = summarise(material.val, predictions, config)
-        return {name: figures[name].value for name in _VALIDATION_FIGURES}
+        predictions = [predict(grounder, example, data.seconds_per_row) for example in data.val]
+        figures = summarise(data.val, predictions, config)
+        return {name: figures[name].value for name in _VALIDATION_METRICS}
 
     settings = config.training
     return Stage(
@@ -138,15 +139,17 @@ def _grounding_stage(grounder: Grounder, material: Material, config: GroundingCo
     )
 
 
-def _clips(example: Example, material: Material, config: GroundingConfig) -> list[_Clip]:
+def _clips(example: Example, data: TrainingData, config: GroundingConfig) -> list[_Clip]:
     """Each true span, cut into equal clips of about `clip_seconds`."""
     rows, clips = example.video_rows, []
     for step, spans in enumerate(true_spans(example.video, config)):
         for start, end in spans:
             count = max(round((end - start) / config.alignment.clip_seconds), 1)
-            edges = np.round(np.linspace(start, end, count + 1) / material.seconds_per_row)
+            edges = np.round(np.linspace(start, end, count + 1) / data.seconds_per_row)
             for first, stop in zip(np.clip(edges[:-1], 0, len(rows) - 1), edges[1:], strict=True):
-                own = rows[int(first) : int(max(stop, first + 1))]
-                progress = (first + len(own) / 2) / len(rows)
-                clips.append(_Clip(example, own.mean(axis=0, dtype=np.float32), progress, step))
+                clip_rows = rows[int(first) : int(max(stop, first + 1))]
+                progress = (first + len(clip_rows) / 2) / len(rows)
+                clips.append(
+                    _Clip(example, clip_rows.mean(axis=0, dtype=np.float32), progress, step)
+                )
     return clips

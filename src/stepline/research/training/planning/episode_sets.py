@@ -1,4 +1,4 @@
-"""The episodes that a configuration means: stored ones, or ones built from the annotations."""
+"""A configuration's episodes, either read from a folder or built from the annotations."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from stepline.research.training.settings import PlanningConfig
 
 
 def open_episodes(config: PlanningConfig, data_set: DataSet, splits: Sequence[Split]) -> EpisodeSet:
-    """A set that has at least `splits`."""
+    """The configuration's episodes, for at least the given `splits`."""
     wanted = config.episodes
     if not wanted.folder:
         return build_episodes(Annotations.of(config.data.source, data_set), wanted, [])
@@ -34,7 +34,7 @@ def open_episodes(config: PlanningConfig, data_set: DataSet, splits: Sequence[Sp
 
 
 def redraw_episodes(config: PlanningConfig, data_set: DataSet, candidates: int) -> EpisodeSet:
-    """With another number of candidates, topped up from other roles where needed."""
+    """Episodes with another number of candidates, topped up from other roles where needed."""
     cleared = open_episodes(config, data_set, []).cleared_keys if config.episodes.folder else []
     settings = config.episodes.model_copy(update={"candidates": candidates})
     return build_episodes(

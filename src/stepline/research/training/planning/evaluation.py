@@ -36,25 +36,40 @@ if TYPE_CHECKING:
 _logger = logging.getLogger(__name__)
 
 _FLOORS = {"majority": majority_plans, "query_only": query_only_plans}
-_FLOOR_FIGURES = ("macc", "plan_sr", "full_sr", "full@0.3", "full@0.5")
+_FLOOR_METRICS = ("macc", "plan_sr", "full_sr", "full@0.3", "full@0.5")
 
 
 @dataclass(frozen=True)
 class PlanEvaluation:
-    """How a planning run did on one split. Figures are percentages.
+    """A planner's results on one split, as `evaluate` returns them. Metrics are percentages.
 
     Attributes:
-        figures: By the names that `stepline evaluate --json` prints.
-        intervals: Each figure's 95% interval, from resampling videos. One video gives none.
-        floors: The figures of the `majority` and `query_only` plans, with this run's evidence.
-        span_ceilings: The mean IoU of the best `any_span` of cells, and of the best `one_cell`.
-        standing: `rankable`, `floor-adjacent` or `memorisation risk`.
-        beats_query_only: Whether PLAN-SR's whole interval lies above that floor's.
-        seen_in_training: The episodes whose query and plan a training episode also has.
-        diagnostic: Whether queries that did not pass the gate were used, here or in training.
-        stand_in: Whether the features were noise, so that the figures say nothing of accuracy.
-        dropped: The windows that are no `episodes` for want of candidates.
-        episodes_sha256: The same for results on the very same episodes.
+        split: The split that was evaluated: `train`, `val` or `test`.
+        figures: The metrics by name. `r1`, `r2` and so on, and `mrr`, score video retrieval.
+            `span_iou` scores the window where the video is right. `macc` is the accuracy of single
+            steps, and `plan_sr` that of whole plans. `full_sr` needs both the right video and the
+            right plan, and `full@0.3` and `full@0.5` also need a window with that IoU.
+        intervals: Each metric's 95% confidence interval, from a bootstrap over videos. A metric
+            that rests on a single video has none.
+        floors: The metrics of the two baselines that plan without video, `majority` and
+            `query_only`. Their plans are scored with this run's videos and windows.
+        span_ceilings: The best mean IoU that the cells allow: `any_span` for a span of any length,
+            and `one_cell` for a single cell.
+        standing: `floor-adjacent` if FULL-SR is not clearly above the majority plan's PLAN-SR.
+            Otherwise `memorisation risk` if `seen_in_training` is at least 90, or else `rankable`.
+        beats_query_only: Whether PLAN-SR's whole interval lies above the query-only baseline.
+        seen_in_training: The percentage of episodes whose query and plan also occur together in
+            training.
+        diagnostic: Whether queries that failed the leakage gate were used, here or in training.
+        stand_in: Whether the features were noise, so that the metrics say nothing about accuracy.
+        probes: The probes that were applied, by name.
+        episodes: The number of episodes that were scored.
+        dropped: The number of windows that were left out for lack of candidates.
+        videos: The number of distinct right videos in the episodes.
+        candidates: The number of candidate videos in each episode.
+        episode_settings: The `episodes` section of the configuration.
+        episodes_sha256: A hash of the episodes. Results with the same hash are on the same
+            episodes.
     """
 
     split: str
@@ -76,14 +91,14 @@ class PlanEvaluation:
     episodes_sha256: str
 
     def as_dict(self) -> dict[str, object]:
-        """What `stepline evaluate --json` prints."""
+        """Return the results as `stepline evaluate --json` prints them."""
         rest = asdict(self)
         return rest.pop("figures") | rest
 
 
 @dataclass(frozen=True)
 class PlanTrial:
-    """An evaluation with what it came from, for drawing."""
+    """An evaluation with the episodes, features and answers behind it, for plotting."""
 
     evaluation: PlanEvaluation
     episodes: list[Episode]
@@ -108,7 +123,7 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
         _logger.warning(
             "%s: these are not the episodes that %s was trained on", request.data, folder
         )
-    require_shown(request, (name for own in episodes for name in own.names), split)
+    require_shown(request, (name for episode in episodes for name in episode.names), split)
     features = load_features(data_set, episodes, config.episodes.cells)
     run.record.features.require_same(features.space, request.data)
     warn_of_doubts(run, {episode.footage: episode.id for episode in episodes}, split)
@@ -129,8 +144,10 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
     seen = metrics.seen_percent(training, built.episodes[split])
     evaluation = PlanEvaluation(
         split=split,
-        figures={name: own.value for name, own in estimates.items()},
-        intervals={name: own.interval for name, own in estimates.items() if own.interval},
+        figures={name: estimate.value for name, estimate in estimates.items()},
+        intervals={
+            name: estimate.interval for name, estimate in estimates.items() if estimate.interval
+        },
         floors=floors,
         span_ceilings=_span_ceilings(episodes, features),
         standing=metrics.standing(estimates["full_sr"], floors["majority"]["plan_sr"], seen),
@@ -163,9 +180,11 @@ def _floors(
     floors = {}
     for name, planner in _FLOORS.items():
         plans = planner(training, [episode.query for episode in episodes])
-        swapped = [own._replace(plan=plan) for own, plan in zip(responses, plans, strict=True)]
+        swapped = [
+            response._replace(plan=plan) for response, plan in zip(responses, plans, strict=True)
+        ]
         figures = metrics.summarise(episodes, swapped)
-        floors[name] = {figure: figures[figure].value for figure in _FLOOR_FIGURES}
+        floors[name] = {metric: figures[metric].value for metric in _FLOOR_METRICS}
     return floors
 
 

@@ -20,13 +20,15 @@ class FrontEndTraining(NamedTuple):
 
 
 def front_end_to_train(config: PlanningConfig, folder: Path) -> FrontEndTraining | None:
-    """If `model.evidence` is a configuration: how to train it, on the planner's own episodes."""
+    """If `model.evidence` is a configuration: how to train it, on the planner's episodes."""
     source = _source(config)
     if source is None or source.is_dir():
         return None
     if read_config(source).flat()["model.name"] != "osef":
         raise InputError(source, "model.evidence must be a configuration or a run of OSEF")
-    shared = {key: own for key, own in config.flat().items() if key.startswith(_SHARED_SECTIONS)}
+    shared = {
+        key: setting for key, setting in config.flat().items() if key.startswith(_SHARED_SECTIONS)
+    }
     return FrontEndTraining(source, folder / _FOLDER_NAME, shared)
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from stepline.research.training.loop import Stage
 
 
-class PlanningCourse:
-    """A `Course` on episodes. Nothing of a test video is loaded."""
+class PlanningRecipe:
+    """A `Recipe` that trains a planning model on episodes. No test video is loaded."""
 
     unit = "episode"
 
@@ -45,7 +45,7 @@ class PlanningCourse:
         front_end, diagnostic = None, built.summary.diagnostic
         if run := self._front_end:
             run.record.features.require_same(self._features.space, data_set.path)
-            warn_of_doubts(run, {own.footage: own.footage for own in self._val}, "val")
+            warn_of_doubts(run, {episode.footage: episode.footage for episode in self._val}, "val")
             assert isinstance(run.config.model, OsefSettings)
             front_end, diagnostic = run.config.model, diagnostic or run.planning.diagnostic
             training_videos.update(run.record.training_videos)
@@ -57,7 +57,9 @@ class PlanningCourse:
             planning=PlanningRecord(
                 actions=actions,
                 tasks=sorted({episode.task or "" for episode in self._train}),
-                sentences=max((len(s) for own in self._states.values() for s in own), default=0),
+                sentences=max(
+                    (len(side) for states in self._states.values() for side in states), default=0
+                ),
                 front_end=front_end,
                 diagnostic=diagnostic,
             ),
@@ -66,13 +68,13 @@ class PlanningCourse:
     def begin(
         self, folder: Path, device: "torch.device"
     ) -> "tuple[torch.nn.Module, Iterator[Stage]]":
-        from stepline.research.training.planning.stages import Material, prepare, system_stages
+        from stepline.research.training.planning.stages import TrainingData, prepare, system_stages
 
         run = Run(folder, self._config, self.record)
         system = run.new_planner().to(device)
-        material = Material(self._train, self._val, self._features, self._states, run.planning)
-        prepare(system, material, self._front_end.load_planner("cpu") if self._front_end else None)
-        return system, system_stages(system, material, self._config)
+        data = TrainingData(self._train, self._val, self._features, self._states, run.planning)
+        prepare(system, data, self._front_end.load_planner("cpu") if self._front_end else None)
+        return system, system_stages(system, data, self._config)
 
 
 def _states_by_label(
@@ -81,7 +83,9 @@ def _states_by_label(
     """The source's descriptions, or else a bare prompt made from the label."""
     footage = {episode.footage for episode in training}
     videos = (video for video in data_set.videos if video.video_id in footage)
-    described = {own.label: own.states for video in videos for own in video.actions if own.states}
+    described = {
+        action.label: action.states for video in videos for action in video.actions if action.states
+    }
     return {
         label: described.get(label) or States((f"Before: {label}.",), (f"After: {label}.",))
         for label in labels

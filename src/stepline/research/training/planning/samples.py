@@ -1,4 +1,4 @@
-"""What the timeline planner trains on: each training video with all its episodes' steps."""
+"""The timeline planner's training samples: each video with the steps of all its episodes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from stepline.timeline.metrics import Interval
 _SHORTEST_CROP_SHARE = 0.4
 
 
-class _Lesson(NamedTuple):
+class _Sample(NamedTuple):
     """A clip's projected `cells` [M, D], its steps as (action, span in fractions), its queries."""
 
     cells: Floats
@@ -30,8 +30,8 @@ class _Lesson(NamedTuple):
     ends: Tensor
 
 
-class Lessons:
-    """Only what the training episodes hold, so that it knows no more than OSEF is taught."""
+class TimelineSamples:
+    """Built from the training episodes alone, so the planner has the same supervision as OSEF."""
 
     def __init__(
         self,
@@ -49,9 +49,13 @@ class Lessons:
         by_clip = defaultdict(list)
         for episode in episodes:
             by_clip[episode.candidates[episode.right].clip].append(episode)
-        self._lessons = []
-        for clip, own in by_clip.items():
-            spans = {step for one in own for step in zip(one.plan, one.spans, strict=True)}
+        self._samples = []
+        for clip, clip_episodes in by_clip.items():
+            spans = {
+                step
+                for episode in clip_episodes
+                for step in zip(episode.plan, episode.spans, strict=True)
+            }
             length = clip.end - clip.start
             steps = [
                 (numbers[label], ((start - clip.start) / length, (end - clip.start) / length))
@@ -59,14 +63,16 @@ class Lessons:
             ]
             rows = (
                 features.cells[clip].rows,
-                features.text_rows([half for one in own for half in one.query]),
+                features.text_rows([half for episode in clip_episodes for half in episode.query]),
             )
-            cells, texts = (torch.from_numpy(one).to(self._device) for one in rows)
-            ends = [[numbers[one.plan[0]], numbers[one.plan[-1]]] for one in own]
-            self._lessons.append(
-                _Lesson(
+            cells, texts = (torch.from_numpy(array).to(self._device) for array in rows)
+            ends = [
+                [numbers[episode.plan[0]], numbers[episode.plan[-1]]] for episode in clip_episodes
+            ]
+            self._samples.append(
+                _Sample(
                     system.video_projection(cells).cpu().numpy(),
-                    tasks.index(own[0].task or ""),
+                    tasks.index(clip_episodes[0].task or ""),
                     steps,
                     system.text_projection(texts).unflatten(0, (-1, 2)),
                     torch.tensor(ends, device=self._device),
@@ -74,38 +80,38 @@ class Lessons:
             )
 
     def __len__(self) -> int:
-        return len(self._lessons)
+        return len(self._samples)
 
-    def teach_habits(self) -> None:
-        """Tell the planner when each action usually comes, and how long it takes."""
-        places, lengths = defaultdict(list), defaultdict(list)
-        for lesson in self._lessons:
-            for action, (start, end) in lesson.steps:
-                places[lesson.task, action].append((start + end) / 2)
-                lengths[action].append((end - start) * len(lesson.steps))
-        for place, own in places.items():
-            self._planner.usual_places[place] = mean(own)
-        for action, own in lengths.items():
-            self._planner.usual_lengths[action] = max(median(own), 0.01)
+    def fit_priors(self) -> None:
+        """Store each action's mean position and median length in the planner."""
+        positions, lengths = defaultdict(list), defaultdict(list)
+        for sample in self._samples:
+            for action, (start, end) in sample.steps:
+                positions[sample.task, action].append((start + end) / 2)
+                lengths[action].append((end - start) * len(sample.steps))
+        for task_and_action, middles in positions.items():
+            self._planner.usual_places[task_and_action] = mean(middles)
+        for action, action_lengths in lengths.items():
+            self._planner.usual_lengths[action] = max(median(action_lengths), 0.01)
 
     def batch(self, indices: Sequence[int]) -> tuple[Inputs, Truth, Tensor, Tensor]:
-        """A random stretch of each video, with all of its queries."""
-        lessons = [self._lessons[index] for index in indices]
-        videos, spans = zip(*map(self._cropped, lessons), strict=True)
-        queries = torch.cat([own.queries for own in lessons])
-        ends = torch.cat([own.ends for own in lessons])
+        """A random crop of each video, with all of its queries."""
+        samples = [self._samples[index] for index in indices]
+        videos, spans = zip(*map(self._cropped, samples), strict=True)
+        queries = torch.cat([sample.queries for sample in samples])
+        ends = torch.cat([sample.ends for sample in samples])
         return self._planner.inputs(list(videos)), stack_truth(spans, self._device), queries, ends
 
-    def _cropped(self, lesson: _Lesson) -> tuple[Floats, list[list[Interval]]]:
-        count = len(lesson.cells)
-        size_draw, place_draw = torch.rand(2).tolist()
+    def _cropped(self, sample: _Sample) -> tuple[Floats, list[list[Interval]]]:
+        count = len(sample.cells)
+        size_draw, start_draw = torch.rand(2).tolist()
         size = max(round(count * np.interp(size_draw, [0, 0.8], [_SHORTEST_CROP_SHARE, 1])), 1)
-        first = round(place_draw * (count - size))
+        first = round(start_draw * (count - size))
         spans: list[list[Interval]] = [[] for _ in range(self._action_count)]
-        for action, span in lesson.steps:
+        for action, span in sample.steps:
             start, end = ((np.array(span) * count - first) / size).clip(0, 1).tolist()
             if start < end:
                 spans[action].append((start, end))
         if not any(spans) and size < count:
-            return self._cropped(lesson)
-        return lesson.cells[first : first + size], spans
+            return self._cropped(sample)
+        return sample.cells[first : first + size], spans

@@ -21,16 +21,16 @@ from stepline.research.planners.system import PlanningSystem
 from stepline.research.planners.timelines import TimelinePlanner
 from stepline.research.planners.viterbi import transition_counts
 from stepline.research.training.loop import Stage, Validation
-from stepline.research.training.planning.samples import Lessons
+from stepline.research.training.planning.samples import TimelineSamples
 from stepline.research.training.runs import PlanningRecord
 from stepline.research.training.settings import PlanningConfig
 
-_VALIDATION_FIGURES = ("r1", "macc", "plan_sr", "full_sr", "full@0.3")
+_VALIDATION_METRICS = ("r1", "macc", "plan_sr", "full_sr", "full@0.3")
 
 
 @dataclass(frozen=True)
-class Material:
-    """What a run learns from and is chosen on. Only the nine planners have `states`."""
+class TrainingData:
+    """The training and validation data of a run. Only the published planners have `states`."""
 
     train: list[Episode]
     val: list[Episode]
@@ -39,54 +39,54 @@ class Material:
     record: PlanningRecord
 
     def targets(self, episodes: list[Episode], device: torch.device) -> Targets:
-        """Of all `episodes`, as one batch."""
-        known = self.record
-        return targets_of(episodes, self.features, known.actions, known.tasks, device)
+        """The targets of `episodes`, as one batch."""
+        record = self.record
+        return targets_of(episodes, self.features, record.actions, record.tasks, device)
 
 
-def prepare(system: PlanningSystem, material: Material, front_end: PlanningSystem | None) -> None:
-    """Fill in all that is not learnt by gradient, from training episodes or from `front_end`."""
+def prepare(system: PlanningSystem, data: TrainingData, front_end: PlanningSystem | None) -> None:
+    """Set the weights that are not learnt by gradient, from the training data or `front_end`."""
     if front_end is None:
-        clips = {own.clip: None for episode in material.train for own in episode.candidates}
-        cells = np.concatenate([material.features.cells[clip].rows for clip in clips])
+        clips = {candidate.clip: None for episode in data.train for candidate in episode.candidates}
+        cells = np.concatenate([data.features.cells[clip].rows for clip in clips])
         system.video_projection.fit(torch.from_numpy(cells))
-        queries = sorted({half for episode in material.train for half in episode.query})
-        system.text_projection.fit(torch.from_numpy(material.features.text_rows(queries)))
+        queries = sorted({half for episode in data.train for half in episode.query})
+        system.text_projection.fit(torch.from_numpy(data.features.text_rows(queries)))
     else:
         for name in ("video_projection", "text_projection", "lattice"):
             getattr(system, name).load_state_dict(getattr(front_end, name).state_dict())
     if not isinstance(system.network, Osef):
-        _learn_tables(system.network.knowledge, system, material)
+        _learn_tables(system.network.knowledge, system, data)
 
 
 def system_stages(
-    system: PlanningSystem, material: Material, config: PlanningConfig
+    system: PlanningSystem, data: TrainingData, config: PlanningConfig
 ) -> Iterator[Stage]:
     """A planner's first stage if it has one, and then the network."""
     train, val = (
-        QuestionTable(own, material.features, system, config.episodes.cells)
-        for own in (material.train, material.val)
+        QuestionTable(episodes, data.features, system, config.episodes.cells)
+        for episodes in (data.train, data.val)
     )
     network = system.network
 
     def validate() -> dict[str, float]:
-        figures = summarise(material.val, answer(system, val, material.record.actions).responses)
-        return {name: figures[name].value for name in _VALIDATION_FIGURES}
+        figures = summarise(data.val, answer(system, val, data.record.actions).responses)
+        return {name: figures[name].value for name in _VALIDATION_METRICS}
 
     if isinstance(network, TimelinePlanner):
-        known = material.record
-        lessons = Lessons(material.train, material.features, system, known.actions, known.tasks)
-        lessons.teach_habits()
+        record = data.record
+        samples = TimelineSamples(data.train, data.features, system, record.actions, record.tasks)
+        samples.fit_priors()
         yield Stage(
-            "planning", network, config.training, len(lessons), lessons.batch, validate, "full_sr"
+            "planning", network, config.training, len(samples), samples.batch, validate, "full_sr"
         )
         return
 
-    targets = material.targets(material.train, system.device)
+    targets = data.targets(data.train, system.device)
     if isinstance(network, Osef):
 
         def questions(indices: Sequence[int]) -> tuple[Question, Targets]:
-            return train.question(indices), Targets(*(own[indices] for own in targets))
+            return train.question(indices), Targets(*(target[indices] for target in targets))
 
         yield Stage(
             "planning", network, config.training, len(train), questions, validate, "full_sr"
@@ -98,28 +98,28 @@ def system_stages(
         scenes = _scenes(system, planner, train)
 
         def batch(indices: Sequence[int]) -> tuple[Scenes, Targets]:
-            return Scenes(*(own[indices] for own in scenes)), Targets(
-                *(own[indices] for own in targets)
+            return Scenes(*(tensor[indices] for tensor in scenes)), Targets(
+                *(target[indices] for target in targets)
             )
 
         is_last = planner is network
         return Stage(name, planner, config.training, len(train), batch, check, chosen_by, is_last)
 
     if first := network.first_stage():
-        yield stage("ends", first, _end_validation(system, first, val, material), "ends")
+        yield stage("ends", first, _end_validation(system, first, val, data), "ends")
     yield stage("planning", network, validate, "full_sr")
 
 
 def _end_validation(
-    system: PlanningSystem, planner: Planner, val: QuestionTable, material: Material
+    system: PlanningSystem, planner: Planner, val: QuestionTable, data: TrainingData
 ) -> Validation:
     """The share of validation plans whose first and last actions are both right."""
     scenes = _scenes(system, planner, val)
-    plans = material.targets(material.val, system.device).plan
+    plans = data.targets(data.val, system.device).plan
 
     @torch.no_grad()
     def validate() -> dict[str, float]:
-        parts = (Scenes(*(own[indices] for own in scenes)) for indices in val.batches())
+        parts = (Scenes(*(tensor[indices] for tensor in scenes)) for indices in val.batches())
         is_right = torch.cat([planner.plan(part) for part in parts]) == plans
         return {"ends": 100 * float(is_right[:, [0, -1]].all(dim=1).float().mean())}
 
@@ -133,19 +133,19 @@ def _scenes(system: PlanningSystem, planner: Planner, table: QuestionTable) -> S
     return Scenes(torch.cat(chains), torch.cat([planner.eval().hints(chain) for chain in chains]))
 
 
-def _learn_tables(knowledge: Knowledge, system: PlanningSystem, material: Material) -> None:
+def _learn_tables(knowledge: Knowledge, system: PlanningSystem, data: TrainingData) -> None:
     def encoded(texts: list[str]) -> Tensor:
-        rows = torch.from_numpy(material.features.text_rows(texts))
+        rows = torch.from_numpy(data.features.text_rows(texts))
         return system.text_projection(rows.to(system.device))
 
     # Each window once, however often its candidates were drawn.
-    windows = {(own.footage, own.spans): own for own in material.train}
-    targets = material.targets(list(windows.values()), system.device)
-    actions = material.record.actions
+    windows = {(episode.footage, episode.spans): episode for episode in data.train}
+    targets = data.targets(list(windows.values()), system.device)
+    actions = data.record.actions
     knowledge.transition_counts.copy_(transition_counts(targets.plan, len(actions)))
     knowledge.task_actions[targets.task[:, None], targets.plan] = 1
     knowledge.names.copy_(encoded(actions))
-    sides = (side for label in actions for side in material.states.get(label, ()))
-    sentences = [text for side in sides for text in islice(cycle(side), material.record.sentences)]
+    sides = (side for label in actions for side in data.states.get(label, ()))
+    sentences = [text for side in sides for text in islice(cycle(side), data.record.sentences)]
     if sentences:
         knowledge.descriptions.copy_(encoded(sentences).view_as(knowledge.descriptions))
