@@ -2,8 +2,8 @@
 
 python -m benchmarks.captaincook4d FOLDER -o WORK
 
-The shipped model has met all eight recipes. So this trains it three more times in WORK, each time
-without a third of them, and scores each on the validation and test videos of those it has not met.
+The shipped model was trained on all eight recipes. So this trains three more models in WORK, each
+without a third of the recipes, and scores each on the validation and test videos of that third.
 
 Each video is aligned once for every reference video of its recipe. A step is the reference's
 feature row at the middle of that step's last span. The example is the reference with its spans. A
@@ -64,12 +64,12 @@ def measure_pair(video: Recording, reference: Recording, model: Model, results: 
 
 
 def measure_fold(fold: int, data: Path, work: Path, lengths: Lengths | None) -> Results:
-    """Without `lengths`, of the shipped model."""
-    recordings = {own.id: own for own in read_recordings(data)}
-    unseen = sorted({own.recipe for own in recordings.values()})[fold::FOLD_COUNT]
+    """Score one fold. Without `lengths`, the shipped model is scored and none is trained."""
+    recordings = {recording.id: recording for recording in read_recordings(data)}
+    unseen = sorted({recording.recipe for recording in recordings.values()})[fold::FOLD_COUNT]
     path = work / f"fold-{fold + 1}-{lengths.mixed}.safetensors" if lengths else SHIPPED_WEIGHTS
     if lengths and not path.exists():
-        seen = [own for own in recordings.values() if own.recipe not in unseen]
+        seen = [recording for recording in recordings.values() if recording.recipe not in unseen]
         train_model(seen, work, lengths).save(path)
     model, references = Model.load(path), json.loads((data / "references.json").read_bytes())
     results: Results = (defaultdict(list), defaultdict(list))
@@ -86,18 +86,21 @@ def main() -> None:
     parser.add_argument("--shipped", action="store_true", help="score that model, and train none")
     arguments, whole, lengths = parser.parse_args(), Lengths(), None
     if not arguments.shipped:
-        generated, mixed = (own // arguments.shorten for own in (whole.generated, whole.mixed))
+        generated, mixed = (count // arguments.shorten for count in (whole.generated, whole.mixed))
         lengths = whole._replace(generated=generated, mixed=mixed)
         first_stage(arguments.output, lengths)
     work = partial(measure_fold, data=arguments.folder, work=arguments.output, lengths=lengths)
     folds = run_all(work, range(FOLD_COUNT), arguments.jobs).values()
     ious, doubts = (
-        {name: [own for part in parts for own in part[name]] for name in parts[0]}
+        {name: [outcome for part in parts for outcome in part[name]] for name in parts[0]}
         for parts in zip(*folds, strict=True)
     )
     print_table(
         ["Method", "R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU", "True spans"],
-        [[name, *Score.from_ious(own).as_dict().values()] for name, own in ious.items()],
+        [
+            [name, *Score.from_ious(method_ious).as_dict().values()]
+            for name, method_ious in ious.items()
+        ],
     )
     print_doubt(doubts)
 

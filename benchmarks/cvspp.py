@@ -26,18 +26,22 @@ NATIVE_SOURCES = ("crosstask", "coin", "niv")
 
 
 def run_cell(
-    config: Path, data: Path, runs: Path, seeds: range, changes: dict[str, object]
+    config: Path, data: Path, runs: Path, seeds: range, common_overrides: dict[str, object]
 ) -> dict[str, list[PlanEvaluation]]:
-    """Each method's evaluation for each seed. All planners take the first OSEF's evidence."""
+    """Each method's evaluation for each seed. All planners use the first OSEF run's evidence."""
 
-    def seeded(method: str, own: Path, overrides: dict[str, object]) -> list[PlanEvaluation]:
+    def seeded(
+        method: str, method_config: Path, overrides: dict[str, object]
+    ) -> list[PlanEvaluation]:
         folders = [runs / folder_name(f"{method} {seed}") for seed in seeds]
         for seed, folder in zip(seeds, folders, strict=True):
-            stepline.train(own, data, folder, overrides=changes | overrides | {"seed": seed})
+            stepline.train(
+                method_config, data, folder, overrides=common_overrides | overrides | {"seed": seed}
+            )
         return [stepline.evaluate(folder, data) for folder in folders]
 
     osef = seeded("OSEF", config, {})
-    cell = read_config(config, changes)
+    cell = read_config(config, common_overrides)
     shared = {k: v for k, v in cell.flat().items() if k.startswith(("data.", "episodes."))}
     shared["model.evidence"] = runs / folder_name(f"OSEF {seeds[0]}")
     results = {
@@ -53,26 +57,26 @@ def run_cell(
 
 
 def spread(evaluations: list[PlanEvaluation]) -> str:
-    values = [own.figures["full_sr"] for own in evaluations]
-    return f"{mean(values):.2f}" + (f" ± {stdev(values):.2f}" if values[1:] else "")
+    rates = [evaluation.figures["full_sr"] for evaluation in evaluations]
+    return f"{mean(rates):.2f}" + (f" ± {stdev(rates):.2f}" if rates[1:] else "")
 
 
 def print_results(cells: dict[str, dict[str, list[PlanEvaluation]]]) -> None:
     osefs = [cell["OSEF"][0] for cell in cells.values()]
     rows = [
-        [label, *(f"{own.floors[name]['full_sr']:.2f}" for own in osefs)]
+        [label, *(f"{osef.floors[name]['full_sr']:.2f}" for osef in osefs)]
         for label, name in FLOORS.items()
     ]
     for method in (*PLANNERS, f"{HARD}, same-task", "OSEF"):
         rows.append(
-            [method, *(spread(own[method]) if method in own else "" for own in cells.values())]
+            [method, *(spread(cell[method]) if method in cell else "" for cell in cells.values())]
         )
     marks = []
     for cell in cells.values():
         comparable = (cell[method][0] for method in (*PLANNERS, "OSEF"))
-        best = max(comparable, key=lambda own: own.figures["full_sr"])
-        doubts = ", diagnostic" * best.diagnostic + ", stand-in noise" * best.stand_in
-        marks.append(best.standing + doubts)
+        best = max(comparable, key=lambda evaluation: evaluation.figures["full_sr"])
+        caveats = ", diagnostic" * best.diagnostic + ", stand-in noise" * best.stand_in
+        marks.append(best.standing + caveats)
     print_table(["FULL-SR", *cells], [*rows, ["Standing", *marks]])
 
 

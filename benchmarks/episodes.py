@@ -2,8 +2,8 @@
 
 python -m benchmarks.episodes FOLDER
 
-FOLDER has a subfolder for each source, named as in docs/sources.md. It prints what the gate and the
-splits leave of each, and how often the two floors have the whole plan right.
+FOLDER has a subfolder for each source, named as in docs/sources.md. It prints how many episodes
+pass the leakage gate, and how often the two floors (video-free baselines) get a whole plan right.
 """
 
 import argparse
@@ -31,9 +31,11 @@ HEADER = [
 
 
 def source_folder(root: Path, source: str) -> Path | None:
-    """The subfolder with the source's name in its own, as ego4d_goalstep has."""
-    folders = sorted(own for own in root.iterdir() if own.is_dir())
-    return next((own for own in folders if source in own.name.lower().replace("_", "-")), None)
+    """The subfolder whose name contains the source's name, as ego4d_goalstep does."""
+    folders = sorted(path for path in root.iterdir() if path.is_dir())
+    return next(
+        (folder for folder in folders if source in folder.name.lower().replace("_", "-")), None
+    )
 
 
 def row(path: Path, data: Path) -> list[object]:
@@ -46,7 +48,7 @@ def row(path: Path, data: Path) -> list[object]:
         f"{summary.majority:.2f}",
         summary.gate.passed_percent,
         f"{len(test):,}",
-        100.0 * mean(plan == own.plan for plan, own in zip(plans, test, strict=True)),
+        100.0 * mean(plan == episode.plan for plan, episode in zip(plans, test, strict=True)),
         ", ".join(role for role, count in summary.negatives.items() if count),
     ]
 

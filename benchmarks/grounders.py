@@ -37,7 +37,7 @@ class Result(NamedTuple):
 
 
 def model(label: str, config: str, **settings: object) -> Variant:
-    overrides = tuple((f"model.{key}", own) for key, own in settings.items())
+    overrides = tuple((f"model.{key}", setting) for key, setting in settings.items())
     return Variant(label, config, SHORT + overrides if config == "composite" else overrides)
 
 
@@ -89,7 +89,7 @@ def run(variant: Variant, data: Path, runs: Path) -> Result:
     history = folder / "history.csv"
     epochs = csv.DictReader(history.read_text().splitlines()) if history.exists() else []
     val, test = (
-        stepline.evaluate(folder, data, split=own, progress=False) for own in ("val", "test")
+        stepline.evaluate(folder, data, split=split, progress=False) for split in ("val", "test")
     )
     return Result(val, test, sum(float(epoch["seconds"]) for epoch in epochs) / 60)
 
@@ -120,7 +120,8 @@ def print_tables(results: dict[Variant, Result]) -> None:
     for config, variants in ABLATIONS.items():
         unchanged = row("unchanged", [results[UNCHANGED[config]]])
         print_table(
-            [config, *header], [unchanged, *(row(own.label, [results[own]]) for own in variants)]
+            [config, *header],
+            [unchanged, *(row(variant.label, [results[variant]]) for variant in variants)],
         )
     absence = ("absent_recall", "absent_precision")
     print_table(
@@ -129,7 +130,7 @@ def print_tables(results: dict[Variant, Result]) -> None:
             [
                 config,
                 *(
-                    mean(results[own].test.figures.get(key, 0.0) for own in variants)
+                    mean(results[variant].test.figures.get(key, 0.0) for variant in variants)
                     for key in absence
                 ),
             ]

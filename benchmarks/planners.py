@@ -1,4 +1,4 @@
-"""OSEF, its variants, the nine planners, our own, both floors and the probes on CaptainCook4D.
+"""OSEF, its variants, the nine planners, stepline's, both floors and the probes on CaptainCook4D.
 
 python -m benchmarks.planners FOLDER -o RUNS
 
@@ -98,7 +98,7 @@ def run(job: Job, data: Path, runs: Path) -> PlanEvaluation:
     if job.method == FINE:
         overrides["episodes.cells"] = 64
     elif job.method in VARIANTS:
-        overrides |= {f"model.{key}": own for key, own in VARIANTS[job.method].items()}
+        overrides |= {f"model.{key}": setting for key, setting in VARIANTS[job.method].items()}
     elif job.method in PLANNERS and job.regime != "given":
         overrides["model.evidence"] = Job(FUSION, job.horizon, job.regime).folder(runs)
     name = "plan-best" if job.method == OURS else PLANNERS.get(job.method, "osef")
@@ -107,16 +107,16 @@ def run(job: Job, data: Path, runs: Path) -> PlanEvaluation:
     return stepline.evaluate(job.folder(runs), data, probes=dict(job.probes), progress=False)
 
 
-def figures(found: dict[str, float]) -> list[object]:
-    return [found.get(name, "") for name in FIGURES]
+def figures(scores: dict[str, float]) -> list[object]:
+    return [scores.get(name, "") for name in FIGURES]
 
 
 def print_headline(results: dict[Job, PlanEvaluation]) -> None:
     rows = []
     for method in (OURS, FUSION):
         seeded = [results[Job(method, *CELLS[0], seed)] for seed in SEEDS]
-        columns = [[own.figures[name] for own in seeded] for name in FIGURES]
-        spreads = (f"{mean(own):.1f} ± {stdev(own):.1f}" for own in columns)
+        columns = [[evaluation.figures[name] for evaluation in seeded] for name in FIGURES]
+        spreads = (f"{mean(column):.1f} ± {stdev(column):.1f}" for column in columns)
         intervals = ("{:.0f} to {:.0f}".format(*seeded[0].intervals[name]) for name in FIGURES)
         rows += [
             [f"**{method}**, three seeds", *spreads],
@@ -128,13 +128,14 @@ def print_headline(results: dict[Job, PlanEvaluation]) -> None:
 
 
 def print_cells(results: dict[Job, PlanEvaluation]) -> None:
-    def shown(found: dict[str, float]) -> str:
-        return " / ".join(f"{found[name]:.1f}" for name in ("plan_sr", "full_sr", "full@0.5"))
+    def shown(scores: dict[str, float]) -> str:
+        return " / ".join(f"{scores[name]:.1f}" for name in ("plan_sr", "full_sr", "full@0.5"))
 
     header = [f"T = {horizon}, {regime}" for horizon, regime in CELLS]
     fusions = [results[Job(FUSION, *cell)] for cell in CELLS]
     rows = [
-        [label, *(shown(own.floors[name]) for own in fusions)] for label, name in FLOORS.items()
+        [label, *(shown(fusion.floors[name]) for fusion in fusions)]
+        for label, name in FLOORS.items()
     ]
     for method in (OURS, *VARIANTS, *PLANNERS):
         rows.append([method, *(shown(results[Job(method, *cell)].figures) for cell in CELLS)])
@@ -142,28 +143,35 @@ def print_cells(results: dict[Job, PlanEvaluation]) -> None:
 
     heads = [results[Job("Endpoint head", *cell)] for cell in CELLS]
     facts = {
-        "Test episodes (dropped)": [f"{own.episodes} ({own.dropped})" for own in fusions],
-        "Standing": [own.standing for own in fusions],
-        "Query and plan seen in training": [own.seen_in_training for own in fusions],
-        "OSEF's R@1 (chance is 25)": [own.figures["r1"] for own in fusions],
+        "Test episodes (dropped)": [f"{fusion.episodes} ({fusion.dropped})" for fusion in fusions],
+        "Standing": [fusion.standing for fusion in fusions],
+        "Query and plan seen in training": [fusion.seen_in_training for fusion in fusions],
+        "OSEF's R@1 (chance is 25)": [fusion.figures["r1"] for fusion in fusions],
         "stepline's R@1": [results[Job(OURS, *cell)].figures["r1"] for cell in CELLS],
-        "OSEF's span IoU": [own.figures["span_iou"] for own in fusions],
-        "The best one cell's": [own.span_ceilings["one_cell"] for own in fusions],
-        "The endpoint head's": [own.figures["span_iou"] for own in heads],
-        "The best span's": [own.span_ceilings["any_span"] for own in fusions],
+        "OSEF's span IoU": [fusion.figures["span_iou"] for fusion in fusions],
+        "The best one cell's": [fusion.span_ceilings["one_cell"] for fusion in fusions],
+        "The endpoint head's": [head.figures["span_iou"] for head in heads],
+        "The best span's": [fusion.span_ceilings["any_span"] for fusion in fusions],
     }
     print_table(["", *header], [[label, *values] for label, values in facts.items()])
 
 
 def print_evidence_given(results: dict[Job, PlanEvaluation]) -> None:
-    def row(label: str, found: list[dict[str, float]]) -> list[object]:
-        return [label, *(f"{own['plan_sr']:.1f} / {own['macc']:.1f}" for own in found)]
+    def row(label: str, columns: list[dict[str, float]]) -> list[object]:
+        return [label, *(f"{scores['plan_sr']:.1f} / {scores['macc']:.1f}" for scores in columns)]
 
     columns = [(horizon, regime) for horizon in HORIZONS for regime in ("distinct-task", "given")]
-    some = [results[Job("PDPP", *column)] for column in columns]
-    rows = [row(label, [own.floors[name] for own in some]) for label, name in FLOORS.items()]
-    rows += [row(name, [results[Job(name, *own)].figures for own in columns]) for name in PLANNERS]
-    header = [f"T = {at}, {'given' if regime == 'given' else 'found'}" for at, regime in columns]
+    evaluations = [results[Job("PDPP", *column)] for column in columns]
+    rows = [
+        row(label, [evaluation.floors[name] for evaluation in evaluations])
+        for label, name in FLOORS.items()
+    ]
+    rows += [
+        row(name, [results[Job(name, *column)].figures for column in columns]) for name in PLANNERS
+    ]
+    header = [
+        f"T = {horizon}, {'given' if regime == 'given' else 'found'}" for horizon, regime in columns
+    ]
     print_table(["PLAN-SR / MAcc", *header], rows)
 
 
@@ -171,14 +179,22 @@ def print_probes(results: dict[Job, PlanEvaluation]) -> None:
     names, cells = ("r1", "plan_sr", "full_sr"), [cell for cell in CELLS if cell[0] == 3]
     plain = [results[Job(FUSION, *cell)] for cell in cells]
     rows: list[list[object]] = [
-        [f"{label} (floor)", *(own.floors[floor].get(name, "") for own in plain for name in names)]
+        [
+            f"{label} (floor)",
+            *(evaluation.floors[floor].get(name, "") for evaluation in plain for name in names),
+        ]
         for label, floor in FLOORS.items()
     ]
     for probes in [(), *PROBES]:
-        label = ", ".join(name if own is True else f"{name}={own}" for name, own in probes)
-        found = [results[Job(FUSION, *cell, probes=probes)].figures for cell in cells]
+        label = ", ".join(
+            name if setting is True else f"{name}={setting}" for name, setting in probes
+        )
+        cell_scores = [results[Job(FUSION, *cell, probes=probes)].figures for cell in cells]
         rows.append(
-            [f"`{label}`" if label else "None", *(own[key] for own in found for key in names)]
+            [
+                f"`{label}`" if label else "None",
+                *(scores[key] for scores in cell_scores for key in names),
+            ]
         )
     header = [f"{FIGURES[name]}, {regime}" for _, regime in cells for name in names]
     print_table(["Probe", *header], rows)
@@ -192,10 +208,12 @@ def main() -> None:
     first += [Job(method, *CELLS[0], seed) for method in (FUSION, OURS) for seed in SEEDS[1:]]
     first.append(Job(FINE, *CELLS[0]))
     # These need the finished OSEF of their cell.
-    then = [Job(FUSION, *cell, probes=own) for cell in CELLS if cell[0] == 3 for own in PROBES]
+    dependent = [
+        Job(FUSION, *cell, probes=probes) for cell in CELLS if cell[0] == 3 for probes in PROBES
+    ]
     cells = [*CELLS, *((horizon, "given") for horizon in HORIZONS)]
-    then += [Job(method, *cell) for method in PLANNERS for cell in cells]
-    results = run_all(work, first, arguments.jobs) | run_all(work, then, arguments.jobs)
+    dependent += [Job(method, *cell) for method in PLANNERS for cell in cells]
+    results = run_all(work, first, arguments.jobs) | run_all(work, dependent, arguments.jobs)
     for print_part in (print_headline, print_cells, print_evidence_given, print_probes):
         print_part(results)
     request = Request(arguments.folder, "test", {}, "cpu")

@@ -19,7 +19,7 @@ _Result = TypeVar("_Result")
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
-    """For `folder`, `output` and `jobs`."""
+    """A parser with the arguments `folder`, `output` and `jobs`."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True, help="where the runs go")
@@ -43,7 +43,7 @@ def run_all(
 
 
 def folder_name(label: str) -> str:
-    """For a run's folder."""
+    """A label as the name of a run's folder."""
     return re.sub(r"\W+", "-", label.lower())
 
 

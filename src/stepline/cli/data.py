@@ -32,7 +32,11 @@ def check(
     as_json: JsonOption = False,
     device: DeviceOption = "auto",
 ) -> None:
-    """Report missing features, wrong lengths, spans outside a video and videos in two splits."""
+    """Check a data set before training.
+
+    Reports missing features, features of the wrong length, spans outside their video, and videos
+    that are in two splits.
+    """
     from stepline._support.documents import to_json
     from stepline.cli import output as show
     from stepline.cli import reports
@@ -55,7 +59,10 @@ def extract(
     assignments: SetOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Encode the videos and steps once, so that training needs neither them nor the encoders."""
+    """Extract and store the features of a data set's videos and steps.
+
+    Training then needs neither the videos nor the encoders.
+    """
     from stepline.cli import output as show
     from stepline.research.datasets.check import check_rows, warn_of
     from stepline.research.datasets.extracted import INDEX_FILE_NAME
@@ -71,22 +78,29 @@ def episodes(
     data: DataOption,
     source: SourceArgument = "own",
     horizon: Annotated[
-        int | None, typer.Option(metavar="T", help="The steps in a plan.", show_default="3")
+        int | None,
+        typer.Option(metavar="T", help="The number of steps in a plan.", show_default="3"),
     ] = None,
     candidates: Annotated[
-        int | None, typer.Option(metavar="K", help="The videos to choose among.", show_default="4")
+        int | None,
+        typer.Option(metavar="K", help="The number of candidate videos.", show_default="4"),
     ] = None,
     regime: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="distinct-task, same-task or mixed.", show_default="distinct-task"
+            metavar="NAME",
+            help="How negatives are drawn: distinct-task, same-task or mixed.",
+            show_default="distinct-task",
         ),
     ] = None,
     output: Annotated[Path | None, output_option("SOURCE-tT-episodes")] = None,
     assignments: SetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Build planning episodes and pass their queries through the leakage gate."""
+    """Build and store planning episodes.
+
+    A query that may give away its answer is held back in quarantine.csv until you clear it.
+    """
     from stepline._support.documents import to_json
     from stepline.cli import output as show
     from stepline.cli import reports

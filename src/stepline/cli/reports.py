@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from stepline.research.training.planning.evaluation import PlanEvaluation
 
 _MAX_FINDINGS_SHOWN = 5
-_FIGURE_NAMES = {
+_METRIC_NAMES = {
     "miou": "mIoU",
     "overlap_seconds": "Mean overlap (s)",
     "kendall_tau": "Kendall's tau",
     "absent_recall": "Absent steps called absent",
     "absent_precision": "Right when calling a step absent",
 }
-_PLAN_FIGURE_NAMES = {
+_PLAN_METRIC_NAMES = {
     "mrr": "MRR",
     "span_iou": "Span IoU in the right video",
     "macc": "MAcc",
@@ -35,21 +35,21 @@ _DIAGNOSTIC = Text("Diagnostic only: queries that failed the leakage gate are us
 
 
 def evaluation_table(evaluation: "Evaluation") -> None:
-    """A row for each figure."""
+    """Print a grounder's metrics, one a row."""
     table = new_table("Figure", "Value", "95% interval", left=("Figure",))
     table.caption = (
         f"{evaluation.split}: {counted(len(evaluation.timelines), 'video')}, "
         f"{counted(evaluation.true_span_count, 'true span')}"
     )
-    for key, value in evaluation.figures.items():
-        name = _FIGURE_NAMES.get(key) or f"R@{key[1:].replace('@', ' IoU ')}"
+    for key, score in evaluation.figures.items():
+        name = _METRIC_NAMES.get(key) or f"R@{key[1:].replace('@', ' IoU ')}"
         digits, ends = 2 if key == "kendall_tau" else 1, evaluation.intervals.get(key, ())
-        table.add_row(name, f"{value:.{digits}f}", " to ".join(f"{e:.{digits}f}" for e in ends))
+        table.add_row(name, f"{score:.{digits}f}", " to ".join(f"{end:.{digits}f}" for end in ends))
     Console().print(table)
 
 
 def data_report(report: "Report") -> None:
-    """A row for each split, and then each kind of problem with its first cases."""
+    """Print the counts of each split, then each kind of problem with its first few cases."""
     table = new_table(
         "Split", "Videos", "With features", "Spans", "Absent steps", "Repeated", left=("Split",)
     )
@@ -70,12 +70,12 @@ def data_report(report: "Report") -> None:
 
 
 def plan_evaluation_table(evaluation: "PlanEvaluation") -> None:
-    """A row for each figure, beside the two floors."""
+    """Print a planner's metrics, one a row, beside those of the two baselines."""
     table = new_table("Figure", "Value", "95% interval", "Majority", "Query only", left=("Figure",))
-    for key, value in evaluation.figures.items():
+    for key, score in evaluation.figures.items():
         table.add_row(
-            _PLAN_FIGURE_NAMES.get(key) or f"R@{key[1:]}",
-            f"{value:.1f}",
+            _PLAN_METRIC_NAMES.get(key) or f"R@{key[1:]}",
+            f"{score:.1f}",
             " to ".join(f"{end:.1f}" for end in evaluation.intervals.get(key, ())),
             *(f"{floor[key]:.1f}" if key in floor else "" for floor in evaluation.floors.values()),
         )
@@ -96,13 +96,15 @@ def plan_evaluation_table(evaluation: "PlanEvaluation") -> None:
     if not evaluation.beats_query_only:
         console.print("Its plans are not clearly better than those from the query alone")
     if evaluation.probes:
-        console.print("Probes:", *(f"{name}={value}" for name, value in evaluation.probes.items()))
+        console.print(
+            "Probes:", *(f"{name}={setting}" for name, setting in evaluation.probes.items())
+        )
     if evaluation.diagnostic:
         console.print(_DIAGNOSTIC)
 
 
 def episode_summary(summary: "Summary") -> None:
-    """A row for each split, and then the gate and the negatives."""
+    """Print the counts of each split, then those of the leakage gate and the negatives."""
     headers = ("Split", "Videos", "Windows", "Quarantined", "Dropped", "Episodes", "Candidates")
     table = new_table(*headers, left=("Split",))
     for split, counts in summary.splits.items():

@@ -19,7 +19,7 @@ def train(
     assignments: SetOption = None,
     device: DeviceOption = "auto",
     processes: Annotated[
-        int, typer.Option(metavar="N", help="Share each batch among N processes or GPUs.")
+        int, typer.Option(metavar="N", help="Split each batch among N processes or GPUs.")
     ] = 1,
 ) -> None:
     """Train a grounder or a planner. The same command resumes a run that was stopped."""
@@ -39,15 +39,15 @@ def evaluate(
     as_json: JsonOption = False,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="Also write answers and pictures."),
+        typer.Option("--output", "-o", metavar="DIR", help="Also write predictions and plots."),
     ] = None,
     video: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="The video or episode to draw.", show_default="the first"),
+        typer.Option(metavar="ID", help="The video or episode to plot.", show_default="the first"),
     ] = None,
     compare: Annotated[
         list[Path] | None,
-        typer.Option(metavar="RUN", help="Another grounder to draw beside this one. Repeatable."),
+        typer.Option(metavar="RUN", help="Another grounder to plot beside this one. Repeatable."),
     ] = None,
     probe: Annotated[
         list[str] | None,
@@ -60,7 +60,7 @@ def evaluate(
     assignments: SetOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Score a trained grounder or planner, with 95% intervals."""
+    """Evaluate a trained grounder or planner, with 95% confidence intervals."""
     from stepline._support.documents import to_json
     from stepline._support.extras import require_extra
     from stepline.cli import output as show
@@ -76,7 +76,7 @@ def evaluate(
     elif video or compare:
         raise stepline.InputError("--video" if video else "--compare", "this draws, so it needs -o")
     request = Request(data, split, parse_overrides(assignments or []), device, video)
-    probes = parse_overrides([own if "=" in own else f"{own}=true" for own in probe or []])
+    probes = parse_overrides([name if "=" in name else f"{name}=true" for name in probe or []])
     others = [run_trial(folder, request) for folder in compare or []]
     trial = try_run(run, request, probes)
     if output is not None:
