@@ -14,7 +14,9 @@ def chapters(spans, rule, seconds=100):
     made = make_chapters(
         true_timeline(spans, seconds, texts=list("abcdefgh")[: len(spans)]), rule, notes
     )
-    return [(own.start / 1000, own.end / 1000, own.title) for own in made], " ".join(notes)
+    return [
+        (chapter.start / 1000, chapter.end / 1000, chapter.title) for chapter in made
+    ], " ".join(notes)
 
 
 def test_gaps_overlaps_repeats_order_and_absence():
@@ -47,7 +49,7 @@ def test_short_steps_share_a_chapter_for_youtube():
     assert "Steps 2 and 3 share a chapter" in notes
 
 
-SPAN = st.tuples(st.floats(0, 99), st.floats(0.0001, 60)).map(lambda own: (own[0], sum(own)))
+SPAN = st.tuples(st.floats(0, 99), st.floats(0.0001, 60)).map(lambda pair: (pair[0], sum(pair)))
 
 
 @given(

@@ -52,18 +52,18 @@ def chapters(path, **options):
     with av.open(path, **options) as file:
         return [
             (
-                *(float(own[key] * own["time_base"]) for key in ("start", "end")),
-                own["metadata"]["title"].strip(),
+                *(float(chapter[key] * chapter["time_base"]) for key in ("start", "end")),
+                chapter["metadata"]["title"].strip(),
             )
-            for own in file.chapters()
+            for chapter in file.chapters()
         ]
 
 
 def packets(path):
     with av.open(path) as file:
-        kept = [own for own in file.streams if own.type != "data"]
-        found = {own.index: (own.type, own.language, []) for own in kept}
-        for packet in (own for own in file.demux(*kept) if own.size):
+        kept = [stream for stream in file.streams if stream.type != "data"]
+        found = {stream.index: (stream.type, stream.language, []) for stream in kept}
+        for packet in (packet for packet in file.demux(*kept) if packet.size):
             found[packet.stream.index][2].append(bytes(packet))
         return sorted(
             (kind, language if language != "und" else None, data)
@@ -101,7 +101,7 @@ def test_vtt_in_the_browsers_own_parser(export, browser):
 
 
 def test_youtube(export, tmp_path):
-    titles = [own.replace("<", "‹").replace(">", "›") for own in TITLES]
+    titles = [title.replace("<", "‹").replace(">", "›") for title in TITLES]
     lines = export("youtube")[0].read_text(encoding="utf-8").splitlines()
     assert lines == [
         f"00:{at} {title}" for at, title in zip(["00", "12", "23"], titles, strict=True)
@@ -126,15 +126,15 @@ def test_elan_in_pympi(export, tmp_path):
 def test_label_studio_counts_frames_from_one_and_includes_the_last(export):
     tasks, config = export("label-studio")
     [task] = json.loads(tasks.read_bytes())
-    values = [own["value"] for own in task["predictions"][0]["result"]]
+    values = [region["value"] for region in task["predictions"][0]["result"]]
     assert task["data"]["fps"] == 10
-    assert [tuple(own["ranges"][0].values()) for own in values] == [
+    assert [tuple(value["ranges"][0].values()) for value in values] == [
         (1, 123),
         (124, 234),
         (235, 360),
     ]
-    declared = [own.get("value") for own in ElementTree.parse(config).iter("Label")]
-    assert [own["timelinelabels"][0] for own in values] == [*declared[:2], declared[3]]
+    declared = [label.get("value") for label in ElementTree.parse(config).iter("Label")]
+    assert [value["timelinelabels"][0] for value in values] == [*declared[:2], declared[3]]
     assert "$" not in "".join(declared)
 
 
@@ -147,19 +147,23 @@ def test_csv_holds_no_formula(export):
 
 def test_clips_hold_exactly_their_frames_and_sound(export, tmp_path):
     paths = export("clips")
-    assert [own.relative_to(tmp_path / "out").parts[1][:6] for own in paths] == [
+    assert [path.relative_to(tmp_path / "out").parts[1][:6] for path in paths] == [
         "01-sum",
         "02-a-b",
         "04-up.",
     ]
     for channel, (path, (start, end)) in enumerate(zip(paths, TIMES, strict=True)):
         with av.open(path) as file:
-            frames = [own.to_ndarray(format="rgb24")[0, 0].argmax() for own in file.decode(video=0)]
+            frames = [
+                frame.to_ndarray(format="rgb24")[0, 0].argmax() for frame in file.decode(video=0)
+            ]
             assert frames == [channel] * round(10 * (end - start))
             assert file.duration / 1e6 == pytest.approx(end - start, abs=0.03)
     timeline = true_timeline([[(1.55, 4)]], 36, tmp_path / "my film é.mp4")
     with av.open(*stepline.export_timeline(timeline, "clips", tmp_path / "more").paths) as file:
-        loud = np.abs(np.concatenate([own.to_ndarray()[0] for own in file.decode(audio=0)])) > 0.2
+        loud = (
+            np.abs(np.concatenate([frame.to_ndarray()[0] for frame in file.decode(audio=0)])) > 0.2
+        )
     assert np.flatnonzero(loud)[[0, -1]] / 48_000 == pytest.approx([0.45, 1.45], abs=0.01)
 
 
@@ -172,13 +176,13 @@ def test_a_phones_video_stays_upright(tmp_path, to):
         true_timeline([[(0.5, 2)]], 2, video), to, tmp_path / f"b.{to}"
     ).paths
     with VideoReader(video) as original, VideoReader(path) as copy:
-        [first], [second] = (own.pictures_at([0], 64) for own in (original, copy))
+        [first], [second] = (reader.pictures_at([0], 64) for reader in (original, copy))
     assert np.abs(np.asarray(first, int) - second).mean() < 6
 
 
 def test_stills_are_full_size_and_follow_a_persons_pick(export):
     stills = [np.asarray(Image.open(path)) for path in sorted(export("stills"))]
-    assert [(own.shape, own[0, 0].argmax()) for own in stills] == [
+    assert [(still.shape, still[0, 0].argmax()) for still in stills] == [
         ((48, 64, 3), channel) for channel in (2, 1, 2)
     ]
 
@@ -187,16 +191,18 @@ def test_markdown_and_docx_keep_text_as_text(export):
     texts = [title[3:] for title in (*TITLES[:2], "3. never shown", TITLES[2])]
     path, *pictures = export("markdown")
     tokens = [
-        own.children for own in MarkdownIt().parse(path.read_text(encoding="utf-8")) if own.children
+        block.children
+        for block in MarkdownIt().parse(path.read_text(encoding="utf-8"))
+        if block.children
     ]
     assert set(texts) <= {
-        "".join(part.content for part in own)
-        for own in tokens
-        if {part.type for part in own} == {"text"}
+        "".join(part.content for part in inline)
+        for inline in tokens
+        if {part.type for part in inline} == {"text"}
     }
-    assert sum(own[0].type == "image" for own in tokens) == len(pictures) == 4
+    assert sum(inline[0].type == "image" for inline in tokens) == len(pictures) == 4
     document = docx.Document(*export("docx"))
-    assert set(texts) <= {own.text for own in document.paragraphs}
+    assert set(texts) <= {paragraph.text for paragraph in document.paragraphs}
     assert len(document.inline_shapes) == 4
 
 
@@ -206,7 +212,7 @@ def test_the_html_guide_is_one_file(export, browser, tmp_path):
     page.goto(export("html")[0].rename(tmp_path / "alone.html").as_uri())
     assert page.locator("section p").first.text_content() == TEXTS[0]
     assert page.evaluate(
-        "[[...document.images].map(own => own.naturalWidth), window.attacked]"
+        "[[...document.images].map(image => image.naturalWidth), window.attacked]"
     ) == [[64] * 4, None]
 
 
@@ -234,5 +240,5 @@ def test_spans_past_the_end_and_leftover_files_are_noted(export, tmp_path):
     folder = export("stills")[0].parent
     timeline = true_timeline([[(30, 40)], [(50, 60)]], 36, tmp_path / "my film é.mp4", ["a", "b"])
     paths, notes = stepline.export_timeline(timeline, "stills", folder)
-    assert [own.name for own in paths] == ["01-a.png"]
+    assert [path.name for path in paths] == ["01-a.png"]
     assert "Step 2 reaches past" in notes[1] and "04-up.png" in notes[-1]

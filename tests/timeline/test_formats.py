@@ -13,7 +13,9 @@ from tests.support.planted import true_timeline
 
 NAMES = {"vtt": "a.vtt", "csv": "a.csv", "elan": "a.eaf", "label-studio": "a.json"}
 SPANS = [[(0.5, 2), (6, 7.5)], [], [(2, 6)], []]
-STEPS = [Step(number=at, text=own) for at, own in enumerate(["Sand", "Glue it", "Sand", "Rest"], 1)]
+STEPS = [
+    Step(number=at, text=text) for at, text in enumerate(["Sand", "Glue it", "Sand", "Rest"], 1)
+]
 
 
 @pytest.fixture

@@ -31,7 +31,9 @@ def test_a_worked_case(tmp_path):
         [(90, 94, 0.5)],  # 0.4
     )
     spans = [[[0, 10]], [[20, 40], [50, 60]], [[60, 70]], [], [[90, 100]]]
-    (tmp_path / "truth.json").write_text(json.dumps({"steps": [{"spans": own} for own in spans]}))
+    (tmp_path / "truth.json").write_text(
+        json.dumps({"steps": [{"spans": step_spans} for step_spans in spans]})
+    )
     assert stepline.score(timeline, tmp_path / "truth.json").as_dict() == pytest.approx(
         {"r1@0.3": 60, "r1@0.5": 40, "r1@0.7": 20, "miou": 38, "true_spans": 5}
     )

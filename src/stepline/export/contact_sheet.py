@@ -14,7 +14,7 @@ _GAP_PX = 12
 _PADDING_PX = 10
 _LINE_PX = 19
 _LETTERS_PER_LINE = 38
-# Pillow's own font has only basic Latin letters, so a wider one is taken where there is one.
+# Pillow's built-in font has only basic Latin letters, so a wider one is taken where there is one.
 _FONT_FILES = ("Arial Unicode.ttf", "DejaVuSans.ttf", "NotoSans-Regular.ttf", "arial.ttf")
 _EAST_ASIAN_FONT_FILES = ("NotoSansCJK-Regular.ttc", "msyh.ttc")
 

@@ -6,13 +6,13 @@ import { withEdgeAtPlayhead, withSpanAdded, withSpanSplit, withoutSpan } from ".
 import { spanNamed } from "./span-names.js";
 
 /**
- * Everything that the editor does, by name: its label, its key and its work. Buttons and keys share it.
- * An edit notes its step, its span and the playhead at once, since its turn may come after these have moved.
+ * Everything that the editor does, by name: its label, its key and its function. Buttons and keys both use it.
+ * An edit records its step, its span and the playhead when it is asked for, since it may wait in the queue while they move.
  */
 export function makeActions(session, selection, player, lanes) {
   const now = () => Math.round(player.seconds * 1000) / 1000;
 
-  /** `change` gets the step's spans, and the one that was aimed at if it is still there. */
+  /** `change` gets the step's spans, and the selected span if it still exists. */
   function editSpans({ key, spanName }, change) {
     session.editStep(key, ({ spans }) => {
       const changed = change(spans, spanName ? spanNamed(spans, spanName) : spans[0]);
@@ -27,7 +27,7 @@ export function makeActions(session, selection, player, lanes) {
   function setEdge(side) {
     const [aim, seconds, name] = [selection.aimAtChosen(), now(), selection.expectSpan()];
     editSpans(aim, (spans, span) => withEdgeAtPlayhead(spans, span, side, seconds, name, session.timeline));
-    // The step is done with, and the next edit means the one that is playing then.
+    // This step is finished, so the next edit applies to whichever step is playing then.
     if (side === "end") selection.forgetChoice();
   }
 

@@ -2,7 +2,7 @@ import { $, element } from "./dom.js";
 
 const NOTICE_MILLISECONDS = 7000;
 
-/** GETs, or with a `body` POSTs. The `path` is relative, so that it has the token. A refusal is thrown, with its `status`. */
+/** Sends a GET, or a POST if there is a `body`. `path` is relative, so the URL includes the token. A refusal throws an error with its `status`. */
 export async function call(path, body) {
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(path, body && { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {

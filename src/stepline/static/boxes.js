@@ -55,7 +55,7 @@ export function mendManual(session, selection, player) {
     return keyed(`box-${step.number}`, place(made, shown));
   }
 
-  /** It follows the last step that is printed before it. */
+  /** Adds a step for `box`, after the last step that is printed before it. */
   async function add(page, box) {
     const isBefore = ([left, top, , bottom]) => bottom <= (box[1] + box[3]) / 2 || (top < box[3] && left < box[0]);
     const comesFirst = (step) => step.page && (step.page < page || (step.boxes[page] && isBefore(step.boxes[page])));
@@ -69,7 +69,7 @@ export function mendManual(session, selection, player) {
 
   function merge() {
     const [{ key }, next] = [selection.aim(), session.timeline.steps[selection.step.number]];
-    // An edit that was on its way may have taken the next step already.
+    // A queued edit may have merged or dropped the next step already.
     session.editStep(key, (step) => session.timeline.steps[step.number]?.key === next.key && { do: "merge" });
   }
 

@@ -51,7 +51,7 @@ export function keyed(key, made) {
 /** Scrolls `container` alone, and not the page, until `child` shows below a `margin`. */
 export function reveal(container, child, margin = 0) {
   if (!child) return;
-  const [outer, inner] = [container, child].map((own) => own.getBoundingClientRect());
+  const [outer, inner] = [container, child].map((node) => node.getBoundingClientRect());
   container.scrollTop += Math.min(inner.top - outer.top - margin, 0) || Math.max(inner.bottom - outer.bottom + 12, 0);
 }
 

@@ -3,11 +3,11 @@ import { withEdge } from "./span-edits.js";
 import { spanNamed } from "./span-names.js";
 
 /**
- * What has been typed and is not saved yet. It tells "change".
+ * What has been typed and is not saved yet. Dispatches "change".
  *
- * A draft belongs to the place where its typing began: a step's `key`, a `field` ("text", "start" or
- * "end"), and the text that `was` there or the span's name. It has what is `typed`, and `isStuck` after
- * a failed save or a reload. The tab's storage keeps it through both, and through a restart.
+ * A draft records the place where typing began: the step's `key`, the `field` ("text", "start" or "end"),
+ * and either the earlier text (`was`) or the `spanName`. `typed` is the new value. `isStuck` is set after
+ * a failed save or a reload. Drafts are kept in sessionStorage, so they also survive a server restart.
  */
 export class Drafts extends EventTarget {
   all = [];
@@ -19,13 +19,13 @@ export class Drafts extends EventTarget {
     session.addEventListener("take", () => this.#keepUp());
   }
 
-  /** From before the page was loaded. */
+  /** Restores the drafts from before the page was reloaded. */
   restore() {
     this.all = JSON.parse(sessionStorage.getItem(this.#storageKey) ?? "[]").map((draft) => ({ ...draft, isStuck: true }));
     this.#keepUp();
   }
 
-  /** The step or the span of a place, unless it has gone or was changed elsewhere. */
+  /** The step or span that a place refers to, unless it was removed or changed elsewhere. */
   holderOf({ key, field, spanName }) {
     const step = this.#session.stepWith(key);
     return step && field !== "text" ? spanNamed(step.spans, spanName) : step;
@@ -36,7 +36,7 @@ export class Drafts extends EventTarget {
     return this.all.find((draft) => draft.key === place.key && draft.field === place.field && isSameHolder(draft));
   }
 
-  /** Whether saving it would replace a name that its author did not start from. */
+  /** Whether the step's text was changed elsewhere after typing began. */
   isContested(draft) {
     return draft.field === "text" && (this.holderOf(draft)?.text ?? "") !== draft.was;
   }
@@ -86,7 +86,7 @@ export class Drafts extends EventTarget {
     if (!this.all.length) return;
     // The save may have gone through, and only its answer was lost.
     this.all = this.all.filter((draft) => !(draft.isStuck && this.#isInEffect(draft)));
-    // Only a span's first name means anything after a reload.
+    // Only a span's first name, which is made of its times, is still valid after a reload.
     for (const draft of this.all) draft.spanName = this.holderOf(draft)?.names?.[0] ?? draft.spanName;
     this.#changed();
   }

@@ -16,19 +16,19 @@ import { showStep } from "./step-panel.js";
 const session = new Session();
 const selection = new Selection(session);
 const drafts = new Drafts(session);
-const player = new Player((seconds) => takeAt(seconds)?.span);
+const player = new Player((seconds) => activeAt(seconds)?.span);
 const commands = makeActions(session, selection, player, new LaneEditor(session, selection, player));
 
-/** The selected step if it is under way, and else the one that began last. */
-function takeAt(seconds) {
-  const takes = session.timeline.steps
+/** The step and span at a time: the selected step if it is under way, or else the one that began last. */
+function activeAt(seconds) {
+  const candidates = session.timeline.steps
     .flatMap((step) => step.spans.map((span) => ({ step, span })))
     .filter(({ span }) => span.start <= seconds && seconds < span.end)
     .sort((one, other) => other.span.start - one.span.start);
-  return takes.find(({ step }) => step === selection.step) ?? takes[0];
+  return candidates.find(({ step }) => step === selection.step) ?? candidates[0];
 }
 
-/** Says where the playhead's edits go, if that is not the step on show. */
+/** Says which step an edit at the playhead applies to, if that is not the displayed step. */
 function showChoice() {
   const { step, stepLeftBehind } = selection;
   const label = stepLeftBehind ? `Step ${stepLeftBehind.number} is here` : "This step is here";
@@ -39,11 +39,11 @@ function showChoice() {
   $("#choice").replaceChildren(`Pin, start, end and add go to step ${stepLeftBehind.number}. `, instead);
 }
 
-// Only playback moves the selection, so that a person can carry a step to another moment.
-// It waits during a press, since a button means the step that was on show when it went down.
+// Only playback moves the selection, so that a person can select a step and then seek to where it belongs.
+// It stays put while the pointer is down, so that a button applies to the step that was displayed when it was pressed.
 player.addEventListener("time", () => {
-  const take = !player.video.paused && $("#follow").checked && !isPressing() && takeAt(player.seconds);
-  if (take) selection.follow(take.step, take.span);
+  const active = !player.video.paused && $("#follow").checked && !isPressing() && activeAt(player.seconds);
+  if (active) selection.follow(active.step, active.span);
 });
 
 session.addEventListener("change", () => {

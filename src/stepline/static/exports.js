@@ -3,7 +3,7 @@ import { $, button, element } from "./dom.js";
 
 const POLL_MILLISECONDS = 1000;
 
-/** A button for each format, and what came of the last export, for as long as it is up to date. */
+/** A button for each format, and the last export's result for as long as it is up to date. */
 export function offerExports(session) {
   const [dialog, result, { formats }] = [$("#export-dialog"), $("#export-result"), session.timeline];
   let offeredRevision = null;
@@ -27,7 +27,7 @@ export function offerExports(session) {
     offeredRevision = null;
     result.replaceChildren(`Writing: ${formats[to]}…`);
     try {
-      // Edits that are still on their way belong in the file.
+      // Queued edits must be saved first, so that the export includes them.
       await session.refresh();
       const { revision, path, notes } = await call(`api/exports/${to}`, {});
       await session.refresh();

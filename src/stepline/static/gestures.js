@@ -14,7 +14,7 @@ function release() {
   });
 }
 
-// A menu keeps the release to itself.
+// An open <select> menu swallows the pointerup event, so a press on one is not tracked.
 addEventListener("pointerdown", ({ button, target }) => (isDown ||= !button && !target.closest("select")), true);
 addEventListener("pointermove", ({ buttons }) => buttons || release(), true);
 for (const name of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(name, release, true);
@@ -22,13 +22,13 @@ addEventListener("blur", release);
 
 export const isPressing = () => isDown;
 
-/** Now, or when the pointer is let go: a click or a drag is lost if its element is replaced or moved. */
+/** Runs `work` now, or when the pointer is released: a click or a drag is lost if its element is replaced or moved. */
 export function betweenGestures(work) {
   if (isDown) waiting.add(work);
   else work();
 }
 
-/** A listener that passes over a double click's second half and a held key's repeats. */
+/** Wraps a listener so that it ignores a double click's second click and a held key's repeats. */
 export const once = (listener) => (event) => event.detail > 1 || event.repeat || listener(event);
 
 // A held Enter would click a button again and again.

@@ -37,7 +37,7 @@ export class LaneEditor {
     this.#lanes.addEventListener("pointerleave", () => ($("#peek").hidden = true));
   }
 
-  /** The moment `around` stays where it is on the screen. */
+  /** The time `around` stays where it is on the screen. */
   zoomBy(factor, around = this.player.seconds) {
     if (isPressing()) return;
     const widest = Math.min(MAX_PX_PER_SECOND * this.session.timeline.duration, MAX_WIDTH_PX);
@@ -102,7 +102,7 @@ export class LaneEditor {
     return edge;
   }
 
-  /** Only that edge, since an edit that was on its way may have changed the others. */
+  /** Saves only that edge, since a queued edit may have changed the others. */
   #saveEdge(key, spanName, side, seconds) {
     this.session.editStep(key, ({ spans }) => {
       const span = spanNamed(spans, spanName);
@@ -152,7 +152,7 @@ export class LaneEditor {
     $("#peek span").textContent = clock(seconds, 1);
     peek.style.left = `${clamp(event.clientX - peek.offsetWidth / 2, 4, innerWidth - peek.offsetWidth - 4)}px`;
     peek.style.top = `${this.#scroller.getBoundingClientRect().top - peek.offsetHeight - 4}px`;
-    // One seek at a time, or a long video would never show any.
+    // One seek at a time, or a long video would never show a frame.
     video.onseeked = video.seeking ? () => ((video.onseeked = null), (video.currentTime = seconds)) : null;
     if (!video.seeking) video.currentTime = seconds;
   }

@@ -25,7 +25,7 @@ const MARKUP = `
     </select>
   </div>`;
 
-/** Into `#player`. What the page has put there joins the controls. */
+/** Draws the player into `#player`. Elements that are already there are added to its controls. */
 function drawPlayer() {
   const extras = [...$("#player").children];
   $("#player").insertAdjacentHTML("afterbegin", MARKUP);
@@ -34,18 +34,18 @@ function drawPlayer() {
 }
 
 /**
- * The video and its controls. It tells "time" as it moves, and "source" when it has a new file.
- * `stretchAt(seconds)` gives the span that looping and waiting keep to.
+ * The video and its controls. Dispatches "time" as it plays or seeks, and "source" when it has a new file.
+ * `spanAt(seconds)` gives the span to loop, or to pause after.
  */
 export class Player extends EventTarget {
   video = drawPlayer();
   seconds = 0;
   #url = null;
-  #stretch = null;
+  #span = null;
 
-  constructor(stretchAt) {
+  constructor(spanAt) {
     super();
-    this.stretchAt = stretchAt;
+    this.spanAt = spanAt;
     const { video } = this;
     for (const target of [video, $("#play")]) target.addEventListener("click", () => this.toggle());
     for (const name of ["play", "pause", "emptied"]) video.addEventListener(name, () => this.#showState());
@@ -55,7 +55,7 @@ export class Player extends EventTarget {
     video.addEventListener("error", () => this.#fallBack());
     video.addEventListener("loadedmetadata", () => {
       if (!video.videoWidth) return this.#fallBack();
-      // Its `seconds` have been nudged already.
+      // `seek` adds the nudge, which `this.seconds` includes already.
       this.seek(this.seconds - NUDGE_SECONDS);
       this.dispatchEvent(new Event("source"));
     });
@@ -76,10 +76,10 @@ export class Player extends EventTarget {
     }
   }
 
-  seek(seconds, stretch = null) {
+  seek(seconds, span = null) {
     this.seconds = clamp(seconds + NUDGE_SECONDS, 0, this.duration ?? Infinity);
     if (this.video.readyState) this.video.currentTime = this.seconds;
-    this.#stretch = stretch ?? this.stretchAt(this.seconds);
+    this.#span = span ?? this.spanAt(this.seconds);
     this.#tell();
   }
 
@@ -102,18 +102,18 @@ export class Player extends EventTarget {
   #follow() {
     const { video } = this;
     if (!video.readyState || video.seeking || (video.paused && !video.ended)) return;
-    const stretch = this.#stretch;
-    if (stretch && (video.currentTime >= stretch.end || video.ended)) {
-      this.#stretch = null;
+    const span = this.#span;
+    if (span && (video.currentTime >= span.end || video.ended)) {
+      this.#span = null;
       if ($("#loop").checked) {
-        this.seek(stretch.start, stretch);
+        this.seek(span.start, span);
         return this.play();
       }
-      // The step that has just ended stays on show.
-      if ($("#wait").checked || stretch.isLast) return video.pause();
+      // The step that has just ended stays displayed.
+      if ($("#wait").checked || span.isLast) return video.pause();
     }
     this.seconds = video.currentTime;
-    this.#stretch ??= this.stretchAt(this.seconds);
+    this.#span ??= this.spanAt(this.seconds);
     this.#tell();
   }
 

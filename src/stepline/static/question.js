@@ -1,6 +1,6 @@
-/** One half of a question: words, or a picture that is chosen, dropped or pasted. Returns its reader. */
+/** The input for a start or a goal: words, or a picture that is chosen, dropped or pasted. Returns a function that reads it. */
 export function questionHalf(container) {
-  const [text, chooser, preview] = ["[type=text]", "[type=file]", "img"].map((own) => container.querySelector(own));
+  const [text, chooser, preview] = ["[type=text]", "[type=file]", "img"].map((selector) => container.querySelector(selector));
   let picture = null;
 
   function hold(url) {

@@ -37,7 +37,7 @@ export function showSaveState(session, drafts) {
     redraw($("#unsaved"), lines);
   }
 
-  // Leaving a field saves it, which is not what a press on Discard means.
+  // Leaving a field saves it, so a press on Discard must not take the focus from it.
   $("#unsaved").addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
   session.addEventListener("saving", drawState);
   drafts.addEventListener("change", () => {

@@ -1,12 +1,12 @@
 import { newSpanName, spanNamed } from "./span-names.js";
 
 /**
- * The step and span on show, and those that the person last chose. The two differ when playback
- * has moved on. It tells "select".
+ * The step and span that are displayed, and those that the person last chose. The two differ when playback
+ * has moved on. Dispatches "select".
  */
 export class Selection extends EventTarget {
   #session;
-  // Each has a step's `key`, and `spanNames` of which the first may be of a span that is still to be saved.
+  // Each has a step's `key` and `spanNames`. The first name may belong to a span that is not saved yet.
   #shown = { key: null, spanNames: [] };
   #chosen = null;
   #number = 1;
@@ -26,7 +26,7 @@ export class Selection extends EventTarget {
     return this.#spanOf(this.#shown);
   }
 
-  /** The step that the person chose, if another is on show. */
+  /** The step that the person chose, if another is displayed. */
   get stepLeftBehind() {
     return this.#chosen && this.#chosen.key !== this.#shown.key ? this.#session.stepWith(this.#chosen.key) : null;
   }
@@ -38,7 +38,7 @@ export class Selection extends EventTarget {
     this.#show((this.#chosen = { key, spanNames: spanName ? [spanName] : (earlier?.spanNames ?? []) }));
   }
 
-  /** For playback, which leaves the person's choice as it is. */
+  /** Displays the step that is playing, without changing the person's choice. */
   follow(step, span) {
     if (step === this.step && span === this.span) return;
     const place = { key: step.key, spanNames: [span.names[0]] };
@@ -46,13 +46,13 @@ export class Selection extends EventTarget {
     this.#show(place);
   }
 
-  /** The `key` and `spanName` for an edit of what is on show. An earlier choice is over then. */
+  /** The `key` and `spanName` for an edit of the displayed step. This clears the choice of any other step. */
   aim() {
     if (this.stepLeftBehind) this.forgetChoice();
     return { key: this.#shown.key, spanName: this.#shown.spanNames[0] ?? this.span?.names[0] };
   }
 
-  /** Likewise for an edit that brings the chosen step to the playhead. It comes on show again. */
+  /** Like `aim`, for an edit that moves the chosen step to the playhead. That step is displayed again. */
   aimAtChosen() {
     this.#show((this.#chosen ??= this.#shown));
     return this.aim();
@@ -63,7 +63,7 @@ export class Selection extends EventTarget {
     this.#show(this.#shown);
   }
 
-  /** Selects the span that an edit is about to make, so that the next key means that one. Returns its name. */
+  /** Selects the span that an edit is about to make, so that the next key press applies to it. Returns its name. */
   expectSpan() {
     this.#shown.spanNames = [newSpanName(), ...this.#shown.spanNames];
     return this.#shown.spanNames[0];

@@ -3,22 +3,22 @@ import { $ } from "./dom.js";
 import { betweenGestures } from "./gestures.js";
 import { nameSpans, unchangedSpans } from "./span-names.js";
 
-// The id outlasts a reload. It is not in the storage meanwhile, since a duplicated tab gets a copy of that.
+// The tab's id survives a reload. It is stored only while the page is unloaded, since a duplicated tab gets a copy of the storage.
 const TAB = sessionStorage.getItem("tab") ?? crypto.randomUUID();
 addEventListener("pagehide", () => sessionStorage.setItem("tab", TAB));
 addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
 
-/** Why an edit makes no sense as it was asked for. Nothing is lost by it. */
+/** Explains why an edit cannot be made as asked. It does not count as a failed save. */
 export class Hint extends Error {}
 
 /**
- * The timeline as the server last gave it, and the edits on their way there, one after another.
- * It tells "take" as soon as it has a new timeline, "change" when that may be drawn, and "saving".
+ * The timeline as the server last gave it, and the queue of edits to send there.
+ * Dispatches "take" as soon as it has a new timeline, "change" when that may be drawn, and "saving" when the queue changes.
  */
 export class Session extends EventTarget {
   timeline = null;
   pending = 0;
-  /** Of the last edit: "saved", "failed", or "" if there is nothing to say. */
+  /** The result of the last edit: "saved", "failed", or "" if there is nothing to say. */
   outcome = "";
   #queue = Promise.resolve();
   #failures = 0;
@@ -43,7 +43,7 @@ export class Session extends EventTarget {
   /**
    * `make` gives the edit when its turn comes, so it sees the result of the edits before it.
    * The edit is refused if something has changed that the person had not seen when they asked for it.
-   * One that `isTyped` checks that itself, and keeps its text if it fails. Resolves to an error, if any.
+   * An edit with `isTyped` makes that check itself, and keeps its text if it fails. Resolves to an error, if any.
    */
   edit(make, { isTyped = false } = {}) {
     const [seen, failures] = [this.#outsideChangesShown, this.#failures];
@@ -68,7 +68,7 @@ export class Session extends EventTarget {
         this.#failures++;
         if (!isTyped && !(error instanceof Hint)) this.outcome = "failed";
         else if (this.outcome === "saved") this.outcome = "";
-        // What was dragged goes back.
+        // Redrawing puts a dragged edge back where it was.
         betweenGestures(this.#show);
         throw error;
       } finally {
@@ -103,10 +103,10 @@ export class Session extends EventTarget {
     this.#take(timeline, (step, earlier) => unchangedSpans(step.spans, earlier));
   }
 
-  /** `forebears` gives the spans from which a step's new ones have come. */
-  #take(timeline, forebears) {
+  /** `sourceSpans` gives the earlier spans whose names a step's new spans inherit. */
+  #take(timeline, sourceSpans) {
     for (const step of timeline.steps) {
-      nameSpans(step.spans, forebears(step, (this.timeline && this.stepWith(step.key)?.spans) ?? []));
+      nameSpans(step.spans, sourceSpans(step, (this.timeline && this.stepWith(step.key)?.spans) ?? []));
     }
     this.timeline = timeline;
     this.dispatchEvent(new Event("take"));

@@ -1,5 +1,5 @@
-// A span's place in its step's list changes with every edit, so it is known by its `names` instead:
-// first its times, then all that it was called before this tab changed it.
+// A span's place in its step's list changes with every edit, so it is identified by its `names` instead:
+// first its times, then every name that it had before this tab changed it.
 
 const timesOf = ({ start, end }) => `${start}-${end}`;
 const overlap = (one, other) => Math.min(one.end, other.end) - Math.max(one.start, other.start);
@@ -8,7 +8,7 @@ export const spanNamed = (spans, name) => spans.find((span) => span.names.includ
 
 export const newSpanName = () => crypto.randomUUID();
 
-/** Each of the `earlier` spans hands its names on to the one that it has become, if any. */
+/** Each of the `earlier` spans passes its names to the new span that overlaps it most, if any. */
 export function nameSpans(spans, earlier) {
   const taken = spans.map(timesOf);
   for (const span of spans) span.names = [timesOf(span)];

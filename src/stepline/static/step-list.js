@@ -8,7 +8,7 @@ export function listSteps(session, selection, { goTo }) {
     const isYours = step.edited.includes("times");
     const picture = step.picture && Object.assign(element("img"), { loading: "lazy", alt: "", src: pictureUrl(step, "small") });
     const isAdvised = group === "check" && step.number === session.timeline.suggestedPin;
-    const sureness = isYours ? "yours" : best && `${Math.round(100 * best.confidence)}%`;
+    const confidence = isYours ? "yours" : best && `${Math.round(100 * best.confidence)}%`;
     const made = button(`item ${isYours ? "yours" : step.status}`, "", () => goTo(step.key));
     made.append(
       element("b", "", step.number),
@@ -19,7 +19,7 @@ export function listSteps(session, selection, { goTo }) {
         words("name", step.text ?? `Step ${step.number}`),
         element("small", "", best ? `${clock(best.start)} – ${clock(best.end)}` : "not seen", isAdvised && " · helps most"),
       ),
-      element("span", "sureness", sureness),
+      element("span", "confidence", confidence),
     );
     made.dataset.step = step.key;
     return element("li", "", keyed(`${group}-${step.number}`, made));

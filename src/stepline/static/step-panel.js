@@ -5,10 +5,10 @@ import { spanNamed } from "./span-names.js";
 
 const SIDE_NAMES = { start: "Start", end: "End" };
 
-/** The step on show: its picture, its words and its spans. */
+/** The displayed step: its picture, its text and its spans. */
 export function showStep(session, selection, drafts, player, { goTo, removeSpan }) {
   const [text, list] = [$("#step-text"), $("#spans")];
-  // What each field shows, and so where its typing goes.
+  // The step or span that each field shows, to which typing in it applies.
   const places = new WeakMap();
   let rows = [];
 
@@ -47,10 +47,10 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
       play: button("icon play", "", () => goTo(row.key, row.spanName), ""),
       start: timeField(),
       end: timeField(),
-      sureness: element("span", "sureness"),
+      confidence: element("span", "confidence"),
       remove: button("icon close", "", once(() => removeSpan(row)), ""),
     };
-    row.item = element("li", "", row.play, row.start, "–", row.end, row.sureness, row.remove);
+    row.item = element("li", "", row.play, row.start, "–", row.end, row.confidence, row.remove);
     return row;
   }
 
@@ -60,7 +60,7 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
     row.item.className = span === selection.span ? "selected" : "";
     row.play.title = row.play.ariaLabel = `Go to span ${number}`;
     row.remove.title = row.remove.ariaLabel = `Delete span ${number}`;
-    row.sureness.textContent = step.edited.includes("times") ? "" : `${Math.round(100 * span.confidence)}% sure`;
+    row.confidence.textContent = step.edited.includes("times") ? "" : `${Math.round(100 * span.confidence)}% sure`;
     for (const [field, name] of Object.entries(SIDE_NAMES)) {
       row[field].ariaLabel = `${name} of span ${number}`;
       fill(row[field], { key: step.key, field, spanName: row.spanName }, clock(span[field], 2));

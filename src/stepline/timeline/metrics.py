@@ -17,7 +17,16 @@ IOU_TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Score:
-    """Percentages over all true spans: those hit at three IoU thresholds, and the mean IoU."""
+    """How well predicted spans match the true ones, by intersection over union (IoU).
+
+    Attributes:
+        r1_at_03: The percentage of true spans that their step's best span matches at an IoU of 0.3
+            or more.
+        r1_at_05: The same at an IoU of 0.5.
+        r1_at_07: The same at an IoU of 0.7.
+        miou: The mean IoU over all true spans, as a percentage.
+        true_span_count: How many true spans were scored.
+    """
 
     r1_at_03: float
     r1_at_05: float
@@ -27,13 +36,19 @@ class Score:
 
     @classmethod
     def from_ious(cls, ious: Sequence[float]) -> Self:
-        """Pool the IoUs of one or more true spans."""
+        """Compute a score from IoUs.
+
+        Args:
+            ious: One for each true span, from 0 to 1. There must be at least one.
+        """
         values = np.array(ious)
-        low, middle, high = (float((values >= at - IOU_TOLERANCE).mean()) for at in (0.3, 0.5, 0.7))
+        low, middle, high = (
+            float((values >= threshold - IOU_TOLERANCE).mean()) for threshold in (0.3, 0.5, 0.7)
+        )
         return cls(100 * low, 100 * middle, 100 * high, 100 * float(values.mean()), len(values))
 
     def as_dict(self) -> dict[str, float]:
-        """The figures under the names that `stepline score --json` prints."""
+        """Return the figures under the names that `stepline score --json` prints."""
         return {
             "r1@0.3": self.r1_at_03,
             "r1@0.5": self.r1_at_05,
@@ -44,7 +59,7 @@ class Score:
 
 
 def pairwise_ious(first: Floats, second: Floats) -> Floats:
-    """[A, B] for intervals [A, 2] and [B, 2], of which at least one side has a length."""
+    """IoUs [A, B] of intervals [A, 2] and [B, 2]. In each pair, at least one must have a length."""
     latest_start = np.maximum(first[:, None, 0], second[None, :, 0])
     shared = np.maximum(np.minimum(first[:, None, 1], second[None, :, 1]) - latest_start, 0)
     return shared / (np.diff(first) + np.diff(second).T - shared)
@@ -52,7 +67,7 @@ def pairwise_ious(first: Floats, second: Floats) -> Floats:
 
 def best_intervals(timeline: Timeline) -> list[Interval | None]:
     """Each step's most confident span, or None for an absent step."""
-    return [(s.spans[0].start, s.spans[0].end) if s.spans else None for s in timeline.steps]
+    return [(step.spans[0].start, step.spans[0].end) if step.spans else None for step in timeline]
 
 
 def span_ious(best: Sequence[Interval | None], truth: Sequence[Sequence[Interval]]) -> list[float]:

@@ -37,7 +37,11 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
 
     Args:
         timeline: A timeline, or a file that `read_timeline` reads.
-        truth: Likewise, or a file of `{"steps": [{"spans": [[start, end]]}]}`.
+        truth: The true times in either of these forms, or in a file of
+            `{"steps": [{"spans": [[start, end]]}]}`.
+
+    Returns:
+        R@1 and mIoU. Each true span is compared with its step's most confident span.
 
     Raises:
         InputError: A file cannot be read, the steps differ in number, or the truth has no span.
@@ -71,6 +75,7 @@ def read_true_spans(truth: Timeline | StrPath, steps: Sequence[Step] = ()) -> li
         if not Path(truth).is_dir() and not is_exchange_file(Path(truth)):
             content = documents.read_json(Path(truth))
             if not (isinstance(content, dict) and "format" in content):
-                return [own.spans for own in documents.validate(_Truth, content, Path(truth)).steps]
+                true_steps = documents.validate(_Truth, content, Path(truth)).steps
+                return [step.spans for step in true_steps]
         truth = read_timeline(truth, steps=steps)
     return [[(span.start, span.end) for span in step.spans] for step in truth.steps]

@@ -11,7 +11,7 @@ __all__ = ["open_viewer"]
 
 
 def open_viewer(path: Path, port: int = 0, device: str = "auto") -> Server:
-    """For a timeline, the folder that `align` wrote, or a library."""
+    """A server for a timeline's file, a folder that `align` wrote, or a library."""
     if (path / "library.json").is_file():
         from stepline.library.library import Library
         from stepline.viewer.library_routes import LibraryRoutes

@@ -23,14 +23,14 @@ from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post
 
 
-class _Half(BaseModel):
+class _StartOrGoal(BaseModel):
     text: str = ""
     picture: Base64Bytes | None = None
 
 
 class _Question(BaseModel):
-    start: _Half
-    goal: _Half
+    start: _StartOrGoal
+    goal: _StartOrGoal
 
 
 class LibraryRoutes:
@@ -50,9 +50,9 @@ class LibraryRoutes:
 
     def _videos(self) -> dict[str, Any]:
         videos = [
-            {"id": own.id, "title": _title(own.path), "duration": own.duration}
-            | {"stepCount": own.step_count, "missing": own.missing}
-            for own in self._library.videos()
+            {"id": video.id, "title": _title(video.path), "duration": video.duration}
+            | {"stepCount": video.step_count, "missing": video.missing}
+            for video in self._library.videos()
         ]
         return {"title": self._library.path.resolve().name, "videos": videos}
 
@@ -61,12 +61,12 @@ class LibraryRoutes:
         if not entry.takes:
             raise InputError(entry.listing.path.name, "none of its steps was found")
         window = Window(entry, 0, len(entry.takes) - 1, 1.0)
-        return _shown(window_answer(window, self._store.pictures(name)), name)
+        return _described_answer(window_answer(window, self._store.pictures(name)), name)
 
     def _plan(self, body: object) -> list[dict[str, Any]]:
         question = _Question.model_validate(body)
         with self._asking, TemporaryDirectory(prefix="stepline-") as folder:
-            start, goal = (_given(half, Path(folder, name)) for name, half in question)
+            start, goal = (_given(side, Path(folder, name)) for name, side in question)
             try:
                 answers = self._library.plan(start, goal)
             except InputError as error:
@@ -74,8 +74,12 @@ class LibraryRoutes:
                 raise InputError(
                     names.get(Path(error.source).name, error.source), error.cause
                 ) from error
-        ids = {own.path: own.id for own in self._store.listings()}
-        return [_shown(own, ids[own.video]) for own in answers if own.video in ids]
+        ids = {listing.path: listing.id for listing in self._store.listings()}
+        return [
+            _described_answer(answer, ids[answer.video])
+            for answer in answers
+            if answer.video in ids
+        ]
 
     def _cover(self, name: str) -> Response:
         frames = self._store.pictures(self._entry(name).listing.id).takes
@@ -88,12 +92,12 @@ class LibraryRoutes:
 
     def _path(self, name: str) -> Path | None:
         return next(
-            (own.path for own in self._store.listings([name] if _is_id(name) else [])), None
+            (listing.path for listing in self._store.listings([name] if _is_id(name) else [])), None
         )
 
 
 def _title(video: Path) -> str:
-    """Cameras give many files the same name."""
+    """The video's name with its folder's, because cameras give many files the same name."""
     return f"{video.parent.name}/{video.name}"
 
 
@@ -101,18 +105,18 @@ def _is_id(name: str) -> bool:
     return name.isascii() and name.isalnum()
 
 
-def _given(half: _Half, path: Path) -> Path | Sentence:
-    if half.picture is None:
-        return Sentence(half.text)
-    path.write_bytes(half.picture)
+def _given(side: _StartOrGoal, path: Path) -> Path | Sentence:
+    if side.picture is None:
+        return Sentence(side.text)
+    path.write_bytes(side.picture)
     return path
 
 
-def _shown(answer: Answer, video_id: str) -> dict[str, Any]:
+def _described_answer(answer: Answer, video_id: str) -> dict[str, Any]:
     steps = [
-        own.model_dump()
-        | {"picture": base64.b64encode(own.manual_picture or own.picture or b"").decode()}
-        for own in answer.steps
+        step.model_dump()
+        | {"picture": base64.b64encode(step.manual_picture or step.picture or b"").decode()}
+        for step in answer.steps
     ]
     described = {
         "id": video_id,

@@ -35,14 +35,14 @@ class _Preview:
 
 
 class Playback:
-    """`find` gives the video with a name, if the timeline or library has one."""
+    """The routes that serve videos. `find` gives the file for a name in a URL, or None."""
 
     def __init__(self, find: Callable[[str], Path | None]) -> None:
         self._find, self._cache, self._lock = find, Cache.open(), threading.Lock()
         self._previews: dict[tuple[Path, str], _Preview] = {}
 
     def routes(self) -> list[Route]:
-        """A POST starts a copy, and says how far it is."""
+        """A POST starts making a playable copy, and returns its progress."""
         copy = "/videos/{name}/{kind}"
         return [
             get("/videos/{name}", self._original),

@@ -75,12 +75,12 @@ class Server:
         return f"http://{HOST}:{self.port}/{self.token}/"
 
     def run(self) -> None:
-        """Until Ctrl-C or `stop`."""
+        """Serve until Ctrl-C or `stop`."""
         with self._socket:
             self._server.run([self._socket])
 
     def stop(self) -> None:
-        """From another thread."""
+        """Make `run` return. Call this from another thread."""
         self._server.should_exit = True
 
 
@@ -94,7 +94,7 @@ def get(path: str, answer: Callable[..., Any]) -> Route:
 
 
 def post(path: str, answer: Callable[..., Any]) -> Route:
-    """Likewise, with the JSON body as its first argument."""
+    """Like `get`, but `answer` takes the JSON body as its first argument."""
 
     async def endpoint(request: Request) -> Response:
         body = bytearray()
@@ -108,7 +108,7 @@ def post(path: str, answer: Callable[..., Any]) -> Route:
 
 
 def jpeg(picture: bytes | None) -> Response:
-    """Nothing is not found."""
+    """A response with a JPEG file, or a 404 if there is none."""
     if not picture:
         raise HTTPException(404)
     return Response(picture, media_type="image/jpeg")
@@ -159,7 +159,7 @@ class _Guard:
 
     def _objection(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
-        # Another site's name can be made to lead here, but it shows in the Host header.
+        # DNS rebinding can point another site's name here, but the Host header shows it.
         if (host := headers.get("host")) not in self._hosts:
             return "This server answers only at its own address."
         token, _, inner_path = scope["path"].removeprefix("/").partition("/")

@@ -1,4 +1,4 @@
-"""Names by which a page knows each step, whatever number it has by now."""
+"""Keys that identify steps to the page, and stay the same when steps are renumbered."""
 
 from itertools import count
 
@@ -7,7 +7,7 @@ from stepline.viewer.manual_edits import AddStep, Drop, Merge
 
 
 def keys_of(timeline: Timeline) -> list[str]:
-    """By their content, so that they are the same after `align` or a restart."""
+    """Keys made from the steps' content, so that they are the same after `align` or a restart."""
     keys: list[str] = []
     for step in timeline.steps:
         keys.append(_free_key(step, keys))

@@ -60,7 +60,7 @@ class TimelineRoutes:
         change = _Change.model_validate(body)
         with self._document.lock:
             self._document.edit(change.edit, change.revision, change.tab)
-            # Not read again, since the page takes this for the result of its edit alone.
+            # The file is not read again: the page expects the result of its edit and no other.
             return self._described(self._document.timeline)
 
     def _described(self, timeline: Timeline) -> dict[str, Any]:
@@ -89,7 +89,7 @@ class TimelineRoutes:
         }
 
     def _evidence(self) -> list[str]:
-        """For each step, a byte for each of evenly spaced moments. Pins have no say in it."""
+        """Each step's probability at evenly spaced times, as bytes in Base64. Pins are ignored."""
         if (evidence := self._document.evidence(self._document.timeline)) is None:
             return []
         edges = evidence.bins.edges
@@ -102,7 +102,7 @@ class TimelineRoutes:
         image = steps[number - 1].image if 1 <= number <= len(steps) else None
         if image is None:
             raise HTTPException(404)
-        # Decoded and encoded again, so that only what is a picture can leave.
+        # Decoded and encoded again, so that a file that is not a picture is never served.
         return jpeg(
             jpeg_bytes(load_picture(image, _THUMBNAIL_PX if size == "small" else _PICTURE_PX))
         )
@@ -119,7 +119,7 @@ def _described_step(step: AlignedStep) -> dict[str, Any]:
 
 
 def _stamp(path: Path | None) -> str:
-    """It changes when `align` has put in another file, and is empty if there is no file."""
+    """A checksum of a file's path and modification time. Empty if there is no file."""
     if path is None or not path.is_file():
         return ""
     return _checksum(b"%s %d" % (bytes(path), path.stat().st_mtime_ns))

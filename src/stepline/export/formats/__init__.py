@@ -38,7 +38,12 @@ FORMATS = {
 
 
 class Exported(NamedTuple):
-    """The files that were written, and notes on what was merged or left out."""
+    """The result of `export_timeline`.
+
+    Attributes:
+        paths: The files that were written.
+        notes: Sentences that say what was merged, shortened or left out.
+    """
 
     paths: list[Path]
     notes: list[str]
@@ -55,8 +60,11 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
             and lies beside the timeline's file or in the current folder. A file that is there is
             kept as `NAME-earlier-N`, unless stepline wrote it and nobody has changed it.
 
+    Returns:
+        The files that were written, and notes on what the format could not hold.
+
     Raises:
-        InputError: The format cannot hold this timeline, or `path` is one of its own files.
+        InputError: The format cannot hold this timeline, or `path` is one of the export's inputs.
     """
     if (kind := FORMATS.get(to := to.lower())) is None:
         raise InputError("--to", f'expected one of {", ".join(FORMATS)}, got "{to}"')
@@ -87,5 +95,5 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
 
 
 def default_name(timeline: Timeline, to: str) -> str:
-    """Of the file or folder in this format."""
+    """The name of the exported file or folder, when none is given."""
     return (timeline.video.path.stem if timeline.video.path else "timeline") + FORMATS[to].ending

@@ -54,7 +54,7 @@ def write_html(target: Target) -> None:
 
 
 def write_markdown(target: Target) -> None:
-    """Its pictures go into a folder beside it."""
+    """Write the guide, with its pictures in a folder beside it."""
     blocks, path = [f"# {_escaped(_title(target))}"], target.path
     files = {}
     for heading, step, text, when, pictures in _sections(target):
@@ -94,7 +94,7 @@ def write_docx(target: Target) -> None:
 
 
 def _stills(target: Target, max_side_px: int) -> Iterator[tuple[AlignedStep, Image.Image]]:
-    shown = sorted((own for own in target.timeline.steps if own.spans), key=still_seconds)
+    shown = sorted((step for step in target.timeline.steps if step.spans), key=still_seconds)
     frames = scan_video(target.video, Cache.open()).pictures_at(
         map(still_seconds, shown), max_side_px
     )
@@ -105,7 +105,7 @@ def _stills(target: Target, max_side_px: int) -> Iterator[tuple[AlignedStep, Ima
 
 
 def _sections(target: Target) -> list[_Section]:
-    frames = {step.number: jpeg_bytes(own) for step, own in _stills(target, _PICTURE_PX)}
+    frames = {step.number: jpeg_bytes(frame) for step, frame in _stills(target, _PICTURE_PX)}
     sections = []
     for step in target.timeline.steps:
         pictures = {}
@@ -115,9 +115,9 @@ def _sections(target: Target) -> list[_Section]:
         except InputError as error:
             target.notes.append(f"The picture of step {step.number} is left out: {error}.")
         pictures |= {"video": frames[step.number]} if step.spans else {}
-        spans = sorted(step.spans, key=lambda own: own.start)
+        spans = sorted(step.spans, key=lambda span: span.start)
         times = " and ".join(
-            f"{format_clock(own.start)} to {format_clock(own.end)}" for own in spans
+            f"{format_clock(span.start)} to {format_clock(span.end)}" for span in spans
         )
         when = f"In the video from {times}" if times else "Not shown in the video"
         sections.append(
@@ -131,6 +131,6 @@ def _title(target: Target) -> str:
 
 
 def _escaped(text: str) -> str:
-    """So that it is neither markup nor HTML, also at the start of a line."""
+    """`text` escaped so that Markdown reads none of it as markup or HTML."""
     text = re.sub(r"[\\`*_\[\]<>&#|~$]|^[-+=]", r"\\\g<0>", text)
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)

@@ -20,7 +20,7 @@ _MAX_NAME_LETTERS = 40
 
 @dataclass
 class Target:
-    """`source` is the timeline's own file, if it came from one."""
+    """An export to `path`. `source` is the file that the timeline was read from, if any."""
 
     timeline: Timeline
     path: Path
@@ -42,7 +42,7 @@ class Target:
         self.written.append(path)
 
     def write(self, path: Path, content: str | bytes) -> None:
-        """`writing` for bytes, or for a text as UTF-8."""
+        """Write one file of this export. Text is encoded as UTF-8."""
         with self.writing(path) as temporary:
             temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
@@ -58,17 +58,17 @@ class Target:
         return [file for file in files if file and file.exists()]
 
     def keep_inside_video(self) -> None:
-        """Cut off what a timeline that was edited by hand has past the video's end."""
+        """Trim spans that reach past the video's end, as they may in a file edited by hand."""
         seconds, steps = self.timeline.video.duration, []
         for step in self.timeline.steps:
-            if any(own.end > seconds + 1e-3 for own in step.spans):
+            if any(span.end > seconds + 1e-3 for span in step.spans):
                 self.notes.append(
                     f"Step {step.number} reaches past the video's end, and is cut off."
                 )
                 spans = [
-                    own.model_copy(update={"end": min(own.end, seconds)})
-                    for own in step.spans
-                    if own.start < seconds
+                    span.model_copy(update={"end": min(span.end, seconds)})
+                    for span in step.spans
+                    if span.start < seconds
                 ]
                 step = step.model_copy(
                     update={"spans": spans, "status": step.status if spans else Status.ABSENT}
@@ -77,15 +77,15 @@ class Target:
         self.timeline = self.timeline.model_copy(update={"steps": steps})
 
     def note_leftovers(self) -> None:
-        """Files of an earlier export into this folder are not ours to delete."""
-        suffixes = {own.suffix for own in self.written}
+        """Note the files that an earlier export left in this folder. They are never deleted."""
+        suffixes = {file.suffix for file in self.written}
         others = set(self.path.glob("[0-9][0-9]*")) - set(self.written)
-        if names := sorted(own.name for own in others if own.suffix in suffixes):
+        if names := sorted(file.name for file in others if file.suffix in suffixes):
             self.notes.append(f"The folder also holds earlier files: {', '.join(names)}.")
 
     @cached_property
     def video(self) -> Path:
-        """Raises `InputError` unless it can be read, and is the one that the times are of."""
+        """The video's file. Raises `InputError` if it is unreadable, or is another video."""
         from stepline.media.video import check_video
 
         if (path := self.timeline.video.path) is None:
@@ -97,8 +97,10 @@ class Target:
         return path
 
     def stem(self, step: Step) -> str:
-        """`03-fit-the-dowels`: letters of any script, and nothing that a file system minds."""
+        """A file name such as `03-fit-the-dowels`, in any script and safe on any file system."""
         text = unicodedata.normalize("NFC", step.text or "").lower()
-        kept = "".join(own if unicodedata.category(own)[0] in "LMN" else "-" for own in text)
+        kept = "".join(
+            letter if unicodedata.category(letter)[0] in "LMN" else "-" for letter in text
+        )
         digits = max(len(str(len(self.timeline.steps))), 2)
         return re.sub("-+", "-", f"{step.number:0{digits}d}-{kept[:_MAX_NAME_LETTERS]}").rstrip("-")

@@ -23,15 +23,15 @@ def write_mkv(target: Target) -> None:
 
 
 def write_clips(target: Target) -> None:
-    """A step's further spans get `-2` and so on."""
-    takes = [
-        (target.path / f"{target.stem(step)}{f'-{at}' * (at > 1)}.mp4", span)
+    """Write a clip for each span. A step's later clips get `-2`, `-3` and so on."""
+    clips = [
+        (target.path / f"{target.stem(step)}{f'-{number}' * (number > 1)}.mp4", span)
         for step in note_absent(target.timeline, target.notes)
-        for at, span in enumerate(sorted(step.spans, key=lambda own: own.start), 1)
+        for number, span in enumerate(sorted(step.spans, key=lambda span: span.start), 1)
     ]
     video = scan_video(target.video, Cache.open())
-    with progress_bar(f"Cutting {counted(len(takes), 'clip')}", len(takes)) as report:
-        for done, (path, span) in enumerate(takes, 1):
+    with progress_bar(f"Cutting {counted(len(clips), 'clip')}", len(clips)) as report:
+        for done, (path, span) in enumerate(clips, 1):
             with target.writing(path) as temporary:
                 transcode(video, temporary, (span.start, span.end), CLIP)
             report(done)
@@ -41,6 +41,6 @@ def _write_with_chapters(target: Target, container: str) -> int:
     video, chapters = target.video, make_chapters(target.timeline, Rule(), target.notes)
     with target.writing(target.path) as temporary:
         target.notes += copy_with_chapters(
-            video, temporary, container, [own[:3] for own in chapters]
+            video, temporary, container, [chapter[:3] for chapter in chapters]
         )
     return len(chapters)

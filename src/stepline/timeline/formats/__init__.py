@@ -1,4 +1,4 @@
-"""Timelines read from stepline's own file, or from ELAN, Label Studio, WebVTT and CSV."""
+"""Timelines read from stepline's JSON, or from ELAN, Label Studio, WebVTT and CSV."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From a file's marks to a timeline."""
+"""Building a timeline from the rows, cues or annotations of another program's file."""
 
 import math
 import unicodedata
@@ -20,10 +20,12 @@ _END_TOLERANCE_SECONDS = 1.0
 def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Path) -> Timeline:
     """The steps are the legend's, else the `given` ones, else those that the marks name."""
     steps = [
-        own.model_copy(
-            update={"image": own.image and documents.resolve_named_file(own.image, path).resolve()}
+        step.model_copy(
+            update={
+                "image": step.image and documents.resolve_named_file(step.image, path).resolve()
+            }
         )
-        for own in legend.steps
+        for step in legend.steps
     ] or list(given)
     if not marks and not steps:
         raise InputError(path, "the file marks no step")
@@ -40,23 +42,27 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
             Span(start=mark.times[0], end=mark.times[1], confidence=mark.confidence)
         )
     video = _video(legend, path)
-    last = max((span.end for own in spans for span in own), default=0)
+    last = max((span.end for step_spans in spans for span in step_spans), default=0)
     duration = legend.duration or _claimed_seconds(video) or last or 1
     if last > duration + _END_TOLERANCE_SECONDS:
         times = f"ends at {format_clock(last)}, but the video at {format_clock(duration)}"
         raise InputError(path, f"a span {times}; a spreadsheet may have read 3:00 as three hours")
     return Timeline(
         video=Video(path=video, duration=duration, sha256=legend.sha256),
-        steps=[aligned_step(*own) for own in zip(steps, spans, strict=True)],
+        steps=[
+            aligned_step(step, step_spans) for step, step_spans in zip(steps, spans, strict=True)
+        ],
     )
 
 
 def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
-    """By their numbers, followed by each other text in the order of its first mark."""
+    """The numbered steps, then a step for each other text in the order of its first mark."""
     texts = {mark.number: mark.text for mark in reversed(marks) if mark.number and mark.text}
     last = min(max(mark.number or 0 for mark in marks), MAX_STEPS + 1)
     named = [texts.get(number) for number in range(1, last + 1)]
-    named += dict.fromkeys(own.text for own in marks if not own.number and own.text not in named)
+    named += dict.fromkeys(
+        mark.text for mark in marks if not mark.number and mark.text not in named
+    )
     if len(named) > MAX_STEPS:
         raise InputError(path, f"the file names more than {MAX_STEPS} steps, which is the limit")
     return [Step(number=number, text=text) for number, text in enumerate(named, 1)]
@@ -64,17 +70,19 @@ def _named_steps(marks: list[Mark], path: Path) -> list[Step]:
 
 def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -> int:
     wanted = _comparable(mark.text)
-    alike = [at for at, step in enumerate(steps) if wanted and _comparable(step.text) == wanted]
+    same_text = [
+        index for index, step in enumerate(steps) if wanted and _comparable(step.text) == wanted
+    ]
     is_number_known = mark.number is not None and 1 <= mark.number <= len(steps)
-    if mark.number and is_number_known and (not alike or mark.number - 1 in alike):
+    if mark.number and is_number_known and (not same_text or mark.number - 1 in same_text):
         return mark.number - 1
-    if not alike:
+    if not same_text:
         label = f"step {mark.number}" if mark.number is not None else f'"{mark.text}"'
         raise InputError(
             path, f'{label} is none of the {len(steps)} steps; name one as "3" or "3. Text"'
         )
-    # Steps that read the same are taken in turn.
-    return next((at for at in alike if not spans[at]), alike[-1])
+    # Of several steps with the same text, the first that has no span yet gets the mark.
+    return next((index for index in same_text if not spans[index]), same_text[-1])
 
 
 def _comparable(text: str | None) -> str:
@@ -82,7 +90,7 @@ def _comparable(text: str | None) -> str:
 
 
 def _video(legend: Legend, path: Path) -> Path | None:
-    """The one that the file names, or one of that name or of the file's own beside it.
+    """The video that the file names, or else one beside it with that name or the file's stem.
 
     A published file gives only a name, and a timeline beside it may know where that video is.
     """
@@ -96,7 +104,11 @@ def _video(legend: Legend, path: Path) -> Path | None:
                 return known.path
     beside = videos_among(sorted(path.absolute().parent.iterdir()))
     found = next(
-        (own for own in beside if own.stem == path.stem or (named and own.name == named.name)),
+        (
+            video
+            for video in beside
+            if video.stem == path.stem or (named and video.name == named.name)
+        ),
         named,
     )
     return found and found.resolve()

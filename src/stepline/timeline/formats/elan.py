@@ -22,7 +22,7 @@ _SCHEMA = {
 
 
 def text(timeline: Timeline, legend: Legend) -> str:
-    """A tier holds no overlaps, so those go to `steps 2` and so on."""
+    """The EAF file. A tier cannot hold overlapping spans, so those go to `steps 2` and so on."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE=now, FORMAT="2.7", VERSION="2.7")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
@@ -40,7 +40,7 @@ def text(timeline: Timeline, legend: Legend) -> str:
         )
     SubElement(header, "PROPERTY", NAME="stepline").text = legend.to_line()
 
-    takes = sorted(
+    annotations = sorted(
         (
             round(1000 * span.start),
             max(round(1000 * span.end), round(1000 * span.start) + 1),
@@ -50,32 +50,36 @@ def text(timeline: Timeline, legend: Legend) -> str:
         for span in step.spans
     )
     order = SubElement(root, "TIME_ORDER")
-    slots = sorted((take[side], at, side) for at, take in enumerate(takes) for side in (0, 1))
+    slots = sorted(
+        (annotation[side], index, side)
+        for index, annotation in enumerate(annotations)
+        for side in (0, 1)
+    )
     names = {slot[1:]: f"ts{number}" for number, slot in enumerate(slots, 1)}
     for slot in slots:
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=names[slot[1:]], TIME_VALUE=str(slot[0]))
     busy_until: dict[Element, int] = {}
-    for at, (start, end, title) in enumerate(takes):
-        tier = next((own for own, until in busy_until.items() if until <= start), None)
+    for index, (start, end, title) in enumerate(annotations):
+        tier = next((tier for tier, until in busy_until.items() if until <= start), None)
         if tier is None:
             name = f"{_TIER} {len(busy_until) + 1}" if busy_until else _TIER
             tier = SubElement(root, "TIER", TIER_ID=name, LINGUISTIC_TYPE_REF="step")
         busy_until[tier] = end
-        times = {"TIME_SLOT_REF1": names[at, 0], "TIME_SLOT_REF2": names[at, 1]}
-        note = SubElement(
+        times = {"TIME_SLOT_REF1": names[index, 0], "TIME_SLOT_REF2": names[index, 1]}
+        annotation = SubElement(
             SubElement(tier, "ANNOTATION"),
             "ALIGNABLE_ANNOTATION",
             times,
-            ANNOTATION_ID=f"a{at + 1}",
+            ANNOTATION_ID=f"a{index + 1}",
         )
-        SubElement(note, "ANNOTATION_VALUE").text = title
+        SubElement(annotation, "ANNOTATION_VALUE").text = title
     SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="step", TIME_ALIGNABLE="true")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
-    """The tiers whose names begin with `step`, or else the only one with annotations."""
+    """Read the tiers whose names begin with `step`, or else the only one with annotations."""
     content = read_text(path).lstrip()
     if "<!DOCTYPE" in content:
         raise InputError(path, "an ELAN file has no DOCTYPE")
@@ -83,17 +87,21 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         root = ElementTree.fromstring(content)
     except ElementTree.ParseError as error:
         raise InputError(path, f"this is not valid XML ({error})") from error
-    tiers = [own for own in root.iter("TIER") if own.find(".//ALIGNABLE_ANNOTATION") is not None]
-    chosen = [own for own in tiers if own.get("TIER_ID", "").lower().startswith("step")] or tiers
+    tiers = [tier for tier in root.iter("TIER") if tier.find(".//ALIGNABLE_ANNOTATION") is not None]
+    chosen = [tier for tier in tiers if tier.get("TIER_ID", "").lower().startswith("step")] or tiers
     if chosen is tiers and len(tiers) > 1:
         raise InputError(path, f'several tiers have annotations; name the right one "{_TIER}"')
-    slots = {own.get("TIME_SLOT_ID"): own.get("TIME_VALUE", "") for own in root.iter("TIME_SLOT")}
+    slots = {
+        slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")
+    }
     marks = []
-    for note in (own for tier in chosen for own in tier.iter("ALIGNABLE_ANNOTATION")):
-        start, end = (slots.get(note.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2))
+    for annotation in (
+        annotation for tier in chosen for annotation in tier.iter("ALIGNABLE_ANNOTATION")
+    ):
+        start, end = (slots.get(annotation.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2))
         if not (start.isdecimal() and end.isdecimal()):
-            raise InputError(path, f"the annotation {note.get('ANNOTATION_ID')} has no time")
-        if title := note.findtext("ANNOTATION_VALUE", "").strip():
+            raise InputError(path, f"the annotation {annotation.get('ANNOTATION_ID')} has no time")
+        if title := annotation.findtext("ANNOTATION_VALUE", "").strip():
             marks.append(Mark.titled(title, float(start) / 1000, float(end) / 1000))
     return sorted(marks, key=lambda mark: mark.times or ()), _legend(root, path)
 

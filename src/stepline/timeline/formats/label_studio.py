@@ -52,11 +52,15 @@ def text(timeline: Timeline, legend: Legend, frame_rate: float) -> str:
     """One task, with the spans as a prediction."""
     regions = []
     for step in timeline.steps:
-        for at, span in enumerate(step.spans, 1):
+        for number, span in enumerate(step.spans, 1):
             first = round(span.start * frame_rate) + 1
             frames = {"start": first, "end": max(round(span.end * frame_rate), first)}
             regions.append(
-                {"id": f"step{step.number}-{at}", "type": "timelinelabels", "from_name": "steps"}
+                {
+                    "id": f"step{step.number}-{number}",
+                    "type": "timelinelabels",
+                    "from_name": "steps",
+                }
                 | {"to_name": "video", "score": span.confidence}
                 | {"value": {"ranges": [frames], "timelinelabels": [_label(step)]}}
             )
@@ -83,7 +87,7 @@ def labelling_config(timeline: Timeline) -> str:
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
-    """One task's last annotation, or its prediction if nobody has made any."""
+    """Read one task's last annotation, or its prediction if nobody has made any."""
     content = documents.read_json(path)
     if isinstance(content, list) and len(content) != 1:
         raise InputError(
@@ -93,19 +97,28 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     if not isinstance(content, dict) or "data" not in content:
         raise InputError(path, "expected a timeline, or Label Studio's JSON export (not JSON-MIN)")
     task = documents.validate(_Task, content, path)
-    made = [own for own in [*task.predictions, *task.annotations] if isinstance(own, _Labelling)]
-    regions = next((own.result for own in reversed(made) if not own.was_cancelled), [])
-    rate, is_checked = task.data.fps, any(not own.was_cancelled for own in task.annotations)
+    labellings = [
+        labelling
+        for labelling in [*task.predictions, *task.annotations]
+        if isinstance(labelling, _Labelling)
+    ]
+    regions = next(
+        (labelling.result for labelling in reversed(labellings) if not labelling.was_cancelled), []
+    )
+    rate, is_checked = (
+        task.data.fps,
+        any(not labelling.was_cancelled for labelling in task.annotations),
+    )
     marks = [
         Mark.titled(
             label,
-            max(own.start - 1, 0) / rate,
-            own.end / rate,
+            max(frames.start - 1, 0) / rate,
+            frames.end / rate,
             1 if is_checked or region.score is None else region.score,
         )
         for region in regions
         for label in region.value.timelinelabels
-        for own in region.value.ranges
+        for frames in region.value.ranges
     ]
     marks.sort(key=lambda mark: mark.times or ())
     if task.data.stepline:

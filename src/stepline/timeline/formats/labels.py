@@ -36,7 +36,7 @@ class Mark(NamedTuple):
 
     @classmethod
     def titled(cls, title: str, start: float, end: float, confidence: float = 1.0) -> Self:
-        """From a title as `title_of` makes it, or any other."""
+        """A mark whose number and text are parsed from a title such as `3. Fit the dowels`."""
         text = one_line(title).removesuffix(AGAIN)
         if match := _NUMBERED.fullmatch(text):
             return cls(int(match[1] or match[2]), match[3], (start, end), confidence)
@@ -44,7 +44,7 @@ class Mark(NamedTuple):
 
 
 class Legend(BaseModel):
-    """What spans and titles leave unsaid. Paths are as the file has them."""
+    """The video and the full list of steps, stored in an exported file. Paths are as written."""
 
     video: str | None = None
     duration: FiniteFloat | None = Field(default=None, gt=0)
@@ -53,20 +53,20 @@ class Legend(BaseModel):
 
     @classmethod
     def of(cls, timeline: Timeline, folder: Path) -> Self:
-        """For a file in `folder`."""
+        """The timeline's legend, with paths relative to `folder`."""
         video = documents.link_name(timeline.video.path, folder) if timeline.video.path else None
         steps = [
             Step(
-                number=own.number,
-                text=own.text,
-                image=own.image and Path(documents.link_name(own.image, folder)),
+                number=step.number,
+                text=step.text,
+                image=step.image and Path(documents.link_name(step.image, folder)),
             )
-            for own in timeline.steps
+            for step in timeline.steps
         ]
         return cls(**timeline.video.model_dump(exclude={"path"}), video=video, steps=steps)
 
     def without_far_paths(self, folder: Path) -> Self:
-        """For a file in `folder` that is published, and must not tell where files are kept."""
+        """Without paths that would reveal the user's folders, for a file in `folder` to publish."""
         video = self.video and (
             self.video if _is_near(self.video, folder) else Path(self.video).name
         )
@@ -80,7 +80,7 @@ class Legend(BaseModel):
 
     @classmethod
     def parse(cls, text: str, path: Path) -> Self:
-        """From what `to_line` wrote into the file at `path`."""
+        """Parse what `to_line` wrote into the file at `path`."""
         try:
             content = documents.parse_json(text, path)
             found = content["format"]
@@ -90,7 +90,7 @@ class Legend(BaseModel):
         return documents.validate(cls, content, path)
 
     def to_line(self) -> str:
-        """ASCII JSON without an arrow, which any of the formats can carry."""
+        """One line of ASCII JSON. `>` is escaped, because a WebVTT note may not hold `-->`."""
         content = {"format": LEGEND_FORMAT} | self.model_dump(mode="json", exclude_none=True)
         return json.dumps(content).replace(">", "\\u003e")
 
@@ -111,5 +111,5 @@ def title_of(step: Step) -> str:
 
 
 def one_line(text: str) -> str:
-    """Without line ends and control characters."""
+    """`text` without line ends and control characters."""
     return " ".join(UNPRINTABLE.sub(" ", text).split())

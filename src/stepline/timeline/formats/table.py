@@ -33,7 +33,7 @@ _OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "st
 
 
 def text(timeline: Timeline, legend: Legend) -> str:
-    """Times are in seconds."""
+    """The CSV file, with times in seconds."""
     rows = [
         [
             step.number,
@@ -43,14 +43,14 @@ def text(timeline: Timeline, legend: Legend) -> str:
             named.image and named.image.as_posix(),
         ]
         for step, named in zip(timeline.steps, legend.steps, strict=True)
-        for times in [list(dict(own).values()) for own in step.spans] or [[""] * 3]
+        for times in [[span.start, span.end, span.confidence] for span in step.spans] or [[""] * 3]
     ]
     shared = [legend.video, legend.duration, _FORMAT, legend.sha256]
     return csv_text(_HEADER, (row + shared for row in rows))
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
-    """It needs `start`, `end`, and `step` or `text`. Commas, semicolons or tabs divide them."""
+    """Read the columns `start`, `end`, and `step` or `text`, split by comma, semicolon or tab."""
     rows = _rows(path)
     marks = [_mark(row, f"{path}, line {line}") for line, row in rows.items()]
     exported = [
@@ -65,9 +65,10 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         last = min(max(mark.number or 0 for mark in marks), MAX_STEPS)
         steps = [
             Step.model_validate(
-                {"number": at} | {key: described.get(at, {}).get(key) for key in ("text", "image")}
+                {"number": number}
+                | {key: described.get(number, {}).get(key) for key in ("text", "image")}
             )
-            for at in range(1, last + 1)
+            for number in range(1, last + 1)
         ]
     video, seconds, sha256 = (
         next((row[key] for row in rows.values() if row.get(key)), None)
@@ -79,7 +80,7 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
 
 
 def _rows(path: Path) -> dict[int, dict[str, str]]:
-    """By line. Lines above the header, such as a title or Excel's `sep=;`, are passed over."""
+    """Rows by line number. Lines above the header, such as Excel's `sep=;`, are skipped."""
     content = read_text(path)
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
@@ -87,15 +88,16 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
         rows = {}
         try:
             for cells in reader:
-                names = [_column(own) for own in cells]
+                names = [_column(cell) for cell in cells]
                 if header is None:
                     header = names if {"start", "end"} <= set(names) else None
                 elif any(names[len(header) :]):
                     raise InputError(path, f"line {reader.line_num} has more cells than the header")
-                # A table that was pasted from a chat ends in a fence.
-                elif any(own.strip("`") for own in names):
+                # A table that was pasted from a chat ends in a Markdown code fence.
+                elif any(name.strip("`") for name in names):
                     rows[reader.line_num] = {
-                        key: unguarded(own).strip() for key, own in zip(header, cells, strict=False)
+                        key: unguarded(cell).strip()
+                        for key, cell in zip(header, cells, strict=False)
                     }
         except csv.Error as error:
             raise InputError(path, f"this is no CSV that can be read ({error})") from error
@@ -107,7 +109,7 @@ def _rows(path: Path) -> dict[int, dict[str, str]]:
 def _with_plain_times(
     rows: dict[int, dict[str, str]], delimiter: str, path: Path
 ) -> dict[int, dict[str, str]]:
-    """`1,020` can be read in two ways. The other times tell which, or else the delimiter may."""
+    """Decide whether `1,020` is 1.02 or 1020, from the other times or else from the delimiter."""
     cells = [(line, key) for line, row in rows.items() for key in _TIME_COLUMNS if key in row]
     clear = (rows[line][key] for line, key in cells if not may_be_thousands(rows[line][key]))
     decimal_marks = {mark for time in clear for mark in re.findall("[.,]", time)[-1:]}
@@ -127,7 +129,7 @@ def _with_plain_times(
 
 
 def _plain_number(time: str) -> str:
-    """From a spreadsheet's formats that leave no doubt: `1,020.5`, `1 020` and `1.02E+03`."""
+    """Undo a spreadsheet's unambiguous number formats: `1,020.5`, `1 020` and `1.02E+03`."""
     if re.fullmatch(r"\d([.,]\d+)?[eE][-+]?\d{1,2}", time):
         return f"{float(time.replace(',', '.')):f}"
     time = re.sub(r"^(\d{1,3})[\s'](?=\d{3}\b)", r"\1", time)
@@ -135,7 +137,7 @@ def _plain_number(time: str) -> str:
 
 
 def _column(cell: str) -> str:
-    """`Start time (s)` is `start`."""
+    """The usual name for a header cell, such as `start` for `Start time (s)`."""
     name = re.sub(r"[ _]time$", "", re.sub(r"\s*\((?:s|sec|seconds)\)$", "", cell.strip().lower()))
     return _OTHER_NAMES.get(name, name)
 

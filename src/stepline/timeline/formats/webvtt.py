@@ -14,7 +14,7 @@ _NOTE = "NOTE stepline "
 
 
 def text(chapters: Iterable[tuple[int, int, str]], legend: Legend) -> str:
-    """For chapters of a start and an end in milliseconds, and a title."""
+    """The WebVTT file. Each chapter is a start and an end in milliseconds, and a title."""
     cues = [
         f"{_stamp(start)} --> {_stamp(end)}\n{html.escape(title, quote=False)}"
         for start, end, title in chapters
@@ -32,8 +32,8 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         if block.startswith(_NOTE):
             legend = Legend.parse(block.removeprefix(_NOTE), path)
         elif "-->" in timing:
-            sides = (own.split() for own in timing.split("-->", 1))
-            start, end = (parse_seconds(own[0]) if own else None for own in sides)
+            sides = (side.split() for side in timing.split("-->", 1))
+            start, end = (parse_seconds(side[0]) if side else None for side in sides)
             if start is None or end is None:
                 raise InputError(path, f'cannot read the times "{timing}"')
             marks.append(
