@@ -17,6 +17,7 @@ from stepline._support.files import StrPath
 from stepline._support.progress import announce, progress_is_shown
 from stepline._support.quality import Precision
 from stepline.errors import InputError, ModelError, SteplineError
+from stepline.features.encoders.kinds import KNOWN_KINDS, Kind, kind_of
 from stepline.features.encoders.sentence_recipe import (
     MEAN_OF_WORDS,
     lacks_pooling_file,
@@ -24,6 +25,7 @@ from stepline.features.encoders.sentence_recipe import (
 )
 
 if TYPE_CHECKING:
+    from stepline.features.encoders.backbones import Backbone
     from stepline.features.encoders.transformers_towers import ClipTower
 
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
@@ -34,23 +36,28 @@ Modality: TypeAlias = Literal["pictures", "video", "text", "speech", "anything"]
 # alone, which is how the sentence vectors in stored formats of version 1 were made.
 Pooling: TypeAlias = Literal["model", "words"]
 
-_PICTURE_FAMILIES = ("siglip", "dinov2")
-_CLIP_FAMILIES = ("xclip", "videomae")
-_WORD_FAMILIES = ("bert", "deberta", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
-_TEXT_FAMILIES = ("siglip", *_WORD_FAMILIES)
-_FAMILIES: dict[Modality, tuple[str, ...]] = {
-    "pictures": _PICTURE_FAMILIES,
-    "video": (*_PICTURE_FAMILIES, *_CLIP_FAMILIES),
-    "text": _TEXT_FAMILIES,
-    "speech": ("whisper",),
-    "anything": (*_PICTURE_FAMILIES, *_CLIP_FAMILIES, *_WORD_FAMILIES),
+_SUITABLE_KINDS: dict[Modality, tuple[Kind, ...]] = {
+    "pictures": ("dual", "pictures"),
+    "video": ("dual", "pictures", "clips"),
+    "text": ("dual", "text"),
+    "speech": ("speech",),
+    "anything": ("dual", "pictures", "clips", "text"),
+}
+_KIND_DESCRIPTIONS: dict[Kind, str] = {
+    "dual": "a dual encoder such as SigLIP or CLIP",
+    "pictures": "a picture backbone such as DINOv2 or ResNet",
+    "clips": "X-CLIP or VideoMAE",
+    "text": "a text encoder such as BERT",
+    "speech": "Whisper",
 }
 _REDUCED_DINOV2_SIDE_PX = 168
 
 # Part of every identity: raise it when the towers' preprocessing or pooling changes.
 _VERSION = 1
+# A folder's revision is made of the files at its top that match, so this list must not change.
 # A download also takes those in subfolders, such as 1_Pooling/config.json.
 _FILE_PATTERNS = ["*.json", "*.safetensors", "*.model", "merges.txt"]
+_VOCABULARY_PATTERNS = ["tokenizer.json", "*.model", "vocab.json", "vocab.txt"]
 
 
 class PretrainedEncoder:
@@ -91,19 +98,27 @@ class PretrainedEncoder:
             # The folder is named after the commit.
             self.source = self.revision = f"{name}@{self.folder.name}"
         self._family = _model_family(self.folder, source)
-        if self._family not in _FAMILIES[reads]:
-            expected = " or ".join(_FAMILIES[reads])
-            raise InputError(source, f"expected a model of type {expected}, got {self._family}")
-        self.reads_text = self._family in _TEXT_FAMILIES
-        self.reads_clips = self._family in _CLIP_FAMILIES
+        kind = kind_of(self._family, source, cache)
+        if kind not in _SUITABLE_KINDS[reads]:
+            expected = ", or ".join(
+                _KIND_DESCRIPTIONS[suitable] for suitable in _SUITABLE_KINDS[reads]
+            )
+            raise InputError(source, f"expected {expected}; got a model of type {self._family}")
+        if not any(self.folder.glob("*.safetensors")):
+            raise InputError(source, "it has no safetensors weights, and no other format is read")
+        self._kind = kind
+        self.reads_text = kind in _SUITABLE_KINDS["text"]
+        self.reads_clips = kind == "clips"
+        if size_px is not None and kind not in _SUITABLE_KINDS["pictures"]:
+            raise InputError(source, f"a model of type {self._family} takes no picture size")
         if size_px is None and self._family == "dinov2" and precision == "reduced":
             size_px = _REDUCED_DINOV2_SIDE_PX
         self.size_px = size_px
-        self.pooling: Pooling = pooling if self._family in _WORD_FAMILIES else "model"
+        self.pooling: Pooling = pooling if kind == "text" else "model"
         settings = (self._family, _VERSION, self.revision, precision, size_px, self.pooling)
         self.identity = "/".join(map(str, settings))
         self._recipe = MEAN_OF_WORDS
-        if self._family in _WORD_FAMILIES and pooling == "model":
+        if kind == "text" and pooling == "model":
             self._recipe = read_recipe(self.folder, source)
             # `revision` covers the top folder only, since stored libraries and runs name it.
             pooling_file = self._recipe.pooling_file
@@ -140,18 +155,27 @@ class PretrainedEncoder:
         return ClipTower(self.folder, self._family, self._device)
 
     @cached_property
+    def _backbone(self) -> "Backbone":
+        from stepline.features.encoders.backbones import Backbone
+
+        return Backbone(self.folder, self._device, self.size_px)
+
+    @cached_property
     def _picture_tower(self) -> Callable[[Sequence[Image.Image]], Floats]:
         from stepline.features.encoders import towers
 
-        kind = towers.SiglipPictures if self._family == "siglip" else towers.Dinov2Pictures
+        if not (tower_class := towers.PICTURE_TOWERS.get(self._family)):
+            return self._backbone
         with towers.reading(self.folder):
-            return kind(self.folder, self._device, self.precision == "reduced", self.size_px)
+            return tower_class(self.folder, self._device, self.precision == "reduced", self.size_px)
 
     def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
-        if self._family != "siglip":
+        if self._kind == "text":
             from stepline.features.encoders.sentences import SentenceTower
 
             return SentenceTower(self.folder, self._device, self._recipe)
+        if self._family != "siglip":
+            return self._backbone.encode_texts
         from stepline.features.encoders import towers
 
         with towers.reading(self.folder):
@@ -165,9 +189,9 @@ def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    fetch = partial(snapshot_download, name, revision=revision, allow_patterns=_FILE_PATTERNS)
+    fetch = partial(snapshot_download, name, revision=revision)
     try:
-        folder = Path(fetch(local_files_only=True))
+        folder = Path(fetch(allow_patterns=_FILE_PATTERNS, local_files_only=True))
         if _is_complete(folder):
             return folder
     except HFValidationError:
@@ -177,7 +201,7 @@ def _download(name: str, revision: str | None) -> Path:
     announce(f"Downloading {name}")
     try:
         with nullcontext() if progress_is_shown() else disable_progress_bars():
-            return Path(fetch())
+            return Path(fetch(allow_patterns=_FILE_PATTERNS + _VOCABULARY_PATTERNS))
     except Exception as error:  # The hub passes on whatever its HTTP client raises.
         raise ModelError(
             f"{name}: the model cannot be downloaded ({type(error).__name__}). Check the name and "
@@ -193,16 +217,19 @@ def _is_complete(folder: Path) -> bool:
         return False
     if lacks_pooling_file(folder):
         return False
-    family = _model_family(folder, folder)
-    # DeBERTa comes with a SentencePiece model only.
-    has_tokenizer = any((folder / name).exists() for name in ("tokenizer.json", "spm.model"))
-    return (family not in _TEXT_FAMILIES or has_tokenizer) and (
-        family in _WORD_FAMILIES or (folder / "preprocessor_config.json").exists()
-    )
+    kind = KNOWN_KINDS.get(_model_family(folder, folder))
+    has_vocabulary = any(any(folder.glob(pattern)) for pattern in _VOCABULARY_PATTERNS)
+    needs_vocabulary = kind in ("dual", "text") or (folder / "tokenizer_config.json").exists()
+    if needs_vocabulary and not has_vocabulary:
+        return False
+    # Newer dual encoders keep the picture settings in processor_config.json.
+    return any(folder.glob("*processor_config.json")) or (has_vocabulary and kind in ("text", None))
 
 
 def _model_family(folder: Path, source: StrPath) -> str:
     try:
-        return json.loads((folder / "config.json").read_bytes())["model_type"]
+        return str(json.loads((folder / "config.json").read_bytes())["model_type"])
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(source, "this is no model: it has no readable config.json") from error
+        raise InputError(
+            source, "this is no model: it has no readable config.json with a model_type"
+        ) from error

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
@@ -11,9 +10,10 @@ from torch.nn import functional
 
 from stepline._support.arrays import Floats
 from stepline.features.encoders.sentence_recipe import SentenceRecipe
-from stepline.features.encoders.transformers_towers import load_model, loading_from
+from stepline.features.encoders.transformers_towers import load_model, load_tokenizer
 
 _BATCH = 32
+_USUAL_POSITIONS = 512
 
 
 class SentenceTower:
@@ -22,10 +22,10 @@ class SentenceTower:
     def __init__(self, folder: Path, device: str, recipe: SentenceRecipe) -> None:
         self._recipe = recipe
         self._model = load_model(transformers.AutoModel, folder, device, unused="pooler.")
-        with loading_from(folder):
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
+        self._tokenizer = load_tokenizer(folder)
         # RoBERTa has two more positions than it can take tokens.
-        limit = min(self._model.config.max_position_embeddings, self._tokenizer.model_max_length)
+        positions = getattr(self._model.config, "max_position_embeddings", _USUAL_POSITIONS)
+        limit = min(positions, self._tokenizer.model_max_length)
         self._max_tokens = min(limit, recipe.max_tokens or limit)
 
     @torch.inference_mode()

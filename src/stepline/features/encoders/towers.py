@@ -47,6 +47,16 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu": functional.gelu,
     "gelu_pytorch_tanh": partial(functional.gelu, approximate="tanh"),
 }
+_LOADING_ERRORS = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    ImportError,
+    RuntimeError,
+    SafetensorError,
+)
 
 
 class Pixels:
@@ -209,6 +219,12 @@ class Dinov2Pictures(_PictureTower):
         return torch.cat([functional.normalize(half, dim=1) for half in halves], dim=1)
 
 
+PICTURE_TOWERS: dict[str, type[SiglipPictures | Dinov2Pictures]] = {
+    "siglip": SiglipPictures,
+    "dinov2": Dinov2Pictures,
+}
+
+
 class SiglipTexts(_Tower):
     """Sentences to vectors in the space that they share with pictures."""
 
@@ -253,5 +269,5 @@ def reading(folder: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, ImportError, RuntimeError, SafetensorError) as error:
+    except _LOADING_ERRORS as error:
         raise ModelError(f"{folder}: the model cannot be loaded ({error})") from error

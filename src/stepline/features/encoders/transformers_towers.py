@@ -1,4 +1,4 @@
-"""The towers that run through transformers: those for clips."""
+"""Loading models through transformers, and the towers for clips."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,13 +43,30 @@ def load_model(model_class: Any, folder: Path, device_name: str, unused: str | N
     device = torch_device(device_name)
     with loading_from(folder):
         model, loading = model_class.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+            folder,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
     if missing := sorted(
         key for key in loading["missing_keys"] if not (unused and key.startswith(unused))
     ):
         raise ModelError(f"{folder}: the model lacks {len(missing)} weights, such as {missing[0]}")
     return model.to(device).eval()
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """The tokenizer in a model's folder."""
+    with loading_from(folder):
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    # Without its files, transformers makes one that knows no word.
+    if not any(
+        (folder / name).exists()
+        for name in ["tokenizer.json", *tokenizer.vocab_files_names.values()]
+    ):
+        raise ModelError(f"{folder}: the model lacks its tokenizer's files")
+    return tokenizer
 
 
 @contextmanager
