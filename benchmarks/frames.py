@@ -49,10 +49,10 @@ def patch_matcher(frames: list[Image.Image]) -> Callable[[list[Path]], Floats]:
         return unit_rows(tokens[0, 1:].numpy())
 
     def centred(sets: list[Floats]) -> list[Floats]:
-        usual = np.concatenate(sets).mean(axis=0)
-        return [unit_rows(own - usual) for own in sets]
+        mean_patch = np.concatenate(sets).mean(axis=0)
+        return [unit_rows(rows - mean_patch) for rows in sets]
 
-    seen = centred([patches(frame) for frame in frames])
+    frame_patches = centred([patches(frame) for frame in frames])
 
     def match(paths: list[Path]) -> Floats:
         inked = []
@@ -60,7 +60,10 @@ def patch_matcher(frames: list[Image.Image]) -> Callable[[list[Path]], Floats]:
             paper = np.asarray(drawing.convert("L").resize((GRID, GRID), Image.Resampling.BOX))
             inked.append(patches(drawing)[paper.ravel() < 250])
         scores = np.array(
-            [[(own @ at.T).max(axis=1).mean() for at in seen] for own in centred(inked)]
+            [
+                [(drawing @ frame.T).max(axis=1).mean() for frame in frame_patches]
+                for drawing in centred(inked)
+            ]
         )
         return (scores - scores.mean(axis=1, keepdims=True)) / scores.std()
 
@@ -75,14 +78,14 @@ def main() -> None:
     paths = [folder / case["frame"] for case in cases]
     siglip, dino = (PretrainedEncoder(name, "auto", cache) for name in DEFAULT_ENCODERS)
     pictures = [load_picture(path) for path in paths]
-    frames = [encode_pictures(paths, own, cache) for own in (siglip, dino)]
+    frames = [encode_pictures(paths, encoder, cache) for encoder in (siglip, dino)]
     lines, by_patches = dino.encode_pictures(list(map(as_lines, pictures))), patch_matcher(pictures)
 
     names, hits = sorted({case["manual"] for case in cases}), {}
     for name in names:
         drawings = [step.image for step in stepline.read_manual(folder / name).steps]
-        rows = [encode_pictures(drawings, own, cache) for own in (siglip, dino)]
-        first, second = (standard_similarities(*own) for own in zip(rows, frames, strict=True))
+        rows = [encode_pictures(drawings, encoder, cache) for encoder in (siglip, dino)]
+        first, second = (standard_similarities(*pair) for pair in zip(rows, frames, strict=True))
         patched = by_patches(drawings)
         scores = {
             "SigLIP 2": first,
@@ -95,7 +98,7 @@ def main() -> None:
         for at, case in enumerate(cases):
             if case["manual"] == name:
                 right = {
-                    key: own[:, at].argmax() + 1 == case["step"] for key, own in scores.items()
+                    key: score[:, at].argmax() + 1 == case["step"] for key, score in scores.items()
                 }
                 for key, value in ({"Chance": 1 / len(drawings)} | right).items():
                     hits.setdefault(key, []).append((100.0 * value, name in names[1::2]))
@@ -104,10 +107,10 @@ def main() -> None:
         [
             [
                 key,
-                float(mean(hit for hit, _ in own)),
-                float(mean(hit for hit, seen in own if not seen)),
+                float(mean(hit for hit, _ in outcomes)),
+                float(mean(hit for hit, is_tuning in outcomes if not is_tuning)),
             ]
-            for key, own in hits.items()
+            for key, outcomes in hits.items()
         ],
     )
 

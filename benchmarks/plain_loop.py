@@ -24,7 +24,7 @@ def main() -> None:
                 held.append(frame.to_image())
                 count += 1
             if len(held) == BATCH:
-                rows = np.hstack([own.encode_pictures(held) for own in encoders])
+                rows = np.hstack([encoder.encode_pictures(held) for encoder in encoders])
                 held.clear()
     print(f"{count} frames of {rows.shape[1]} values")
 

@@ -81,7 +81,7 @@ class Block:
         def after_norm(half: int, *layers: str) -> Linear:
             scale, shift = weights.layer(prefix + names.norms[half])
             parts = [weights.layer(prefix + name) for name in layers]
-            weight, bias = (torch.cat(own) for own in zip(*parts, strict=True))
+            weight, bias = (torch.cat(tensors) for tensors in zip(*parts, strict=True))
             bias = bias.addmv(weight, shift)
             return arithmetic.linear(weight.mul_(scale), bias)
 
@@ -102,8 +102,8 @@ class Block:
         parts = self._project(self._normalised(tokens)).unflatten(
             2, (3, self._sizes.head_count, -1)
         )
-        heard = functional.scaled_dot_product_attention(*parts.permute(2, 0, 3, 1, 4))
-        tokens = self._output(heard.transpose(1, 2).flatten(2)).add_(tokens)
+        attended = functional.scaled_dot_product_attention(*parts.permute(2, 0, 3, 1, 4))
+        tokens = self._output(attended.transpose(1, 2).flatten(2)).add_(tokens)
         hidden = self._widen(self._normalised(tokens))
         if self._is_gated:
             gates, hidden = hidden.chunk(2, dim=2)

@@ -1,4 +1,4 @@
-"""Linear layers in the number format that a device is quickest at."""
+"""Linear layers in the number format that a device is fastest at."""
 
 import os
 import threading
@@ -24,7 +24,7 @@ class Arithmetic(NamedTuple):
     weight_levels: int = 0
 
     @classmethod
-    def quickest(cls, device: torch.device) -> Self:
+    def fastest(cls, device: torch.device) -> Self:
         """The lowest precision that this device has fast instructions for."""
         if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
             return cls(device, torch.bfloat16)
@@ -39,7 +39,7 @@ class Arithmetic(NamedTuple):
         return cls(device, weight_levels=127 if has_vnni else 63)
 
     def map(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-        """8-bit layers are many small steps, so each core does best with an item of its own."""
+        """8-bit layers are many small steps, so each core does best with a separate item."""
         work = torch.inference_mode()(work)
         if not self.weight_levels or (count := torch.get_num_threads()) == 1:
             return list(map(work, items))
@@ -58,7 +58,7 @@ class Arithmetic(NamedTuple):
 
 @cache
 def _single_threads(count: int, process_id: int) -> ThreadPoolExecutor:
-    """Threads in which PyTorch starts no others. A forked process needs its own."""
+    """Threads in which PyTorch starts no others. A forked process needs new ones."""
     pool, all_started = ThreadPoolExecutor(count), threading.Barrier(count)
 
     def start(_: int) -> None:
@@ -72,7 +72,7 @@ def _single_threads(count: int, process_id: int) -> ThreadPoolExecutor:
 
 
 class _EightBitLinear:
-    """Every token has a range of its own, so a picture's vector does not depend on its batch."""
+    """Each token is quantised separately, so a picture's vector does not depend on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor, levels: int) -> None:
         # Inputs with small weights tend to be large, so the two meet half way (as in SmoothQuant).
@@ -89,9 +89,9 @@ class _EightBitLinear:
         tokens = values.flatten(0, -2) * self._balance
         lows = tokens.amin(dim=1, keepdim=True)
         steps = (tokens.amax(dim=1, keepdim=True) - lows).clamp_(min=1e-6) / 254
-        # Zero needs a code of its own: most inputs are near it, and their errors would add up.
+        # Zero must have an exact code: most inputs are near it, and their errors would add up.
         lows = (lows / steps).floor_() * steps
-        # Casting truncates, so half a step is added. It is quickest by way of 16 bits.
+        # Casting truncates, so half a step is added. It is fastest by way of 16 bits.
         codes = tokens.sub_(lows - steps / 2).div_(steps).to(torch.int16).to(torch.uint8)
         # fmt: off
         products = torch.ops.onednn.qlinear_pointwise(

@@ -35,7 +35,7 @@ def are_drawings(paths: Sequence[Path]) -> bool:
     """Whether there are several pictures, and most are ink on white paper."""
     greys = (np.asarray(load_picture(path, 256).convert("L")) for path in paths)
     return len(paths) > 1 and bool(
-        np.median([(own > _PAPER_GREY).mean() for own in greys]) > _MIN_PAPER_SHARE
+        np.median([(grey > _PAPER_GREY).mean() for grey in greys]) > _MIN_PAPER_SHARE
     )
 
 

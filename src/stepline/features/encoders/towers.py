@@ -60,7 +60,7 @@ _LOADING_ERRORS = (
 
 
 class Pixels:
-    """A model's own resizing filter and normalisation."""
+    """Resizes and normalises pictures with the settings in a model's folder."""
 
     def __init__(self, folder: Path, side_px: int, device: torch.device) -> None:
         self._size = (side_px, side_px)
@@ -73,7 +73,7 @@ class Pixels:
     def __call__(self, pictures: Sequence[Image.Image]) -> Tensor:
         """[N, 3, side, side]. Squeezed square, since a centre crop could cut the action off."""
         squares = torch.from_numpy(
-            np.array([own.resize(self._size, self._resampling) for own in pictures])
+            np.array([picture.resize(self._size, self._resampling) for picture in pictures])
         )
         if self._mean.is_cuda:
             squares = squares.pin_memory().to(self._mean.device, non_blocking=True)
@@ -83,9 +83,9 @@ class Pixels:
 class _Tower:
     """Blocks in the device's arithmetic, between a first and a last layer in full precision."""
 
-    def __init__(self, folder: Path, part: str, device: str, is_quick: bool) -> None:
+    def __init__(self, folder: Path, part: str, device: str, is_reduced: bool) -> None:
         self._device = torch_device(device)
-        choose = Arithmetic.quickest if is_quick else Arithmetic
+        choose = Arithmetic.fastest if is_reduced else Arithmetic
         self._arithmetic = choose(self._device)
         config = json.loads((folder / "config.json").read_bytes())
         self._config: dict[str, Any] = _DEFAULTS | config.get(f"{part}_config", config)
@@ -93,8 +93,8 @@ class _Tower:
         self._sizes = Sizes(
             self._config["num_attention_heads"],
             self._config["layer_norm_eps"],
-            # The exact one is quicker, and differs by less than low precision can tell.
-            functional.gelu if is_quick else _ACTIVATIONS[activation],
+            # The exact GELU is faster, and differs by less than low precision can tell.
+            functional.gelu if is_reduced else _ACTIVATIONS[activation],
         )
         self._weights = Weights(folder, f"{part}_model." if part else "dinov2.")
         names = _SIGLIP if part else _DINOV2
@@ -110,7 +110,7 @@ class _Tower:
         return tokens
 
     def _layer(self, name: str) -> list[Tensor]:
-        return [own.to(self._device) for own in self._weights.layer(name)]
+        return [tensor.to(self._device) for tensor in self._weights.layer(name)]
 
     def _norm(self, name: str) -> Callable[[Tensor], Tensor]:
         scale, shift = self._layer(name)
@@ -163,9 +163,9 @@ class SiglipPictures(_PictureTower):
     """Pictures to vectors in the space that they share with sentences."""
 
     def __init__(
-        self, folder: Path, device: str, is_quick: bool, size_px: int | None = None
+        self, folder: Path, device: str, is_reduced: bool, size_px: int | None = None
     ) -> None:
-        super().__init__(folder, "vision", device, is_quick)
+        super().__init__(folder, "vision", device, is_reduced)
         self._embed(folder, "embeddings.patch_embedding", size_px or self._config["image_size"])
         self._positions = self._resized(self._weights["embeddings.position_embedding.weight"])
         self._last_norm = self._norm("post_layernorm")
@@ -180,7 +180,7 @@ class SiglipPictures(_PictureTower):
         # One fixed query pools the tokens, so they need not each be made a key and a value.
         queries, keys, self._values = weight.unflatten(0, (3, self._sizes.head_count, -1))
         query = queries @ probe.flatten() + bias.chunk(3)[0].view(len(queries), -1)
-        self._sought = torch.einsum("hk,hkd->hd", query, keys) / query.shape[1] ** 0.5
+        self._probe_keys = torch.einsum("hk,hkd->hd", query, keys) / query.shape[1] ** 0.5
         self._value_bias = bias.chunk(3)[2]
 
     def _tokens(self, patches: Tensor) -> Tensor:
@@ -188,9 +188,9 @@ class SiglipPictures(_PictureTower):
 
     def _pooled(self, tokens: Tensor) -> Tensor:
         tokens, (output, widen, narrow) = self._last_norm(tokens), self._head
-        means = (tokens @ self._sought.T).softmax(dim=1).mT @ tokens
-        heard = torch.einsum("nhd,hkd->nhk", means, self._values).flatten(1) + self._value_bias
-        pooled = functional.linear(heard, *output)
+        means = (tokens @ self._probe_keys.T).softmax(dim=1).mT @ tokens
+        attended = torch.einsum("nhd,hkd->nhk", means, self._values).flatten(1) + self._value_bias
+        pooled = functional.linear(attended, *output)
         hidden = self._sizes.activation(functional.linear(self._head_norm(pooled), *widen))
         return pooled + functional.linear(hidden, *narrow)
 
@@ -199,9 +199,9 @@ class Dinov2Pictures(_PictureTower):
     """The class token says what the scene is; the mean patch notices a part that was added."""
 
     def __init__(
-        self, folder: Path, device: str, is_quick: bool, size_px: int | None = None
+        self, folder: Path, device: str, is_reduced: bool, size_px: int | None = None
     ) -> None:
-        super().__init__(folder, "", device, is_quick)
+        super().__init__(folder, "", device, is_reduced)
         self._embed(folder, "embeddings.patch_embeddings.projection", size_px or _DINOV2_SIDE_PX)
         [positions] = self._weights["embeddings.position_embeddings"]
         self._first = (self._weights["embeddings.cls_token"] + positions[0]).to(self._device)
@@ -228,8 +228,8 @@ PICTURE_TOWERS: dict[str, type[SiglipPictures | Dinov2Pictures]] = {
 class SiglipTexts(_Tower):
     """Sentences to vectors in the space that they share with pictures."""
 
-    def __init__(self, folder: Path, device: str, is_quick: bool) -> None:
-        super().__init__(folder, "text", device, is_quick)
+    def __init__(self, folder: Path, device: str, is_reduced: bool) -> None:
+        super().__init__(folder, "text", device, is_reduced)
         self._positions = self._weights["embeddings.position_embedding.weight"]
         self._last_norm, self._head = self._norm("final_layer_norm"), self._layer("head")
         self._tokenize = _siglip_tokenizer(folder, len(self._positions))
