@@ -24,7 +24,7 @@ from benchmarks.tables import print_table
 from stepline import AlignedStep, Library, Span, Status
 from stepline._support.arrays import Floats
 from stepline._support.progress import progress_bar
-from stepline.features.spec import Origin
+from stepline.features.spec import Origin, Sampling
 from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
 from stepline.library.storage.header import Header
 from stepline.library.storage.store import Store
@@ -54,7 +54,11 @@ class Planted:
 
 
 ENCODERS = [Planted("first", WIDTH), Planted("second", WIDTH), Planted("sentences", SENTENCE_WIDTH)]
-*_PICTURES, _SENTENCES = (Origin(identity=own.identity, width=own.width) for own in ENCODERS)
+_SAMPLING = Sampling.for_library("balanced")
+*_PICTURES, _SENTENCES = (
+    Origin(revision=encoder.identity, width=encoder.width, sampling=sampling, normalisation="unit")
+    for encoder, sampling in zip(ENCODERS, [_SAMPLING, _SAMPLING, None], strict=True)
+)
 HEADER = Header(picture_encoders=_PICTURES, sentence_encoder=_SENTENCES)
 
 

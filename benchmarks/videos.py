@@ -20,14 +20,13 @@ from scenedetect import AdaptiveDetector, detect
 
 from benchmarks.outcomes import Outcome, outcomes, print_doubt
 from benchmarks.tables import print_table
-from stepline import Cue, Timeline, Video
+from stepline import Cue, Timeline, Video, read_manual
 from stepline._support.cache import Cache
-from stepline._support.quality import EFFORTS
-from stepline.alignment.aligner import Job, Settings
+from stepline._support.quality import EFFORTS, Quality
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.inference import decode, resemblance
-from stepline.alignment.zero_shot import Aligner
-from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
+from stepline.alignment.models import Models
+from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.research.grounders import baselines
 from stepline.timeline.metrics import Score, best_intervals, span_ious
 from stepline.timeline.scoring import read_true_spans
@@ -64,18 +63,14 @@ def video_of(procedure: Path) -> Path:
 
 
 @cache
-def _encoders(precision: str) -> list[PretrainedEncoder]:
-    return [
-        PretrainedEncoder(name, "auto", Cache.open(), precision=precision)
-        for name in DEFAULT_ENCODERS
-    ]
+def _models(quality: Quality) -> Models:
+    return Models(None, quality, "auto", Cache.open())
 
 
 @cache
-def aligner_of(manual: Path, quality: str = "balanced") -> Aligner:
+def aligner_of(manual: Path, quality: Quality = "balanced") -> ZeroShotAligner:
     """As `align` makes it, but all share their loaded models."""
-    encoders = _encoders(EFFORTS[quality].precision)
-    return Job(manual, Settings(encoders=encoders, quality=quality)).aligner
+    return ZeroShotAligner(read_manual(manual), _models(quality))
 
 
 def without(evidence: Evidence, cue: Cue) -> Evidence:
@@ -90,11 +85,11 @@ def without(evidence: Evidence, cue: Cue) -> Evidence:
 
 
 def measure(
-    video: Path, manual: Path, truth_file: Path, set_name: str, is_tuning: bool, quality: str
+    video: Path, manual: Path, truth_file: Path, set_name: str, is_tuning: bool, quality: Quality
 ) -> Result:
     print(video, file=sys.stderr)
     aligner, truth = aligner_of(manual, quality), read_true_spans(truth_file)
-    timeline, evidence = aligner.align(video).timeline, aligner.look(aligner.scan(video))
+    timeline, evidence = aligner.align(video).timeline, aligner.gather_evidence(aligner.scan(video))
     seconds = timeline.video.duration
     shots = detect(str(video), AdaptiveDetector(), backend="pyav")
     methods = (

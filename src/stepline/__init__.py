@@ -8,12 +8,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stepline.alignment.aligner import align, align_features
+    from stepline.alignment.aligner import Aligner, align
+    from stepline.alignment.arrays import align_features
+    from stepline.alignment.batches import AlignedFolder
     from stepline.errors import InputError, ModelError, SteplineError
     from stepline.export.formats import Exported, export_timeline
+    from stepline.export.results import write_report, write_summary
+    from stepline.export.steps_folder import write_steps
     from stepline.features.encoders.protocol import Encoder
     from stepline.library.adding import AddResult
     from stepline.library.library import Library
+    from stepline.library.plan_page import write_plan
     from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
     from stepline.manual import Manual, Step
     from stepline.manual.readers import read_manual
@@ -30,7 +35,9 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AddResult",
+    "AlignedFolder",
     "AlignedStep",
+    "Aligner",
     "Answer",
     "Cue",
     "Encoder",
@@ -59,10 +66,19 @@ __all__ = [
     "read_timeline",
     "score",
     "train",
+    "write_plan",
+    "write_report",
+    "write_steps",
+    "write_summary",
 ]
 
 _NAMES_BY_MODULE = {
-    "alignment.aligner": ["align", "align_features"],
+    "alignment.aligner": ["Aligner", "align"],
+    "alignment.arrays": ["align_features"],
+    "alignment.batches": ["AlignedFolder"],
+    "export.results": ["write_report", "write_summary"],
+    "export.steps_folder": ["write_steps"],
+    "library.plan_page": ["write_plan"],
     "features.encoders.protocol": ["Encoder"],
     "errors": ["InputError", "ModelError", "SteplineError"],
     "export.formats": ["Exported", "export_timeline"],

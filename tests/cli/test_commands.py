@@ -1,16 +1,13 @@
 import json
 import wave
-from functools import partialmethod
 
 import pytest
 from PIL import Image
 
 from stepline import Timeline
-from stepline.alignment import zero_shot
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
 from stepline.features.encoders.pretrained import PretrainedEncoder
-from stepline.library import indexing
 from tests.support.making import SHOT_TIMES
 
 
@@ -86,7 +83,7 @@ def test_steps_writes_a_manual_that_can_be_edited_and_aligned(run, colours, tiny
 def test_bad_input_is_one_message_before_any_model(
     run, colours, tmp_path, monkeypatch, arguments, message
 ):
-    monkeypatch.delattr(zero_shot, "PretrainedEncoder")
+    monkeypatch.delattr(PretrainedEncoder, "__init__")
     (tmp_path / "out").mkdir()
     for name, content in {
         "out/timeline.json": b"earlier",
@@ -113,10 +110,6 @@ def test_bad_input_is_one_message_before_any_model(
 
 @pytest.mark.pretrained
 def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
-    # At its own precision and rate, the library would take most of the suite's time.
-    quick = partialmethod(PretrainedEncoder.__init__, precision="reduced")
-    monkeypatch.setattr(PretrainedEncoder, "__init__", quick)
-    monkeypatch.setattr(indexing, "_MIN_STEPS", 1)
     status, printed, _ = run("demo", "-o", "demo")
     assert status == 0
     assert "mIoU" in printed

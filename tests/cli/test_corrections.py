@@ -9,7 +9,7 @@ import pytest
 
 import stepline
 from stepline import InputError, Timeline
-from stepline.alignment.aligner import Job
+from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.export.summary import refresh_summary
 from tests.support import FORMATS
 from tests.support.making import SHOTS, ColourEncoder, colour_video, intervals
@@ -113,15 +113,15 @@ def test_a_folder_keeps_corrections_when_videos_are_added_or_renamed(align):
 
 def test_an_edit_saved_while_align_runs_is_kept(align, monkeypatch):
     align("colours.mp4")
-    run_job, pending = Job.run, [correct]
+    place, pending = ZeroShotAligner.align, [correct]
 
     def run_while_someone_edits(*arguments):
-        alignment = run_job(*arguments)
+        alignment = place(*arguments)
         while pending:
             pending.pop()()
         return alignment
 
-    monkeypatch.setattr(Job, "run", run_while_someone_edits)
+    monkeypatch.setattr(ZeroShotAligner, "align", run_while_someone_edits)
     align("colours.mp4")
     step = Timeline.load("out/timeline.json").steps[1]
     assert (second_step(), step.edited) == (CORRECTED, ["times"])

@@ -11,9 +11,7 @@ import pytest
 from PIL import Image
 
 import stepline
-from stepline import Answer, Manual, PlannedStep, Step
-from stepline.alignment.aligner import Job, Settings
-from stepline.alignment.batches import align_batch
+from stepline import Aligner, Answer, PlannedStep, Step
 from stepline.export.formats import FORMATS
 from stepline.library.plan_page import write_plan
 from tests.support.making import ColourEncoder, colour_video, flat
@@ -34,8 +32,8 @@ def desk(tmp_path_factory):
         photo = desk / f"private/{number}.jpg"
         Image.fromarray(flat(colour)).save(photo, exif=exif, comment=OWNER, xmp=OWNER)
         steps.append(Step(number=number, text=colour, image=photo))
-    job = Job(Manual(steps=steps), Settings(encoders=[ColourEncoder()], use_cache=False))
-    [timeline] = align_batch(job, video.parent, [video], desk / "results/week").timelines.values()
+    aligner = Aligner(steps, encoders=[ColourEncoder()], cache=False)
+    timeline = aligner.align_folder(video.parent, output=desk / "results/week").timelines[video]
     step = PlannedStep(number=1, text="red", start=0, end=11)
     answer = Answer(video=timeline.video.path, start=0, end=11, confidence=1, steps=[step])
     write_plan([answer], "a", "b", desk / "results/answer")

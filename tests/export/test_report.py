@@ -1,9 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from stepline import Manual, Step
-from stepline.alignment.aligner import Job, Settings
-from stepline.alignment.folders import align_into
+from stepline import Step, align
 from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 
 
@@ -14,7 +12,7 @@ def report(tmp_path):
     steps = [Step(number=n, text=HOSTILE, image=folder / f"{n}.png") for n in range(1, 6)]
     encoder = ColourEncoder()
     encoder.reads_text = False
-    align_into(Job(Manual(steps=steps), Settings(encoders=[encoder])), video, tmp_path / "out")
+    align(video, steps, encoders=[encoder], output=tmp_path / "out")
     return (tmp_path / "out/report.html").as_uri()
 
 

@@ -11,7 +11,7 @@ from tests.support.making import ColourEncoder, colour_video
 
 def frames_encoded(video, times, encoder=None):
     encoder, cache = encoder or ColourEncoder(), Cache.open()
-    cached.encode_frames(scan_video(video, cache), np.array(times, float), [encoder], cache)
+    cached.Frames(scan_video(video, cache), cache).encode(np.array(times, float), [encoder])
     return encoder.encoded
 
 

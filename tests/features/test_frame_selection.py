@@ -6,7 +6,7 @@ from stepline._support.arrays import unit_rows
 from stepline._support.cache import Cache
 from stepline._support.quality import EFFORTS
 from stepline.features.cached import Frames
-from stepline.features.frame_selection import look
+from stepline.features.frame_selection import encode_selectively
 from stepline.media.scan import ScannedVideo, scan_video
 from tests.support import making
 from tests.support.making import ColourEncoder
@@ -39,8 +39,10 @@ def test_the_large_encoder_sees_few_frames_and_its_other_rows_are_inferred(fade,
     for name in ("best", "balanced"):
         decoded.clear()
         encoders = [ColourEncoder(), SmallEncoder("small/1")]
-        _, (rows[name], _) = look(Frames(video, Cache(None)), 8, encoders, EFFORTS[name])
-        counts[name] = [own.encoded for own in encoders]
+        _, (rows[name], _) = encode_selectively(
+            Frames(video, Cache(None)), 8, encoders, EFFORTS[name]
+        )
+        counts[name] = [encoder.encoded for encoder in encoders]
         assert len(decoded) == len(set(decoded)) == 76
     assert counts["best"] == [76, 76]
     assert counts["balanced"][0] <= 64 < counts["balanced"][1]

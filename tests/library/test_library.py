@@ -115,32 +115,34 @@ def test_a_folder_is_added_once_by_content_and_a_bad_file_stops_nothing(tmp_path
     shutil.copy(videos / "b.MP4", videos / "copy.mp4")
     (videos / "a.mp4").write_text("<html>")
     result = library.add(videos)
-    assert ([own.name for own in result.added], result.unchanged) == (
+    assert ([path.name for path in result.added], result.unchanged) == (
         ["b.MP4", "c.mp4"],
         [videos / "copy.mp4"],
     )
     assert "web page" in str(result.failed[videos / "a.mp4"])
     assert (len(library.add(videos).unchanged), len(library.videos())) == (3, 2)
-    assert [own.path.name for own in library.remove("c.mp4")] == ["c.mp4"]
-    assert [own.path.name for own in library.videos()] == ["b.MP4"]
+    assert [video.path.name for video in library.remove("c.mp4")] == ["c.mp4"]
+    assert [video.path.name for video in library.videos()] == ["b.MP4"]
     with pytest.raises(InputError, match="has no such video"):
         library.remove("x' OR '1'='1")
 
 
 def test_a_library_and_its_videos_can_move(library, tmp_path, caplog):
     moved = libraries.library(shutil.move(tmp_path / "home", tmp_path / "away") / "library")
-    assert [own.path for own in moved.videos()] == [
+    assert [video.path for video in moved.videos()] == [
         tmp_path / f"away/{n}.mp4" for n in ("first", "second")
     ]
     (tmp_path / "far").mkdir()
     for name in ("first", "second"):
         (tmp_path / f"away/{name}.mp4").rename(tmp_path / f"far/new {name}.mp4")
-    assert [own.missing for own in moved.videos()] == [True, True]
+    assert [video.missing for video in moved.videos()] == [True, True]
     assert moved.plan("red", "blue")[0].steps[0].picture
     assert "first.mp4: this video has moved" in caplog.text
     assert moved.add(tmp_path / "far/new first.mp4").relinked
-    assert [own.path.name for own in moved.relink(tmp_path / "far")] == ["new second.mp4"]
-    assert [(own.missing, own.steps_from) for own in moved.videos()] == [(False, "timeline")] * 2
+    assert [video.path.name for video in moved.relink(tmp_path / "far")] == ["new second.mp4"]
+    assert [(video.missing, video.steps_from) for video in moved.videos()] == [
+        (False, "timeline")
+    ] * 2
 
 
 def test_what_cannot_go_together_is_refused(library, tmp_path):

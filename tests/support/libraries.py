@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from stepline import Library, Manual, Step
-from stepline.features.spec import Origin
+from stepline import Library
+from stepline.features.spec import Origin, Sampling
 from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
 from stepline.library.storage.header import Header
 from tests.support import making, planted
 
 HEADER = Header(
-    picture_encoders=[Origin(identity="eyes", width=16)],
-    sentence_encoder=Origin(identity="ears", width=4),
+    picture_encoders=[Origin(revision="eyes", width=16, sampling=Sampling.for_library("balanced"))],
+    sentence_encoder=Origin(revision="ears", width=4),
 )
 
 
@@ -44,9 +44,7 @@ def library(folder, identity="sharp/1"):
 
 
 def manual(colours):
-    return Manual(
-        steps=[Step(number=at, text=f"Paint it {own}") for at, own in enumerate(colours, 1)]
-    )
+    return [f"Paint it {colour}" for colour in colours]
 
 
 def film(path, colours):
@@ -55,7 +53,7 @@ def film(path, colours):
     making.colour_video(path, [(colour, 2) for colour in colours])
     spans = [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
     return planted.true_timeline(
-        spans, 2 * len(colours), path, [f"Paint it {own}" for own in colours]
+        spans, 2 * len(colours), path, [f"Paint it {colour}" for colour in colours]
     )
 
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 import stepline
 from stepline._support.times import parse_seconds
 from stepline.alignment.cues.step_numbers import named_numbers
-from stepline.alignment.pinning import read_pins, typed_pins
+from stepline.alignment.pinning import read_pins
+from stepline.cli.aligning import typed_pins
 from stepline.manual.readers.pdf.selection import read_ranges
 from stepline.media.captions import as_sentences
 from stepline.media.subtitles import read_subtitles

@@ -2,10 +2,7 @@ import threading
 
 import pytest
 
-from stepline import Manual, Step
-from stepline.alignment.aligner import Job, Settings
-from stepline.alignment.edits import PinChanges
-from stepline.alignment.folders import align_into
+from stepline import Aligner, Manual, Step
 from stepline.viewer import open_viewer
 from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 from tests.viewer.driving import VIDEO, until
@@ -21,9 +18,7 @@ def align(tmp_path):
     def align(video, manual, pins=None):
         encoder, path = ColourEncoder(), tmp_path / "out/timeline.json"
         encoder.reads_text = False
-        align_into(
-            Job(manual, Settings(encoders=[encoder])), video, path.parent, PinChanges(pins or {})
-        )
+        Aligner(manual, encoders=[encoder]).align(video, pins=pins, output=path.parent)
         return path
 
     return align

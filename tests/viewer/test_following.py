@@ -11,9 +11,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from stepline import InputError, Timeline
-from stepline.alignment.aligner import Job, Settings
-from stepline.alignment.batches import align_batch
+from stepline import Aligner, InputError, Timeline
 from stepline.export.report import frames_in_report
 from stepline.viewer.document import Document
 from stepline.viewer.step_edits import SetSpans
@@ -37,7 +35,7 @@ def test_a_typed_time_reaches_the_report_and_the_summary(manual, tmp_path, edito
     video = colour_video(tmp_path / "films/a.webm", SHOTS, codec="libvpx-vp9")
     encoder, path = ColourEncoder(), tmp_path / "out/a/timeline.json"
     encoder.reads_text = False
-    align_batch(Job(manual, Settings(encoders=[encoder])), video.parent, [video], tmp_path / "out")
+    Aligner(manual, encoders=[encoder]).align_folder(video.parent, output=tmp_path / "out")
     choose(page := editor(path), 2)
     type_over(page, "End of span 1", "5")
     saved(page, path, "Enter")

@@ -65,24 +65,27 @@ def to_json(document: object) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def require_format(path: Path, found: object, expected: str) -> None:
-    """Raise `InputError` unless `found` is the format tag `expected`."""
-    if found == expected:
-        return
-    kind, version = expected.split("/")
-    match = re.fullmatch(re.escape(kind) + r"/(\d{1,9})", str(found))
-    if match and int(match[1]) > int(version):
+def require_format(path: Path, found: object, expected: str) -> int:
+    """The version in the format tag `found`, which must be `expected` or an earlier one."""
+    kind, newest = expected.split("/")
+    if not (match := re.fullmatch(re.escape(kind) + r"/([1-9]\d{0,8})", str(found), re.ASCII)):
+        raise InputError(path, f'expected "format": "{expected}", got {json.dumps(found)}')
+    if int(match[1]) > int(newest):
         raise InputError(path, f"the format {found} is newer than this stepline; upgrade stepline")
-    raise InputError(path, f'expected "format": "{expected}", got {json.dumps(found)}')
+    return int(match[1])
 
 
 def read_versioned(model: type[_Model], path: Path, expected_format: str) -> _Model:
     """A JSON file that must carry the format tag `expected_format`, as a `model`."""
+    return read_with_version(model, path, expected_format)[0]
+
+
+def read_with_version(model: type[_Model], path: Path, newest_format: str) -> tuple[_Model, int]:
+    """As `read_versioned`, for a format whose earlier versions the caller migrates."""
     content = read_json(path)
-    require_format(
-        path, content.get("format") if isinstance(content, dict) else None, expected_format
-    )
-    return validate(model, content, path)
+    tag = content.get("format") if isinstance(content, dict) else None
+    version = require_format(path, tag, newest_format)
+    return validate(model, content, path), version
 
 
 def validate(model: type[_Model], content: object, path: Path) -> _Model:

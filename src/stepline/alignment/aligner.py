@@ -1,50 +1,209 @@
-"""The public ways to align, which check their arguments before any model is touched."""
+"""The public ways to align videos with a manual."""
 
 import logging
-import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from numpy.typing import ArrayLike
 
 from stepline._support.cache import Cache
-from stepline._support.files import StrPath
+from stepline._support.devices import require_device_name
+from stepline._support.files import StrPath, require_output_folder
 from stepline._support.progress import showing_progress
 from stepline._support.quality import Quality, effort_of
-from stepline.alignment.arrays import align_arrays, as_matrix
+from stepline.alignment.batches import AlignedFolder, align_each, align_each_into
 from stepline.alignment.edits import PinChanges, carry_over, edited_pins, with_pins_as_edits
-from stepline.alignment.examples import example_spans, read_example
+from stepline.alignment.examples import Corrected, read_example
+from stepline.alignment.folders import ResultFolders
+from stepline.alignment.models import Models
 from stepline.alignment.pinning import GivenPins, read_pins
-from stepline.alignment.result import Alignment, described_video, with_stills
-from stepline.alignment.zero_shot import Aligner
+from stepline.alignment.result import Alignment
+from stepline.alignment.trained import NOT_WITH_A_RUN, TrainedAligner, open_run
+from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.errors import InputError
+from stepline.export.summary import refresh_summary
 from stepline.features.encoders.protocol import Encoder
-from stepline.manual import Manual, Step
-from stepline.manual.core import require_step_count
-from stepline.manual.readers import check_pictures, read_manual
-from stepline.media.scan import scan_video
+from stepline.manual import Manual
+from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.subtitles import read_subtitles
 from stepline.media.video import check_video
-from stepline.research.grounders.predictions import predicted_timeline
-from stepline.timeline import Timeline, Video
-from stepline.timeline.same_video import is_same_video
-
-if TYPE_CHECKING:
-    from stepline.research.inference.aligner import TrainedAligner
+from stepline.timeline import Timeline
 
 _logger = logging.getLogger(__name__)
 
-_SAME_LENGTH_SECONDS = 0.05
-_NOT_WITH_A_RUN = "a trained run takes no examples, pins or subtitles; leave out one or the other"
+
+class Aligner:
+    """Aligns any number of videos with one manual. Its models load once, when first needed.
+
+    Args:
+        manual: A `Manual`, anything that `read_manual` reads, or a list of sentences.
+        examples: Corrected timelines of other videos of this manual, or their paths.
+        encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2,
+            joined by DINOv2 if there are pictures or examples.
+        model: A run folder from `train`. It names its encoders, so `encoders` can then only say
+            where those same models are now.
+        quality: `fast`, `balanced` or `best`. A trained run always works as it was trained.
+        device: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for the fastest one present.
+        cache: Whether results are looked up and kept in the cache.
+        progress: Whether progress is shown on standard error.
+        pages: As for `read_manual`, if the manual is a PDF.
+        password: As for `read_manual`, if the manual is a PDF.
+
+    Attributes:
+        manual: The manual as it was read.
+
+    Raises:
+        InputError: The manual, an example or an argument cannot be used.
+    """
+
+    def __init__(
+        self,
+        manual: ManualLike,
+        examples: Sequence[Timeline | StrPath] = (),
+        *,
+        encoders: Sequence[Encoder | StrPath] | None = None,
+        model: StrPath | None = None,
+        quality: Quality = "balanced",
+        device: str = "auto",
+        cache: bool = True,
+        progress: bool = True,
+        pages: str | Sequence[int] | None = None,
+        password: str | None = None,
+    ) -> None:
+        if isinstance(encoders, str | os.PathLike):
+            encoders = [encoders]
+        if isinstance(examples, str | os.PathLike | Timeline):
+            examples = [examples]
+        effort, self._cache = effort_of(quality), Cache.open(cache)
+        require_device_name(device)
+        with showing_progress(progress):
+            self.manual = as_manual(manual, pages=pages, password=password, cache=cache)
+        self._manual_path = (
+            Path(manual).resolve() if isinstance(manual, str | os.PathLike) else None
+        )
+        self._examples = [read_example(example, self.manual, self._cache) for example in examples]
+        self._models = Models(encoders, quality, device, self._cache)
+        self._run: TrainedAligner | None = None
+        if model is not None:
+            if self._examples:
+                raise InputError("--model", NOT_WITH_A_RUN)
+            self._run = open_run(model, encoders or (), device, self._cache)
+        self._progress, self._folders = progress, ResultFolders(self._cache, effort)
+
+    def __repr__(self) -> str:
+        return f"Aligner({len(self.manual.steps)} steps, {len(self._examples)} examples)"
+
+    def align(
+        self,
+        video: StrPath,
+        *,
+        pins: GivenPins | None = None,
+        subtitles: StrPath | None = None,
+        output: StrPath | None = None,
+        unpin: Collection[int] = (),
+    ) -> Timeline:
+        """Find when each step happens in one video.
+
+        Args:
+            video: Any video file that FFmpeg reads.
+            pins: By step number: a moment in seconds, `(start, end)`, a list of spans, or
+                `"absent"`.
+            subtitles: A file to use in place of those beside or inside the video, and of its
+                speech.
+            output: A folder to write the timeline and its report into, as `stepline align` does.
+                Pins and corrections that it already holds for this video are kept. Without it,
+                nothing is written but the cache.
+            unpin: The numbers of steps whose earlier pins or corrected times in `output` are
+                dropped.
+
+        Raises:
+            InputError: The video or an argument cannot be used.
+            ModelError: An encoder cannot be downloaded or loaded.
+        """
+        path = Path(video)
+        with showing_progress(self._progress):
+            _check_arguments(path, output, unpin)
+            if output is None:
+                alignment = self._place(path, self.manual, self._examples, pins, subtitles)
+                return with_pins_as_edits(alignment.timeline, pins)
+            changes = PinChanges(pins or {}, unpin)
+            place = partial(self._place_keeping_edits, changes=changes, subtitles=subtitles)
+            timeline = self._folders.align_into(Path(output), path, place)
+        refresh_summary(Path(output))
+        return timeline
+
+    def align_folder(self, folder: StrPath, *, output: StrPath | None = None) -> AlignedFolder:
+        """Align every video in a folder and its subfolders. A bad file does not stop the rest.
+
+        Args:
+            folder: Where the videos are.
+            output: A folder to write a subfolder for each video and a summary into, as
+                `stepline align` does. Corrections that it already holds are kept.
+
+        Raises:
+            InputError: The folder holds no videos, or an argument cannot be used.
+            ModelError: An encoder cannot be downloaded or loaded.
+        """
+        if not (source := Path(folder)).is_dir():
+            raise InputError(source, "expected a folder of videos; `align` takes a single one")
+        with showing_progress(self._progress):
+            if output is None:
+                return align_each(source, self.align)
+            require_output_folder(Path(output))
+            place = partial(self._place_keeping_edits, changes=PinChanges({}), subtitles=None)
+            return align_each_into(Path(output), source, self.manual, self._folders, place)
+
+    def _place(
+        self,
+        video: Path,
+        manual: Manual,
+        examples: Sequence[Corrected],
+        pins: GivenPins | None,
+        subtitles: StrPath | None,
+    ) -> Alignment:
+        read_pins(pins, len(manual.steps))
+        passages = None if subtitles is None else read_subtitles(Path(subtitles))
+        if self._run is not None:
+            if pins or passages:
+                raise InputError("--model", NOT_WITH_A_RUN)
+            return self._run.align(video, manual)
+        if manual == self.manual:
+            return self._zero_shot.align(video, pins, passages)
+        return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages)
+
+    def _place_keeping_edits(
+        self,
+        video: Path,
+        earlier: Timeline | None,
+        earlier_file: Path,
+        *,
+        changes: PinChanges,
+        subtitles: StrPath | None,
+    ) -> Alignment:
+        """With the manual as a person mended it in an `earlier` timeline, and with their times."""
+        carried = carry_over(self.manual, earlier, earlier_file)
+        carried = carried.without_times({*changes.pins, *changes.unpinned})
+        examples = self._examples
+        if examples and len(carried.manual.steps) != len(self.manual.steps):
+            _logger.warning("%s: its steps were mended, so the examples are not used", earlier_file)
+            examples = []
+        takes_pins = self._run is None
+        pins = {**(edited_pins(carried.earlier) if takes_pins else {}), **changes.pins}
+        alignment = self._place(video, carried.manual, examples, pins, subtitles)
+        timeline = with_pins_as_edits(carried.restore(alignment.timeline, takes_pins), changes.pins)
+        return replace(
+            alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
+        )
+
+    @cached_property
+    def _zero_shot(self) -> ZeroShotAligner:
+        return ZeroShotAligner(self.manual, self._models, self._examples)
 
 
 def align(
     video: StrPath,
-    manual: Manual | StrPath,
+    manual: ManualLike,
     *,
     examples: Sequence[Timeline | StrPath] = (),
     pins: GivenPins | None = None,
@@ -55,192 +214,42 @@ def align(
     device: str = "auto",
     cache: bool = True,
     progress: bool = True,
+    pages: str | Sequence[int] | None = None,
+    password: str | None = None,
+    output: StrPath | None = None,
+    unpin: Collection[int] = (),
 ) -> Timeline:
-    """Find when each step of a manual happens in a video. Writes nothing but the cache.
+    """Find when each step of a manual happens in a video.
 
-    Args:
-        video: Any video file that FFmpeg reads.
-        manual: A `Manual`, or anything that `read_manual` reads.
-        examples: Corrected timelines of other videos of this manual.
-        pins: By step number: a moment in seconds, `(start, end)`, a list of spans, or `"absent"`.
-        subtitles: A file to use in place of those beside or inside the video, and of its speech.
-        encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2,
-            joined by DINOv2 if there are pictures or examples.
-        model: A run folder from `train`. It names its own encoders; `encoders` can only say where
-            those same models are now.
-        quality: `fast`, `balanced` or `best`. A trained run always works as it was trained.
-        device: `cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for the fastest one present.
-        cache: Whether results are looked up and kept in the cache.
-        progress: Whether progress is shown on standard error.
+    This makes an `Aligner` and calls its `align`, where the arguments are described. For several
+    videos, keep an `Aligner`, so that the models load only once.
 
     Raises:
         InputError: The video, the manual or an argument cannot be used.
         ModelError: An encoder cannot be downloaded or loaded.
     """
-    with showing_progress(progress):
-        check_video(Path(video))
-        job = Job(manual, Settings(examples, encoders, model, device, cache, quality))
-        return with_pins_as_edits(job.run(Path(video), pins, subtitles).timeline, pins)
-
-
-def align_features(
-    video_rows: ArrayLike,
-    step_rows: ArrayLike,
-    seconds_per_row: float = 1.0,
-    *,
-    examples: Sequence[tuple[ArrayLike, Timeline | StrPath]] = (),
-    pins: GivenPins | None = None,
-    model: StrPath | None = None,
-) -> Timeline:
-    """Place M steps in a video of T rows. No encoder is loaded.
-
-    Args:
-        video_rows: [T, D]. Row t covers the time from t to t + 1 times `seconds_per_row`.
-        step_rows: [M, D] in the same space, in the manual's order.
-        seconds_per_row: The rows' stride.
-        examples: Other videos' rows, at the same stride, each with its true times as for `score`.
-        pins: As for `align`.
-        model: A run folder from `train`. The arrays are then like those that it was trained on,
-            and need not share a space.
-
-    Raises:
-        InputError: An array has the wrong shape, is empty or holds a value that is not finite.
-    """
-    video, steps = as_matrix(video_rows, "video_rows"), as_matrix(step_rows, "step_rows")
-    if not 0 < seconds_per_row < math.inf:
-        raise InputError("seconds_per_row", f"expected a positive number, got {seconds_per_row}")
-    require_step_count(len(steps), "step_rows")
-    if model is None:
-        known = [
-            (as_matrix(rows, "examples"), example_spans(truth, len(steps), "examples"))
-            for rows, truth in examples
-        ]
-        checked = read_pins(pins, len(steps), len(video) * seconds_per_row)
-        return align_arrays(video, steps, seconds_per_row, known, checked)
-    if examples or pins:
-        raise InputError("model", _NOT_WITH_A_RUN)
-    from stepline.research.inference.aligner import predict_from_arrays
-
-    return predicted_timeline(
-        Video(duration=len(video) * seconds_per_row),
-        [Step(number=number) for number in range(1, len(steps) + 1)],
-        predict_from_arrays(Path(model), video, steps, seconds_per_row),
+    # Reading a manual can take a while, so a wrong path is reported before that.
+    _check_arguments(Path(video), output, unpin)
+    aligner = Aligner(
+        manual,
+        examples,
+        encoders=encoders,
+        model=model,
+        quality=quality,
+        device=device,
+        cache=cache,
+        progress=progress,
+        pages=pages,
+        password=password,
     )
+    return aligner.align(video, pins=pins, subtitles=subtitles, output=output, unpin=unpin)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The arguments of `align` that hold for every video."""
-
-    examples: Sequence[Timeline | StrPath] = ()
-    encoders: Sequence[Encoder | StrPath] | None = None
-    model: StrPath | None = None
-    device: str = "auto"
-    use_cache: bool = True
-    quality: str = "balanced"
-    pages: str | None = None
-    password: str | None = None
-
-
-class Job:
-    """A manual, read and checked, to align any number of videos with."""
-
-    def __init__(self, manual: Manual | StrPath, settings: Settings) -> None:
-        if isinstance(settings.encoders, str | os.PathLike):
-            settings = replace(settings, encoders=[settings.encoders])
-        if isinstance(settings.examples, str | os.PathLike | Timeline):
-            settings = replace(settings, examples=[settings.examples])
-        self._effort, self._manual_path = effort_of(settings.quality), None
-        if isinstance(manual, Manual):
-            check_pictures(manual, "the manual")
-        else:
-            self._manual_path = Path(manual).resolve()
-            manual = read_manual(
-                manual, pages=settings.pages, password=settings.password, cache=settings.use_cache
-            )
-        self.manual, self._settings, self._cache = manual, settings, Cache.open(settings.use_cache)
-        self._examples = [
-            read_example(example, manual, self._cache) for example in settings.examples
-        ]
-
-    def run(
-        self, path: Path, pins: GivenPins | None = None, subtitles: StrPath | None = None
-    ) -> Alignment:
-        """`align`, keeping the evidence."""
-        check_video(path)
-        read_pins(pins, len(self.manual.steps))
-        passages = None if subtitles is None else read_subtitles(Path(subtitles))
-        if self._settings.model is None:
-            return self.aligner.align(path, pins, passages)
-        if pins or passages or self._examples:
-            raise InputError("--model", _NOT_WITH_A_RUN)
-        from stepline.research.inference.aligner import middle_evidence
-
-        trained, video = self._trained, scan_video(path, self._cache)
-        predictions, bins = trained.predict(video)
-        timeline = predicted_timeline(described_video(video), self.manual.steps, predictions)
-        return Alignment(
-            with_stills(timeline, bins, middle_evidence(predictions, bins)), video, None
-        )
-
-    def run_again(
-        self,
-        path: Path,
-        earlier: Timeline | None,
-        earlier_file: Path,
-        changes: PinChanges,
-        subtitles: StrPath | None = None,
-    ) -> Alignment:
-        """`run`, keeping the edits in an `earlier` timeline of this video."""
-        carried = carry_over(self.manual, earlier, earlier_file)
-        carried = carried.without_times({*changes.pins, *changes.unpinned})
-        job, takes_pins = self, self._settings.model is None
-        if carried.manual != self.manual:
-            is_recounted = len(carried.manual.steps) != len(self.manual.steps)
-            if is_recounted and self._examples:
-                _logger.warning(
-                    "%s: its steps were mended, so the examples are not used", earlier_file
-                )
-            job = Job(
-                carried.manual,
-                replace(self._settings, examples=()) if is_recounted else self._settings,
-            )
-        kept_pins = edited_pins(carried.earlier) if takes_pins else {}
-        alignment = job.run(path, {**kept_pins, **changes.pins}, subtitles)
-        timeline = with_pins_as_edits(carried.restore(alignment.timeline, takes_pins), changes.pins)
-        return replace(
-            alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
-        )
-
-    def first_of(self, timelines: Sequence[Timeline], video: Path) -> Timeline | None:
-        """The first that `is_of` this video, without hashing the video again for each."""
-        digest = self._cache.digest(video) if timelines else None
-        possible = (timeline for timeline in timelines if timeline.video.sha256 in (None, digest))
-        return next((timeline for timeline in possible if self.is_of(timeline, video)), None)
-
-    def is_of(self, timeline: Timeline, video: Path) -> bool:
-        """Whether its times hold for this video, which may have been copied or renamed since."""
-        if not is_same_video(timeline.video, video, self._cache):
-            return False
-        if timeline.video.sha256 is not None:
-            return True
-        seconds = scan_video(video, self._cache, self._effort).changes.duration_seconds
-        return abs(timeline.video.duration - seconds) < _SAME_LENGTH_SECONDS
-
-    @cached_property
-    def aligner(self) -> Aligner:
-        """The one that needs no training."""
-        own = self._settings
-        return Aligner(
-            self.manual, own.encoders, own.device, self._cache, self._effort, self._examples
-        )
-
-    @cached_property
-    def _trained(self) -> "TrainedAligner":
-        from stepline.research.inference.aligner import TrainedAligner
-
-        own, given = self._settings, self._settings.encoders or []
-        sources = [source for source in given if isinstance(source, str | os.PathLike)]
-        if len(sources) < len(given):
-            raise InputError("encoders", "with a model these must be names or folders")
-        return TrainedAligner(Path(own.model or ""), self.manual, sources, own.device, self._cache)
+def _check_arguments(video: Path, output: StrPath | None, unpin: Collection[int]) -> None:
+    if output is not None:
+        require_output_folder(Path(output))
+    elif unpin:
+        raise InputError("unpin", "this drops pins that are kept in a folder, so it needs `output`")
+    if video.is_dir():
+        raise InputError(video, "this is a folder; `Aligner.align_folder` aligns the videos in one")
+    check_video(video)

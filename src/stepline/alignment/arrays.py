@@ -1,4 +1,4 @@
-"""The decoder on features that the caller made."""
+"""Aligning features that the caller made."""
 
 import math
 from collections.abc import Sequence
@@ -8,19 +8,65 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stepline._support.arrays import Floats, unit_rows
+from stepline._support.cache import Cache
+from stepline._support.files import StrPath
 from stepline.alignment.decoding.pins import Pins
 from stepline.alignment.evidence import Evidence, Example, View
+from stepline.alignment.examples import example_spans
 from stepline.alignment.inference import decode
 from stepline.alignment.model.prediction import Model
+from stepline.alignment.pinning import GivenPins, read_pins
+from stepline.alignment.trained import NOT_WITH_A_RUN, open_run
 from stepline.errors import InputError
 from stepline.manual import Step
+from stepline.manual.core import require_step_count
 from stepline.media.sampling import Bins, Changes, divide_into_bins
 from stepline.timeline import Cue, Timeline, Video
 from stepline.timeline.metrics import Interval
 
-# Rows cost nothing to look at, so bins are finer than for a video.
+# Rows are already encoded, so bins are finer than for a video.
 _BINS_PER_STEP, _EXAMPLE_BINS_PER_STEP = 16, 10
 _MIN_BINS, _MAX_BINS = 256, 900
+
+
+def align_features(
+    video_rows: ArrayLike,
+    step_rows: ArrayLike,
+    seconds_per_row: float = 1.0,
+    *,
+    examples: Sequence[tuple[ArrayLike, Timeline | StrPath]] = (),
+    pins: GivenPins | None = None,
+    model: StrPath | None = None,
+) -> Timeline:
+    """Find when each step happens, from features that you made. No encoder is loaded.
+
+    Args:
+        video_rows: The video's features [T, D]. Row t covers the time from t to t + 1
+            times `seconds_per_row`.
+        step_rows: The steps' features [M, D] in the same space, in the manual's order.
+        seconds_per_row: The rows' stride.
+        examples: Other videos' rows, at the same stride, each with its true times as for `score`.
+        pins: As for `align`.
+        model: A run folder from `train`. The arrays are then like those that it was trained on,
+            and need not share a space.
+
+    Raises:
+        InputError: An array has the wrong shape, is empty or holds a value that is not finite.
+    """
+    video, steps = as_matrix(video_rows, "video_rows"), as_matrix(step_rows, "step_rows")
+    if not 0 < seconds_per_row < math.inf:
+        raise InputError("seconds_per_row", f"expected a positive number, got {seconds_per_row}")
+    require_step_count(len(steps), "step_rows")
+    if model is None:
+        known = [
+            (as_matrix(rows, "examples"), example_spans(truth, len(steps), "examples"))
+            for rows, truth in examples
+        ]
+        checked = read_pins(pins, len(steps), len(video) * seconds_per_row)
+        return align_arrays(video, steps, seconds_per_row, known, checked)
+    if examples or pins:
+        raise InputError("model", NOT_WITH_A_RUN)
+    return open_run(model, (), "cpu", Cache(None)).align_features(video, steps, seconds_per_row)
 
 
 def align_arrays(
@@ -37,14 +83,13 @@ def align_arrays(
             widths = f"{video.shape[1]} columns like video_rows, got {rows.shape[1]}"
             raise InputError(name, f"expected {widths}")
     evidence = array_evidence(video, steps)
-    edges, times = (
-        seconds_per_row * own for own in (evidence.bins.edges, evidence.bins.sample_times)
-    )
+    edges = seconds_per_row * evidence.bins.edges
+    times = seconds_per_row * evidence.bins.sample_times
     known = [array_example(rows, spans) for rows, spans in examples]
     evidence = replace(
         evidence,
         bins=replace(evidence.bins, sample_times=times, edges=edges),
-        examples=[own._replace(edges=seconds_per_row * own.edges) for own in known],
+        examples=[example._replace(edges=seconds_per_row * example.edges) for example in known],
     )
     numbered = [Step(number=number) for number in range(1, len(steps) + 1)]
     return decode(evidence, pins, model=model).timeline(Video(duration=edges[-1]), numbered)

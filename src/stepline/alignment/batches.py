@@ -2,55 +2,88 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from stepline._support.progress import announce
-from stepline.alignment.aligner import Job
-from stepline.alignment.folders import align_into, find_timeline
+from stepline.alignment.folders import Placer, ResultFolders, find_timeline
 from stepline.errors import InputError
-from stepline.export.summary import write_summary
+from stepline.export.summary import summarise_subfolders
+from stepline.manual import Manual
+from stepline.media.finding import video_files
 from stepline.media.video import check_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
+from stepline.timeline.origins import origins_of
 
 _logger = logging.getLogger(__name__)
 
 
-class Batch(NamedTuple):
-    """The timelines by their subfolder, and the errors by video."""
+@dataclass(frozen=True)
+class AlignedFolder:
+    """What became of each video that `Aligner.align_folder` found. All keys are videos' paths.
 
-    timelines: dict[Path, Timeline]
-    failures: dict[Path, InputError]
+    Attributes:
+        timelines: The timeline of each video that was aligned.
+        failed: The error of each file that could not be aligned.
+        subfolders: Where each timeline was written, relative to `output`. It is empty without one.
+    """
+
+    timelines: dict[Path, Timeline] = field(default_factory=dict)
+    failed: dict[Path, InputError] = field(default_factory=dict)
+    subfolders: dict[Path, Path] = field(default_factory=dict)
 
 
-def align_batch(job: Job, source: Path, videos: list[Path], folder: Path) -> Batch:
-    """Of `videos` below `source`. A bad one is reported, and the rest go on."""
-    batch, names = Batch({}, {}), [video.relative_to(source) for video in videos]
-    earlier = _earlier_timelines(folder)
+def align_each(
+    source: Path, align: Callable[[Path], Timeline], videos: list[Path] | None = None
+) -> AlignedFolder:
+    """Of the `videos` below `source`, or all of them. A bad one is reported, and the rest go on."""
+    result, videos = AlignedFolder(), video_files([source]) if videos is None else videos
+    for count, video in enumerate(videos, 1):
+        announce(f"Video {count} of {len(videos)}: {video.relative_to(source)}")
+        try:
+            check_video(video)
+            result.timelines[video] = align(video)
+        except InputError as error:
+            if str(error.source) != str(video):
+                raise
+            _logger.warning("%s", error)
+            result.failed[video] = error
+    return result
+
+
+def align_each_into(
+    output: Path, source: Path, manual: Manual, folders: ResultFolders, place: Placer
+) -> AlignedFolder:
+    """`align_each`, writing each result to a subfolder of `output`, and then their summary."""
+    videos = video_files([source])
+    # Clips that were exported into the results are no new videos.
+    if source.resolve() in output.resolve().parents:
+        videos = [video for video in videos if output.resolve() not in video.resolve().parents]
+    earlier = _earlier_timelines(output)
+    subfolders = _subfolders([video.relative_to(source) for video in videos], earlier)
     # A video that was renamed or copied finds its corrections in another subfolder.
     corrected = [
         timeline
         for timeline in earlier.values()
         if timeline.dropped or any(step.edited for step in timeline.steps)
     ]
-    subfolders = _subfolders(names, earlier)
-    for count, (video, name) in enumerate(zip(videos, names, strict=True), 1):
-        announce(f"Video {count} of {len(videos)}: {name}")
-        try:
-            check_video(video)
-            twin = job.first_of(corrected, video)
-            timeline = align_into(job, video, folder / subfolders[name], elsewhere=twin)
-        except InputError as error:
-            if str(error.source) != str(video):
-                raise
-            _logger.warning("%s", error)
-            batch.failures[video] = error
-            continue
-        batch.timelines[subfolders[name]] = timeline
-    if batch.timelines:
-        causes = {video.relative_to(source): error.cause for video, error in batch.failures.items()}
-        write_summary(job.manual, list(batch.timelines), causes, folder)
-    return batch
+
+    def align(video: Path) -> Timeline:
+        folder = output / subfolders[video.relative_to(source)]
+        return folders.align_into(folder, video, place, folders.first_of(corrected, video))
+
+    result = align_each(source, align, videos)
+    result.subfolders.update(
+        {video: subfolders[video.relative_to(source)] for video in result.timelines}
+    )
+    if result.timelines:
+        texts = dict(
+            zip(origins_of(manual.steps), (step.text for step in manual.steps), strict=True)
+        )
+        causes = {video.relative_to(source): error.cause for video, error in result.failed.items()}
+        summarise_subfolders(texts, list(result.subfolders.values()), causes, output)
+    return result
 
 
 def _earlier_timelines(folder: Path) -> dict[Path, Timeline]:

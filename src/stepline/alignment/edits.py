@@ -19,7 +19,7 @@ def edited_pins(
 ) -> dict[int, float | list[tuple[float, float]]]:
     """By step number, for those whose times are a person's."""
     return {
-        number: [(own.start, own.end) for own in step.spans]
+        number: [(span.start, span.end) for span in step.spans]
         if step.pinned_at is None
         else step.pinned_at
         for number, step in enumerate(steps, 1)
@@ -84,11 +84,11 @@ class Carried(NamedTuple):
 
 
 def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carried:
-    """`earlier` is the same video's, from the file `source`."""
+    """The manual with the edits of an `earlier` timeline, which is from the file `source`."""
     names = origins_of(manual.steps)
     old = list(with_origins(earlier).steps) if earlier else []
-    edited = [own for own in old if own.edited and all(name in names for name in own.origins)]
-    if lost := [own.number for own in old if own.edited and own not in edited]:
+    edited = [step for step in old if step.edited and all(name in names for name in step.origins)]
+    if lost := [step.number for step in old if step.edited and step not in edited]:
         numbers = ", ".join(map(str, lost))
         _logger.warning(
             "%s: the manual has changed, so the edits of step %s are not kept", source, numbers
@@ -96,19 +96,19 @@ def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carrie
     dropped = [name for name in (earlier.dropped if earlier else []) if name in names]
     rows: list[tuple[Step, list[str], AlignedStep | None]] = []
     for step, name in zip(manual.steps, names, strict=True):
-        before = next((own for own in edited if name in own.origins), None)
+        before = next((old_step for old_step in edited if name in old_step.origins), None)
         if before is None and name not in dropped:
             rows.append((step, [name], None))
         elif before and name == before.origins[0]:
             is_mended = {"text", "picture"} & set(before.edited)
             rows.append((before if is_mended else step, before.origins, before))
-    is_related = any(name in names for own in old for name in own.origins)
-    for added in (own for own in edited if not own.origins and is_related):
+    is_related = any(name in names for step in old for name in step.origins)
+    for added in (step for step in edited if not step.origins and is_related):
         ahead = old[: old.index(added)]
         places = [
-            at
-            for at, row in enumerate(rows)
-            if any(own is row[2] or (own.origins and own.origins == row[1]) for own in ahead)
+            index
+            for index, row in enumerate(rows)
+            if any(step is row[2] or (step.origins and step.origins == row[1]) for step in ahead)
         ]
         rows.insert(max(places, default=-1) + 1, (added, [], added))
     if not rows:

@@ -36,11 +36,11 @@ def read_example(given: Timeline | StrPath, manual: Manual, cache: Cache) -> Cor
     check_video(timeline.video.path)
     require_same_video(timeline.video, timeline.video.path, cache)
     texts = [step.text for step in manual.steps]
-    for at, own in enumerate(timeline.steps):
-        if own.text and own.text != texts[at] and own.text in texts:
-            moved = f"its step {at + 1} is the manual's step {texts.index(own.text) + 1}"
+    for index, step in enumerate(timeline.steps):
+        if step.text and step.text != texts[index] and step.text in texts:
+            moved = f"its step {index + 1} is the manual's step {texts.index(step.text) + 1}"
             raise InputError(source, f"{moved}; align its video with this manual first")
-    if sum(own.text not in texts for own in timeline.steps) > len(spans) / 2:
+    if sum(step.text not in texts for step in timeline.steps) > len(spans) / 2:
         _logger.warning("%s: its steps read differently; they are paired by their order", source)
     return Corrected(timeline.video.path, timeline.video.duration, spans)
 
@@ -48,7 +48,7 @@ def read_example(given: Timeline | StrPath, manual: Manual, cache: Cache) -> Cor
 def example_spans(
     example: Timeline | StrPath, step_count: int, source: StrPath
 ) -> list[list[Interval]]:
-    """Each step's, of an example that must have `step_count` steps and show one."""
+    """Each step's spans in an example, which must have `step_count` steps and show one."""
     spans = read_true_spans(example)
     if len(spans) != step_count:
         raise InputError(source, f"this has {len(spans)} steps, but the manual has {step_count}")

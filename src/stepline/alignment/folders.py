@@ -1,59 +1,76 @@
-"""The folders that `stepline align` and `stepline steps` write."""
+"""The folder that `stepline align` writes for a video, and whose edits it keeps the next time."""
 
 import logging
-import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
-from stepline._support.files import StrPath, replacing, write_text
-from stepline._support.outputs import earlier_path, is_as_written, write_output
+from stepline._support.cache import Cache
+from stepline._support.outputs import is_as_written
 from stepline._support.progress import announce
-from stepline.alignment.aligner import Job
-from stepline.alignment.edits import PinChanges
+from stepline._support.quality import Effort
 from stepline.alignment.result import Alignment
 from stepline.alignment.stored_evidence import EVIDENCE_FILE_NAME, save_evidence
 from stepline.errors import InputError
 from stepline.export import report
-from stepline.export.contact_sheet import draw_contact_sheet
 from stepline.export.refreshing import timeline_lock
-from stepline.manual import Manual
-from stepline.manual.core import manual_json
-from stepline.manual.readers.folder import MANUAL_FILE_NAME
-from stepline.media.pictures import png_bytes
+from stepline.export.results import file_content, write_result
+from stepline.media.scan import scan_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
-from stepline.timeline.core import timeline_json
+from stepline.timeline.same_video import is_same_video
 
 _logger = logging.getLogger(__name__)
 
-CONTACT_SHEET_FILE_NAME = "contact-sheet.png"
+_SAME_LENGTH_SECONDS = 0.05
+
+# Aligns a video, given its earlier timeline if there is one, and that timeline's file for messages.
+Placer: TypeAlias = Callable[[Path, Timeline | None, Path], Alignment]
 
 
-def align_into(
-    job: Job,
-    video: Path,
-    folder: Path,
-    changes: PinChanges | None = None,
-    subtitles: StrPath | None = None,
-    elsewhere: Timeline | None = None,
-) -> Timeline:
-    """Align, keeping the edits that `folder` holds for this video, and write the result there.
+class ResultFolders(NamedTuple):
+    """Reads and writes result folders. The `effort` is that with which videos are scanned."""
 
-    `elsewhere` is another folder's timeline of the same video, for when this one has none.
-    """
-    file = folder / TIMELINE_FILE_NAME
-    while True:
-        before, present = _content(file), find_timeline(folder)
-        earlier = present if present and job.is_of(present, video) else elsewhere
-        alignment = job.run_again(video, earlier, file, changes or PinChanges({}), subtitles)
-        frames = report.take_frames(alignment.video, report.still_times(alignment.timeline))
-        folder.mkdir(parents=True, exist_ok=True)
-        with timeline_lock(file):
-            if _content(file) == before:
-                _write_result(alignment, frames, folder)
-                break
-        announce(f"{file} was edited meanwhile; aligning again with those edits")
-    if present and present is not earlier and any(step.edited for step in present.steps):
-        _logger.warning("%s: its edits were made for another video, and are not used", file)
-    return alignment.timeline
+    cache: Cache
+    effort: Effort
+
+    def align_into(
+        self, folder: Path, video: Path, place: Placer, elsewhere: Timeline | None = None
+    ) -> Timeline:
+        """Align, keeping the edits that `folder` holds for this video, and write the result there.
+
+        `elsewhere` is another folder's timeline of the same video, for when this one has none.
+        """
+        file = folder / TIMELINE_FILE_NAME
+        while True:
+            before, present = file_content(file), find_timeline(folder)
+            earlier = present if present and self._is_of(present, video) else elsewhere
+            alignment = place(video, earlier, file)
+            frames = report.take_frames(alignment.video, report.still_times(alignment.timeline))
+            folder.mkdir(parents=True, exist_ok=True)
+            with timeline_lock(file):
+                if file_content(file) == before:
+                    write_result(alignment.timeline, frames, folder)
+                    _write_evidence(alignment, folder)
+                    break
+            announce(f"{file} was edited meanwhile; aligning again with those edits")
+        if present and present is not earlier and any(step.edited for step in present.steps):
+            _logger.warning("%s: its edits were made for another video, and are not used", file)
+        return alignment.timeline
+
+    def first_of(self, timelines: Sequence[Timeline], video: Path) -> Timeline | None:
+        """The first timeline whose times hold for this video, which is hashed only once."""
+        digest = self.cache.digest(video) if timelines else None
+        possible = (timeline for timeline in timelines if timeline.video.sha256 in (None, digest))
+        return next((timeline for timeline in possible if self._is_of(timeline, video)), None)
+
+    def _is_of(self, timeline: Timeline, video: Path) -> bool:
+        """Whether its times hold for this video, which may have been copied or renamed since."""
+        if not is_same_video(timeline.video, video, self.cache):
+            return False
+        if timeline.video.sha256 is not None:
+            return True
+        seconds = scan_video(video, self.cache, self.effort).changes.duration_seconds
+        return abs(timeline.video.duration - seconds) < _SAME_LENGTH_SECONDS
 
 
 def find_timeline(folder: Path) -> Timeline | None:
@@ -64,34 +81,8 @@ def find_timeline(folder: Path) -> Timeline | None:
         return None
 
 
-def write_steps(manual: Manual, folder: Path) -> str:
-    """Write the JSON manual, its pictures and the contact sheet. Returns the JSON."""
-    sheet = draw_contact_sheet(manual)
-    document = manual_json(manual, folder)
-    write_output(folder / MANUAL_FILE_NAME, document)
-    write_output(folder / CONTACT_SHEET_FILE_NAME, png_bytes(sheet))
-    return document
-
-
-def _write_result(alignment: Alignment, frames: report.Frames, folder: Path) -> None:
-    # Rendered first, so that a failure leaves the earlier pair of files matching.
-    page = report.render_report(alignment.timeline, frames, folder)
-    _write_timeline(folder / TIMELINE_FILE_NAME, timeline_json(alignment.timeline, folder))
-    write_output(folder / report.REPORT_FILE_NAME, page)
+def _write_evidence(alignment: Alignment, folder: Path) -> None:
     if alignment.evidence:
         save_evidence(alignment.evidence, alignment.timeline, folder)
-    elif is_as_written(stored := folder / EVIDENCE_FILE_NAME):
-        stored.unlink()
-
-
-def _write_timeline(file: Path, document: str) -> None:
-    """Any timeline may hold a person's pins, so even one that nobody has changed is kept."""
-    if _content(file) not in (None, document.encode()):
-        with replacing(kept := earlier_path(file)) as temporary:
-            shutil.copy(file, temporary)
-        _logger.warning("%s: kept the earlier, different file as %s", file, kept.name)
-    write_text(file, document)
-
-
-def _content(file: Path) -> bytes | None:
-    return file.read_bytes() if file.is_file() else None
+    elif is_as_written(outdated := folder / EVIDENCE_FILE_NAME):
+        outdated.unlink()

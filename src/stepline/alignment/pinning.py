@@ -1,4 +1,4 @@
-"""Pins as people give them: on the command line, or in Python."""
+"""Pins as people give them: as numbers, or as typed times."""
 
 import math
 import re
@@ -20,37 +20,27 @@ _END_TOLERANCE_SECONDS = 0.5
 _EXPECTED = "expected a moment (1:23), a span (1:23-1:45) or absent"
 
 
-def typed_pins(arguments: Sequence[str]) -> dict[int, list[_Place]]:
-    """From `STEP=TIME` arguments. A step may be given more than once."""
-    pins: dict[int, list[_Place]] = {}
-    for argument in arguments:
-        if not (match := re.fullmatch(r"\s*(\d{1,9})\s*=(.+)", argument)):
-            raise InputError(f"--pin {argument}", "expected STEP=TIME, such as 3=1:23")
-        pins.setdefault(int(match[1]), []).append(match[2])
-    return pins
-
-
 def read_pins(given: GivenPins | None, step_count: int, duration_seconds: float = math.inf) -> Pins:
-    """Checked, and by the step's index."""
+    """The given pins, checked, by the step's index."""
     pins: dict[int, Pin] = {}
     for number, value in (given or {}).items():
         source = f"the pin of step {number}"
         if not isinstance(number, Integral) or not 1 <= number <= step_count:
             raise InputError(source, f"the manual's steps are 1 to {step_count}")
-        places = [_times(own, source, duration_seconds) for own in _places(value)]
+        places = [_times(place, source, duration_seconds) for place in _places(value)]
         if () in places and any(places):
             raise InputError(source, "a step cannot be absent and have a time")
-        spans = sorted({(own[0], own[1]) for own in places if len(own) == 2})
+        spans = sorted({(times[0], times[1]) for times in places if len(times) == 2})
         if any(late[0] < early[1] for early, late in pairwise(spans)):
             raise InputError(source, "two of its spans overlap")
-        pins[number - 1] = Pin(tuple(spans), tuple(own[0] for own in places if len(own) == 1))
+        pins[number - 1] = Pin(tuple(spans), tuple(times[0] for times in places if len(times) == 1))
     return pins
 
 
 def _places(value: object) -> list[object]:
     if not isinstance(value, list | tuple):
         return [value]
-    is_span = len(value) == 2 and all(isinstance(own, Real) for own in value)
+    is_span = len(value) == 2 and all(isinstance(part, Real) for part in value)
     return [value] if is_span else list(value)
 
 
@@ -67,7 +57,7 @@ def _times(place: object, source: str, duration_seconds: float) -> tuple[float, 
             raise InputError(source, ambiguity(unclear))
         parts = [parse_seconds(time) for time in typed]
     times = tuple(
-        float(own) for own in parts if isinstance(own, Real) and 0 <= float(own) < math.inf
+        float(part) for part in parts if isinstance(part, Real) and 0 <= float(part) < math.inf
     )
     if len(times) != len(parts) or len(times) not in (1, 2):
         raise InputError(source, f"{_EXPECTED}, got {place!r}")
@@ -77,4 +67,4 @@ def _times(place: object, source: str, duration_seconds: float) -> tuple[float, 
         len(times) == 2 and times[0] >= duration_seconds
     ):
         raise InputError(source, f"the video ends at {format_clock(duration_seconds)}")
-    return tuple(min(own, duration_seconds) for own in times)
+    return tuple(min(seconds, duration_seconds) for seconds in times)

@@ -20,14 +20,16 @@ def align_again(timeline: Timeline, evidence: Evidence | None) -> Timeline:
     # A video that is its own example has that example's times as pins.
     for number, step in enumerate(timeline.steps, 1):
         if step.cues == [Cue.PIN]:
-            given.setdefault(number, [(own.start, own.end) for own in step.spans])
+            given.setdefault(number, [(span.start, span.end) for span in step.spans])
     pins = read_pins(given, count, seconds)
     if evidence is None:
         spans = keep_pins(
-            [own.spans for own in timeline.steps], pins, np.linspace(0, seconds, 2 * count + 1)
+            [step.spans for step in timeline.steps], pins, np.linspace(0, seconds, 2 * count + 1)
         )
-        cues = [[Cue.PIN] if at in pins else own.cues for at, own in enumerate(timeline.steps)]
-        steps = [aligned_step(*own) for own in zip(timeline.steps, spans, cues, strict=True)]
+        cues = [
+            [Cue.PIN] if index in pins else step.cues for index, step in enumerate(timeline.steps)
+        ]
+        steps = [aligned_step(*parts) for parts in zip(timeline.steps, spans, cues, strict=True)]
         placed = Timeline(video=timeline.video, steps=steps)
     else:
         is_doubted = timeline.mismatch and not any(

@@ -13,7 +13,7 @@ from stepline.timeline import Timeline, Video
 
 @dataclass(frozen=True)
 class Alignment:
-    """A trained run has no `evidence`."""
+    """A timeline, its scanned video, and its evidence, which a trained run does not give."""
 
     timeline: Timeline
     video: ScannedVideo
@@ -21,22 +21,23 @@ class Alignment:
 
 
 def described_video(video: ScannedVideo) -> Video:
-    """As a timeline names it."""
+    """The video as a timeline names it."""
     seconds = round(video.changes.duration_seconds, 6)
     return Video(path=video.path.resolve(), duration=seconds, sha256=video.digest)
 
 
 def with_stills(timeline: Timeline, bins: Bins, similarity: Floats) -> Timeline:
-    """Each step gets the moment of its best span that looks most like it, by `evidence` [M, T]."""
+    """Give each step the moment in its best span with the highest `similarity` [M, T]."""
     steps, times = [], bins.sample_times
-    for step, own in zip(timeline.steps, similarity, strict=True):
+    for step, scores in zip(timeline.steps, similarity, strict=True):
         still = None
         if step.spans:
             start, end = step.spans[0].start, step.spans[0].end
             inside = np.flatnonzero((start <= times) & (times < end))
             # A span can be shorter than a bin.
             still = round(
-                float(times[inside[own[inside].argmax()]] if len(inside) else (start + end) / 2), 6
+                float(times[inside[scores[inside].argmax()]] if len(inside) else (start + end) / 2),
+                6,
             )
         steps.append(step.model_copy(update={"still": still}))
     return timeline.model_copy(update={"steps": steps})

@@ -1,6 +1,5 @@
 """Evidence saved beside a timeline, so that the viewer can align again without any encoder."""
 
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -114,7 +113,7 @@ def load_evidence(folder: Path) -> StoredEvidence | None:
             np.load(file, allow_pickle=False) as stored,
         ):
             return _parsed(dict(stored)) if str(stored["format"]) == _FORMAT else None
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+    except Exception:  # A changed byte in a ZIP's or an array's header can raise anything.
         return None
 
 

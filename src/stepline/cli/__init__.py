@@ -1,4 +1,4 @@
-"""The command line: arguments in, a library call, output."""
+"""The command line: arguments in, a call of the public interface, output."""
 
 import atexit
 import errno
@@ -6,12 +6,16 @@ import gc
 import io
 import logging
 import sys
-from typing import NoReturn
+import traceback
+from typing import Annotated, Any
+
+import typer
+from typer.main import get_command
 
 from stepline.cli.commands import app
 from stepline.errors import InputError, SteplineError
 
-__all__ = ["main"]
+__all__ = ["build_command", "main"]
 
 _BAD_PATH_ERRORS = (errno.EACCES, errno.EEXIST, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR)
 
@@ -27,15 +31,53 @@ def main() -> None:
     logging.getLogger("stepline").handlers = [warnings]
     # Collecting all of PyTorch's objects would hold up the exit by half a second.
     atexit.register(gc.freeze)
+    flags: set[str] = set()
     try:
-        app(prog_name="stepline")
-    except SteplineError as error:
-        _fail(str(error), is_bad_input=isinstance(error, InputError))
-    except OSError as error:
+        build_command()(prog_name="stepline", obj=flags)
+    except Exception as error:
+        if "debug" in flags:
+            traceback.print_exc()
+        message, status = _explained(error, "debug" in flags)
+        print(f"error: {message}", file=sys.stderr)
+        sys.exit(status)
+
+
+def build_command() -> Any:
+    """All commands as Click runs them. Each takes `--debug`, so that it can stand anywhere."""
+    # Typer makes options only from a function's parameters.
+    holder = typer.Typer(add_completion=False)
+    holder.command()(_with_debug)
+    [debug] = get_command(holder).params
+    commands = [root := get_command(app)]
+    for command in commands:
+        command.params.append(debug)
+        commands += getattr(command, "commands", {}).values()
+    return root
+
+
+def _note_debug(context: typer.Context, is_given: bool) -> None:
+    if is_given:
+        context.ensure_object(set).add("debug")
+
+
+def _with_debug(
+    debug: Annotated[
+        bool,
+        typer.Option(
+            "--debug", help="Show an error's traceback.", callback=_note_debug, expose_value=False
+        ),
+    ] = False,
+) -> None:
+    """Never called."""
+
+
+def _explained(error: Exception, shows_traceback: bool) -> tuple[str, int]:
+    """The message and the exit status."""
+    if isinstance(error, SteplineError):
+        return str(error), 2 if isinstance(error, InputError) else 1
+    if isinstance(error, OSError):
         path = error.filename2 or error.filename
-        _fail(f"{path}: {error.strerror}" if path else str(error), error.errno in _BAD_PATH_ERRORS)
-
-
-def _fail(message: str, is_bad_input: bool) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(2 if is_bad_input else 1)
+        message = f"{path}: {error.strerror}" if path else str(error)
+        return message, 2 if error.errno in _BAD_PATH_ERRORS else 1
+    advice = "" if shows_traceback else "; --debug shows where"
+    return f"stepline failed unexpectedly ({type(error).__name__}: {error}){advice}", 1

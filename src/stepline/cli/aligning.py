@@ -1,10 +1,13 @@
 """The `align` command."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import stepline
 from stepline._support.files import require_output_folder
 from stepline._support.quality import Quality
 from stepline.cli.options import (
@@ -16,10 +19,6 @@ from stepline.cli.options import (
     PasswordOption,
     output_option,
 )
-from stepline.errors import InputError
-
-if TYPE_CHECKING:
-    from stepline.alignment.aligner import Settings
 
 
 def align(
@@ -65,7 +64,7 @@ def align(
         list[str] | None,
         typer.Option(
             metavar="NAME|DIR",
-            help="A SigLIP or DINOv2 model to use in place of the default pair. Repeatable.",
+            help="A picture model to use in place of the default pair. Repeatable.",
         ),
     ] = None,
     model: Annotated[
@@ -74,67 +73,62 @@ def align(
     ] = None,
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
-    from stepline.alignment.aligner import Job, Settings
-    from stepline.alignment.edits import PinChanges
-    from stepline.alignment.folders import align_into
-    from stepline.alignment.pinning import typed_pins
     from stepline.cli import output as show
-    from stepline.export.report import REPORT_FILE_NAME
-    from stepline.export.summary import refresh_summary
-    from stepline.media.video import check_video
-    from stepline.timeline import TIMELINE_FILE_NAME
 
     folder = output or Path(f"{video.resolve().stem if video.is_dir() else video.stem}-timeline")
-    require_output_folder(folder)
-    settings = Settings(
-        example or (), encoder or None, model, device, not no_cache, quality, pages, password
-    )
+    settings: dict[str, Any] = {
+        "examples": example or (),
+        "encoders": encoder or None,
+        "model": model,
+        "quality": quality,
+        "device": device,
+        "cache": not no_cache,
+        "pages": pages,
+        "password": password,
+    }
     if video.is_dir():
         if pin or unpin or subtitles:
             cause = "this is a folder, but --pin, --unpin and --subtitles are for one video"
-            raise InputError(video, cause)
-        _align_folder(video, manual, settings, folder, as_json)
+            raise stepline.InputError(video, cause)
+        require_output_folder(folder)
+        result = stepline.Aligner(manual, **settings).align_folder(video, output=folder)
+        _show_folder(result, folder, as_json)
         return
-    check_video(video)
-    changes = PinChanges(typed_pins(pin or ()), unpin or ())
-    timeline = align_into(Job(manual, settings), video, folder, changes, subtitles)
-    refresh_summary(folder)
+    pins = typed_pins(pin or ())
+    timeline = stepline.align(
+        video, manual, pins=pins, subtitles=subtitles, output=folder, unpin=unpin or (), **settings
+    )
     if as_json:
-        show.json_text((folder / TIMELINE_FILE_NAME).read_text(encoding="utf-8"))
+        show.json_text((folder / "timeline.json").read_text(encoding="utf-8"))
     else:
         show.timeline_table(timeline)
     show.pin_advice(timeline)
-    show.written(folder, TIMELINE_FILE_NAME, REPORT_FILE_NAME)
+    show.written(folder, "timeline.json", "report.html")
 
 
-def _align_folder(
-    source: Path, manual: Path, settings: "Settings", folder: Path, as_json: bool
-) -> None:
+def typed_pins(arguments: Sequence[str]) -> dict[int, list[str]]:
+    """The times by step number, from `STEP=TIME` arguments. A step may be given more than once."""
+    pins: dict[int, list[str]] = {}
+    for argument in arguments:
+        if not (match := re.fullmatch(r"\s*(\d{1,9})\s*=(.+)", argument)):
+            raise stepline.InputError(f"--pin {argument}", "expected STEP=TIME, such as 3=1:23")
+        pins.setdefault(int(match[1]), []).append(match[2])
+    return pins
+
+
+def _show_folder(result: "stepline.AlignedFolder", folder: Path, as_json: bool) -> None:
     from stepline._support.documents import to_json
     from stepline._support.progress import counted
-    from stepline.alignment.aligner import Job
-    from stepline.alignment.batches import align_batch
     from stepline.cli import output as show
-    from stepline.export.summary import SUMMARY_FILE_NAMES
-    from stepline.media.finding import video_files
-    from stepline.timeline import TIMELINE_FILE_NAME
 
-    # Clips that were exported into the results are no new videos.
-    is_inside = source.resolve() in folder.resolve().parents
-    videos = [
-        own
-        for own in video_files([source])
-        if not (is_inside and folder.resolve() in own.resolve().parents)
-    ]
-    timelines, failures = align_batch(Job(manual, settings), source, videos, folder)
+    timelines = {result.subfolders[video]: timeline for video, timeline in result.timelines.items()}
     if as_json:
-        written = [(name / TIMELINE_FILE_NAME).as_posix() for name in timelines]
-        show.json_text(to_json({"timelines": written, "failed": list(map(str, failures))}))
+        written = [(name / "timeline.json").as_posix() for name in timelines]
+        show.json_text(to_json({"timelines": written, "failed": list(map(str, result.failed))}))
     elif timelines:
         show.batch_table(timelines)
     if timelines:
-        show.written(folder, *SUMMARY_FILE_NAMES)
-    for error in failures.values():
-        raise InputError(
-            error.source, f"{error.cause} ({counted(len(failures), 'file')} not aligned)"
-        )
+        show.written(folder, "summary.csv", "summary.html")
+    for error in result.failed.values():
+        count = counted(len(result.failed), "file")
+        raise stepline.InputError(error.source, f"{error.cause} ({count} not aligned)")

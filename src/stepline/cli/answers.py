@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
+from stepline import Answer, LibraryVideo, Moment
 from stepline._support.documents import to_json
 from stepline._support.progress import counted
 from stepline._support.times import format_clock
 from stepline.cli.output import json_text, new_table, printable
-from stepline.library.results import Answer, LibraryVideo, Moment
 
 
 def videos(listed: Sequence[LibraryVideo], as_json: bool) -> None:

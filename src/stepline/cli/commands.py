@@ -58,19 +58,17 @@ def steps(
     password: PasswordOption = None,
 ) -> None:
     """Cut a manual into steps, and write them as a JSON manual that you can edit."""
-    from stepline.alignment import folders
     from stepline.cli import output as show
-    from stepline.manual.readers.folder import MANUAL_FILE_NAME
 
     folder = output or Path(f"{manual.resolve().stem}-steps")
     require_output_folder(folder)
     read = stepline.read_manual(manual, pages=pages, password=password, cache=not no_cache)
-    document = folders.write_steps(read, folder)
+    paths = stepline.write_steps(read, folder)
     if as_json:
-        show.json_text(document)
+        show.json_text(paths[0].read_text(encoding="utf-8"))
     else:
         show.manual_table(read)
-    show.written(folder, MANUAL_FILE_NAME, folders.CONTACT_SHEET_FILE_NAME)
+    show.written(folder, *(path.name for path in paths))
 
 
 @app.command()
@@ -102,12 +100,11 @@ def demo(
 ) -> None:
     """Generate a short assembly video and its PDF manual, align them, and ask a library."""
     from stepline.demo import QUESTION, generate_demo
-    from stepline.timeline import TIMELINE_FILE_NAME
 
     require_output_folder(output)
     files = generate_demo(output)
     align(files.video, files.manual, output, device=device)
-    score(output / TIMELINE_FILE_NAME, files.truth)
+    score(output, files.truth)
     shelf = stepline.Library(output / "library", device=device)
     shelf.add(files.video, manual=files.manual)
     shelf.add(files.other_video, timeline=files.other_timeline)

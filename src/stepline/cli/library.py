@@ -7,6 +7,7 @@ import typer
 
 import stepline
 from stepline._support.files import require_output_folder
+from stepline._support.quality import Quality
 from stepline.cli.options import DeviceOption, JsonOption, PagesOption, PasswordOption
 
 app = typer.Typer(help="Keep videos in a library, for plan and search.", no_args_is_help=True)
@@ -18,11 +19,12 @@ EncoderOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME|DIR",
-        help="A picture model for a new library, or where the library's own is now. Repeatable.",
+        help="A picture model for a new library, or where the library's model is now. Repeatable.",
     ),
 ]
 SentenceEncoderOption = Annotated[
-    str | None, typer.Option(metavar="NAME|DIR", help="Likewise, for the steps' texts.")
+    str | None,
+    typer.Option(metavar="NAME|DIR", help="The same, for the model of the steps' texts."),
 ]
 LimitOption = Annotated[int, typer.Option(metavar="N", help="The most results to give.")]
 
@@ -48,13 +50,17 @@ def add(
     ] = None,
     encoder: EncoderOption = None,
     sentence_encoder: SentenceEncoderOption = None,
+    quality: Annotated[
+        Quality | None,
+        typer.Option(help="For a new library: speed against accuracy.", show_default="balanced"),
+    ] = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Add videos. Those that the library has are passed over, so the same command resumes."""
     from stepline._support.progress import counted
 
     opened = stepline.Library(
-        library, encoders=encoder, sentence_encoder=sentence_encoder, device=device
+        library, encoders=encoder, sentence_encoder=sentence_encoder, quality=quality, device=device
     )
     is_chosen = pages or password
     read = (
@@ -151,9 +157,7 @@ def show_plan(
 
     show.answers(answers, as_json)
     if output is not None:
-        from stepline.library.plan_page import write_plan
-
-        written(output, *write_plan(answers, *question, output))
+        written(output, *(path.name for path in stepline.write_plan(answers, *question, output)))
 
 
 def search(

@@ -11,10 +11,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from stepline import Manual, Score, Status, Step, Timeline
 from stepline._support.times import format_clock
-from stepline.manual import Manual, Step
-from stepline.timeline import Status, Timeline
-from stepline.timeline.metrics import Score
 
 _STATUS_STYLES = {Status.FOUND: "green", Status.UNCERTAIN: "yellow", Status.ABSENT: "dim"}
 _MAX_TEXT_LETTERS = 120

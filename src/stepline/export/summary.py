@@ -18,9 +18,9 @@ from stepline._support.spreadsheets import csv_text
 from stepline.errors import InputError
 from stepline.export.pages import render_page
 from stepline.export.report import REPORT_FILE_NAME
-from stepline.manual import Manual, Step
+from stepline.manual import Step
 from stepline.timeline import TIMELINE_FILE_NAME, AlignedStep, Timeline, aligned_step
-from stepline.timeline.origins import origins_of, with_origins
+from stepline.timeline.origins import with_origins
 
 SUMMARY_FILE_NAMES = ("summary.csv", "summary.html")
 
@@ -53,13 +53,18 @@ class _Contents(BaseModel):
     failures: dict[str, str]
 
 
-def write_summary(
-    manual: Manual, subfolders: Sequence[Path], failures: Mapping[Path, str], folder: Path
+def summarise_subfolders(
+    texts: Mapping[str, str | None],
+    subfolders: Sequence[Path],
+    failures: Mapping[Path, str],
+    folder: Path,
 ) -> None:
-    """Of the timelines in these `subfolders` of `folder`, as they are on disk now."""
-    texts = (step.text for step in manual.steps)
+    """Of the timelines in these `subfolders` of `folder`, as they are on disk now.
+
+    `texts` are those of the manual's steps, by their origin.
+    """
     contents = _Contents(
-        steps=dict(zip(origins_of(manual.steps), texts, strict=True)),
+        steps=dict(texts),
         subfolders=[_encoded(subfolder) for subfolder in subfolders],
         failures={_encoded(video): cause for video, cause in failures.items()},
     )
@@ -93,7 +98,7 @@ def _write_pages(contents: _Contents, folder: Path) -> None:
 
 
 def _as_printed(result_folder: Path, texts: Mapping[str, str | None]) -> Timeline:
-    """With the manual's own steps, which a person may have merged or dropped for this one video."""
+    """With the manual's steps, even those that a person merged or dropped for this video."""
     timeline = with_origins(Timeline.load(result_folder / TIMELINE_FILE_NAME))
     placed = {origin: step for step in timeline.steps for origin in step.origins}
     if texts.keys() - placed.keys() - set(timeline.dropped):
@@ -116,17 +121,20 @@ def _decoded(name: str) -> Path:
 
 def _render(timelines: Mapping[Path, Timeline], failures: Mapping[Path, str]) -> tuple[str, str]:
     """The table and the page. `timelines` are by the subfolder that holds each one's report."""
-    lengths = {name: [_seconds(step) for step in own.steps] for name, own in timelines.items()}
+    lengths = {
+        name: [_seconds(step) for step in timeline.steps] for name, timeline in timelines.items()
+    }
     medians = [
-        median([at for at in own if at] or [0]) for own in zip(*lengths.values(), strict=True)
+        median([seconds for seconds in column if seconds] or [0])
+        for column in zip(*lengths.values(), strict=True)
     ]
     rows = [
         (
-            name.with_name(Path(own.video.path or name).name).as_posix(),
-            own,
-            _cells(own, medians, name),
+            name.with_name(Path(timeline.video.path or name).name).as_posix(),
+            timeline,
+            _cells(timeline, medians, name),
         )
-        for name, own in timelines.items()
+        for name, timeline in timelines.items()
     ]
     table = csv_text(
         _HEADER.split(), (_record(name, cell) for name, _, cells in rows for cell in cells)
@@ -146,7 +154,7 @@ def _render(timelines: Mapping[Path, Timeline], failures: Mapping[Path, str]) ->
 def out_of_order(timeline: Timeline) -> set[int]:
     """The numbers of the fewest steps without which the rest would be in the manual's order."""
     runs: list[list[AlignedStep]] = []
-    for step in (own for own in timeline.steps if own.spans):
+    for step in (step for step in timeline.steps if step.spans):
         earlier = (run for run in runs if run[-1].spans[0].start <= step.spans[0].start)
         runs.append([*max(earlier, key=len, default=[]), step])
     kept = {step.number for step in max(runs, key=len, default=[])}
@@ -176,9 +184,9 @@ def _record(video: str, cell: Cell) -> list[object]:
     step = cell.step
     best = step.spans[0] if step.spans else None
     times = (
-        [round(own, 3) for own in (best.start, best.end, cell.seconds, best.confidence)]
+        [round(figure, 3) for figure in (best.start, best.end, cell.seconds, best.confidence)]
         if best
         else [""] * 4
     )
-    marks = ["yes" if own else "" for own in (not best, cell.is_out_of_order, cell.is_slow)]
+    marks = ["yes" if mark else "" for mark in (not best, cell.is_out_of_order, cell.is_slow)]
     return [video, step.number, step.text or "", step.status.value, *times, *marks, cell.link]

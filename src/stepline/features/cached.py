@@ -1,4 +1,4 @@
-"""The one path from videos, pictures and sentences to features, through the cache."""
+"""Running an encoder on only those frames, clips, pictures and sentences that the cache lacks."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -40,10 +40,12 @@ class Frames:
 
     def encode(self, times: Floats, encoders: Sequence[Encoder]) -> list[Floats]:
         """[T, D] for each encoder: the frames on screen at `times` [T], which must increase."""
-        for name in {own.identity for own in encoders} - self._tables.keys():
+        for name in {encoder.identity for encoder in encoders} - self._tables.keys():
             self._tables[name] = _RowTable(self._cache, "frames", name, self.video)
-        tables = [self._tables[own.identity] for own in encoders]
-        if missing := [at for at in times.tolist() if any(at not in own.rows for own in tables)]:
+        tables = [self._tables[encoder.identity] for encoder in encoders]
+        if missing := [
+            at for at in times.tolist() if any(at not in table.rows for table in tables)
+        ]:
             try:
                 self._encode_into(list(zip(encoders, tables, strict=True)), missing)
             finally:
@@ -71,13 +73,6 @@ class Frames:
                     if lacking := [at for at in batch if at not in table.rows]:
                         table.add(lacking, encoder.encode_pictures([batch[at] for at in lacking]))
                 report(done := done + len(batch))
-
-
-def encode_frames(
-    video: ScannedVideo, times: Floats, encoders: Sequence[Encoder], cache: Cache
-) -> list[Floats]:
-    """`Frames.encode`, for a video that is looked at once."""
-    return Frames(video, cache, held_count=0).encode(times, encoders)
 
 
 def encode_clips(

@@ -1,140 +1,136 @@
-"""The features that a trained model expects, and the one way to make them from raw files."""
+"""How features are made, as libraries, runs and extracted data sets record it."""
 
-import math
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
 
-from stepline._support.arrays import Floats
-from stepline._support.cache import Cache
-from stepline._support.files import StrPath
-from stepline.errors import InputError
-from stepline.features import cached
-from stepline.features.encoders.pretrained import PretrainedEncoder
-from stepline.manual import Step
-from stepline.media.scan import ScannedVideo
+from stepline._support.quality import Precision, Quality
+from stepline.features.encoders.pretrained import Pooling
 
-# "pictures" and "text" are encoded here; "steps" came ready-made, one row a step.
-Part: TypeAlias = Literal["video", "pictures", "text", "steps"]
+# "unit" rows have length 1, and are rounded to 16 bits.
+Normalisation: TypeAlias = Literal["none", "unit"]
+
+# A library samples a video as `align` would for this many steps, or for the video's if more.
+_MIN_LIBRARY_STEPS = 12
+_FAMILIES_WITHOUT_POOLING = ("siglip", "dinov2", "xclip", "videomae")
 
 
-class Origin(BaseModel):
-    """Where one part of the features came from.
+class Sampling(BaseModel):
+    """Which frames of a video are encoded.
 
     Attributes:
-        encoder: The name or folder that loads the encoder. None if stepline did not make them.
-        identity: An encoder's identity, or a description of the files.
-        width: The number of columns.
+        quality: How closely the video is searched for cuts, and how many frames a step gets.
+        stride_seconds: A fixed time between frames. Without it, that depends on the step count.
+        min_step_count: A shorter manual is sampled as if it had this many steps.
+        is_selective: Whether large encoders skip frames that a small one finds alike, and the
+            first cycle of a video that repeats itself is sampled more densely.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    quality: Quality = "balanced"
+    stride_seconds: PositiveFloat | None = None
+    min_step_count: PositiveInt = 1
+    is_selective: bool = False
+
+    @classmethod
+    def for_aligning(cls, quality: Quality) -> Self:
+        """As few frames as placing the steps needs."""
+        return cls(quality=quality, is_selective=True)
+
+    @classmethod
+    def for_library(cls, quality: Quality) -> Self:
+        """On the same grid as `for_aligning`, so that the cache serves both."""
+        return cls(quality=quality, min_step_count=_MIN_LIBRARY_STEPS)
+
+    def __str__(self) -> str:
+        if self.stride_seconds:
+            return f"a frame every {self.stride_seconds:g} s"
+        return f"frames sampled by step at the quality {self.quality}"
+
+
+class FeatureSpec(BaseModel):
+    """Everything that decides what an encoder's vectors mean.
+
+    Attributes:
+        encoder: The name or folder that loads the model. None for an `Encoder` object or for
+            feature files, which stepline cannot load by itself.
+        revision: What the model is, wherever it lies: its name and commit, the hashes of its
+            files, an object's `identity`, or a description of the feature files. It is empty
+            in a spec that only holds the settings for a model that is yet to be loaded.
+        size_px: The side of the pictures that it sees, if that is less than its usual one.
+        precision: The number format that it computes in.
+        pooling: How a sentence's token vectors become one.
+        sampling: Which frames it sees. None for the steps' pictures and texts, and for files.
+        normalisation: What is done to each vector afterwards.
     """
 
     model_config = ConfigDict(frozen=True)
 
     encoder: str | None = None
-    identity: str
+    revision: str = ""
+    size_px: PositiveInt | None = None
+    precision: Precision = "full"
+    pooling: Pooling = "model"
+    sampling: Sampling | None = None
+    normalisation: Normalisation = "none"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, stored: Any) -> Any:
+        """Version 1 had an `identity`, which for a pretrained model was FAMILY/1/REVISION."""
+        if not isinstance(stored, dict) or not isinstance(stored.get("identity"), str):
+            return stored
+        if stored.get("encoder") is None:
+            return stored | {"revision": stored["identity"]}
+        family, _, revision = stored["identity"].partition("/1/")
+        pooling = "model" if family in _FAMILIES_WITHOUT_POOLING else "words"
+        return stored | {"revision": revision, "pooling": pooling}
+
+    def same_features_as(self, other: "FeatureSpec") -> bool:
+        """Whether the two give the same vectors, though the model may lie elsewhere."""
+        names = FeatureSpec.model_fields.keys() - {"encoder"}
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
+    @property
+    def model_name(self) -> str:
+        """For messages: the revision, and the folder if the revision does not show it."""
+        if self.encoder in (None, self.revision):
+            return self.revision
+        return f"{self.encoder} ({self.revision})"
+
+    def __str__(self) -> str:
+        details = [
+            self.model_name,
+            self.size_px and f"at {self.size_px} pixels",
+            self.precision == "reduced" and "in reduced precision",
+            self.pooling == "words" and "pooled over words alone",
+            self.sampling and str(self.sampling),
+            self.normalisation == "unit" and "scaled to length 1",
+        ]
+        return ", ".join(detail for detail in details if detail)
+
+
+class Origin(FeatureSpec):
+    """The spec of features that exist, whose `width`, the number of columns, is therefore known."""
+
+    revision: str
     width: PositiveInt
 
     @classmethod
-    def of(cls, encoder: PretrainedEncoder, rows: Floats) -> Self:
-        """For `rows` that `encoder` made."""
-        return cls(encoder=encoder.source, identity=encoder.identity, width=rows.shape[1])
+    def of(cls, spec: FeatureSpec, width: int) -> Self:
+        """For rows of that `width` that were made by `spec`."""
+        return cls(**dict(spec) | {"width": width})
+
+    def same_features_as(self, other: FeatureSpec) -> bool:
+        """Feature files of one name can also differ in width."""
+        is_as_wide = not isinstance(other, Origin) or self.width == other.width
+        return is_as_wide and super().same_features_as(other)
+
+    def as_in_version_1_library(self, has_frames: bool) -> Self:
+        """With what every library of version 1 did, and did not record."""
+        sampling = Sampling.for_library("best") if has_frames else None
+        return self.model_copy(update={"sampling": sampling, "normalisation": "unit"})
 
     def __str__(self) -> str:
-        return f"{describe_encoder(self.encoder, self.identity)}, {self.width} wide"
-
-
-class FeatureSpace(BaseModel):
-    """Everything that must be equal for features to mean the same to a model."""
-
-    model_config = ConfigDict(frozen=True)
-
-    seconds_per_row: PositiveFloat
-    video: Origin
-    steps: dict[Part, Origin]
-
-    @property
-    def origins(self) -> dict[Part, Origin]:
-        """Of the video and of each part of the steps."""
-        return {"video": self.video, **self.steps}
-
-    @property
-    def step_width(self) -> int:
-        """The columns of a step's row: those of its parts, side by side."""
-        return sum(origin.width for origin in self.steps.values())
-
-    def join_steps(self, parts: Mapping[Part, Floats]) -> Floats:
-        """[M, E] from each part's [M, width]. A part that a manual lacks is zeros."""
-        step_count = len(next(iter(parts.values())))
-        blocks = [
-            parts.get(part, np.zeros((step_count, origin.width)))
-            for part, origin in self.steps.items()
-        ]
-        return np.concatenate(blocks, axis=1, dtype=np.float32)
-
-    def split_steps(self, rows: Floats) -> dict[Part, Floats]:
-        """The reverse of `join_steps`."""
-        ends = np.cumsum([origin.width for origin in self.steps.values()])
-        return dict(zip(self.steps, np.split(rows, ends[:-1], axis=1), strict=True))
-
-    def require_same(self, other: "FeatureSpace", source: StrPath) -> None:
-        """Raise `InputError`, naming both, unless `other` can stand in for these features."""
-        for part, origin in other.origins.items():
-            own = self.origins.get(part)
-            if own is None or (own.identity, own.width) != (origin.identity, origin.width):
-                trained_on = own or " and ".join(map(str, self.steps.values()))
-                raise other_features(source, part, str(trained_on), str(origin))
-        if not math.isclose(self.seconds_per_row, other.seconds_per_row):
-            strides = (f"a row every {space.seconds_per_row:g} s" for space in (self, other))
-            raise other_features(source, "video", *strides)
-
-
-def describe_encoder(source: str | None, identity: str) -> str:
-    """For messages: the identity, with the source if it does not show in that."""
-    return identity if source is None or source in identity else f"{source} ({identity})"
-
-
-def other_features(source: StrPath, part: Part, trained_on: str, given: str) -> InputError:
-    """The error for features that a model was not trained on."""
-    cause = (
-        f"the model was trained on {part} features from {trained_on}, but these are from {given}"
-    )
-    return InputError(source, cause)
-
-
-def load_encoder(part: Part, source: StrPath, device: str, cache: Cache) -> PretrainedEncoder:
-    """An encoder of a family that can read `part`."""
-    return PretrainedEncoder(source, device, cache, "anything" if part == "steps" else part)
-
-
-def encode_video(
-    video: ScannedVideo, encoder: PretrainedEncoder, seconds_per_row: float, cache: Cache
-) -> Floats:
-    """[T, D]. Row t is the clip from t to t + 1 strides, or the frame in its middle."""
-    row_count = max(round(video.changes.duration_seconds / seconds_per_row), 1)
-    starts = np.arange(row_count) * float(seconds_per_row)
-    if encoder.reads_clips:
-        return cached.encode_clips(video, starts, seconds_per_row, encoder, cache)
-    return cached.encode_frames(video, starts + seconds_per_row / 2, [encoder], cache)[0]
-
-
-def step_contents(steps: Sequence[Step], part: Part) -> dict[int, str]:
-    """The pictures' paths or the texts, by the index of each step that has one."""
-    contents = (step.image if part == "pictures" else step.text for step in steps)
-    return {index: str(content) for index, content in enumerate(contents) if content}
-
-
-def encode_steps(
-    steps: Sequence[Step], part: Part, encoder: PretrainedEncoder, cache: Cache
-) -> Floats:
-    """[M, D] of pictures or of texts, which at least one step has. The others get zeros."""
-    contents = step_contents(steps, part)
-    distinct, places = np.unique(list(contents.values()), return_inverse=True)
-    if part == "pictures":
-        encoded = cached.encode_pictures([Path(name) for name in distinct], encoder, cache)
-    else:
-        encoded = cached.encode_texts(distinct.tolist(), encoder, cache)
-    rows = np.zeros((len(steps), encoded.shape[1]), np.float32)
-    rows[list(contents)] = encoded[places]
-    return rows
+        return f"{super().__str__()}, {self.width} wide"

@@ -10,7 +10,8 @@ from stepline._support.files import require_output_folder
 from stepline._support.progress import announce, counted, progress_bar
 from stepline.errors import InputError
 from stepline.library.encoders import Encoders
-from stepline.library.indexing import StepFiles, Steps, index_video, video_id
+from stepline.library.given_steps import GivenSteps, StepFiles
+from stepline.library.indexing import Indexer, video_id
 from stepline.library.storage.entry import Entry, Listing, Pictures
 from stepline.library.storage.header import find_header
 from stepline.library.storage.store import Store
@@ -25,7 +26,14 @@ _TRUST = {"cuts": 0, "manual": 1, "timeline": 2}
 
 @dataclass(frozen=True)
 class AddResult:
-    """The files by what became of them. `relinked` videos were known, and had moved."""
+    """What became of each file that `Library.add` was given.
+
+    Attributes:
+        added: The videos that were indexed, or indexed again with other steps.
+        unchanged: The videos that the library had already.
+        relinked: The videos that the library had, and that had moved.
+        failed: The error of each file that could not be added.
+    """
 
     added: list[Path] = field(default_factory=list)
     unchanged: list[Path] = field(default_factory=list)
@@ -45,7 +53,7 @@ def add_videos(
     paths = video_files(given)
     if files.timeline is not None and len(paths) > 1:
         raise InputError("--timeline", f"a timeline is of one video, but {len(paths)} were given")
-    result, steps = AddResult(), Steps.read(files, Cache.open())
+    result, steps = AddResult(), GivenSteps.read(files, Cache.open())
     store = Store(folder) if find_header(folder) else None
     new = _sort_out(paths, steps, store, result)
     if len(result.failed) == len(paths):
@@ -53,7 +61,7 @@ def add_videos(
     encoders = load_encoders()
 
     if ray is None or not new:
-        outcomes = _index_here(new, steps, encoders)
+        outcomes = _index_here(new, Indexer(steps, encoders))
     else:
         from stepline.library.on_ray import index_on_ray
 
@@ -83,7 +91,7 @@ def _require_library_or_room(folder: Path) -> None:
 
 
 def _sort_out(
-    paths: list[Path], steps: Steps, store: Store | None, result: AddResult
+    paths: list[Path], steps: GivenSteps, store: Store | None, result: AddResult
 ) -> list[Path]:
     """The files that need indexing. The others go into `result`."""
     new: dict[str, Path] = {}
@@ -106,7 +114,7 @@ def _sort_out(
     return list(new.values())
 
 
-def _brings_steps(path: Path, steps: Steps, known: Listing) -> bool:
+def _brings_steps(path: Path, steps: GivenSteps, known: Listing) -> bool:
     if _TRUST[steps.source] >= _TRUST[known.steps_from]:
         return steps.digest != known.steps_digest
     if steps.source == "manual":
@@ -115,12 +123,12 @@ def _brings_steps(path: Path, steps: Steps, known: Listing) -> bool:
 
 
 def _index_here(
-    paths: list[Path], steps: Steps, encoders: Encoders
+    paths: list[Path], indexer: Indexer
 ) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
     for number, path in enumerate(paths, 1):
         announce(f"Video {number} of {len(paths)}: {path}")
         try:
-            yield path, index_video(path, steps, encoders)
+            yield path, indexer.index(path)
         except InputError as error:
             yield path, error
 

@@ -57,19 +57,21 @@ class Clue:
     def of(cls, given: Sequence[str | Path], encoders: Encoders) -> list[Self]:
         """Encode results of `sentence_or_picture`: the pictures in one batch, the texts in one."""
         clues: dict[str | Path, Self] = {}
+        # Questions are not worth caching, so they go straight to the encoders.
+        picture_encoders = [extractor.encoder for extractor in encoders.pictures]
         if paths := [query for query in given if isinstance(query, Path)]:
             pictures = [load_picture(path, _PICTURE_PX) for path in paths]
             picture_rows = [
-                _unit(encoder.encode_pictures(pictures)) for encoder in encoders.pictures
+                _unit(encoder.encode_pictures(pictures)) for encoder in picture_encoders
             ]
             for index, path in enumerate(paths):
                 clues[path] = cls(None, [rows[index] for rows in picture_rows], None)
         if texts := [query for query in given if isinstance(query, str)]:
             text_rows = [
                 _unit(encoder.encode_texts(texts)) if encoder.reads_text else None
-                for encoder in encoders.pictures
+                for encoder in picture_encoders
             ]
-            meanings = _unit(encoders.sentences.encode_texts(texts))
+            meanings = _unit(encoders.sentences.encoder.encode_texts(texts))
             for index, text in enumerate(texts):
                 embeddings = [None if rows is None else rows[index] for rows in text_rows]
                 clues[text] = cls(text, embeddings, meanings[index])

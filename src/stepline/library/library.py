@@ -12,19 +12,23 @@ from stepline._support.cache import Cache
 from stepline._support.devices import require_device_name
 from stepline._support.files import StrPath, require_file
 from stepline._support.progress import progress_bar, showing_progress
+from stepline._support.quality import Quality, effort_of
 from stepline.errors import InputError
 from stepline.features.encoders.protocol import Encoder
 from stepline.library.adding import AddResult, add_videos
 from stepline.library.answers import illustrated, window_answer
 from stepline.library.clues import Clue, sentence_or_picture
 from stepline.library.encoders import EncoderChoice, Encoders
-from stepline.library.indexing import StepFiles, content_id
+from stepline.library.given_steps import StepFiles
+from stepline.library.indexing import content_id
 from stepline.library.moments import best_moments
 from stepline.library.results import Answer, LibraryVideo, Moment
 from stepline.library.storage.entry import Entry, Listing
 from stepline.library.storage.store import Store
+from stepline.library.trained import open_planner
 from stepline.library.windows import best_windows
 from stepline.manual import Manual
+from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.finding import video_files
 from stepline.timeline import Timeline
 
@@ -41,8 +45,11 @@ class Library:
 
     Args:
         path: The folder. The first `add` makes it.
-        encoders: For pictures, as for `align`. By default the library's own, which cannot change.
-        sentence_encoder: Likewise, for the steps' texts.
+        encoders: The models for pictures, as for `align`. The first video fixes them, and later
+            this can only say where the same models are now.
+        sentence_encoder: Likewise, the model for the steps' texts.
+        quality: How videos are sampled and encoded, as for `align`. The first video fixes it, by
+            default at `balanced`. Frames that `align` encoded at the same quality are reused.
         device: As for `align`.
         progress: Whether progress is shown on standard error.
     """
@@ -53,20 +60,22 @@ class Library:
         *,
         encoders: Sequence[Encoder | StrPath] | None = None,
         sentence_encoder: Encoder | StrPath | None = None,
+        quality: Quality | None = None,
         device: str = "auto",
         progress: bool = True,
     ) -> None:
         require_device_name(device)
+        effort_of(quality or "balanced")
         if isinstance(encoders, str | os.PathLike):
             encoders = [encoders]
         self.path, self._progress = Path(path), progress
-        self._choice = EncoderChoice(encoders, sentence_encoder, device)
+        self._choice = EncoderChoice(encoders, sentence_encoder, quality, device)
 
     def add(
         self,
         videos: StrPath | Iterable[StrPath],
         *,
-        manual: Manual | StrPath | None = None,
+        manual: ManualLike | None = None,
         timeline: Timeline | StrPath | None = None,
         ray: str | None = None,
     ) -> AddResult:
@@ -79,7 +88,8 @@ class Library:
             ray: The address of a Ray cluster to index on, or `local`.
         """
         files = StepFiles(
-            manual if manual is None or isinstance(manual, Manual) else Path(manual),
+            # Ray's workers read a file for themselves, as its pictures may be temporary ones.
+            Path(manual) if isinstance(manual, str | os.PathLike) else _listed_manual(manual),
             timeline if timeline is None or isinstance(timeline, Timeline) else Path(timeline),
         )
         with showing_progress(self._progress):
@@ -87,24 +97,26 @@ class Library:
 
     def videos(self) -> list[LibraryVideo]:
         """All of them, by path."""
-        return [_described(own) for own in self._store.listings()]
+        return [_described(listing) for listing in self._store.listings()]
 
     def remove(self, videos: StrPath | Iterable[StrPath]) -> list[LibraryVideo]:
         """Forget videos, each given by its id, its path or its file name. The videos stay."""
         listings = self._store.listings()
-        chosen = {own.id: own for path in _paths(videos) for own in [self._named(path, listings)]}
+        named = [self._named(path, listings) for path in _paths(videos)]
+        chosen = {listing.id: listing for listing in named}
         if chosen:
             self._store.remove(list(chosen))
-        return [_described(own) for own in chosen.values()]
+        return [_described(listing) for listing in chosen.values()]
 
     def relink(self, places: StrPath | Iterable[StrPath]) -> list[LibraryVideo]:
         """Look in files and folders for the videos that are missing. Returns those found."""
-        missing = {own.id: own for own in self._store.listings() if own.is_missing}
-        sizes, cache, found = {own.size_bytes for own in missing.values()}, Cache.open(), []
+        missing = {listing.id: listing for listing in self._store.listings() if listing.is_missing}
+        sizes = {listing.size_bytes for listing in missing.values()}
+        cache, found = Cache.open(), []
         for path in (paths := video_files(_paths(places))):
             if not path.is_file():
                 require_file(path)
-        paths = [own for own in paths if own.stat().st_size in sizes]
+        paths = [path for path in paths if path.stat().st_size in sizes]
         with (
             showing_progress(self._progress),
             progress_bar("Comparing files", len(paths)) as report,
@@ -141,7 +153,10 @@ class Library:
         clues, entries = self._candidates(halves)
         windows = best_windows(entries, clues[0], clues[1], steps, limit)
         self._warn_of_missing(window.entry for window in windows)
-        return [window_answer(own, self._store.pictures(own.entry.listing.id)) for own in windows]
+        return [
+            window_answer(window, self._store.pictures(window.entry.listing.id))
+            for window in windows
+        ]
 
     def search(self, query: StrPath, *, limit: int = 10) -> list[Moment]:
         """The moments that fit a sentence or a picture, the best first."""
@@ -149,7 +164,7 @@ class Library:
         [clue], entries = self._candidates([sentence_or_picture(query, "query")])
         moments = best_moments(entries, clue, limit)
         paths = {moment.video for moment in moments}
-        self._warn_of_missing(own for own in entries if own.listing.path in paths)
+        self._warn_of_missing(entry for entry in entries if entry.listing.path in paths)
         return moments
 
     @cached_property
@@ -167,14 +182,14 @@ class Library:
         if (entries := self._all_if_few()) is not None:
             return clues, entries
         rankings = [
-            store.nearest("pictures", own.embeddings[0], _HIT_COUNT)
-            for own in clues
-            if own.embeddings[0] is not None
+            store.nearest("pictures", clue.embeddings[0], _HIT_COUNT)
+            for clue in clues
+            if clue.embeddings[0] is not None
         ]
         rankings += [
-            store.nearest("sentences", own.meaning, _HIT_COUNT)
-            for own in clues
-            if own.meaning is not None
+            store.nearest("sentences", clue.meaning, _HIT_COUNT)
+            for clue in clues
+            if clue.meaning is not None
         ]
         votes: Counter[str] = Counter()
         for ranking in rankings:
@@ -184,41 +199,48 @@ class Library:
     def _all_if_few(self) -> list[Entry] | None:
         store = self._store
         is_small = len(store) <= _CANDIDATE_COUNT
-        return store.entries([own.id for own in store.listings()]) if is_small else None
+        return store.entries([listing.id for listing in store.listings()]) if is_small else None
 
     def _trained_answers(
         self, halves: list[str | Path], run: Path, steps: int | None, limit: int
     ) -> list[Answer]:
-        from stepline.research.inference.planner import TrainedPlanner
-
         start, goal = halves
         if isinstance(start, Path) or isinstance(goal, Path):
             raise InputError("--model", "a trained planner reads sentences, and no pictures")
-        planner = TrainedPlanner(run, self._store.header, steps, self._choice.device)
+        planner = open_planner(run, self._store.header, steps, self._choice.device)
         entries = self._all_if_few() or self._candidates(halves)[1]
         with showing_progress(self._progress):
             found = list(islice(planner.answers(entries, start, goal), limit)) if entries else []
         self._warn_of_missing(entry for entry, _ in found)
         return [
-            illustrated(own, entry, self._store.pictures(entry.listing.id)) for entry, own in found
+            illustrated(answer, entry, self._store.pictures(entry.listing.id))
+            for entry, answer in found
         ]
 
     def _named(self, name: Path, listings: list[Listing]) -> Listing:
-        matches = [own for own in listings if own.id == str(name) or own.path == name.resolve()]
-        matches = matches or [own for own in listings if own.path.name == str(name)]
+        matches = [
+            listing
+            for listing in listings
+            if listing.id == str(name) or listing.path == name.resolve()
+        ]
+        matches = matches or [listing for listing in listings if listing.path.name == str(name)]
         if len(matches) != 1:
-            ids = ", ".join(own.id for own in matches)
+            ids = ", ".join(listing.id for listing in matches)
             cause = f"several videos have this name; give one of the ids {ids}"
             raise InputError(name, cause if matches else f"{self.path} has no such video")
         return matches[0]
 
     def _warn_of_missing(self, entries: Iterable[Entry]) -> None:
-        for path in sorted({own.listing.path for own in entries if own.listing.is_missing}):
+        for path in sorted({entry.listing.path for entry in entries if entry.listing.is_missing}):
             _logger.warning("%s: this video has moved; `stepline library relink` finds it", path)
 
 
+def _listed_manual(manual: ManualLike | None) -> Manual | None:
+    return None if manual is None else as_manual(manual)
+
+
 def _paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(own) for own in given]
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
 
 
 def _described(listing: Listing) -> LibraryVideo:

@@ -14,7 +14,8 @@ from stepline._support.extras import require_extra
 from stepline._support.progress import counted, progress_bar, showing_progress
 from stepline.errors import InputError, SteplineError
 from stepline.library.encoders import EncoderChoice, Encoders
-from stepline.library.indexing import StepFiles, Steps, index_video
+from stepline.library.given_steps import GivenSteps, StepFiles
+from stepline.library.indexing import Indexer
 from stepline.library.storage.entry import Entry, Pictures
 
 _WORKER_CPUS = 2
@@ -26,7 +27,7 @@ def index_on_ray(
     """Each file's outcome as it comes. Workers must see the files under the same paths."""
     require_extra("ray", "ray", "pandas")
     files = files._replace(
-        **{key: own.resolve() for key, own in files._asdict().items() if isinstance(own, Path)}
+        **{key: file.resolve() for key, file in files._asdict().items() if isinstance(file, Path)}
     )
     jobs = [{"number": number, "path": str(path.resolve())} for number, path in enumerate(paths)]
     with (
@@ -38,7 +39,7 @@ def index_on_ray(
         gpus = int(choice.device != "cpu" and resources.get("GPU", 0) >= 1)
         workers = resources["GPU"] if gpus else resources.get("CPU", 1) / cpus
         outcomes = ray.data.from_items(jobs, override_num_blocks=len(jobs)).map(
-            _Indexer,
+            _Worker,
             fn_constructor_args=(files, folder.resolve(), choice),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=min(int(workers), len(jobs))),
             num_cpus=cpus,
@@ -46,8 +47,9 @@ def index_on_ray(
         )
         try:
             batches = outcomes.iter_batches(batch_size=None, batch_format="pyarrow")
-            for done, row in enumerate((row for own in batches for row in own.to_pylist()), 1):
-                # From our own workers, and Ray itself passes everything as pickles.
+            rows = (row for batch in batches for row in batch.to_pylist())
+            for done, row in enumerate(rows, 1):
+                # These come from our workers, and Ray itself passes everything as pickles.
                 yield paths[row["number"]], pickle.loads(row["outcome"])
                 report(done)
         except ray.exceptions.RayError as error:
@@ -55,19 +57,19 @@ def index_on_ray(
             raise SteplineError(f"a Ray worker failed ({cause})") from error
 
 
-class _Indexer:
+class _Worker:
     """One for each worker, which therefore loads the encoders once."""
 
     def __init__(self, files: StepFiles, folder: Path, choice: EncoderChoice) -> None:
         with showing_progress(False):
-            self._encoders = Encoders(folder, choice)
-            self._steps = Steps.read(files, self._encoders.cache)
+            encoders = Encoders(folder, choice)
+            self._indexer = Indexer(GivenSteps.read(files, encoders.cache), encoders)
 
     def __call__(self, job: dict[str, Any]) -> dict[str, Any]:
         outcome: tuple[Entry, Pictures] | InputError
         try:
             with showing_progress(False):
-                outcome = index_video(Path(job["path"]), self._steps, self._encoders)
+                outcome = self._indexer.index(Path(job["path"]))
         except InputError as error:
             outcome = error
         return {"number": job["number"], "outcome": pickle.dumps(outcome)}

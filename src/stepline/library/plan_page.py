@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stepline._support.documents import to_json
+from stepline._support.files import StrPath, require_output_folder
 from stepline._support.outputs import write_output
 from stepline.export.pages import render_page, video_url
 from stepline.library.clues import sentence_or_picture
@@ -14,8 +15,15 @@ _PLAN_FORMAT = "stepline.plan/1"
 _PICTURE_PX = 240
 
 
-def write_plan(answers: Sequence[Answer], start: str, goal: str, folder: Path) -> list[str]:
-    """Write the answers as JSON and as a page, and return the names of the files."""
+def write_plan(
+    answers: Sequence[Answer], start: StrPath, goal: StrPath, folder: StrPath
+) -> list[Path]:
+    """Write the answers of `Library.plan` to a question, and a page that plays them.
+
+    Returns:
+        The paths of `plan.json` and `plan.html`.
+    """
+    require_output_folder(folder := Path(folder))
     queries = {
         "From": sentence_or_picture(start, "--from"),
         "To": sentence_or_picture(goal, "--to"),
@@ -37,4 +45,4 @@ def write_plan(answers: Sequence[Answer], start: str, goal: str, folder: Path) -
     }
     write_output(folder / "plan.json", to_json(document))
     write_output(folder / "plan.html", page)
-    return ["plan.json", "plan.html"]
+    return [folder / "plan.json", folder / "plan.html"]

@@ -68,7 +68,7 @@ def test_iaw_has_boxes_and_repeated_and_absent_steps(iaw):
     assert (first.video_rows == ROWS).all()
     assert [example.step_rows[0, 0] for example in features.examples] == [1, 1, -1]
     assert features.space.seconds_per_row == 1.6
-    assert features.space.video.identity == "the files {split}_video_mae_768_r1.pt"
+    assert features.space.video.revision == "the files {split}_video_mae_768_r1.pt"
 
 
 def test_max_videos_limits_each_split(iaw):

@@ -114,13 +114,13 @@ def test_brackets_in_a_name_are_no_pattern(tmp_path):
     )
     features = DataSet(settings, tmp_path).load()
     assert len(features.examples) == 2
-    assert features.space.video.identity == "the files {id}_mine.npz"
+    assert features.space.video.revision == "the files {id}_mine.npz"
 
 
 def test_extracted_features_of_version_1_open_whole(tmp_path):
     add(tmp_path, "shelf").unlink()
     folder = FORMATS / "features-1"
     features = DataSet(DataSettings(extracted=str(folder)), tmp_path).load()
-    assert features.space.video.identity == "siglip/1/google/siglip2-base-patch16-224@0"
+    assert features.space.video.revision == "google/siglip2-base-patch16-224@0"
     assert features.examples[0].video_rows.tolist() == [[1, 2]]
     assert features.examples[0].step_rows.tolist() == [[3], [4]]

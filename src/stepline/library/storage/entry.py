@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from stepline._support.arrays import Floats
+from stepline.features.extraction import rows_at_stride
 from stepline.timeline import AlignedStep, Span
 
 StepSource: TypeAlias = Literal["timeline", "manual", "cuts"]
@@ -92,6 +93,5 @@ class Entry:
 
     def rows_at_stride(self, encoder: int, seconds_per_row: float) -> Floats:
         """[T, D] the frame nearest to the middle of each row, as trained models take a video."""
-        count, times = max(round(self.listing.duration / seconds_per_row), 1), self.vectors.times
-        middles = (np.arange(count) + 0.5) * seconds_per_row
-        return self.vectors.frames[encoder][np.searchsorted((times[:-1] + times[1:]) / 2, middles)]
+        rows, times = self.vectors.frames[encoder], self.vectors.times
+        return rows_at_stride(rows, times, self.listing.duration, seconds_per_row)

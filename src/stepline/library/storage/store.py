@@ -15,7 +15,7 @@ from stepline._support.arrays import Floats
 from stepline._support.files import write_text
 from stepline.errors import SteplineError
 from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
-from stepline.library.storage.header import Header, find_header, other_encoder, read_header
+from stepline.library.storage.header import Header, find_header, read_header
 from stepline.library.storage.tables import INDEXES, Index, Tables, among, require_hard_links
 from stepline.timeline import AlignedStep
 
@@ -42,11 +42,8 @@ class Store:
             if (stored := find_header(folder)) is None:
                 Tables(folder, header).create()
                 header.save(folder)
-            elif [origin.identity for origin in stored.origins] != [
-                origin.identity for origin in header.origins
-            ]:
-                names = (" and ".join(map(str, source.origins)) for source in (stored, header))
-                raise other_encoder(folder, *names)
+            else:
+                stored.require_same(header.origins, folder)
         return cls(folder)
 
     def __len__(self) -> int:

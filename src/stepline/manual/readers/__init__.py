@@ -1,7 +1,9 @@
 """A PDF, a Word document, a folder of pictures, a text, Markdown or JSON, read into a `Manual`."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
+from typing import TypeAlias
 
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath, require_file
@@ -14,7 +16,10 @@ from stepline.manual.readers.plain_text import text_blocks
 from stepline.manual.structure.lists import steps_from_blocks
 from stepline.media.pictures import load_picture
 
-__all__ = ["check_pictures", "read_manual"]
+__all__ = ["ManualLike", "as_manual", "check_pictures", "read_manual"]
+
+# In a list, a string is a step's sentence and a path is its picture.
+ManualLike: TypeAlias = Manual | StrPath | Iterable[str | Path | Step]
 
 
 def read_manual(
@@ -56,6 +61,28 @@ def read_manual(
     return manual
 
 
+def as_manual(
+    given: ManualLike,
+    *,
+    pages: str | Iterable[int] | None = None,
+    password: str | None = None,
+    cache: bool = True,
+) -> Manual:
+    """A checked manual from any form that a caller may give. The options are `read_manual`'s."""
+    if isinstance(given, str | os.PathLike):
+        return read_manual(given, pages=pages, password=password, cache=cache)
+    if pages is not None:
+        raise InputError("the manual", "this is no PDF, so it has no pages to choose")
+    if not isinstance(given, Manual):
+        if not isinstance(given, Iterable) or isinstance(given, Mapping | Set | bytes):
+            expected = "a path, a Manual or a list of sentences"
+            raise InputError("the manual", f"expected {expected}, got {type(given).__name__}")
+        steps = [_listed_step(step, number) for number, step in enumerate(given, 1)]
+        given = _counted(steps, "the manual")
+    check_pictures(given, "the manual")
+    return given
+
+
 def check_pictures(manual: Manual, name: str) -> None:
     """Raise `InputError` unless every picture of the manual called `name` opens."""
     for step in manual.steps:
@@ -89,8 +116,23 @@ def _read(path: Path) -> Manual:
     return _counted(steps, path)
 
 
-def _counted(steps: list[Step], path: Path) -> Manual:
-    require_step_count(len(steps), path)
+def _listed_step(given: object, number: int) -> Step:
+    if isinstance(given, Step):
+        step = Step.model_validate(dict(given) | {"number": number})
+    elif isinstance(given, str):
+        step = Step(number=number, text=str(given))
+    elif isinstance(given, Path):
+        step = Step(number=number, image=given.absolute())
+    else:
+        cause = f"step {number} should be a sentence, but is {type(given).__name__}"
+        raise InputError("the manual", cause)
+    if step.text is None and step.image is None:
+        raise InputError("the manual", f"step {number} is empty")
+    return step
+
+
+def _counted(steps: list[Step], source: StrPath) -> Manual:
+    require_step_count(len(steps), source)
     return Manual(steps=steps)
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline._support.progress import progress_bar
 from stepline.errors import InputError
-from stepline.features.spec import FeatureSpace
 from stepline.research.cvspp.cells import Cells, cut_cells
 from stepline.research.cvspp.episodes import Clip, Episode
 from stepline.research.datasets.check import check_rows, warn_of
 from stepline.research.datasets.examples import Survey
+from stepline.research.datasets.feature_space import FeatureSpace
 from stepline.research.datasets.gathering import one_origin
 from stepline.research.datasets.loading import DataSet
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from stepline._support.arrays import Floats
 from stepline.errors import InputError
-from stepline.features.spec import FeatureSpace
 from stepline.research.datasets.annotated import AnnotatedVideo, Split
+from stepline.research.datasets.feature_space import FeatureSpace
 
 SPLITS_NEEDED = ". It takes a video each to train on, to choose a checkpoint on and to test on"
 
@@ -48,7 +48,7 @@ class FeatureSet:
 
     def survey(self) -> Survey:
         """What the checks need to know of it."""
-        counts = [(own.video, float(len(own.video_rows))) for own in self.examples]
+        counts = [(example.video, float(len(example.video_rows))) for example in self.examples]
         return Survey(self.space.seconds_per_row, counts, self.missing)
 
     def for_model(self, trained_on: FeatureSpace, data: Path) -> "FeatureSet":
@@ -58,8 +58,10 @@ class FeatureSet:
         )
         trained_on.require_same(space if space.steps else self.space, data)
         examples = [
-            replace(own, step_rows=trained_on.join_steps(self.space.split_steps(own.step_rows)))
-            for own in self.examples
+            replace(
+                example, step_rows=trained_on.join_steps(self.space.split_steps(example.step_rows))
+            )
+            for example in self.examples
         ]
         return FeatureSet(trained_on, examples, self.missing)
 
@@ -70,6 +72,11 @@ class FeatureSet:
 
     def require_spans(self, split: Split, min_seconds: float, data: Path, purpose: str) -> None:
         """Raise `InputError` unless a video of `split` has features and a true span."""
-        spans = (span for own in self.of_split(split) for step in own.video.spans for span in step)
+        spans = (
+            span
+            for example in self.of_split(split)
+            for step in example.video.spans
+            for span in step
+        )
         if not any(end - start > min_seconds for start, end in spans):
             raise InputError(data, f"{no_usable_video(split)} {purpose}{SPLITS_NEEDED}")

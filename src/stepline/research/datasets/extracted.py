@@ -12,14 +12,14 @@ from stepline._support.cache import Cache
 from stepline._support.outputs import writing_together
 from stepline._support.progress import counted
 from stepline.errors import InputError
-from stepline.features.spec import FeatureSpace, Part
 from stepline.research.datasets.annotated import AnnotatedVideo
 from stepline.research.datasets.array_files import ArrayFile
 from stepline.research.datasets.examples import Example, FeatureSet
+from stepline.research.datasets.feature_space import FeatureSpace, Part
 
 _logger = logging.getLogger(__name__)
 
-FEATURES_FORMAT = "stepline.features/1"
+FEATURES_FORMAT = "stepline.features/2"
 INDEX_FILE_NAME = "features.json"
 
 
@@ -80,7 +80,9 @@ def read_extracted(
     """
     if not (path := folder / INDEX_FILE_NAME).exists():
         return None
-    index = documents.read_versioned(_Index, path, FEATURES_FORMAT)
+    index, version = documents.read_with_version(_Index, path, FEATURES_FORMAT)
+    if version == 1:
+        index.space = index.space.with_version_1_sampling()
     made = _recipe(index.encoders, index.space.seconds_per_row, index.space)
     for key, wanted in _recipe(encoders, seconds_per_row, index.space).items():
         if made[key] != wanted:

@@ -10,15 +10,14 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from stepline._support.arrays import Floats
-from stepline._support.cache import Cache
 from stepline._support.progress import announce, progress_bar
 from stepline.errors import InputError
-from stepline.features import spec
-from stepline.features.encoders.pretrained import PretrainedEncoder
-from stepline.features.spec import Origin, Part
-from stepline.media.scan import scan_video
+from stepline.features.extraction import extract, scan
+from stepline.features.extractor import Extractor
+from stepline.features.spec import Origin
 from stepline.media.video import VideoReader
 from stepline.research.datasets.annotated import AnnotatedVideo
+from stepline.research.datasets.feature_space import Part, encode_steps, step_contents
 from stepline.research.datasets.folder import DataFolder
 from stepline.research.datasets.released import Found, ReleasedFeatures
 from stepline.research.datasets.sources import Layout
@@ -83,18 +82,17 @@ def video_seconds(
 def encoded_videos(
     videos: Sequence[AnnotatedVideo],
     folder: DataFolder,
-    encoder: PretrainedEncoder,
+    extractor: Extractor,
     seconds_per_row: float,
-    cache: Cache,
 ) -> tuple[Gathered, Missing]:
-    """Through the path, and the cache, that `align` uses. Each video shows its own progress."""
+    """From the video files. Progress is shown video by video."""
     numbers = count(1)
 
     def encode(video: AnnotatedVideo) -> Rows:
         announce(f"Video {next(numbers)} of {len(videos)}: {video.id}")
-        scanned = scan_video(_video_file(video, folder), cache)
-        rows = spec.encode_video(scanned, encoder, seconds_per_row, cache)
-        return Rows(rows, Origin.of(encoder, rows))
+        scanned = scan(_video_file(video, folder), [extractor])
+        rows = extract(scanned, [extractor], len(video.steps)).at_stride(seconds_per_row)
+        return Rows(rows, Origin.of(extractor.spec, rows.shape[1]))
 
     return _each(None, videos, encode)
 
@@ -103,22 +101,20 @@ def unreadable_manuals(videos: Sequence[AnnotatedVideo], parts: Sequence[Part]) 
     """The videos whose steps cannot be encoded from `parts`."""
     missing = {}
     for video in videos:
-        pictures = spec.step_contents(video.steps, "pictures") if "pictures" in parts else {}
+        pictures = step_contents(video.steps, "pictures") if "pictures" in parts else {}
         if lost := [name for name in pictures.values() if not Path(name).is_file()]:
             missing[video.id] = f"the picture {lost[0]} does not exist"
-        elif not any(spec.step_contents(video.steps, part) for part in parts):
+        elif not any(step_contents(video.steps, part) for part in parts):
             missing[video.id] = f"its steps have no {' or '.join(parts) or 'encoder'}"
     return missing
 
 
-def encoded_steps(
-    videos: Sequence[AnnotatedVideo], part: Part, encoder: PretrainedEncoder, cache: Cache
-) -> Gathered:
+def encoded_steps(videos: Sequence[AnnotatedVideo], part: Part, extractor: Extractor) -> Gathered:
     """The pictures or the texts of all manuals, each encoded once."""
-    rows = spec.encode_steps([step for own in videos for step in own.steps], part, encoder, cache)
+    rows = encode_steps([step for video in videos for step in video.steps], part, extractor)
     manuals = np.split(rows, np.cumsum([len(video.steps) for video in videos])[:-1])
-    origin = Origin.of(encoder, rows)
-    return {video.id: Rows(own, origin) for video, own in zip(videos, manuals, strict=True)}
+    origin = Origin.of(extractor.spec, rows.shape[1])
+    return {video.id: Rows(manual, origin) for video, manual in zip(videos, manuals, strict=True)}
 
 
 def shared_origin(gathered: Gathered) -> Origin:
@@ -153,7 +149,7 @@ def _each(
 
 def rows_of(found: Found) -> Rows:
     """A released array with its origin."""
-    return Rows(found.rows, Origin(identity=found.identity, width=found.rows.shape[1]), found.key)
+    return Rows(found.rows, Origin(revision=found.identity, width=found.rows.shape[1]), found.key)
 
 
 def has_video_file(video: AnnotatedVideo, folder: DataFolder) -> bool:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from stepline.errors import InputError
-from stepline.features.spec import FeatureSpace
 from stepline.library.storage.entry import Entry
 from stepline.library.storage.header import read_header
 from stepline.manual import Step
 from stepline.research.datasets.annotated import Action, AnnotatedVideo
 from stepline.research.datasets.examples import Example, FeatureSet
+from stepline.research.datasets.feature_space import FeatureSpace
 from stepline.research.datasets.folder import DataFolder
 from stepline.research.datasets.user_folder import draw_splits, short_hash
 
@@ -38,7 +38,9 @@ def library_features(
     )
     examples = [
         Example(video, entry.rows_at_stride(0, seconds_per_row), entry.vectors.sentences)
-        for video, entry in zip(videos, _entries(folder, [own.id for own in videos]), strict=True)
+        for video, entry in zip(
+            videos, _entries(folder, [video.id for video in videos]), strict=True
+        )
     ]
     return FeatureSet(space, examples, {})
 
@@ -47,7 +49,7 @@ def _entries(folder: Path, ids: list[str] | None) -> Iterator[Entry]:
     from stepline.library.storage.store import Store
 
     store = Store(folder)
-    ids = sorted(own.id for own in store.listings()) if ids is None else ids
+    ids = sorted(listing.id for listing in store.listings()) if ids is None else ids
     for first in range(0, len(ids), _CHUNK_SIZE):
         yield from store.entries(ids[first : first + _CHUNK_SIZE])
 

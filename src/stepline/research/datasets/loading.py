@@ -7,13 +7,14 @@ from pathlib import Path
 from stepline._support.cache import Cache
 from stepline._support.files import require_output_folder
 from stepline.errors import InputError
-from stepline.features.cached import encode_texts
-from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
-from stepline.features.spec import FeatureSpace, Origin, Part, load_encoder, step_contents
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
+from stepline.features.extractor import Extractor
+from stepline.features.spec import FeatureSpec, Origin, Sampling
 from stepline.research.datasets import gathering
 from stepline.research.datasets.annotated import SPLITS, AnnotatedVideo, Split
 from stepline.research.datasets.examples import Example, FeatureSet, Survey
 from stepline.research.datasets.extracted import extracted_ids, read_extracted, write_extracted
+from stepline.research.datasets.feature_space import FeatureSpace, Part, modality_of, step_contents
 from stepline.research.datasets.folder import DataFolder
 from stepline.research.datasets.gathering import Gathered
 from stepline.research.datasets.library import library_features
@@ -22,10 +23,17 @@ from stepline.research.datasets.sources import SOURCES, DataSettings, Layout
 from stepline.research.datasets.stand_ins import stand_in_features, stand_in_texts
 
 
+def reads_library_features(settings: DataSettings) -> bool:
+    """Whether the features are those in a library. A configuration may ask for other ones."""
+    asks_for_others = settings.video_encoder or settings.video_features or settings.stand_in
+    return settings.source == "library" and not asks_for_others
+
+
 class DataSet:
     """A folder, read as `settings` say. Features are loaded on request.
 
-    `pinned` says where exactly to load a part's encoder from, as a name may have moved on.
+    `specs` say how to make the parts that must equal those of a run. In a spec without an
+    `encoder`, the configuration names it.
 
     Attributes:
         videos: All that are annotated, with features or without.
@@ -38,9 +46,9 @@ class DataSet:
         settings: DataSettings,
         path: Path,
         device: str = "auto",
-        pinned: Mapping[Part, str] | None = None,
+        specs: Mapping[Part, FeatureSpec] | None = None,
     ) -> None:
-        self._pinned = pinned or {}
+        self._specs = specs or {}
         self.path, self._settings, self._device = path, settings, device
         self.extracted_folder = path / Path(settings.extracted).expanduser()
         self._folder, self._cache = DataFolder(path), Cache.open()
@@ -50,13 +58,12 @@ class DataSet:
             if count > 1:
                 raise InputError(path, f"the video {name} is annotated twice")
         if limit := settings.max_videos:
-            by_split = ([own for own in self.videos if own.split == split] for split in SPLITS)
+            by_split = (
+                [video for video in self.videos if video.split == split] for split in SPLITS
+            )
             self.videos = [video for videos in by_split for video in videos[:limit]]
         self._layout = self._choose_layout()
-        # With an encoder or files of its own named, a configuration asks for other features.
-        self._is_library = settings.source == "library" and not (
-            settings.video_encoder or self._layout
-        )
+        self._is_library = reads_library_features(settings)
         usual_stride = self._layout.seconds_per_row if self._layout else 1.0
         self.seconds_per_row = settings.seconds_per_row or usual_stride
         names: dict[Part, str] = {
@@ -89,10 +96,16 @@ class DataSet:
         if self._settings.stand_in or self._is_library:
             return {video.id for video in self.videos}
         if self._layout is None:
-            raw = (own.id for own in self.videos if gathering.has_video_file(own, self._folder))
+            raw = (
+                video.id for video in self.videos if gathering.has_video_file(video, self._folder)
+            )
             return {*raw, *extracted_ids(self.extracted_folder)}
         places = self._layout.video
-        return {own.id for own in self.videos if all(self._released.has(at, own) for at in places)}
+        return {
+            video.id
+            for video in self.videos
+            if all(self._released.has(place, video) for place in places)
+        }
 
     def video_rows(self, videos: list[AnnotatedVideo]) -> Iterator[gathering.Rows]:
         """Each video's in turn, so that released features need not all fit into memory.
@@ -116,8 +129,9 @@ class DataSet:
             return gathering.Rows(*stand_in_texts(texts))
         if not self._settings.text_encoder:
             raise InputError("data.text_encoder", "queries are sentences, so they need one")
-        rows = encode_texts(texts, encoder := self._encoder("text"), self._cache)
-        return gathering.Rows(rows, Origin.of(encoder, rows))
+        extractor = self._extractor("text", self._specs)
+        rows = extractor.text_rows(texts)
+        return gathering.Rows(rows, Origin.of(extractor.spec, rows.shape[1]))
 
     def extract(self, folder: Path) -> FeatureSet:
         """Encode every video and manual, and write their features to `folder`."""
@@ -125,7 +139,7 @@ class DataSet:
             cause = "its features come as files; set data.video_encoder to encode its videos"
             raise InputError(self.path, cause)
         require_output_folder(folder)
-        features = self._gather(self.videos)
+        features = self._gather(self.videos, self._specs)
         write_extracted(features, self._encoders, folder)
         return features
 
@@ -139,29 +153,30 @@ class DataSet:
             return stored
         if self._layout is None:
             seconds, missing = gathering.video_seconds(videos, self._folder)
-            counts = {name: own / self.seconds_per_row for name, own in seconds.items()}
+            counts = {name: length / self.seconds_per_row for name, length in seconds.items()}
             keys = {}
         else:
             rows, missing = gathering.released_videos(videos, self._released, self._layout)
             if rows:
                 gathering.shared_origin(rows)
-            counts = {name: len(own.rows) for name, own in rows.items()}
-            keys = {name: own.key for name, own in rows.items()}
+            counts = {name: len(found.rows) for name, found in rows.items()}
+            keys = {name: found.key for name, found in rows.items()}
         videos = [video for video in videos if video.id in counts]
         if videos and (location := self._step_location(videos[0])):
             missing |= gathering.released_steps(videos, self._released, location, keys)[1]
         else:
             missing |= gathering.unreadable_manuals(videos, list(self._step_encoders))
-        row_counts = stored.row_counts + [(own, counts[own.id]) for own in videos]
+        row_counts = stored.row_counts + [(video, counts[video.id]) for video in videos]
         return Survey(self.seconds_per_row, row_counts, stored.missing | missing)
 
     def _features(self, videos: list[AnnotatedVideo]) -> FeatureSet:
-        features = self._ready_made(videos) or self._gather(videos)
-        known = {own.video.id for own in features.examples} | features.missing.keys()
+        features = self._ready_made(videos) or self._gather(videos, self._specs)
+        known = {example.video.id for example in features.examples} | features.missing.keys()
         if changed := [video for video in videos if video.id not in known]:
-            features = features.joined(self._gather(changed), self.path)
+            later = self._gather(changed, features.space.settings)
+            features = features.joined(later, self.path)
             places = {video.id: place for place, video in enumerate(videos)}
-            features.examples.sort(key=lambda own: places[own.video.id])
+            features.examples.sort(key=lambda example: places[example.video.id])
         return features
 
     def _ready_made(self, videos: list[AnnotatedVideo]) -> FeatureSet | None:
@@ -175,10 +190,12 @@ class DataSet:
             )
         return None
 
-    def _gather(self, videos: list[AnnotatedVideo]) -> FeatureSet:
+    def _gather(
+        self, videos: list[AnnotatedVideo], specs: Mapping[Part, FeatureSpec]
+    ) -> FeatureSet:
         if self._layout is None:
             video_rows, missing = gathering.encoded_videos(
-                videos, self._folder, self._encoder("video"), self.seconds_per_row, self._cache
+                videos, self._folder, self._extractor("video", specs), self.seconds_per_row
             )
         else:
             video_rows, missing = gathering.released_videos(videos, self._released, self._layout)
@@ -186,7 +203,7 @@ class DataSet:
 
         parts: dict[Part, Gathered] = {}
         if location := self._step_location(videos[0]):
-            keys = {name: own.key for name, own in video_rows.items()}
+            keys = {name: found.key for name, found in video_rows.items()}
             parts["steps"], lacking = gathering.released_steps(
                 videos, self._released, location, keys
             )
@@ -197,7 +214,7 @@ class DataSet:
             for part in self._step_encoders:
                 if any(step_contents(video.steps, part) for video in videos):
                     parts[part] = gathering.encoded_steps(
-                        videos, part, self._encoder(part), self._cache
+                        videos, part, self._extractor(part, specs)
                     )
 
         space = FeatureSpace(
@@ -224,9 +241,11 @@ class DataSet:
         first = f"{videos[0].id}: {missing[videos[0].id]}"
         raise InputError(self.path, f"no video has features ({first}){advice}")
 
-    def _encoder(self, part: Part) -> PretrainedEncoder:
-        source = self._pinned.get(part, self._encoders[part])
-        return load_encoder(part, source, self._device, self._cache)
+    def _extractor(self, part: Part, specs: Mapping[Part, FeatureSpec]) -> Extractor:
+        sampling = Sampling(stride_seconds=self.seconds_per_row) if part == "video" else None
+        spec = specs.get(part, FeatureSpec(sampling=sampling))
+        source = spec.encoder or self._encoders[part]
+        return Extractor.load(source, spec, modality_of(part), self._device, self._cache)
 
     def _choose_layout(self) -> Layout | None:
         """Where the video features lie, or None if an encoder makes them."""

@@ -6,18 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from stepline._support.arrays import Floats
-from stepline.features.spec import FeatureSpace, Origin
+from stepline.features.spec import Origin
 from stepline.research.datasets.annotated import AnnotatedVideo
 from stepline.research.datasets.examples import Example, FeatureSet
+from stepline.research.datasets.feature_space import FeatureSpace
 
-_ORIGIN = Origin(identity="stand-in noise", width=768)
+_ORIGIN = Origin(revision="stand-in noise", width=768)
 _START_COUNT = 4096
 
 
 def stand_in_texts(texts: Sequence[str]) -> tuple[Floats, Origin]:
     """[N, D] with the same row for the same text."""
     seeds = (zlib.crc32(text.encode(errors="replace")) for text in texts)
-    rows = [np.random.default_rng(own).standard_normal(_ORIGIN.width, np.float32) for own in seeds]
+    rows = [
+        np.random.default_rng(seed).standard_normal(_ORIGIN.width, np.float32) for seed in seeds
+    ]
     return np.stack(rows), _ORIGIN
 
 

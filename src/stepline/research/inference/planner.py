@@ -1,4 +1,4 @@
-"""Answering with a trained planner, on the candidates that the index found."""
+"""Answering with a trained planner, on the candidates that a library's index found."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -6,34 +6,37 @@ from pathlib import Path
 
 import numpy as np
 
+from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
+from stepline._support.progress import announce
 from stepline.errors import InputError
-from stepline.features.cached import encode_texts
-from stepline.features.spec import describe_encoder, load_encoder, other_features
+from stepline.features.extraction import extract, scan
 from stepline.library.results import Answer, PlannedStep
 from stepline.library.storage.entry import Entry
 from stepline.library.storage.header import Header
 from stepline.research.cvspp.cells import cut_cells
 from stepline.research.cvspp.episodes import Clip
+from stepline.research.datasets.feature_space import other_features
 from stepline.research.training.runs import Run
 from stepline.research.training.settings import PlanningConfig
 
 
-class TrainedPlanner:
-    """A run that was trained on the features of one of a library's encoders."""
+class RunPlanner:
+    """A `TrainedPlanner` from a run whose video encoder is one of a library's picture encoders."""
 
     def __init__(self, folder: Path, header: Header, step_count: int | None, device: str) -> None:
         self._run, self._device = Run.open(folder, PlanningConfig), device
-        episodes, space = self._run.config.episodes, self._run.record.features
+        episodes, trained_on = self._run.config.episodes, self._run.record.features.video
         if episodes.evidence_given:
             raise InputError(folder, "this run is given its evidence, and cannot search a library")
         if step_count not in (None, episodes.horizon):
             raise InputError("--steps", f"{folder} makes plans of {episodes.horizon} steps only")
-        identities = [own.identity for own in header.picture_encoders]
-        if space.video.identity not in identities:
-            given = " and ".join(map(str, header.picture_encoders))
-            raise other_features(folder, "video", str(space.video), given)
-        self._encoder = identities.index(space.video.identity)
+        stored = header.picture_encoders
+        revisions = [origin.revision for origin in stored]
+        if trained_on.revision not in revisions:
+            raise other_features(folder, "video", str(trained_on), " and ".join(map(str, stored)))
+        self._encoder_index, self._cache = revisions.index(trained_on.revision), Cache.open()
+        self._has_stored_rows = trained_on.same_features_as(stored[self._encoder_index])
 
     def answers(
         self, entries: Sequence[Entry], start: str, goal: str
@@ -46,25 +49,14 @@ class TrainedPlanner:
         from stepline.research.planners.batches import Question
 
         system = self._run.load_planner(self._device)
-        space = self._run.record.features
-        cache = Cache.open()
-        origin = space.steps["text"]
-        reader = load_encoder("text", str(origin.encoder), self._device, cache)
-        if reader.identity != origin.identity:
-            given = describe_encoder(reader.source, reader.identity)
-            raise other_features(self._run.folder, "text", str(origin), given)
-        stride, count = space.seconds_per_row, self._run.config.episodes.cells
+        text_extractor = self._run.load_extractor("text", self._device, self._cache)
+        stride, count = self._run.record.features.seconds_per_row, self._run.config.episodes.cells
         cells = [
-            cut_cells(
-                own.rows_at_stride(self._encoder, stride),
-                stride,
-                Clip("", 0, own.listing.duration),
-                count,
-            )
-            for own in entries
+            cut_cells(video_rows, stride, Clip("", 0, entry.listing.duration), count)
+            for entry, video_rows in zip(entries, self._video_rows(entries), strict=True)
         ]
-        rows, mask = pad_rows([own.rows for own in cells], system.device)
-        query, _ = pad_rows([encode_texts([start, goal], reader, cache)], system.device)
+        rows, mask = pad_rows([video_cells.rows for video_cells in cells], system.device)
+        query, _ = pad_rows([text_extractor.text_rows([start, goal])], system.device)
         question = Question(
             system.text_projection(query), system.video_projection(rows)[None], mask[None]
         )
@@ -80,7 +72,7 @@ class TrainedPlanner:
             spans = list(pairwise(np.linspace(first, last, plan.shape[1] + 1).tolist()))
             if evidence.steps is not None:
                 spans = [
-                    cells[place].seconds(*own) for own in evidence.steps[0, place, :, 1:].tolist()
+                    cells[place].seconds(*span) for span in evidence.steps[0, place, :, 1:].tolist()
                 ]
             steps = [
                 PlannedStep(
@@ -95,3 +87,24 @@ class TrainedPlanner:
                     video=path, start=first, end=last, confidence=probabilities[place], steps=steps
                 ),
             )
+
+    def _video_rows(self, entries: Sequence[Entry]) -> Iterator[Floats]:
+        """[T, D] of each video, made exactly as the run's training data was."""
+        stride = self._run.record.features.seconds_per_row
+        if self._has_stored_rows:
+            yield from (entry.rows_at_stride(self._encoder_index, stride) for entry in entries)
+            return
+        for entry in entries:
+            if entry.listing.is_missing:
+                raise InputError(
+                    entry.listing.path,
+                    f"this video has moved, and {self._run.folder} needs other features of it "
+                    "than the library holds; `stepline library relink` finds it",
+                )
+        announce(f"{self._run.folder} needs other features than the library holds")
+        extractors = [self._run.load_extractor("video", self._device, self._cache)]
+        for number, entry in enumerate(entries, 1):
+            announce(f"Video {number} of {len(entries)}: {entry.listing.path}")
+            step_count = 0 if entry.listing.steps_from == "cuts" else len(entry.steps)
+            video = scan(entry.listing.path, extractors)
+            yield extract(video, extractors, step_count).at_stride(stride)

@@ -11,10 +11,19 @@ from pydantic import BaseModel, ConfigDict
 from safetensors import SafetensorError
 
 from stepline._support import documents
-from stepline._support.files import replacing, require_file, require_output_folder, write_text
+from stepline._support.cache import Cache
+from stepline._support.files import (
+    StrPath,
+    replacing,
+    require_file,
+    require_output_folder,
+    write_text,
+)
 from stepline._support.outputs import write_output
 from stepline.errors import InputError
-from stepline.features.spec import FeatureSpace
+from stepline.features.extractor import Extractor
+from stepline.research.datasets.feature_space import FeatureSpace, Part, modality_of, other_features
+from stepline.research.datasets.loading import reads_library_features
 from stepline.research.planners.settings import OsefSettings
 from stepline.research.training.config import config_toml, read_config
 from stepline.research.training.settings import Config, GroundingConfig, PlanningConfig
@@ -27,7 +36,7 @@ if TYPE_CHECKING:
 
 _logger = logging.getLogger(__name__)
 
-RUN_FORMAT = "stepline.run/1"
+RUN_FORMAT = "stepline.run/2"
 RECORD_FILE_NAME = "run.json"
 CONFIG_FILE_NAME = "config.toml"
 WEIGHTS_FILE_NAME = "model.safetensors"
@@ -88,11 +97,16 @@ class Run(Generic[_Kind]):
                 f"it has no {RECORD_FILE_NAME}" if folder.is_dir() else "there is no such folder"
             )
             raise InputError(folder, f"expected a run folder from `stepline train`, but {found}")
-        record = documents.read_versioned(RunRecord, folder / RECORD_FILE_NAME, RUN_FORMAT)
+        record, version = documents.read_with_version(
+            RunRecord, folder / RECORD_FILE_NAME, RUN_FORMAT
+        )
         config = read_config(folder / CONFIG_FILE_NAME)
         if not isinstance(config, kind):
             kinds = ("planner", "grounder") if kind is GroundingConfig else ("grounder", "planner")
             raise InputError(folder, "this run is a {}, but a {} is needed".format(*kinds))
+        if version == 1:
+            features = _version_1_features(record.features, config)
+            record = record.model_copy(update={"features": features})
         return Run(folder, config, record)
 
     @property
@@ -107,6 +121,19 @@ class Run(Generic[_Kind]):
         write_output(self.folder / CONFIG_FILE_NAME, config_toml(self.config))
         document = {"format": RUN_FORMAT, **self.record.model_dump(mode="json")}
         write_text(self.folder / RECORD_FILE_NAME, documents.to_json(document))
+
+    def load_extractor(
+        self, part: Part, device: str, cache: Cache, source: StrPath | None = None
+    ) -> Extractor:
+        """What makes this run's features. `source` says where the encoder is, if it has moved."""
+        trained_on = self.record.features.origins[part]
+        if (source := source or trained_on.encoder) is None:
+            cause = f"the model was trained on {part} features from {trained_on}"
+            raise InputError(self.folder, f"{cause}, which stepline cannot make")
+        extractor = Extractor.load(source, trained_on, modality_of(part), device, cache)
+        if not trained_on.same_features_as(extractor.spec):
+            raise other_features(self.folder, part, str(trained_on), str(extractor.spec))
+        return extractor
 
     def new_grounder(self: "Run[GroundingConfig]") -> "Grounder":
         """This run's model with fresh weights."""
@@ -152,6 +179,18 @@ class Run(Generic[_Kind]):
         return model.to(torch_device(device)).eval()
 
 
+def _version_1_features(space: FeatureSpace, config: Config) -> FeatureSpace:
+    """Version 1 recorded neither sampling nor normalisation, but the configuration tells them."""
+    if not reads_library_features(config.data):
+        return space.with_version_1_sampling()
+    steps = space.steps
+    # A planner's queries come straight from its text encoder, and not from the library.
+    if isinstance(config, GroundingConfig):
+        steps = {part: origin.as_in_version_1_library(False) for part, origin in steps.items()}
+    video = space.video.as_in_version_1_library(True)
+    return space.model_copy(update={"video": video, "steps": steps})
+
+
 def require_run_folder(folder: Path, config: Config, data: Path) -> Run[Config] | None:
     """The run to resume in `folder`, or None if a new one may start there. Creates nothing."""
     require_output_folder(folder, outside=data)
@@ -166,9 +205,9 @@ def require_run_folder(folder: Path, config: Config, data: Path) -> Run[Config] 
         return None  # It was stopped before it had learnt anything.
     was, now = earlier.config.flat(), config.flat()
     # A configuration is the same wherever the clone or the installation now lies.
-    for own in (was, now):
-        if str(own.get("model.evidence")).endswith(".toml"):
-            own["model.evidence"] = Path(str(own["model.evidence"])).parts[-2:]
+    for values in (was, now):
+        if str(values.get("model.evidence")).endswith(".toml"):
+            values["model.evidence"] = Path(str(values["model.evidence"])).parts[-2:]
     if changed := [key for key in now if was.get(key) != now[key]]:
         difference = f"{changed[0]} was {was.get(changed[0])!r} and is now {now[changed[0]]!r}"
         raise InputError(folder, f"this holds another run ({difference}); choose another -o")

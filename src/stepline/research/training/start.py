@@ -13,13 +13,21 @@ from stepline._support.extras import require_extra
 from stepline._support.files import StrPath
 from stepline._support.progress import announce, counted, progress_is_shown, showing_progress
 from stepline.errors import InputError
+from stepline.features.spec import Origin
+from stepline.research.datasets.feature_space import Part
 from stepline.research.datasets.loading import DataSet
 from stepline.research.training.config import read_config
 from stepline.research.training.grounding.recipe import GroundingRecipe
-from stepline.research.training.planning.front_end import front_end_to_train
+from stepline.research.training.planning.front_end import front_end_to_train, open_front_end
 from stepline.research.training.planning.recipe import PlanningRecipe
 from stepline.research.training.recipes import Recipe
-from stepline.research.training.runs import WEIGHTS_FILE_NAME, Run, require_run_folder, sole_writer
+from stepline.research.training.runs import (
+    RECORD_FILE_NAME,
+    WEIGHTS_FILE_NAME,
+    Run,
+    require_run_folder,
+    sole_writer,
+)
 from stepline.research.training.settings import Config, GroundingConfig, PlanningConfig
 
 
@@ -96,11 +104,21 @@ def train(
 
 
 def _load_recipe(config: Config, data: Path, folder: Path, device: str) -> Recipe:
-    data_set = DataSet(config.data, data, device)
+    data_set = DataSet(config.data, data, device, _inherited_specs(config, folder))
     if isinstance(config, PlanningConfig):
         return PlanningRecipe(config, data_set, folder)
     assert isinstance(config, GroundingConfig)
     return GroundingRecipe(config, data_set)
+
+
+def _inherited_specs(config: Config, folder: Path) -> dict[Part, Origin]:
+    """A resumed run, and a planner on another run's evidence, go on with that run's features."""
+    run: Run[Config] | None = None
+    if (folder / RECORD_FILE_NAME).exists() and any(folder.glob("*.safetensors")):
+        run = Run.open(folder, Config)
+    elif isinstance(config, PlanningConfig):
+        run = open_front_end(config, folder)
+    return run.record.features.settings if run else {}
 
 
 def _launch(run: Run[Config], recipe: Recipe, data: Path, device: str, processes: int) -> None:

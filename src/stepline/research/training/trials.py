@@ -35,13 +35,15 @@ def reopen(run: Run[_Kind], request: Request, sections: tuple[str, ...]) -> tupl
         free = " and ".join(sections)
         raise InputError("--set", f"only {free} keys can change after training, not {fixed[0]}")
     assert isinstance(config, type(run.config))
-    # The very models that the run was trained with, as a name may have moved on.
-    pinned = {
-        part: origin.encoder
+    # A name may have moved on, so the run's revision is loaded unless the request names a place.
+    specs = {
+        part: origin.model_copy(update={"encoder": None})
+        if encoder_key(part) in request.overrides
+        else origin
         for part, origin in run.record.features.origins.items()
-        if origin.encoder and encoder_key(part) not in request.overrides
+        if origin.encoder
     }
-    return config, DataSet(config.data, request.data, request.device, pinned)
+    return config, DataSet(config.data, request.data, request.device, specs)
 
 
 def split_named(name: str) -> Split:
@@ -55,7 +57,7 @@ def warn_of_doubts(run: Run[Config], ids_by_footage: Mapping[str, str], split: S
     """Of noise for features, and of videos that the run was trained on."""
     if run.config.data.stand_in:
         _logger.warning("%s: trained on stand-in noise, so no figure is an accuracy", run.folder)
-    seen = [ids_by_footage[own] for own in run.record.training_videos if own in ids_by_footage]
+    seen = [ids_by_footage[name] for name in run.record.training_videos if name in ids_by_footage]
     if seen and split != "train":
         _logger.warning(
             "%s: %d of these videos were trained on, such as %s", run.folder, len(seen), seen[0]
