@@ -66,7 +66,7 @@ def _spelling(parameter: Any) -> str:
     flags = ", ".join(parameter.opts + parameter.secondary_opts)
     if parameter.is_flag:
         return flags
-    return f"{flags} {parameter.metavar or '|'.join(parameter.type.choices)}"
+    return f"{flags} {parameter.metavar}"
 
 
 def _default(parameter: Any) -> str:
@@ -117,7 +117,7 @@ def _signature(name: str, function: Callable[..., Any]) -> str:
     text = name + str(inspect.Signature(parameters)).replace("'", '"')
     if signature.return_annotation not in (None, signature.empty):
         result = inspect.formatannotation(signature.return_annotation)
-        text += " -> " + re.sub(r"(\w+\.)+|'", "", result)
+        text += " -> " + re.sub(r"(\w+\.)+|'|(?<=ndarray)\[.*", "", result)
     if len(text) > _LINE_LETTERS:
         text = "\n".join(textwrap.wrap(text, _LINE_LETTERS, subsequent_indent="    "))
     return f"```text\n{text}\n```"

@@ -57,7 +57,9 @@ def align(
     pages: PagesOption = None,
     password: PasswordOption = None,
     as_json: JsonOption = False,
-    quality: Annotated[Quality, typer.Option(help="Trade speed for accuracy.")] = "balanced",
+    quality: Annotated[
+        Quality, typer.Option(metavar="fast|balanced|best", help="Trade speed for accuracy.")
+    ] = "balanced",
     device: DeviceOption = "auto",
     no_cache: NoCacheOption = False,
     encoder: Annotated[
@@ -74,6 +76,7 @@ def align(
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
     from stepline.cli import output as show
+    from stepline.media.finding import video_files
 
     folder = output or Path(f"{video.resolve().stem if video.is_dir() else video.stem}-timeline")
     settings: dict[str, Any] = {
@@ -91,6 +94,8 @@ def align(
             cause = "this is a folder, but --pin, --unpin and --subtitles are for one video"
             raise stepline.InputError(video, cause)
         require_output_folder(folder)
+        # Reading a manual can take a while, so a folder without videos is reported before that.
+        video_files([video])
         result = stepline.Aligner(manual, **settings).align_folder(video, output=folder)
         _show_folder(result, folder, as_json)
         return

@@ -52,7 +52,11 @@ def add(
     sentence_encoder: SentenceEncoderOption = None,
     quality: Annotated[
         Quality | None,
-        typer.Option(help="For a new library: speed against accuracy.", show_default="balanced"),
+        typer.Option(
+            metavar="fast|balanced|best",
+            help="For a new library: trade speed for accuracy.",
+            show_default="balanced",
+        ),
     ] = None,
     device: DeviceOption = "auto",
 ) -> None:

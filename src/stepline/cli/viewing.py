@@ -21,7 +21,7 @@ def view(
     port: Annotated[
         int, typer.Option(metavar="N", help="On 127.0.0.1.", show_default="a free one")
     ] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    browser: Annotated[bool, typer.Option(help="Whether to open the page in a browser.")] = True,
     device: DeviceOption = "auto",
 ) -> None:
     """Check and correct a timeline in the browser, or put questions to a library."""
