@@ -2,14 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint setup
+# The tests that `make test` leaves out, by their markers.
+LONG := slow or ray or pretrained
+# Each worker gets one thread. Many tests start Python again, and are quicker with its bytecode kept.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest \
+	--numprocesses auto --maxprocesses 4 --dist worksteal
+
+.PHONY: demo test test-all test-tools lint setup
 
 demo: setup
 	$(BIN)/stepline demo
 
-test: setup
+test: test-tools
+	$(PYTEST) -m 'not ($(LONG))'
+
+# With ONLY_LONG=1, it leaves out what `make test` runs.
+test-all: test-tools
+	$(PYTEST) $(if $(ONLY_LONG),-m '$(LONG)')
+
+test-tools: setup
 	scripts/install-test-tools
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -10,8 +10,10 @@ from stepline import train
 from stepline.cli import main
 from tests.support import making, planted, planted_plans
 
+pytest.register_assert_rewrite("tests.support.docs", "tests.support.parsers")
+
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
+BROWSER_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -144,7 +146,7 @@ def osef_run(tmp_path_factory, planted_plans_data, tiny_bert):
     return folder / "run"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
     with sync_playwright() as playwright:

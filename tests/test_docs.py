@@ -1,27 +1,29 @@
-"""The docs' commands, run as they are written, with tiny models in place of the pretrained ones."""
+"""The docs' commands and Python examples, run as they are written, with their results checked.
 
+They run among the files of `tests/support/docs/workshop.py`, with tiny models in place of the
+pretrained ones. An example of a kind that has no check fails.
+"""
+
+import json
 import re
 import shlex
 import shutil
-from itertools import islice, permutations
+import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
-import typer
-from PIL import Image
 
 import stepline
-from stepline.cli.commands import app
 from stepline.features.encoders import pretrained
 from stepline.research.training.config import read_config
 from stepline.viewer import serving
-from tests.manual.pdfs import Sheet
-from tests.manual.test_pdf_written import COLOURS, TEXTS
-from tests.support import ROOT, making, planted
+from tests.support import ROOT
+from tests.support.docs import calls, commands, workshop
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-SHADES = [*COLOURS, "purple", "cyan", "pink"]
-# These need public data sets, which tests do not have.
+# Their commands need public data sets, which tests do not have.
 PARSED_ONLY = {"grounders.md", "planning.md", "sources.md"}
 SHELF = "align shelf.mp4 shelf.pdf -o shelf"
 EARLIER_COMMANDS = {
@@ -29,83 +31,132 @@ EARLIER_COMMANDS = {
     "viewer.md": [SHELF, "library add shop shelf.mp4"],
     "library.md": ["align monday.mp4 shelf.pdf -o monday"],
 }
+BRIEFLY = ["--set=training.epochs=1", "--set=training.samples_per_epoch=64"]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+def page_name(page):
+    return page.name
 
 
-def commands(page):
-    lines = re.split(r"\n|&&", "\n".join(blocks(page, "sh")).replace("\\\n", ""))
-    return [
-        own[1:] for line in lines if (own := shlex.split(line, comments=True))[:1] == ["stepline"]
-    ]
+def examples(page):
+    """In the page's order: each command as a list of words, and each Python block as a string."""
+    pattern = r"(?ms)^( *)```(sh|bash|shell|python|py)\n(.*?)```"
+    for indent, language, block in re.findall(pattern, page.read_text(encoding="utf-8")):
+        if language.startswith("py"):
+            yield re.sub(f"(?m)^{indent}", "", block)
+            continue
+        for line in re.split(r"\n|&&", block.replace("\\\n", "")):
+            if (words := shlex.split(line, comments=True))[:1] == ["stepline"]:
+                yield words[1:]
+
+
+def runnable(page):
+    is_parsed_only = page.name in PARSED_ONLY
+    return [example for example in examples(page) if isinstance(example, str) or not is_parsed_only]
+
+
+def file_states():
+    files = (path for path in Path().rglob("[!.]*") if path.is_file())
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+
+
+@pytest.fixture(scope="module")
+def workshop_files(tmp_path_factory):
+    workshop.write_files(folder := tmp_path_factory.mktemp("workshop"))
+    return folder
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, tiny_siglip, tiny_dinov2, tiny_bert):
-    """The files that the docs speak of."""
+def served(monkeypatch):
+    """A viewer is asked for its page and its data, and is then stopped. Holds its answers."""
+    answers, serve = {}, serving.Server.run
+
+    def serve_briefly(server):
+        (thread := threading.Thread(target=serve, args=[server])).start()
+        try:
+            for path in ("", "api/timeline", "api/library"):
+                with closing(HTTPConnection(serving.HOST, server.port)) as connection:
+                    connection.request("GET", f"/{server.token}/{path}")
+                    answers[path] = connection.getresponse().read().decode()
+        finally:
+            server.stop()
+            thread.join()
+
+    monkeypatch.setattr(serving.Server, "run", serve_briefly)
+    monkeypatch.setattr("webbrowser.open", lambda url: None)
+    return answers
+
+
+@pytest.fixture
+def try_examples(
+    run, served, workshop_files, tmp_path, monkeypatch, tiny_siglip, tiny_dinov2, tiny_bert, capsys
+):
+    """Runs and checks examples in the workshop. Python blocks share their variables."""
+    shutil.copytree(workshop_files, tmp_path, dirs_exist_ok=True)
     models = {"google": tiny_siglip, "facebook": tiny_dinov2}
     monkeypatch.setattr(
         pretrained, "_download", lambda name, _: models.get(name.split("/")[0], tiny_bert)
     )
-    monkeypatch.setattr(serving.Server, "run", lambda viewer: None)
-    monkeypatch.setattr("webbrowser.open", lambda url: None)
-    sheet = Sheet(tmp_path / "shelf.pdf")
-    for index, colour in enumerate(SHADES):
-        sheet.text(50, 90 + 95 * index, f"{index + 1}. {TEXTS[index % 4]}")
-        sheet.photo(380, 90 + 95 * index, 100, 70, colour)
-    shutil.copy(sheet.save(), tmp_path / "manual.pdf")
-    Image.new("RGB", (40, 30), "blue").save(tmp_path / "photo.jpg")
-    making.colour_video(tmp_path / "shelf.mp4", [(own, 25) for own in SHADES])
-    for name in ("monday", "new"):
-        making.colour_video(tmp_path / f"{name}.mp4", [(own, len(name)) for own in SHADES])
-    (tmp_path / "videos").mkdir()
-    for index, order in enumerate(islice(permutations(SHADES), 0, 12)):
-        making.colour_video(tmp_path / f"videos/{index}.mp4", [(own, 2) for own in order])
-    shutil.copytree(tmp_path / "videos", tmp_path / "week", ignore=shutil.ignore_patterns("[2-9]*"))
-    return tmp_path
+    # So wide that no path in a table is wrapped.
+    monkeypatch.setenv("COLUMNS", "400")
+    workshop.teach_the_encoders(monkeypatch)
+    checked_calls, variables = calls.check_every_call(monkeypatch), {"stepline": stepline}
 
+    def try_command(words):
+        check, before = commands.check_of(command := commands.understand(words)), file_states()
+        status, printed, notes = run(*words, *BRIEFLY * (command.kind == "train"))
+        assert status == 0, notes
+        written = {path for path, state in file_states().items() if state != before.get(path)}
+        assert not any((workshop_files / path).exists() for path in written)
+        for document in (path for path in written if path.suffix == ".json"):
+            json.loads(document.read_bytes())
+        check(commands.Outcome(printed, notes, written, served))
 
-def corrected_shop(desk):
-    shutil.copy(desk / "monday.mp4", shutil.copytree(desk / "videos", desk / "shop"))
-    pictures = sorted(making.colour_pictures(desk / "pictures", SHADES).iterdir())
-    for index, order in enumerate(islice(permutations(SHADES), 0, 12)):
-        spans = [[(2 * order.index(own), 2 * order.index(own) + 2)] for own in SHADES]
-        timeline = planted.true_timeline(spans, 14, desk / f"shop/{index}.mp4", SHADES, pictures)
-        timeline.save(desk / f"shop/{index}/timeline.json")
+    def try_program(program):
+        checked_calls.clear()
+        exec(compile(program, calls.EXAMPLE_FILE_NAME, "exec"), variables)
+        printed = capsys.readouterr().out
+        assert checked_calls or printed, "this example does nothing that can be checked"
+        assert printed or "print(" not in program
+
+    def try_examples(examples):
+        for example in examples:
+            try:
+                try_program(example) if isinstance(example, str) else try_command(example)
+            except Exception as error:
+                error.add_note(f"in the example {example}")
+                raise
+
+    return try_examples
 
 
 @pytest.mark.usefixtures("one_thread")
-@pytest.mark.parametrize(
-    "page",
-    [own for own in PAGES if commands(own) and own.name not in PARSED_ONLY],
-    ids=lambda own: own.name,
-)
-def test_the_commands_run(page, desk, run):
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=page_name)
+def test_the_examples_give_the_right_results(page, try_examples, tmp_path):
     if page.name == "training.md":
-        corrected_shop(desk)
-    for command in [*map(str.split, EARLIER_COMMANDS.get(page.name, [])), *commands(page)]:
-        briefly = ["--set=training.epochs=1", "--set=training.samples_per_epoch=16"]
-        status, _, error = run(*command, *briefly * (command[0] == "train"))
-        assert status == 0, (command, error)
-    for program in blocks(page, "python"):
-        exec(program, {"stepline": stepline})
+        workshop.write_corrected_shop(tmp_path)
+    try_examples([*map(str.split, EARLIER_COMMANDS.get(page.name, [])), *runnable(page)])
+
+
+@pytest.mark.parametrize("example", [["score", "a", "b"], "stepline.score('a', 'b')"], ids=str)
+def test_an_example_without_a_check_fails(example, try_examples, monkeypatch):
+    for checks in (commands.CHECKS, calls.CHECKS):
+        monkeypatch.delitem(checks, "score", raising=False)
+    with pytest.raises(pytest.fail.Exception, match="score` has no check"):
+        try_examples([example])
 
 
 @pytest.mark.parametrize("name", sorted(PARSED_ONLY))
 def test_the_commands_on_public_data_are_understood(name):
-    assert commands(ROOT / "docs" / name)
-    for words in commands(ROOT / "docs" / name):
-        command = typer.main.get_command(app)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        for config in (own for own in words if own.endswith(".toml")):
+    lines = [example for example in examples(ROOT / "docs" / name) if isinstance(example, list)]
+    assert lines
+    for words in lines:
+        commands.understand(words)
+        for config in (word for word in words if word.endswith(".toml")):
             read_config(Path(config))
-        command.make_context("stepline", words)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda own: own.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_every_link_leads_somewhere(page):
     text = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for name, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
@@ -114,5 +165,5 @@ def test_every_link_leads_somewhere(page):
         if section:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
             assert section in [
-                re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in titles
+                re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
             ]

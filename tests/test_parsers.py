@@ -1,12 +1,14 @@
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from stepline import InputError
 from tests.support.parsers import PARSERS, parse
 
+LONG_NUMBER = b"9" * 5000
 PIECES = st.binary(max_size=3) | st.sampled_from(
     [
-        b"9" * 5000,
+        LONG_NUMBER,
         b"1e999",
         b"-1",
         b"null",
@@ -21,14 +23,32 @@ PIECES = st.binary(max_size=3) | st.sampled_from(
 
 
 @pytest.mark.parametrize("name", PARSERS)
-def test_the_valid_file_is_accepted(tmp_path, name):
-    assert parse(name, PARSERS[name][1], tmp_path)
+def test_the_valid_file_gives_its_content(tmp_path, name):
+    assert parse(name, PARSERS[name].valid, tmp_path) == PARSERS[name].content
 
 
 @pytest.mark.parametrize("name", PARSERS)
 @given(place=st.floats(0, 1), dropped=st.integers(0, 4), piece=PIECES)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, name, place, dropped, piece):
-    valid = PARSERS[name][1]
+def test_a_damaged_file_is_read_soundly_or_refused_by_name(
+    tmp_path_factory, name, place, dropped, piece
+):
+    assume((name, piece) != ("config.toml", LONG_NUMBER))  # See the next test.
+    valid = PARSERS[name].valid
     at = round(place * len(valid))
     damaged = valid[:at] + piece + valid[at + dropped :]
-    assert parse(name, damaged, tmp_path_factory.mktemp("parsed")) or damaged != valid
+    folder = tmp_path_factory.getbasetemp() / f"parsed-{name}"
+    folder.mkdir(exist_ok=True)
+    result = parse(name, damaged, folder)
+    if isinstance(result, InputError):
+        assert result.cause.strip()
+        if name == "typed":
+            assert result.source.startswith(("--pin ", "the pin of step "))
+        else:
+            # The file, or a picture or a video that it names.
+            assert result.source.startswith(str(folder))
+            assert len(str(result).splitlines()) == 1
+
+
+@pytest.mark.xfail(raises=ValueError, strict=True, reason="tomllib's ValueError is not caught")
+def test_a_configuration_with_a_very_long_number_is_refused(tmp_path):
+    assert isinstance(parse("config.toml", b"seed = " + LONG_NUMBER, tmp_path), InputError)

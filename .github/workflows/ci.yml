@@ -21,5 +21,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface
-          key: encoders-${{ hashFiles('src/stepline/encoders/pretrained.py') }}
+          key: encoders-${{ hashFiles('src/stepline/features/encoders/pretrained.py') }}
       - run: bash .ci/run

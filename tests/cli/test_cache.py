@@ -33,7 +33,7 @@ def test_an_unclear_size_is_refused(run, size):
 
 @given(place=st.integers(0, 2000), value=st.integers(0, 255))
 def test_an_entry_with_a_changed_byte_is_whole_or_missing(tmp_path_factory, place, value):
-    cache, arrays = Cache(tmp_path_factory.mktemp("own")), {"a": np.arange(5), "b": np.ones(3)}
+    cache, arrays = Cache(tmp_path_factory.mktemp("apart")), {"a": np.arange(5), "b": np.ones(3)}
     cache.store(arrays, "frames", "key")
     [path] = cache.folder.rglob("*.npz")
     data = bytearray(path.read_bytes())

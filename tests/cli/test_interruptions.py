@@ -28,8 +28,8 @@ COMMANDS = {
 
 
 def contents():
-    files = (own for own in Path("out").rglob("[!.]*") if own.is_file())
-    return {own: own.read_bytes() for own in files if "earlier" not in own.name}
+    files = (path for path in Path("out").rglob("[!.]*") if path.is_file())
+    return {path: path.read_bytes() for path in files if "earlier" not in path.name}
 
 
 @pytest.fixture
@@ -95,6 +95,6 @@ def test_a_kill_while_writing_leaves_the_earlier_files(run, command_of):
 def test_two_processes_share_the_cache(run, command_of, private_cache):
     command = [sys.executable, "-m", "stepline", *command_of("align", 1)[:-1]]
     processes = [subprocess.Popen([*command, "-o", name]) for name in ("one", "two")]
-    assert [own.wait() for own in processes] == [0, 0]
+    assert [process.wait() for process in processes] == [0, 0]
     assert Path("one/timeline.json").read_text() == Path("two/timeline.json").read_text()
     assert not list(private_cache.rglob(".*"))

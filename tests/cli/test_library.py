@@ -96,8 +96,8 @@ def test_from_a_library_to_a_run_to_a_plan(name, run, tmp_path, tiny_dinov2, tin
         "plan-run",
     ]
     answers = json.loads(run(*question, "--json", "--limit", 8)[1])["answers"]
-    assert sum(own["confidence"] for own in answers) == pytest.approx(1, abs=1e-4)
-    assert len({own["video"] for own in answers}) == 8
+    assert sum(answer["confidence"] for answer in answers) == pytest.approx(1, abs=1e-4)
+    assert len({answer["video"] for answer in answers}) == 8
     steps = answers[0]["steps"]
     assert {step["text"] for step in steps} <= {f"Paint it {colour}" for colour in COLOURS}
     assert (len(steps), steps[0]["start"], steps[-1]["end"]) == (
@@ -136,7 +136,7 @@ def test_ray_makes_the_same_library(run, encoders, tmp_path, private_cache):
 
     here, there = Store(Path("here")), Store(Path("on-ray"))
     assert (here.header, here.listings()) == (there.header, there.listings())
-    ids = [own.id for own in here.listings()]
+    ids = [listing.id for listing in here.listings()]
     for one, other in zip(here.entries(ids), there.entries(ids), strict=True):
         assert one.steps == other.steps
         np.testing.assert_allclose(one.vectors.frames[0], other.vectors.frames[0], atol=1e-3)

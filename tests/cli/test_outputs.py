@@ -17,7 +17,7 @@ from tests.support import FORMATS as STORED
 from tests.support.making import colour_video
 from tests.support.planted import true_timeline
 
-MINE = b"A person's own work"
+MINE = b"A person's work"
 
 
 def visible_files(folder):

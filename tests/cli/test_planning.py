@@ -75,7 +75,8 @@ def test_evaluate_prints_the_floors_and_draws_a_case(run, osef_run, planted_plan
     assert "retain=2" in printed
     answers = [json.loads(line) for line in Path("out/answers.jsonl").read_text().splitlines()]
     right = [
-        own["ranking"][0]["role"] == "right" and own["plan"] == own["true_plan"] for own in answers
+        answer["ranking"][0]["role"] == "right" and answer["plan"] == answer["true_plan"]
+        for answer in answers
     ]
     assert 100 * np.mean(right) == json.loads(Path("out/scores.json").read_text())["full_sr"]
     assert np.asarray(Image.open("out/case.png")).std() > 10
@@ -122,5 +123,5 @@ def test_guide_records_become_episodes(run, tmp_path):
     )
     summary = json.loads(printed)
     assert (status, summary["eval_windows"], summary["gate"]["passed_percent"]) == (0, 12, 100)
-    assert [own["episodes"] for own in summary["splits"].values()] == [56, 12, 12]
+    assert [split["episodes"] for split in summary["splits"].values()] == [56, 12, 12]
     assert Path("guide-t3-episodes/manifest.json").exists()

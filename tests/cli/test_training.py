@@ -29,7 +29,7 @@ def shop(tmp_path, tiny_dinov2, tiny_bert):
         timeline.save(data / f"{index}-timeline/timeline.json")
     encoders = {"video": tiny_dinov2, "picture": tiny_dinov2, "text": tiny_bert}
     config = {
-        "data": {f"{part}_encoder": str(own) for part, own in encoders.items()}
+        "data": {f"{part}_encoder": str(folder) for part, folder in encoders.items()}
         | {"seconds_per_row": 0.5},
         "model": planted.MODELS["best"] | {"learn_habits": False},
         "training": {

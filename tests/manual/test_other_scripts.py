@@ -77,5 +77,7 @@ def test_a_scan_with_nothing_else_is_refused(tmp_path, side_px):
 
 def test_a_scan_in_two_scripts_gives_the_readable_steps(tmp_path, caplog):
     path = scan(tmp_path / "a.pdf", printed([*ENGLISH, "", *RUSSIAN, "Сахар"], (1100, 1100)))
-    assert [step.text for step in stepline.read_manual(path).steps] == [at[3:] for at in ENGLISH]
+    assert [step.text for step in stepline.read_manual(path).steps] == [
+        line[3:] for line in ENGLISH
+    ]
     assert "a.pdf: left out print in a script that cannot be read, first on page 1" in caplog.text

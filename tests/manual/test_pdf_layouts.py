@@ -39,12 +39,14 @@ def test_drawn_pages_may_share_a_sheet(tmp_path, monkeypatch, across, down):
     if down > 1:  # One long page has no page numbers along it.
         monkeypatch.setattr(Sheet, "turn", lambda sheet: sheet.canvas.showPage())
     path = booklet(tmp_path / "a.pdf", range(1, 13))
-    plain, shared = (stepline.read_manual(own).steps for own in (path, imposed(path, across, down)))
+    plain, shared = (
+        stepline.read_manual(file).steps for file in (path, imposed(path, across, down))
+    )
     assert len(shared) == len(plain) == 12
     for found, step in zip(shared, plain, strict=True):
         sheet, place = divmod(step.page - 1, across * down)
         left, top, right, bottom = (
-            own * size for own, size in zip(found.box, (across, down) * 2, strict=True)
+            share * size for share, size in zip(found.box, (across, down) * 2, strict=True)
         )
         column, row = place % across, place // across
         assert found.page == sheet + 1
@@ -58,13 +60,13 @@ def test_a_translation_is_left_out_but_can_be_chosen(tmp_path, caplog, run):
     assert [text for text, _ in read(path)] == TEXTS
     assert "the steps from page 2, which seem to be a translation" in caplog.text
     steps = json.loads(run("steps", path, "--pages", "2-", "--json")[1])["steps"]
-    assert [(own["text"], own["page"]) for own in steps] == [(text, 2) for text in GERMAN]
+    assert [(step["text"], step["page"]) for step in steps] == [(text, 2) for text in GERMAN]
 
 
 def test_a_second_part_of_the_same_length_is_kept(tmp_path):
     path = lists(tmp_path / "a.pdf", TEXTS, MORE_ENGLISH)
     assert [text for text, _ in read(path)] == TEXTS + MORE_ENGLISH
-    assert [own.text for own in stepline.read_manual(path, pages=[1]).steps] == TEXTS
+    assert [step.text for step in stepline.read_manual(path, pages=[1]).steps] == TEXTS
 
 
 @pytest.mark.parametrize(

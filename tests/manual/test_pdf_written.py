@@ -22,7 +22,7 @@ def read(path):
         colour = None
         if step.image:
             picture = Image.open(step.image)
-            count, pixel = max(picture.getcolors(2**24))
+            count, pixel = max(picture.getcolors(picture.width * picture.height))
             colour = names.get(pixel) if count > 0.8 * picture.width * picture.height else "mixed"
         found.append((step.text, colour))
     return found

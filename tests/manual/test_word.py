@@ -66,7 +66,7 @@ def test_steps_keep_their_pictures(tmp_path, add_step):
         add_step(document, number, *step)
     document.save(tmp_path / "Shelf é.DOCX")
     steps = stepline.read_manual(tmp_path / "Shelf é.DOCX").steps
-    assert [(own.text, Image.open(own.image).getpixel((0, 0))) for own in steps] == STEPS
+    assert [(step.text, Image.open(step.image).getpixel((0, 0))) for step in steps] == STEPS
 
 
 def test_bullets_under_a_step_belong_to_it(tmp_path):
@@ -75,7 +75,7 @@ def test_bullets_under_a_step_belong_to_it(tmp_path):
         document.add_paragraph(text, f"List {style}")
     document.save(tmp_path / "a.docx")
     steps = stepline.read_manual(tmp_path / "a.docx").steps
-    assert [own.text for own in steps] == ["Fit. Gently", "Slide"]
+    assert [step.text for step in steps] == ["Fit. Gently", "Slide"]
 
 
 @pytest.mark.parametrize(

@@ -80,10 +80,10 @@ class ColourEncoder:
 def with_tracks(path, video, sound_codec="aac", subtitles=None, is_sound_first=False):
     """A copy of `video` with a tone in its third second, and a subtitle file's track."""
     with av.open(path, "w") as file, ExitStack() as inputs:
-        sources = [inputs.enter_context(av.open(own)) for own in filter(None, [video, subtitles])]
+        sources = [inputs.enter_context(av.open(name)) for name in filter(None, [video, subtitles])]
         add_sound = partial(file.add_stream, sound_codec, 48_000, layout="mono")
         sound = add_sound() if is_sound_first else None
-        streams = [file.add_stream_from_template(own.streams[0]) for own in sources]
+        streams = [file.add_stream_from_template(source.streams[0]) for source in sources]
         sound = sound or add_sound()
         sound.metadata["language"] = "deu"
         clock = np.arange(round(sources[0].duration * 0.048)) / 48_000
@@ -91,8 +91,9 @@ def with_tracks(path, video, sound_codec="aac", subtitles=None, is_sound_first=F
         frame = av.AudioFrame.from_ndarray(tone.astype(np.float32)[None], "flt", "mono")
         frame.sample_rate, frame.pts = 48_000, 0
         for source, stream in zip(sources, streams, strict=True):
-            for packet in (own for own in source.demux() if own.size):
-                packet.stream = stream
-                file.mux(packet)
+            for packet in source.demux():
+                if packet.size:
+                    packet.stream = stream
+                    file.mux(packet)
         file.mux([*sound.encode(frame), *sound.encode()])
     return path

@@ -1,4 +1,4 @@
-"""A small data set whose steps can be read off its features, in an order of their own."""
+"""A small data set whose steps can be read off its features, in any order."""
 
 import sys
 from pathlib import Path
@@ -47,10 +47,10 @@ def true_timeline(spans, duration, video="video.mp4", texts=None, images=None):
             number=index + 1,
             text=texts[index] if texts else None,
             image=images[index] if images else None,
-            status="found" if own else "absent",
-            spans=[Span(start=start, end=end) for start, end in own],
+            status="found" if intervals else "absent",
+            spans=[Span(start=start, end=end) for start, end in intervals],
         )
-        for index, own in enumerate(spans)
+        for index, intervals in enumerate(spans)
     ]
     return Timeline(video=Video(path=video, duration=duration), steps=steps)
 

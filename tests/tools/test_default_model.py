@@ -1,6 +1,7 @@
 from itertools import islice
 
 import numpy as np
+import pytest
 import torch
 
 from stepline.alignment.decoding.pins import pin_marks
@@ -39,6 +40,7 @@ def test_numpy_and_pytorch_agree_on_the_shipped_weights():
             np.testing.assert_allclose(ours, theirs.numpy(), atol=0.01)
 
 
+@pytest.mark.slow
 def test_training_learns_and_its_model_can_be_stored(tmp_path, one_thread):
     random = np.random.default_rng(0)
     embeddings = np.repeat(random.normal(size=(6, 16)), 15, axis=0)

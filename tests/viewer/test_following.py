@@ -72,11 +72,11 @@ def test_a_persons_own_report_is_left_alone(aligned):
 
 def test_a_timeline_edited_by_hand_reaches_the_report_when_it_is_viewed(aligned):
     document = json.loads(aligned.read_bytes())
-    document["steps"][0]["text"] = "In my own words"
+    document["steps"][0]["text"] = "In other words"
     aligned.write_text(json.dumps(document))
     os.utime(aligned.with_name("report.html"), (0, 0))
     Document(aligned)._background.shutdown()
-    assert "In my own words" in report_beside(aligned)
+    assert "In other words" in report_beside(aligned)
 
 
 def test_the_viewer_refuses_a_video_that_was_replaced(aligned):

@@ -11,8 +11,8 @@ from tests.support.making import SHOTS, colour_video, intervals
 
 def edit(path, *edits):
     document = Document(path)
-    for own in edits:
-        document.edit(TypeAdapter(Edit).validate_python(own), document.revision)
+    for edit in edits:
+        document.edit(TypeAdapter(Edit).validate_python(edit), document.revision)
     return Timeline.load(path)
 
 
@@ -76,8 +76,8 @@ def test_a_mended_pdf_stays_mended(align, tmp_path):
         *texts[5:],
     ]
     for again in (Timeline.load(align(video, pdf)) for _ in range(2)):
-        assert [(own.text, own.image.read_bytes(), own.box) for own in again.steps] == [
-            (own.text, own.image.read_bytes(), own.box) for own in mended.steps
+        assert [(step.text, step.image.read_bytes(), step.box) for step in again.steps] == [
+            (step.text, step.image.read_bytes(), step.box) for step in mended.steps
         ]
 
 

@@ -163,7 +163,7 @@ def test_asking_a_library(serve, visit, tmp_path):
     ).decode()
     dropped = page.evaluate_handle(
         "text => { const held = new DataTransfer();"
-        "const bytes = Uint8Array.from(atob(text), own => own.charCodeAt(0));"
+        "const bytes = Uint8Array.from(atob(text), letter => letter.charCodeAt(0));"
         "held.items.add(new File([bytes], 'a.png')); return held }",
         picture,
     )

@@ -20,6 +20,7 @@ def many_videos(tmp_path_factory):
     return planted.write_data_set(tmp_path_factory.mktemp("many"), counts=(400, 6, 16))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", planted.MODELS)
 def test_every_model_learns_a_planted_task_and_beats_the_even_split(name, many_videos, tmp_path):
     model = planted.MODELS[name]
@@ -36,6 +37,7 @@ def test_random_spans_are_poor(planted_data, tmp_path):
     assert 5 < trained(tmp_path, planted_data, {"name": "random"}).figures["miou"] < 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["best", "composite"])
 def test_absent_and_repeated_steps_are_learnt(name, tmp_path):
     def perform(random):
@@ -47,7 +49,9 @@ def test_absent_and_repeated_steps_are_learnt(name, tmp_path):
     found = trained(tmp_path, data, planted.MODELS[name], samples_per_epoch=samples)
     assert found.figures["absent_recall"] > 70
     assert found.figures["absent_precision"] > 70
-    counts = [sorted(len(step.spans) for step in own.steps) for own in found.timelines.values()]
+    counts = [
+        sorted(len(step.spans) for step in timeline.steps) for timeline in found.timelines.values()
+    ]
     assert counts.count([0, 1, 2]) >= 10
 
 

@@ -27,7 +27,7 @@ def test_each_epoch_shuffles_all_samples_and_the_earliest_best_one_is_kept(tmp_p
         return {"score": next(scores)}
 
     settings = StageSettings(epochs=4, batch_size=4, learning_rate=0.1)
-    stage = Stage("climbing", module, settings, 10, lambda own: (own,), validate, "score")
+    stage = Stage("climbing", module, settings, 10, lambda indices: (indices,), validate, "score")
     with _accelerator("cpu", "fp32") as accelerator:
         Trainer(stage, accelerator, tmp_path / "checkpoint", 0).fit(lambda history: None)
     assert module.height.item() == heights[1] < heights[2]
@@ -51,7 +51,9 @@ def test_averaged_weights_are_kept_and_survive_a_stop(tmp_path):
         settings = StageSettings(
             epochs=3, learning_rate=1.0, weight_decay=0.0, weight_averaging=0.5
         )
-        stage = Stage("climbing", module, settings, 1, lambda own: (own,), validate, "score")
+        stage = Stage(
+            "climbing", module, settings, 1, lambda indices: (indices,), validate, "score"
+        )
         with _accelerator("cpu", "fp32") as accelerator, suppress(KeyboardInterrupt):
             Trainer(stage, accelerator, tmp_path / name, 0).fit(after_epoch)
         return heights, module.height.item()

@@ -57,6 +57,7 @@ def test_osef_learns_what_the_query_alone_cannot_tell(osef_run, planted_plans_da
     assert found.span_ceilings == pytest.approx({"any_span": 100, "one_cell": 100 / 6})
 
 
+@pytest.mark.slow
 def test_the_timeline_planner_learns_it_with_its_windows(
     trained, monkeypatch, request, tmp_path, planted_plans_data
 ):
@@ -74,6 +75,7 @@ def test_the_timeline_planner_learns_it_with_its_windows(
     assert stepline.evaluate(tmp_path / "run", planted_plans_data).figures == found.figures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLANNERS)
 def test_each_planner_learns_it_on_frozen_evidence(name, trained, osef_run, planted_plans_data):
     found = trained(PLANNERS[name] | {"evidence": str(osef_run)}, samples_per_epoch=3200)
@@ -82,6 +84,7 @@ def test_each_planner_learns_it_on_frozen_evidence(name, trained, osef_run, plan
     assert all(found.figures[key] == shared[key] for key in ("r1", "mrr", "span_iou"))
 
 
+@pytest.mark.slow
 def test_a_planner_does_classic_planning_on_given_evidence(trained):
     found = trained(PLANNERS["p3iv"], {"evidence_given": True}, samples_per_epoch=4000)
     assert (found.candidates, found.figures["r1"], found.figures["span_iou"]) == (1, 100, 100)
@@ -106,8 +109,8 @@ def test_training_reads_no_test_video(tmp_path, planted_plans_data, tiny_bert):
     for features in data.glob("niv_valid_*.npy"):
         features.write_bytes(b"damaged")
     config = planted_plans.write_config(tmp_path / "config.toml", tiny_bert, {"name": "osef"})
-    for name, own in [("blind", data), ("whole", planted_plans_data)]:
-        stepline.train(config, own, tmp_path / name)
+    for name, source in [("blind", data), ("whole", planted_plans_data)]:
+        stepline.train(config, source, tmp_path / name)
     blind, whole = (tmp_path / name / "model.safetensors" for name in ("blind", "whole"))
     assert blind.read_bytes() == whole.read_bytes()
     with pytest.raises(InputError, match=r"niv_valid_\d+\.npy: this file is damaged"):

@@ -2,11 +2,14 @@ import csv
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
+from itertools import count
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import stepline
 from stepline import InputError, SteplineError
@@ -36,7 +39,7 @@ def config(tmp_path):
 
 
 def weights(run):
-    return torch.cat([own.flatten() for own in load_file(run / "model.safetensors").values()])
+    return torch.cat([tensor.flatten() for tensor in load_file(run / "model.safetensors").values()])
 
 
 def history(run):
@@ -63,8 +66,9 @@ def test_a_killed_run_resumes_and_ends_with_the_same_weights(
 
 
 def test_two_processes_learn_what_one_does(config, planted_data, tmp_path):
-    for count in (1, 2):
-        stepline.train(config, planted_data, tmp_path / str(count), processes=count, device="cpu")
+    for processes in (1, 2):
+        run = tmp_path / str(processes)
+        stepline.train(config, planted_data, run, processes=processes, device="cpu")
     for alone, shared in zip(history(tmp_path / "1"), history(tmp_path / "2"), strict=True):
         for name in ("loss/l1", "loss/giou", "loss/score", "val/miou"):
             assert float(shared[name]) == pytest.approx(float(alone[name]), rel=1e-3)
@@ -85,20 +89,54 @@ def test_mixed_precision_gives_nearly_the_same_losses(name, planted_data, tmp_pa
         overrides = ALIGNED | {"training.precision": precision}
         stepline.train(config, planted_data, tmp_path / precision, overrides=overrides)
         last = history(tmp_path / precision)[-1]
-        totals.append(sum(float(own or 0) for key, own in last.items() if key.startswith("loss")))
+        totals.append(sum(float(loss or 0) for key, loss in last.items() if key.startswith("loss")))
     assert totals[1] != totals[0]
     assert totals[1] == pytest.approx(totals[0], rel=0.1)
 
 
-def test_validation_alone_chooses_the_weights(config, planted_data, tmp_path):
+@contextmanager
+def ruining_every_epoch_but_the_second(steps_per_epoch):
+    """The others end with all weights at zero. Yields the weights that each epoch had learnt."""
+    learnt, steps = [], count(1)
+
+    def after_step(optimiser, *_):
+        parameters = [tensor.data for group in optimiser.param_groups for tensor in group["params"]]
+        epochs_done, steps_done = divmod(next(steps), steps_per_epoch)
+        if steps_done == 0:
+            learnt.append([tensor.clone() for tensor in parameters])
+            if epochs_done != 2:
+                for tensor in parameters:
+                    tensor.zero_()
+        elif (epochs_done, steps_done) == (1, 1):
+            for tensor, earlier in zip(parameters, learnt[0], strict=True):
+                tensor.copy_(earlier)
+
+    with register_optimizer_step_post_hook(after_step):
+        yield learnt
+
+
+def test_validation_alone_chooses_the_weights(planted_data, tmp_path):
+    config = planted.write_config(
+        tmp_path / "config.toml",
+        planted.MODELS["best"] | {"members": 1},
+        epochs=3,
+        samples_per_epoch=160,
+        batch_size=8,
+        learning_rate=8e-3,
+    )
     data = shutil.copytree(planted_data, tmp_path / "data")
     for features in (data / "test").glob("*.npz"):
         features.unlink()
     before = {path: path.stat().st_mtime_ns for path in data.rglob("*")}
-    stepline.train(config, data, tmp_path / "run")
-    scores = [float(row["val/miou"]) for row in history(tmp_path / "run")]
+    with ruining_every_epoch_but_the_second(steps_per_epoch=20) as learnt:
+        stepline.train(config, data, tmp_path / "run")
+    first, best, last = (float(row["val/miou"]) for row in history(tmp_path / "run"))
+    print("SCORES", first, best, last)
+    assert best > max(first, last) + 20
+    stored = load_file(tmp_path / "run/model.safetensors").values()
+    assert all(any(torch.equal(tensor, other) for other in stored) for tensor in learnt[1])
     kept = stepline.evaluate(tmp_path / "run", data, split="val").figures["miou"]
-    assert kept == pytest.approx(max(scores), abs=1e-3)
+    assert kept == pytest.approx(best, abs=1e-3)
     assert {path: path.stat().st_mtime_ns for path in data.rglob("*")} == before
 
 
