@@ -25,7 +25,7 @@ from benchmarks.tables import print_table
 from benchmarks.videos import aligner_of, video_of
 from stepline import Timeline
 from stepline._support.cache import Cache
-from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
 from stepline.media.captions import Passage
 from stepline.media.pictures import load_picture
 from stepline.media.scan import scan_video
@@ -78,7 +78,7 @@ def write_sound(path: Path, sound: np.ndarray) -> None:
 def heard(video: Path, sound: Path) -> list[Passage]:
     """As if the video had this sound, without encoding its frames again."""
     scanned = replace(scan_video(video, Cache.open()), path=sound)
-    return transcribe(scanned, DEFAULT_RECOGNISER, "auto", Cache(None))
+    return Transcriber(DEFAULT_RECOGNISER, "auto", Cache(None)).transcribe(scanned)
 
 
 def overlay(

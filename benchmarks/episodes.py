@@ -20,7 +20,7 @@ from stepline.research.training.planning.episode_sets import open_episodes
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 HEADER = [
-    "Cell",
+    "Setting",
     "Test windows",
     "Majority",
     "Pass the gate",

@@ -74,7 +74,7 @@ ABLATIONS = {
     "best": [
         model("refined by composite queries", "best", refine_layers=2),
         model("each step alone", "best", decoder="alone"),
-        model("no learnt habits", "best", learn_habits=False),
+        model("no learnt priors", "best", learn_habits=False),
     ],
 }
 UNCHANGED = {"composite": MODELS[-1], "best": SEEDED["best"][0]}

@@ -117,9 +117,9 @@ def grow(folder: Path, size: int) -> tuple[float, float]:
             report(first)
     videos = [video(number) for number in range(size - TIMED_ADDS, size)]
     started = time.perf_counter()
-    for own in videos:
-        store.listings([own[0].listing.id])
-        store.put([own])
+    for entry, pictures in videos:
+        store.listings([entry.listing.id])
+        store.put([(entry, pictures)])
     return (time.perf_counter() - started) / TIMED_ADDS, peak_gigabytes()
 
 
@@ -133,7 +133,7 @@ def ask(folder: Path, size: int) -> list[float]:
         answers = library.plan(f"{task} 2", f"{task} 5")
         seconds.append(time.perf_counter() - started)
         right.append(
-            [[step.text for step in own.steps] for own in answers[:1]]
+            [[step.text for step in answer.steps] for answer in answers[:1]]
             == [[f"{task} {at}" for at in (3, 4, 5)]]
         )
     memory, store, recalls = peak_gigabytes(), Store(folder), []
@@ -141,7 +141,7 @@ def ask(folder: Path, size: int) -> list[float]:
         for index, encoder in [("pictures", ENCODERS[0]), ("sentences", ENCODERS[2])]:
             [vector] = unit(encoder.encode_texts([f"{task} 2"]))
             found, exact = (
-                set(store.nearest(index, vector, RECALL_DEPTH, own)) for own in (False, True)
+                set(store.nearest(index, vector, RECALL_DEPTH, exact)) for exact in (False, True)
             )
             recalls.append(len(found & exact) / len(exact))
     return [median(seconds), max(seconds), memory, 100.0 * mean(right), 100 * mean(recalls)]
@@ -163,7 +163,9 @@ def main() -> None:
             usual, longest, memory, right, recall = pool.submit(
                 ask, arguments.folder, size
             ).result()
-            precise = (f"{own:.2f}" for own in (usual, longest, memory, adding, adding_memory))
+            precise = (
+                f"{figure:.2f}" for figure in (usual, longest, memory, adding, adding_memory)
+            )
             rows.append([f"{size:,}", *precise, recall, right])
     header = ["videos", "question (s)", "longest (s)", "asking (GB)", "add (s)", "adding (GB)"]
     print_table([*header, "index recall (%)", "planted plan found (%)"], rows)

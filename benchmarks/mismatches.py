@@ -24,7 +24,7 @@ def wrong_pairs(folder: Path) -> Iterator[tuple[Path, Path, bool]]:
     for procedure in tuning:
         sets[procedure.parent].append(procedure)
     for at, procedure in enumerate(tuning):
-        foreign = [own for name, own in sets.items() if name != procedure.parent]
+        foreign = [manual for name, manual in sets.items() if name != procedure.parent]
         others = foreign[at % len(foreign)]
         other = others[at // len(foreign) % len(others)]
         yield procedure, other, tuning[procedure] and tuning[other]
@@ -46,8 +46,12 @@ def main() -> None:
     print_table(
         ["manual from", "pairs", "no step found", "warned"],
         [
-            [name.lstrip("~"), len(own), *(100.0 * mean(part) for part in zip(*own, strict=True))]
-            for name, own in sorted(groups.items())
+            [
+                name.lstrip("~"),
+                len(outcomes),
+                *(100.0 * mean(part) for part in zip(*outcomes, strict=True)),
+            ]
+            for name, outcomes in sorted(groups.items())
         ],
     )
 

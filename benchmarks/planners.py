@@ -149,9 +149,13 @@ def print_cells(results: dict[Job, PlanEvaluation]) -> None:
         "OSEF's R@1 (chance is 25)": [fusion.figures["r1"] for fusion in fusions],
         "stepline's R@1": [results[Job(OURS, *cell)].figures["r1"] for cell in CELLS],
         "OSEF's span IoU": [fusion.figures["span_iou"] for fusion in fusions],
-        "The best one cell's": [fusion.span_ceilings["one_cell"] for fusion in fusions],
-        "The endpoint head's": [head.figures["span_iou"] for head in heads],
-        "The best span's": [fusion.span_ceilings["any_span"] for fusion in fusions],
+        "Span IoU of the best single cell": [
+            fusion.span_ceilings["one_cell"] for fusion in fusions
+        ],
+        "Span IoU with the endpoint head": [head.figures["span_iou"] for head in heads],
+        "Span IoU of the best span of cells": [
+            fusion.span_ceilings["any_span"] for fusion in fusions
+        ],
     }
     print_table(["", *header], [[label, *values] for label, values in facts.items()])
 

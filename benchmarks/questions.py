@@ -62,7 +62,7 @@ def picture_questions(kanji: dict[Path, bool], folder: Path) -> Iterator[Questio
     for procedure, is_tuning in kanji.items():
         steps = Manual.load(procedure / "truth.json").steps
         pictures = [
-            snapshot(own.image, folder / f"{procedure.name}-{own.number}.jpg") for own in steps
+            snapshot(step.image, folder / f"{procedure.name}-{step.number}.jpg") for step in steps
         ]
         for at in range(len(steps) - STEPS_APART):
             window = true_window(procedure, at + 2, at + 1 + STEPS_APART)
@@ -72,10 +72,12 @@ def picture_questions(kanji: dict[Path, bool], folder: Path) -> Iterator[Questio
 
 
 def sentence_questions(root: Path, tuning: dict[Path, bool]) -> Iterator[Question]:
-    for own in WRITTEN["answerable"]:
-        procedure = root / own["video"]
-        window = true_window(procedure, *own["steps"])
-        yield Question(own["from"], own["to"], video_of(procedure), window, tuning[procedure])
+    for written in WRITTEN["answerable"]:
+        procedure = root / written["video"]
+        window = true_window(procedure, *written["steps"])
+        yield Question(
+            written["from"], written["to"], video_of(procedure), window, tuning[procedure]
+        )
 
 
 def build(folder: Path, chosen: Sequence[Path], with_manuals: bool = True) -> Library:
@@ -101,7 +103,9 @@ def accuracy(label: str, library: Library, questions: Sequence[Question]) -> lis
             outcomes.append((best is not None, is_video, is_right))
             report(len(outcomes))
     held_out = [
-        own[2] for own, asked in zip(outcomes, questions, strict=True) if not asked.is_tuning
+        outcome[2]
+        for outcome, asked in zip(outcomes, questions, strict=True)
+        if not asked.is_tuning
     ]
     shares = [100.0 * mean(column) for column in (*zip(*outcomes, strict=True), held_out)]
     return [label, len(questions), *shares, f"{median(seconds):.2f}"]
@@ -119,10 +123,14 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, help="where the libraries go")
     arguments = parser.parse_args()
     tuning, work = dict(procedures(arguments.folder)), arguments.output
-    kanji = {own: is_tuning for own, is_tuning in tuning.items() if own.parent.name == "kanji"}
+    kanji = {
+        procedure: is_tuning
+        for procedure, is_tuning in tuning.items()
+        if procedure.parent.name == "kanji"
+    }
     pictures = list(picture_questions(kanji, work / "pictures"))
     sentences = list(sentence_questions(arguments.folder, tuning))
-    worded = sorted({arguments.folder / own["video"] for own in WRITTEN["answerable"]})
+    worded = sorted({arguments.folder / written["video"] for written in WRITTEN["answerable"]})
 
     library = build(work / "kanji", list(kanji))
     rows = [accuracy("Pictures, kanji with manuals", library, pictures)]
@@ -132,8 +140,8 @@ def main() -> None:
     library = build(work / "kanji-bare", list(kanji), with_manuals=False)
     rows.append(accuracy("Pictures, kanji without manuals", library, pictures))
     library = Library(shutil.copytree(work / "kanji", work / "kanji-half"), progress=False)
-    library.remove([video_of(own) for own, is_tuning in kanji.items() if not is_tuning])
-    strangers = [(own.start, own.goal) for own in pictures if not own.is_tuning][::2]
+    library.remove([video_of(procedure) for procedure, is_tuning in kanji.items() if not is_tuning])
+    strangers = [(asked.start, asked.goal) for asked in pictures if not asked.is_tuning][::2]
     wrong.append(answered("Pictures of a kanji that the library lacks", library, strangers))
     shutil.rmtree(library.path)
 
@@ -141,7 +149,9 @@ def main() -> None:
     rows.append(accuracy("Sentences, five other sets with manuals", library, sentences))
     wrong += [
         answered(
-            "Sentences in the wrong order", library, [(own.goal, own.start) for own in sentences]
+            "Sentences in the wrong order",
+            library,
+            [(asked.goal, asked.start) for asked in sentences],
         ),
         answered(
             "Sentences about other work",

@@ -55,9 +55,9 @@ def make_files(folder: Path, source: Path, work: Path) -> tuple[dict[str, Path],
         seconds = reader.header_duration_seconds
     files = {name: work / f"{name}.mp4" for name in (LOOPED, B_FRAMES, DISTINCT, LONG)}
     others = [
-        own
-        for own in sorted(folder.glob("*/*/video.*"), reverse=True)
-        if "gabriel" not in own.parts
+        video
+        for video in sorted(folder.glob("*/*/video.*"), reverse=True)
+        if "gabriel" not in video.parts
     ]
     recipes = {
         LOOPED: lambda path: long_videos.encode([source], path, 600, long_videos.PLAIN),
@@ -135,8 +135,11 @@ def main() -> None:
 
     export = ("export", timeline, "--to", "vtt", "-o", work / "steps.vtt")
     starts = [
-        [f"`{own[0]}`", f"{median(run(*STEPLINE, *own, work=work).seconds for _ in range(5)):.2f}"]
-        for own in (("--help",), export, ("score", timeline, manual))
+        [
+            f"`{words[0]}`",
+            f"{median(run(*STEPLINE, *words, work=work).seconds for _ in range(5)):.2f}",
+        ]
+        for words in (("--help",), export, ("score", timeline, manual))
     ]
     print_table(["command", "seconds, median of 5"], starts)
 

@@ -78,9 +78,9 @@ def without(evidence: Evidence, cue: Cue) -> Evidence:
     bins = evidence.bins
     if cue is Cue.CUTS:
         bins = replace(bins, cut_strengths=0 * bins.edges, stillness=0 * bins.edges)
-    views = [own for own in evidence.views if own.cue is not cue]
+    views = [view for view in evidence.views if view.cue is not cue]
     blank = evidence.views[0]._replace(bin_rows=0 * evidence.views[0].bin_rows)
-    mentions = [own for own in evidence.mentions if own.cue is not cue]
+    mentions = [mention for mention in evidence.mentions if mention.cue is not cue]
     return replace(evidence, bins=bins, views=views or [blank], mentions=mentions)
 
 
@@ -112,7 +112,7 @@ def mean_over_sets(results: Sequence[Result], method: str) -> float:
     """Of mIoU. Spans are pooled within a set."""
     return mean(
         Score.from_ious(
-            [iou for own in results if own.set_name == name for iou in own.ious[method]]
+            [iou for result in results if result.set_name == name for iou in result.ious[method]]
         ).miou
         for name in {result.set_name for result in results}
     )
@@ -137,9 +137,13 @@ def main() -> None:
     arguments = parser.parse_args()
     results = [
         measure(
-            video_of(own), *[own / "truth.json"] * 2, own.parent.name, is_tuning, arguments.quality
+            video_of(procedure),
+            *[procedure / "truth.json"] * 2,
+            procedure.parent.name,
+            is_tuning,
+            arguments.quality,
         )
-        for own, is_tuning in procedures(arguments.folder)
+        for procedure, is_tuning in procedures(arguments.folder)
         if is_tuning or not arguments.tuning_only
     ]
     names = sorted({result.set_name for result in results})
@@ -160,14 +164,18 @@ def main() -> None:
         groups["satsumas"] = [measure(*files, "satsumas", False, arguments.quality)]
     print_accuracy(groups)
     parts = {
-        name.removeprefix("mean, "): own
-        for name, own in groups.items()
+        name.removeprefix("mean, "): group
+        for name, group in groups.items()
         if name.endswith(("videos", "all"))
     }
     print_doubt(
-        {name: [step for own in part for step in own.steps] for name, part in parts.items() if part}
+        {
+            name: [step for result in part for step in result.steps]
+            for name, part in parts.items()
+            if part
+        }
     )
-    warned = sum(own.timeline.mismatch for own in results)
+    warned = sum(result.timeline.mismatch for result in results)
     print(f"{warned} of {len(results)} were told that their manual does not seem to match.")
 
 

@@ -24,7 +24,7 @@ from benchmarks.added_cues import RATE, tune, write_sound
 from benchmarks.tables import print_table
 from stepline._support.cache import Cache
 from stepline._support.progress import showing_progress
-from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
 from stepline.media.captions import Passage
 
 TEN_MINUTES = 600 * RATE
@@ -78,7 +78,7 @@ def measure(sound: np.ndarray, said: list[Passage]) -> list[object]:
         changes = SimpleNamespace(duration_seconds=len(sound) / RATE)
         video = SimpleNamespace(path=path, digest="", changes=changes)
         wall, cpu = time.perf_counter(), time.process_time()
-        heard = transcribe(video, DEFAULT_RECOGNISER, "cpu", Cache(None))
+        heard = Transcriber(DEFAULT_RECOGNISER, "cpu", Cache(None)).transcribe(video)
         seconds = [time.perf_counter() - wall, time.process_time() - cpu]
     if not said:
         return [len(heard), "", "", *seconds]

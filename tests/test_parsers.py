@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from stepline import InputError
@@ -32,7 +32,6 @@ def test_the_valid_file_gives_its_content(tmp_path, name):
 def test_a_damaged_file_is_read_soundly_or_refused_by_name(
     tmp_path_factory, name, place, dropped, piece
 ):
-    assume((name, piece) != ("config.toml", LONG_NUMBER))  # See the next test.
     valid = PARSERS[name].valid
     at = round(place * len(valid))
     damaged = valid[:at] + piece + valid[at + dropped :]
@@ -49,6 +48,5 @@ def test_a_damaged_file_is_read_soundly_or_refused_by_name(
             assert len(str(result).splitlines()) == 1
 
 
-@pytest.mark.xfail(raises=ValueError, strict=True, reason="tomllib's ValueError is not caught")
 def test_a_configuration_with_a_very_long_number_is_refused(tmp_path):
     assert isinstance(parse("config.toml", b"seed = " + LONG_NUMBER, tmp_path), InputError)

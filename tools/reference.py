@@ -84,7 +84,7 @@ def _api_blocks(name: str, public: Any) -> Iterator[str]:
     yield f"## {name}"
     if not inspect.isclass(public):
         yield _signature(name, public)
-    elif "Args:" in public.__doc__:
+    elif "Args:" in (public.__doc__ or ""):
         yield _signature(name, public.__init__)
     yield from _docstring_blocks(public)
     if inspect.isclass(public) and issubclass(public, Enum):

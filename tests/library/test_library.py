@@ -159,8 +159,9 @@ def test_what_cannot_go_together_is_refused(library, tmp_path):
         library.add(tmp_path, timeline=timeline)
 
 
-def test_a_library_of_version_1_opens_whole(tmp_path):
-    shutil.unpack_archive(FORMATS / "library-1.zip", tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_library_of_each_version_opens_whole(tmp_path, version):
+    shutil.unpack_archive(FORMATS / f"library-{version}.zip", tmp_path)
     library = libraries.library(tmp_path)
     [answer, *_] = library.plan("It is red", "It is blue")
     assert told(answer) == ("first", 2, 6, ["lime", "blue"])

@@ -21,15 +21,15 @@ def log_probability_of_truth(model):
     logs = []
     for evidence, truth, _ in some_samples(12):
         probabilities, edges = Prediction(model, evidence, {}).probabilities, evidence.bins.edges
-        for own, spans in zip(probabilities, truth, strict=True):
-            logs += [np.log(own[np.searchsorted(edges, sum(span) / 2) - 1]) for span in spans]
+        for row, spans in zip(probabilities, truth, strict=True):
+            logs += [np.log(row[np.searchsorted(edges, sum(span) / 2) - 1]) for span in spans]
     return np.mean(logs)
 
 
 def test_numpy_and_pytorch_agree_on_the_shipped_weights():
     assert SHIPPED_WEIGHTS.stat().st_size < 5e6
     weights = Model.shipped().weights
-    tensors = {name: torch.tensor(own) for name, own in weights.items()}
+    tensors = {name: torch.tensor(array) for name, array in weights.items()}
     for evidence, truth, pins in some_samples(4):
         inputs, marks = make_inputs(evidence), pin_marks(pins, len(truth), evidence.bins.edges)
         for ours, theirs in zip(

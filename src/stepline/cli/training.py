@@ -68,6 +68,8 @@ def evaluate(
     from stepline.research.training.config import parse_overrides
     from stepline.research.training.evaluation import try_run
     from stepline.research.training.grounding.evaluation import Trial, run_trial
+    from stepline.research.training.runs import Run
+    from stepline.research.training.settings import Config, PlanningConfig
     from stepline.research.training.trials import Request
 
     if output is not None:
@@ -75,6 +77,8 @@ def evaluate(
         require_output_folder(output, outside=data)
     elif video or compare:
         raise stepline.InputError("--video" if video else "--compare", "this draws, so it needs -o")
+    if compare and isinstance(Run.open(run, Config).config, PlanningConfig):
+        raise stepline.InputError("--compare", f"this is for grounders, and {run} is a planner")
     request = Request(data, split, parse_overrides(assignments or []), device, video)
     probes = parse_overrides([name if "=" in name else f"{name}=true" for name in probe or []])
     others = [run_trial(folder, request) for folder in compare or []]
@@ -87,8 +91,6 @@ def evaluate(
 
         if isinstance(trial, Trial):
             show.written(output, *write_evaluation(trial, others, video, output))
-        elif others:
-            raise stepline.InputError("--compare", f"this is for grounders, and {run} is a planner")
         else:
             show.written(output, *write_plan_evaluation(trial, video, output))
     if as_json:

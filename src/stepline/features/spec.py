@@ -120,7 +120,7 @@ class Origin(FeatureSpec):
     @classmethod
     def of(cls, spec: FeatureSpec, width: int) -> Self:
         """For rows of that `width` that were made by `spec`."""
-        return cls(**dict(spec) | {"width": width})
+        return cls.model_validate(dict(spec) | {"width": width})
 
     def same_features_as(self, other: FeatureSpec) -> bool:
         """Feature files of one name can also differ in width."""

@@ -12,7 +12,7 @@ import stepline
 from stepline import Cue, Timeline
 from stepline._support.cache import Cache
 from stepline.alignment.cues import words
-from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
 from stepline.media.captions import Passage
 from stepline.media.scan import scan_video
 from tests.media.films import RATE, film, subrip, syllables
@@ -64,7 +64,7 @@ def test_broadcast_time_codes_are_shifted(tmp_path, pictures, caplog, place, hou
     ids=["outside the video", "telemetry"],
 )
 def test_useless_subtitles_give_way_to_the_sound(tmp_path, monkeypatch, caplog, place, text, cause):
-    monkeypatch.setattr(words, "transcribe", lambda *arguments: SAID)
+    monkeypatch.setattr(Transcriber, "transcribe", lambda *arguments: SAID)
     video = film(tmp_path / "a.mkv", SECONDS, subtitles=[text] * (place == "inside"))
     file = tmp_path / ("a.SRT" if place == "beside" else "other.srt")
     file.write_text(text, encoding="utf-8")
@@ -110,7 +110,7 @@ def test_whisper_hears_a_breathless_voice_to_its_end_after_a_track_of_music(tmp_
     seconds = len(talk) / RATE
     sounds = [[syllables(5, [(0, 5)], 330)], [talk, -talk]]
     video = scan_video(film(tmp_path / "a.mkv", round(seconds), sounds), Cache(None))
-    passages = transcribe(video, DEFAULT_RECOGNISER, "cpu", Cache(None))
+    passages = Transcriber(DEFAULT_RECOGNISER, "cpu", Cache(None)).transcribe(video)
     heard = " ".join(passage.text for passage in passages).lower()
     assert np.mean([word in heard for word in set(text.split())]) > 0.8
     assert "milk" in passages[-1].text

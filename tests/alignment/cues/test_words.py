@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -94,7 +95,7 @@ def test_silence_and_steady_sound_load_no_model(tmp_path, pictures, monkeypatch,
 
 
 def test_a_missing_sentence_model_costs_only_its_cue(tmp_path, pictures, monkeypatch, caplog):
-    def unreachable(*arguments):
+    def unreachable(*arguments, **options):
         raise stepline.ModelError("no connection")
 
     monkeypatch.setattr(words, "PretrainedEncoder", unreachable)
@@ -105,6 +106,19 @@ def test_a_missing_sentence_model_costs_only_its_cue(tmp_path, pictures, monkeyp
     )
     assert starts(video, manual, Cue.SPEECH) == pytest.approx(STARTS, abs=2)
     assert "by step number only. no connection" in caplog.text
+
+
+def test_an_aligner_loads_its_sentence_model_once(tmp_path, tiny_bert, monkeypatch):
+    from stepline.features.encoders import sentences
+
+    monkeypatch.setenv("STEPLINE_SENTENCE_MODEL", str(tiny_bert))
+    monkeypatch.setattr(sentences, "SentenceTower", tower := Mock(wraps=sentences.SentenceTower))
+    aligner = stepline.Aligner(["red", "lime", "blue"], encoders=[ColourEncoder()])
+    video = colour_video(tmp_path / "a.mp4", [("grey", 30)])
+    for verb in ("Take", "Paint"):
+        said = [f"{verb} {colour}" for colour in ("red", "lime", "blue")]
+        aligner.align(video, subtitles=subtitles(tmp_path / f"{verb}.srt", said))
+    assert tower.call_count == 1
 
 
 @pytest.mark.pretrained

@@ -1,6 +1,7 @@
 """Which channel is heard, and when. Stand-ins for both models know each voice by its pitch."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -49,8 +50,8 @@ def hear(monkeypatch):
     def hear(path):
         changes = SimpleNamespace(duration_seconds=SECONDS)
         video = SimpleNamespace(path=path, digest=path.name, changes=changes)
-        passages = transcription.transcribe(video, "pitch", "cpu", Cache.open())
-        assert transcription.transcribe(video, "pitch", "cpu", Cache.open()) == passages
+        passages = transcription.Transcriber("pitch", "cpu", Cache.open()).transcribe(video)
+        assert transcription.Transcriber("pitch", "cpu", Cache.open()).transcribe(video) == passages
         return [(round(start), round(end), text[:3]) for start, end, text in passages]
 
     return hear
@@ -104,3 +105,15 @@ def test_speech_is_heard_after_any_number_of_windows_without_words(tmp_path):
     video = film(tmp_path / "a.mkv", 72, [[sound]])
     [passage] = transcription._transcribe_voices(video, [voice], PitchWhisper(None, "cpu"))
     assert passage[:2] == pytest.approx((62, 65), abs=0.25)
+
+
+@pytest.mark.usefixtures("hear")
+def test_whisper_is_loaded_once_for_many_videos(tmp_path, monkeypatch):
+    monkeypatch.setattr(whisper, "Whisper", loader := Mock(wraps=PitchWhisper))
+    transcriber = transcription.Transcriber("pitch", "cpu", Cache(None))
+    changes = SimpleNamespace(duration_seconds=SECONDS)
+    for name, sound in [("Ann", ANN), ("Bob", BOB)]:
+        path = film(tmp_path / f"{name}.mkv", SECONDS, [[sound]])
+        [passage] = transcriber.transcribe(SimpleNamespace(path=path, digest=name, changes=changes))
+        assert passage.text.startswith(name)
+    assert loader.call_count == 1

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from stepline import InputError
+from stepline.features.spec import Sampling
 from stepline.research.datasets.check import check_data_set
 from stepline.research.datasets.loading import DataSet
 from stepline.research.datasets.sources import DataSettings
@@ -117,10 +118,32 @@ def test_brackets_in_a_name_are_no_pattern(tmp_path):
     assert features.space.video.revision == "the files {id}_mine.npz"
 
 
-def test_extracted_features_of_version_1_open_whole(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_extracted_features_of_each_version_open_whole(tmp_path, version):
     add(tmp_path, "shelf").unlink()
-    folder = FORMATS / "features-1"
+    folder = FORMATS / f"features-{version}"
     features = DataSet(DataSettings(extracted=str(folder)), tmp_path).load()
     assert features.space.video.revision == "google/siglip2-base-patch16-224@0"
+    assert features.space.video.sampling == Sampling(stride_seconds=1)
+    assert features.space.steps["text"].pooling == "words"
     assert features.examples[0].video_rows.tolist() == [[1, 2]]
     assert features.examples[0].step_rows.tolist() == [[3], [4]]
+
+
+@pytest.mark.parametrize(("has_recipe", "pooling"), [(False, "words"), (True, "model")])
+def test_only_a_plain_language_model_gives_the_mean_of_its_words(
+    tmp_path, tiny_dinov2, tiny_bert, has_recipe, pooling
+):
+    model = shutil.copytree(tiny_bert, tmp_path / "model")
+    if has_recipe:
+        modules = {"Transformer": "", "Pooling": "pooling"}
+        listed = [
+            {"type": f"sentence_transformers.models.{kind}", "path": path}
+            for kind, path in modules.items()
+        ]
+        (model / "modules.json").write_text(json.dumps(listed))
+        (model / "pooling").mkdir()
+        (model / "pooling/config.json").write_text('{"pooling_mode": "mean"}')
+    add(tmp_path / "shop", "shelf")
+    settings = DataSettings(video_encoder=str(tiny_dinov2), text_encoder=str(model))
+    assert DataSet(settings, tmp_path / "shop").load().space.steps["text"].pooling == pooling

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,9 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import stepline
 from stepline import InputError, SteplineError
-from stepline.research.training.runs import sole_writer
+from stepline.features.spec import Sampling
+from stepline.research.training.runs import Run, sole_writer
+from stepline.research.training.settings import Config
 from tests.support import FORMATS, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -131,7 +134,6 @@ def test_validation_alone_chooses_the_weights(planted_data, tmp_path):
     with ruining_every_epoch_but_the_second(steps_per_epoch=20) as learnt:
         stepline.train(config, data, tmp_path / "run")
     first, best, last = (float(row["val/miou"]) for row in history(tmp_path / "run"))
-    print("SCORES", first, best, last)
     assert best > max(first, last) + 20
     stored = load_file(tmp_path / "run/model.safetensors").values()
     assert all(any(torch.equal(tensor, other) for other in stored) for tensor in learnt[1])
@@ -183,9 +185,23 @@ def test_evaluate_scores_the_timelines_that_the_model_returns(config, planted_da
         stepline.align_features(np.ones((9, 3)), np.ones((2, 12)), model=run)
 
 
-def test_a_run_of_version_1_opens_and_gives_the_same_spans():
-    folder = FORMATS / "run-1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_of_each_version_opens_and_gives_the_same_spans(version):
+    folder = FORMATS / f"run-{version}"
     rows, steps, spans = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
     timeline = stepline.align_features(rows, steps, model=folder)
     found = [(step.spans[0].start, step.spans[0].end) for step in timeline.steps]
     assert np.array(found) == pytest.approx(np.array(spans)[:, 0], abs=1.5)
+
+
+def test_a_run_of_version_1_from_a_library_gets_that_librarys_features(tmp_path):
+    folder = shutil.copytree(FORMATS / "run-1", tmp_path / "run")
+    (folder / "config.toml").write_text('[data]\nsource = "library"\n[model]\nname = "best"\n')
+    record = json.loads((folder / "run.json").read_text())
+    # A run recorded its features as `data extract` did.
+    record["features"] = json.loads((FORMATS / "features-1/features.json").read_text())["space"]
+    (folder / "run.json").write_text(json.dumps(record))
+    space = Run.open(folder, Config).record.features
+    assert (space.video.sampling, space.video.precision) == (Sampling.for_library("best"), "full")
+    assert {origin.normalisation for origin in space.origins.values()} == {"unit"}
+    assert space.steps["text"].pooling == "words"

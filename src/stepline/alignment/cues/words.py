@@ -16,7 +16,7 @@ from stepline.alignment.evidence import Mentions
 from stepline.errors import InputError, ModelError
 from stepline.features.cached import encode_texts
 from stepline.features.encoders.pretrained import PretrainedEncoder
-from stepline.features.speech.transcription import DEFAULT_RECOGNISER, transcribe
+from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
 from stepline.manual import Step
 from stepline.media.captions import Passage, as_sentences, runs_on
 from stepline.media.scan import ScannedVideo
@@ -38,6 +38,8 @@ class Words:
 
     def __init__(self, device: str, cache: Cache) -> None:
         self._device, self._cache = device, cache
+        recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_RECOGNISER
+        self._transcriber = Transcriber(recogniser, device, cache)
 
     def spoken(self, video: ScannedVideo, given: list[Passage] | None = None) -> list[Passage]:
         """From the first subtitles that fit: given, beside the video or inside it. Else Whisper."""
@@ -46,9 +48,8 @@ class Words:
         for source, passages in _subtitles(video.path, given):
             if fitted := _fitted(passages, source, video):
                 return fitted
-        recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_RECOGNISER
         try:
-            return transcribe(video, recogniser, self._device, self._cache)
+            return self._transcriber.transcribe(video)
         except ModelError as error:
             _logger.warning("speech is not used. %s", error)
             return []
@@ -86,7 +87,9 @@ class Words:
     def _text_encoder(self) -> PretrainedEncoder | None:
         source = os.environ.get("STEPLINE_SENTENCE_MODEL") or DEFAULT_TEXT_ENCODER
         try:
-            return PretrainedEncoder(source, self._device, self._cache, "text")
+            return PretrainedEncoder(
+                source, self._device, self._cache, "text", keeps_text_tower=True
+            )
         except ModelError as error:
             _logger.warning("words are matched by step number only. %s", error)
             return None

@@ -1,7 +1,7 @@
 """What a family of models can read. transformers is asked once, and its answer is cached."""
 
 import inspect
-from typing import Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _ask_transformers(family: str, source: StrPath) -> Kind | None:
             "that comes with a model is never run",
         )
     config_class = transformers.CONFIG_MAPPING[family]
-    model_class = transformers.MODEL_MAPPING.get(config_class, None)
+    model_class: Any = transformers.MODEL_MAPPING.get(config_class, None)
     # A few families have several base models, and some have none.
     if not hasattr(model_class, "forward"):
         return None

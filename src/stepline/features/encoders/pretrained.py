@@ -20,6 +20,7 @@ from stepline.errors import InputError, ModelError, SteplineError
 from stepline.features.encoders.kinds import KNOWN_KINDS, Kind, kind_of
 from stepline.features.encoders.sentence_recipe import (
     MEAN_OF_WORDS,
+    has_recipe,
     lacks_pooling_file,
     read_recipe,
 )
@@ -123,6 +124,11 @@ class PretrainedEncoder:
             # `revision` covers the top folder only, since stored libraries and runs name it.
             pooling_file = self._recipe.pooling_file
             self.identity += f"/{cache.digest(pooling_file)[:16] if pooling_file else 'mean'}"
+
+    @property
+    def lacks_pooling(self) -> bool:
+        """Whether it is a text encoder that prescribes no pooling, like plain BERT."""
+        return self._kind == "text" and not has_recipe(self.folder)
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
         """[N, D] vectors for N RGB pictures of any size."""

@@ -42,9 +42,14 @@ class SentenceRecipe(NamedTuple):
 MEAN_OF_WORDS = SentenceRecipe(pools_special_tokens=False)
 
 
+def has_recipe(folder: Path) -> bool:
+    """Whether the model was saved by sentence-transformers."""
+    return (folder / "modules.json").exists()
+
+
 def read_recipe(folder: Path, source: StrPath) -> SentenceRecipe:
     """Raises `InputError`, naming `source`, for a recipe that cannot be followed exactly."""
-    if not (folder / "modules.json").exists():
+    if not has_recipe(folder):
         return SentenceRecipe()
     try:
         return _read_recipe(folder, source)

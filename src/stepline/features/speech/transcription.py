@@ -1,6 +1,7 @@
 """What is said in a video. Whisper loads only if the voice-activity detector finds speech."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,22 +30,36 @@ _MIN_BYTES_PER_SECOND, _MAX_HALVINGS = 4, 2
 _PROBABILITY_TOLERANCE = 0.05
 
 
-def transcribe(video: ScannedVideo, recogniser: str, device: str, cache: Cache) -> list[Passage]:
-    """By `recogniser`, the name or folder of a multilingual Whisper."""
-    if not (voices := _voices(video, cache)):
-        return []
-    model = PretrainedEncoder(recogniser, device, cache, "speech")
-    if (stored := cache.load("speech", _VERSION, video.digest, model.identity)) is None:
+class Transcriber:
+    """Transcribes any number of videos. `source` names a multilingual Whisper, or its folder."""
+
+    def __init__(self, source: str, device: str, cache: Cache) -> None:
+        self._source, self._device, self._cache = source, device, cache
+
+    def transcribe(self, video: ScannedVideo) -> list[Passage]:
+        """Empty if nobody speaks."""
+        if not (voices := _voices(video, self._cache)):
+            return []
+        key = ("speech", _VERSION, video.digest, self._model.identity)
+        if (stored := self._cache.load(*key)) is None:
+            passages = _transcribe_voices(video.path, voices, self._whisper)
+            stored = {
+                "times": np.reshape([passage[:2] for passage in passages], (-1, 2)),
+                "texts": np.array([passage.text for passage in passages], str),
+            }
+            self._cache.store(stored, *key)
+        pairs = zip(stored["times"].tolist(), stored["texts"].tolist(), strict=True)
+        return [Passage(start, end, text) for (start, end), text in pairs]
+
+    @cached_property
+    def _model(self) -> PretrainedEncoder:
+        return PretrainedEncoder(self._source, self._device, self._cache, "speech")
+
+    @cached_property
+    def _whisper(self) -> "Whisper":
         from stepline.features.speech.whisper import Whisper
 
-        passages = _transcribe_voices(video.path, voices, Whisper(model.folder, device))
-        stored = {
-            "times": np.reshape([passage[:2] for passage in passages], (-1, 2)),
-            "texts": np.array([passage.text for passage in passages], str),
-        }
-        cache.store(stored, "speech", _VERSION, video.digest, model.identity)
-    pairs = zip(stored["times"].tolist(), stored["texts"].tolist(), strict=True)
-    return [Passage(start, end, text) for (start, end), text in pairs]
+        return Whisper(self._model.folder, self._device)
 
 
 def _voices(video: ScannedVideo, cache: Cache) -> list[Voice]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stepline._support.cache import Cache
 from stepline._support.files import require_output_folder
 from stepline.errors import InputError
-from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
+from stepline.features.encoders.pretrained import DEFAULT_ENCODERS, PretrainedEncoder
 from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec, Origin, Sampling
 from stepline.research.datasets import gathering
@@ -245,6 +245,10 @@ class DataSet:
         sampling = Sampling(stride_seconds=self.seconds_per_row) if part == "video" else None
         spec = specs.get(part, FeatureSpec(sampling=sampling))
         source = spec.encoder or self._encoders[part]
+        if part == "text" and part not in specs:
+            model = PretrainedEncoder(source, self._device, self._cache, modality_of(part))
+            # The grounding paper averages the words, and no other pooling is prescribed here.
+            spec = FeatureSpec(pooling="words" if model.lacks_pooling else "model")
         return Extractor.load(source, spec, modality_of(part), self._device, self._cache)
 
     def _choose_layout(self) -> Layout | None:

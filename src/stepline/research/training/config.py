@@ -94,7 +94,7 @@ def parse_overrides(assignments: list[str]) -> dict[str, object]:
             raise InputError("--set", f'expected KEY=VALUE, got "{assignment}"')
         try:
             overrides[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except ValueError:  # Besides its own error, tomllib raises this for a very long number.
             overrides[key] = {"true": True, "false": False}.get(text.lower(), text)
     return overrides
 
@@ -118,9 +118,10 @@ def _local_or_shipped(path: Path) -> Path:
 
 def _read_values(path: Path, depth_left: int) -> tuple[dict[str, object], dict[str, str]]:
     """Values by dotted key, and the file that each came from."""
+    text = read_prose(path)
     try:
-        tree = tomllib.loads(read_prose(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        tree = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(path, f"this is not valid TOML ({error})") from error
     documents.require_format(path, tree.pop("format", CONFIG_FORMAT), CONFIG_FORMAT)
     values: dict[str, object] = {}

@@ -37,7 +37,7 @@ def plot_timeline(timeline: Timeline, axes: Axes | None) -> Axes:
     """Draw on `axes` or on a new figure, with seconds on x and step numbers on y."""
     if axes is None:
         axes = _new_axes(len(timeline))
-    width_inches, height_inches = axes.bbox.size / axes.figure.dpi
+    width_inches, height_inches = (pixels / axes.figure.dpi for pixels in axes.bbox.size)
     has_room_for_labels = height_inches / len(timeline) >= _MIN_LABELLED_LANE_INCHES
     for number, step in enumerate(timeline, 1):
         bars = [(span.start, span.duration) for span in step.spans]

@@ -15,6 +15,7 @@ from stepline.timeline import Timeline
 from stepline.timeline.formats.labels import Legend, Mark
 
 _FORMAT = "stepline.table/1"
+_NO_TIMES: list[tuple[object, ...]] = [("", "", "")]
 _HEADER = [
     "step",
     "text",
@@ -43,7 +44,7 @@ def text(timeline: Timeline, legend: Legend) -> str:
             named.image and named.image.as_posix(),
         ]
         for step, named in zip(timeline.steps, legend.steps, strict=True)
-        for times in [[span.start, span.end, span.confidence] for span in step.spans] or [[""] * 3]
+        for times in [(span.start, span.end, span.confidence) for span in step.spans] or _NO_TIMES
     ]
     shared = [legend.video, legend.duration, _FORMAT, legend.sha256]
     return csv_text(_HEADER, (row + shared for row in rows))
