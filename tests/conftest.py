@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import sys
@@ -31,6 +32,8 @@ def run(monkeypatch, capsys, tmp_path):
     """Run the command line in `tmp_path`. Returns the exit status, standard output and error."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "120")
+    # `main` sets a handler on this test's stream, which is closed afterwards.
+    monkeypatch.setattr(logging.getLogger("stepline"), "handlers", [])
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["stepline", *map(str, arguments)])

@@ -43,8 +43,8 @@ def test_a_damaged_file_is_read_soundly_or_refused_by_name(
         if name == "typed":
             assert result.source.startswith(("--pin ", "the pin of step "))
         else:
-            # The file, or a picture or a video that it names.
-            assert result.source.startswith(str(folder))
+            # The error is about the file, or about a picture or a video that the file names.
+            assert result.source.startswith(str(folder)) or str(folder / name) in result.cause
             assert len(str(result).splitlines()) == 1
 
 

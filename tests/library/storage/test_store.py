@@ -147,7 +147,7 @@ def test_another_header_or_a_newer_format_is_refused(store):
     with pytest.raises(InputError, match=r"made with eyes.* ears.*cannot use eyes.* eyes"):
         Store.open_or_create(store.folder, other)
     header = store.folder / "library.json"
-    header.write_text(header.read_text().replace("library/1", "library/2"))
+    header.write_text(header.read_text().replace("library/2", "library/3"))
     with pytest.raises(InputError, match="newer than this stepline"):
         Store(store.folder)
 

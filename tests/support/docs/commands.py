@@ -97,7 +97,7 @@ def _export(outcome, options, timeline):
     results.check_export(stepline.read_timeline(timeline), options["--to"], outcome.written)
     if options["--output"]:
         assert Path(options["--output"]).exists()
-        assert options["--output"].rstrip("/") in outcome.notes
+        assert str(options["--output"]) in outcome.notes
 
 
 def _view(outcome, options, path):
