@@ -1,11 +1,11 @@
-"""stepline's SigLIP 2 and DINOv2 beside those of transformers, in several runtimes. Needs POSIX.
+"""transformers' SigLIP 2 and DINOv2 as stepline runs them, and in other ways. Needs POSIX.
 
 python -m benchmarks.backends PROCEDURE -o WORK
 
-PROCEDURE holds video.mp4 and truth.json. Install onnx and torchao first. The models are exported
-to ONNX once and kept in WORK; that time is printed apart. Every measurement is a new process on
-the CPU with an empty cache. The other backends get the advantages that stepline's has: a smaller
-picture for DINOv2, a batch per core, loading during the scan, and the fast tokenizer.
+PROCEDURE holds video.mp4 and truth.json. Install torchao first. The models are exported to ONNX
+once and kept in WORK; that time is printed apart. Every measurement is a new process on the CPU
+with an empty cache. The other backends get the advantages that stepline's has: a smaller picture
+for DINOv2, a batch per core, loading during the scan, and the fast tokenizer.
 """
 
 import argparse
@@ -38,12 +38,12 @@ from stepline.timeline.metrics import Score, best_intervals, span_ious
 from stepline.timeline.scoring import read_true_spans
 
 BACKENDS = {
-    "transformers": "transformers, 32 bits",
-    "stepline": "stepline, 8 bits",
+    "transformers": "32 bits",
+    "stepline": "stepline: 8-bit products by ONNX Runtime",
     "torchao": "torchao, 8 bits",
-    "onnx-dynamic": "ONNX Runtime, dynamic 8 bits",
+    "onnx-dynamic": "Exported to ONNX, dynamic 8 bits",
     "onnx-mixed": "The same, with each block's last layer in 32 bits",
-    "onnx-nbits": "ONNX Runtime, 8-bit MatMulNBits",
+    "onnx-nbits": "Exported to ONNX, 8-bit MatMulNBits",
 }
 # The others are slower than 32 bits or too inexact, so a whole `align` would tell nothing new.
 ALIGNED = ["transformers", "stepline", "onnx-mixed"]
@@ -62,7 +62,7 @@ def torch_network(name: str) -> Any:
     import torch
     import transformers
 
-    from stepline.features.encoders.transformers_towers import load_model
+    from stepline.features.encoders.loading import load_model
 
     class Network(torch.nn.Module):
         def __init__(self, model_class: Any) -> None:

@@ -10,10 +10,10 @@ import torch
 import transformers
 from PIL import Image
 from torch import Tensor
-from torch.nn import functional
 
 from stepline._support.arrays import Floats
-from stepline.features.encoders.transformers_towers import load_model, load_tokenizer, loading_from
+from stepline.features.encoders.loading import load_model, load_tokenizer, loading_from
+from stepline.features.encoders.towers import class_token_and_mean_patch
 
 _BATCH = 16
 _BLANK = Image.new("RGB", (64, 64))
@@ -77,10 +77,8 @@ class Backbone:
     def _pooled(self, output: Any) -> Tensor:
         states = output.last_hidden_state
         if states.ndim == 3 and hasattr(getattr(self._model, "embeddings", None), "cls_token"):
-            # As for the default DINOv2: the class token beside the mean patch.
             first_patch = 1 + getattr(self._model.config, "num_register_tokens", 0)
-            halves = [states[:, 0], states[:, first_patch:].mean(dim=1)]
-            return torch.cat([functional.normalize(half, dim=1) for half in halves], dim=1)
+            return class_token_and_mean_patch(states, first_patch)
         if getattr(output, "pooler_output", None) is not None:
             return output.pooler_output.flatten(1)
         return states.mean(dim=1) if states.ndim == 3 else states.mean(dim=(2, 3))

@@ -27,7 +27,7 @@ from stepline.features.encoders.sentence_recipe import (
 
 if TYPE_CHECKING:
     from stepline.features.encoders.backbones import Backbone
-    from stepline.features.encoders.transformers_towers import ClipTower
+    from stepline.features.encoders.towers import ClipTower
 
 DEFAULT_ENCODERS = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
 
@@ -156,7 +156,7 @@ class PretrainedEncoder:
 
     @cached_property
     def _clip_tower(self) -> "ClipTower":
-        from stepline.features.encoders.transformers_towers import ClipTower
+        from stepline.features.encoders.towers import ClipTower
 
         return ClipTower(self.folder, self._family, self._device)
 
@@ -168,12 +168,12 @@ class PretrainedEncoder:
 
     @cached_property
     def _picture_tower(self) -> Callable[[Sequence[Image.Image]], Floats]:
-        from stepline.features.encoders import towers
-
-        if not (tower_class := towers.PICTURE_TOWERS.get(self._family)):
+        if self._family not in ("siglip", "dinov2"):
             return self._backbone
-        with towers.reading(self.folder):
-            return tower_class(self.folder, self._device, self.precision == "reduced", self.size_px)
+        from stepline.features.encoders.towers import PictureTower
+
+        is_reduced = self.precision == "reduced"
+        return PictureTower(self.folder, self._family, self._device, is_reduced, self.size_px)
 
     def _load_text_tower(self) -> Callable[[Sequence[str]], Floats]:
         if self._kind == "text":
@@ -182,10 +182,9 @@ class PretrainedEncoder:
             return SentenceTower(self.folder, self._device, self._recipe)
         if self._family != "siglip":
             return self._backbone.encode_texts
-        from stepline.features.encoders import towers
+        from stepline.features.encoders.towers import SiglipTexts
 
-        with towers.reading(self.folder):
-            return towers.SiglipTexts(self.folder, self._device, self.precision == "reduced")
+        return SiglipTexts(self.folder, self._device, self.precision == "reduced")
 
 
 def _download(name: str, revision: str | None) -> Path:

@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from stepline._support.arrays import Floats
+from stepline.features.encoders.loading import load_model, load_tokenizer
 from stepline.features.encoders.sentence_recipe import SentenceRecipe
-from stepline.features.encoders.transformers_towers import load_model, load_tokenizer
 
 _BATCH = 32
 _USUAL_POSITIONS = 512

@@ -1,6 +1,5 @@
 """Voice-activity detection with Silero VAD, whose model comes inside the `silero-vad` package."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distribution
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stepline._support.arrays import Floats
+from stepline._support.onnx_sessions import open_session
 from stepline.media.sound import SAMPLES_PER_SECOND
 
 # A whole number of frames, and few enough that the model needs little memory for them.
@@ -97,12 +97,5 @@ def _frames(seconds: float) -> int:
 
 @cache
 def _session() -> Any:
-    # ONNX Runtime reports usage unless this is set before it is imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Importing the package would load PyTorch and limit it to one thread for the whole process.
-    model = distribution("silero-vad").locate_file(_MODEL_FILE)
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+    return open_session(str(distribution("silero-vad").locate_file(_MODEL_FILE)))

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from stepline._support.arrays import Floats
-from stepline.features.encoders.transformers_towers import load_model, loading_from
+from stepline.features.encoders.loading import load_model, loading_from
 from stepline.media.captions import Passage
 from stepline.media.sound import SAMPLES_PER_SECOND
 

@@ -1,41 +1,27 @@
-"""Loading models through transformers, and the towers for clips."""
+"""Loading models through transformers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from PIL import Image
+from safetensors import SafetensorError
 
-from stepline._support.arrays import Floats
 from stepline._support.devices import torch_device
-from stepline.errors import ModelError
-from stepline.features.encoders.towers import Pixels, reading
+from stepline.errors import InputError, ModelError
 
-
-class ClipTower:
-    """A clip of `frame_count` frames to a vector."""
-
-    def __init__(self, folder: Path, family: str, device: str) -> None:
-        self._family = family
-        if family == "xclip":
-            self._model = load_model(transformers.XCLIPModel, folder, device)
-            config = self._model.config.vision_config
-        else:
-            self._model = load_model(transformers.VideoMAEModel, folder, device)
-            config = self._model.config
-        self.frame_count: int = config.num_frames
-        self._pixels = Pixels(folder, config.image_size, self._model.device)
-
-    @torch.inference_mode()
-    def __call__(self, frames: Sequence[Image.Image]) -> Floats:
-        """[D] X-CLIP's video vector, or the mean of VideoMAE's last tokens."""
-        pixels = self._pixels(frames)[None]
-        if self._family == "xclip":
-            return self._model.get_video_features(pixels).pooler_output[0].cpu().numpy()
-        return self._model(pixel_values=pixels).last_hidden_state[0].mean(dim=0).cpu().numpy()
+_LOADING_ERRORS = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    ImportError,
+    RuntimeError,
+    SafetensorError,
+)
 
 
 def load_model(model_class: Any, folder: Path, device_name: str, unused: str | None = None) -> Any:
@@ -52,7 +38,7 @@ def load_model(model_class: Any, folder: Path, device_name: str, unused: str | N
     if missing := sorted(
         key for key in loading["missing_keys"] if not (unused and key.startswith(unused))
     ):
-        raise ModelError(f"{folder}: the model lacks {len(missing)} weights, such as {missing[0]}")
+        raise ModelError(f"{folder}: the model lacks weights, such as {missing[0]}")
     return model.to(device).eval()
 
 
@@ -77,8 +63,11 @@ def loading_from(folder: Path) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        with reading(folder):
-            yield
+        yield
+    except InputError:
+        raise
+    except _LOADING_ERRORS as error:
+        raise ModelError(f"{folder}: the model cannot be loaded ({error})") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
         if had_bars:
