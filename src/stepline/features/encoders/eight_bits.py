@@ -4,24 +4,16 @@ ONNX Runtime's own quantiser gives a whole batch one range. A few huge values th
 others to zero, and a picture's vector depends on its batch. Here each token has its own range.
 """
 
+from pathlib import Path
+
 import torch
-from onnx.parser import parse_model
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stepline._support.onnx_sessions import open_session
+from stepline._support.onnx_sessions import session_of
 
-# The weights are marked as external, or the session would keep a second copy of them.
-_PRODUCT_MODEL = """
-<ir_version: 10, opset_import: ["com.microsoft": 1]>
-product (uint8[tokens, {inputs}] codes) => (float[tokens, {outputs}] products)
-<
-    int8[{inputs}, {outputs}] weight = ["location": "weight"],
-    float[{outputs}] scales = ["location": "scales"],
-    float one = {{1}}
->
-{{ products = com.microsoft.MatMulIntegerToFloat(codes, weight, one, scales) }}
-"""
+# `codes @ weight * scales`, as `python -m tools.product_model` writes it.
+PRODUCT_MODEL_PATH = Path(__file__).with_name("product.onnx")
 
 
 def round_block(block: nn.Module, weight_levels: int) -> None:
@@ -69,12 +61,10 @@ class EightBitLinear(nn.Module):
         rounded = weight.div_(scales[:, None]).round_()
         bias = functional.linear(centre, layer.weight, layer.bias)
         self._offsets = torch.stack([rounded.sum(dim=1) * scales, bias])
-        model = _PRODUCT_MODEL.format(inputs=layer.in_features, outputs=layer.out_features)
-        self._session = open_session(
-            parse_model(model).SerializeToString(),
-            weight=rounded.to(torch.int8).T.contiguous().numpy(),
-            scales=scales.numpy(),
-        )
+        self._operands = {
+            "weight": rounded.to(torch.int8).T.contiguous().numpy(),
+            "scales": scales.numpy(),
+        }
 
     def forward(self, values: Tensor) -> Tensor:
         """[..., N] from [..., K]."""
@@ -85,6 +75,7 @@ class EightBitLinear(nn.Module):
         lows = (lows / steps).floor_() * steps
         # Casting truncates, so half a step is added. It is fastest by way of 16 bits.
         codes = tokens.sub_(lows - steps / 2).div_(steps).to(torch.int16).to(torch.uint8)
-        products = torch.from_numpy(self._session.run(None, {"codes": codes.numpy()})[0])
+        operands = self._operands | {"codes": codes.numpy()}
+        products = torch.from_numpy(session_of(PRODUCT_MODEL_PATH).run(None, operands)[0])
         products.mul_(steps).addmm_(functional.pad(lows, (0, 1), value=1), self._offsets)
         return products.unflatten(0, values.shape[:-1])

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stepline._support.arrays import Floats
-from stepline._support.onnx_sessions import open_session
+from stepline._support.onnx_sessions import session_of
 from stepline.media.sound import SAMPLES_PER_SECOND
 
 # A whole number of frames, and few enough that the model needs little memory for them.
@@ -98,4 +99,4 @@ def _frames(seconds: float) -> int:
 @cache
 def _session() -> Any:
     # Importing the package would load PyTorch and limit it to one thread for the whole process.
-    return open_session(str(distribution("silero-vad").locate_file(_MODEL_FILE)))
+    return session_of(Path(str(distribution("silero-vad").locate_file(_MODEL_FILE))))
