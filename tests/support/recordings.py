@@ -7,8 +7,10 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from stepline.media.picture_tracks import X265_PARAMETERS
+
 RATE, SOUND_RATE = 10, 48_000
-_QUIET = {"libx265": {"x265-params": "log-level=none:keyint=20:min-keyint=20:scenecut=0"}}
+_QUIET = {"libx265": {"x265-params": f"{X265_PARAMETERS}:keyint=20:min-keyint=20:scenecut=0"}}
 
 
 def numbered(number):
