@@ -18,7 +18,7 @@ _TO_BT2020 = np.array(
 )
 _QUICK = {
     "libx264": {"preset": "veryfast", "g": "20"},
-    "libx265": {"preset": "ultrafast", "crf": "22", "x265-params": "log-level=none"},
+    "libx265": {"preset": "ultrafast", "crf": "22", "x265-params": "log-level=none:pools=none"},
     "libsvtav1": {"preset": "12", "crf": "28"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "24", "b": "0"},
 }

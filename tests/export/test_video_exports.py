@@ -19,7 +19,8 @@ CODECS = {
     "H.264": {},
     "no B-frames": {"options": {"bf": "0"}},
     "open groups": {"options": {"x264-params": "open-gop=1:b-adapt=0"}},
-    "HEVC": {"codec": "libx265"},
+    # As many B-frames in a row as x264 has, since their number limits FFmpeg's error at an edit.
+    "HEVC": {"codec": "libx265", "options": {"bf": "3"}},
     "MPEG-4": {"codec": "mpeg4", "options": {"qmax": "3", "sc_threshold": "1000000000"}},
 }
 CUTS = {
