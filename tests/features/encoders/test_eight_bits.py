@@ -24,7 +24,7 @@ def relative_error(found, exact):
 def test_one_huge_token_does_not_spoil_the_others():
     layer, values = torch.nn.Linear(512, 48), torch.randn(2, 9, 512)
     values[1, 0] *= 1000
-    rounded = EightBitLinear(layer, torch.zeros(512), torch.ones(512), 63)
+    rounded = EightBitLinear(layer.weight, layer.bias, torch.ones(512), 63)
     assert relative_error(rounded(values)[0], layer(values)[0]) < 0.02
     torch.testing.assert_close(rounded(values[:1]), rounded(values)[:1])
 
@@ -34,7 +34,7 @@ def test_the_largest_products_do_not_overflow_on_this_processor():
     layer, values = torch.nn.Linear(512, 48), torch.ones(4, 512)
     layer.weight.fill_(1)
     values[:, 0] = 0
-    rounded = EightBitLinear(layer, torch.zeros(512), torch.ones(512), levels)
+    rounded = EightBitLinear(layer.weight, layer.bias, torch.ones(512), levels)
     assert relative_error(rounded(values), layer(values)) < 1e-4
 
 
@@ -63,5 +63,6 @@ def test_a_norm_with_huge_zero_and_negative_scales_is_borne(block):
     norm = block.layer_norm2
     norm.weight[:3], norm.bias[3] = torch.tensor([300, 0, -1]), 300
     block.mlp.fc1.weight[:, [0, 3]] /= 300
-    values = norm(torch.randn(2, 9, 64))
-    assert relative_error(rounded_copy(block).mlp.fc1(values), block.mlp.fc1(values)) < 0.02
+    values = torch.randn(2, 9, 64)
+    found, exact = (each.mlp.fc1(each.layer_norm2(values)) for each in (rounded_copy(block), block))
+    assert relative_error(found, exact) < 0.02

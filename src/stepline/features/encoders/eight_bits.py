@@ -20,46 +20,61 @@ def round_block(block: nn.Module, weight_levels: int) -> None:
     """Replace the linear layers of a block that normalises before each of its halves."""
     modules = dict(block.named_modules())
     layers = {name: module for name, module in modules.items() if isinstance(module, nn.Linear)}
-    norms = [module for module in modules.values() if isinstance(module, nn.LayerNorm)]
+    norms = [name for name, module in modules.items() if isinstance(module, nn.LayerNorm)]
     # DINOv2 scales what each half adds.
-    gains = [module.lambda1 for module in modules.values() if hasattr(module, "lambda1")]
+    gains = [name for name, module in modules.items() if hasattr(module, "lambda1")]
     # By their order, since transformers renames them from time to time.
     *projections, output = (name for name in layers if not name.startswith("mlp."))
     *widening, narrow = (name for name in layers if name.startswith("mlp."))
+    # The order of a sum changes its last bit, and rounding magnifies that. So it is fixed here.
+    projections.sort(key=lambda name: "qkv".index(name.rpartition(".")[2][0]))
 
-    def replace(names: list[str], weight_sizes: Tensor, scale: Tensor, centre: Tensor) -> None:
+    def replace(names: list[str], weight: Tensor, bias: Tensor) -> None:
         # Inputs with small weights tend to be large, so the two meet half way (as in SmoothQuant).
-        balance = (weight_sizes * scale).clamp(min=1e-6).sqrt() / scale
-        for name in names:
-            block.set_submodule(name, EightBitLinear(layers[name], centre, balance, weight_levels))
+        balance = weight.norm(dim=0).clamp(min=1e-6).sqrt()
+        weights, biases = weight.chunk(len(names)), bias.chunk(len(names))
+        for at, name in enumerate(names):
+            block.set_submodule(
+                name, EightBitLinear(weights[at], biases[at], balance, weight_levels)
+            )
 
-    for names, norm in zip((projections, widening), norms, strict=True):
-        sizes = torch.stack([layers[name].weight.norm(dim=0) for name in names]).norm(dim=0)
-        # A norm's scale and shift are taken out: a few are huge, and would use up the range.
-        replace(names, sizes, norm.weight.abs().clamp(min=1e-3), norm.bias)
+    # The norms' scales go into the weights: a few are huge, and would use up an 8-bit range.
+    for names, norm_name in zip((projections, widening), norms, strict=True):
+        norm, (weight, bias) = modules[norm_name], _stacked([layers[name] for name in names])
+        bias = bias.addmv(weight, norm.bias)
+        replace(names, weight.mul_(norm.weight), bias)
+        plain_norm = nn.LayerNorm(norm.normalized_shape, norm.eps, elementwise_affine=False)
+        block.set_submodule(norm_name, plain_norm)
     for half, name in enumerate((output, narrow)):
-        weight = layers[name].weight
-        sizes = (weight * gains[half][:, None] if gains else weight).norm(dim=0)
-        replace([name], sizes, torch.ones_like(sizes), torch.zeros_like(sizes))
+        weight, bias = _stacked([layers[name]])
+        if gains:
+            gain = modules[gains[half]].lambda1
+            weight, bias = weight.mul_(gain[:, None]), bias * gain
+            block.set_submodule(gains[half], nn.Identity())
+        replace([name], weight, bias)
+
+
+def _stacked(layers: list[nn.Linear]) -> tuple[Tensor, Tensor]:
+    """Copies of the weights [N, K] and the biases [N] of layers that read the same input."""
+    biases = [
+        torch.zeros(layer.out_features) if layer.bias is None else layer.bias for layer in layers
+    ]
+    return torch.cat(tuple(layer.weight for layer in layers)), torch.cat(biases)
 
 
 class EightBitLinear(nn.Module):
-    """Stands in for `layer`, from [..., K] to [..., N].
+    """A linear layer with a `weight` [N, K] and a `bias` [N].
 
-    Inputs are rounded as `(input - centre) * balance`, each [K]. The two change only the error.
+    Inputs are multiplied by `balance` [K] before they are rounded, which changes only the error.
     """
 
-    def __init__(
-        self, layer: nn.Linear, centre: Tensor, balance: Tensor, weight_levels: int
-    ) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, balance: Tensor, weight_levels: int) -> None:
         super().__init__()
-        self._balance, self._shift = balance, -centre * balance
-        weight = layer.weight / balance
+        self._balance, weight = balance, weight / balance
         scales = (
             torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).clamp(min=1e-12) / weight_levels
         )
         rounded = weight.div_(scales[:, None]).round_()
-        bias = functional.linear(centre, layer.weight, layer.bias)
         self._offsets = torch.stack([rounded.sum(dim=1) * scales, bias])
         self._operands = {
             "weight": rounded.to(torch.int8).T.contiguous().numpy(),
@@ -68,7 +83,7 @@ class EightBitLinear(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         """[..., N] from [..., K]."""
-        tokens = torch.addcmul(self._shift, values.flatten(0, -2), self._balance)
+        tokens = values.flatten(0, -2) * self._balance
         lows = tokens.amin(dim=1, keepdim=True)
         steps = (tokens.amax(dim=1, keepdim=True) - lows).clamp_(min=1e-6) / 254
         # Zero must have an exact code: most inputs are near it, and their errors would add up.

@@ -58,8 +58,9 @@ class _Tower:
         self._arithmetic.prepare(blocks)
         if is_reduced and self._model.config.hidden_act == "gelu_pytorch_tanh":
             # The exact GELU is faster, and differs by less than low precision can tell.
-            for block in blocks:
-                block.mlp.activation_fn = torch.nn.GELU()
+            for module in list(self._model.modules()):
+                if hasattr(module, "activation_fn"):
+                    module.activation_fn = torch.nn.GELU()
 
     def _in_batches(
         self, encode: Callable[[Sequence[_Item]], Tensor], items: Sequence[_Item], token_count: int
