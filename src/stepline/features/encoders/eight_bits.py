@@ -56,10 +56,11 @@ def round_block(block: nn.Module, weight_levels: int) -> None:
 
 def _stacked(layers: list[nn.Linear]) -> tuple[Tensor, Tensor]:
     """Copies of the weights [N, K] and the biases [N] of layers that read the same input."""
-    biases = [
+    weights: list[Tensor] = [layer.weight for layer in layers]
+    biases: list[Tensor] = [
         torch.zeros(layer.out_features) if layer.bias is None else layer.bias for layer in layers
     ]
-    return torch.cat(tuple(layer.weight for layer in layers)), torch.cat(biases)
+    return torch.cat(weights), torch.cat(biases)
 
 
 class EightBitLinear(nn.Module):
