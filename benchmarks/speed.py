@@ -71,10 +71,10 @@ def make_files(folder: Path, source: Path, work: Path) -> tuple[dict[str, Path],
     return files, seconds
 
 
-def miou(timeline: Path, truth: Path, round_seconds: float) -> float:
-    """Each step's best span is moved back by as many whole rounds as lie before its middle."""
+def miou(timeline: Path, truth: Path, cycle_seconds: float) -> float:
+    """Each step's best span is moved back by as many whole cycles as lie before its middle."""
     folded = [
-        span and tuple(at - sum(span) / 2 // round_seconds * round_seconds for at in span)
+        span and tuple(at - sum(span) / 2 // cycle_seconds * cycle_seconds for at in span)
         for span in best_intervals(Timeline.load(timeline))
     ]
     return Score.from_ious(span_ious(folded, read_true_spans(truth))).miou
@@ -100,7 +100,7 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     # In a process of its own: Linux counts a parent's peak memory towards its children's.
     with ProcessPoolExecutor(1) as pool:
-        files, round_seconds = pool.submit(make_files, arguments.folder, source, work).result()
+        files, cycle_seconds = pool.submit(make_files, arguments.folder, source, work).result()
     files["source"], timeline = source, work / "out" / "timeline.json"
 
     def add(name: str, command: str, done: Run, *more: object) -> None:
@@ -115,7 +115,7 @@ def main() -> None:
         options = ("-o", work / "out", "--quality", quality, "--device", arguments.device)
         done = run(*STEPLINE, "align", files[name], edited or manual, *options, work=work)
         counts = re.findall(r"^Encoding (\d+) frames? \(.*\)$", done.log, re.MULTILINE)
-        score = "" if edited else miou(timeline, manual, 1e9 if name == DISTINCT else round_seconds)
+        score = "" if edited else miou(timeline, manual, 1e9 if name == DISTINCT else cycle_seconds)
         command = "again, with an edited manual" if edited else f"`--quality {quality}`"
         add(name, command, done, " + ".join(counts) or "0", score)
 
