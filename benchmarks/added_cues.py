@@ -10,7 +10,6 @@ All of it is cleaner than life, so this shows that the cues work, and no more.
 import argparse
 import json
 import subprocess
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -56,19 +55,6 @@ def narrate(
     write_sound(
         path, sound[: int(seconds * RATE)] + 0.003 * random.normal(size=int(seconds * RATE))
     )
-
-
-def tune(seconds: float) -> np.ndarray:
-    """Plucked chords, two a second, over a drum."""
-    random, clock = np.random.default_rng(0), np.arange(RATE // 2) / RATE
-    beats = []
-    for root in 220 * 2 ** (random.choice([0, 3, 5, 7, 10], int(2 * seconds)) / 12):
-        chord = sum(np.sin(2 * np.pi * root * ratio * clock) for ratio in (1, 1.26, 1.5, 2, 3))
-        beats.append(
-            0.05 * chord * np.exp(-4 * clock)
-            + 0.1 * random.normal(size=len(clock)) * np.exp(-40 * clock)
-        )
-    return np.concatenate(beats)
 
 
 def write_sound(path: Path, sound: np.ndarray) -> None:
@@ -153,13 +139,6 @@ def main() -> None:
         ["mean of the first three", *map(mean, list(zip(*rows[:3], strict=True))[1:5]), "", ""]
     )
     print_table(["mIoU", *columns], rows)
-
-    rows = []
-    for name, sound in [("silence", np.zeros(600 * RATE)), ("music with a beat", tune(600))]:
-        write_sound(work / "sound.wav", sound)
-        started = time.perf_counter()
-        rows.append([name, len(heard(ikea[0], work / "sound.wav")), time.perf_counter() - started])
-    print_table(["ten minutes of", "passages heard", "seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ import numpy as np
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
-from benchmarks.added_cues import RATE, tune, write_sound
+from benchmarks.added_cues import RATE, write_sound
 from benchmarks.tables import print_table
 from stepline._support.cache import Cache
 from stepline._support.progress import showing_progress
@@ -40,6 +40,19 @@ def read_sound(path: Path) -> np.ndarray:
 def at_level(sound: np.ndarray, decibels: float = 0) -> np.ndarray:
     """Relative to the level of the speech."""
     return sound * SPEECH_RMS * 10 ** (decibels / 20) / np.sqrt(np.mean(sound**2))
+
+
+def tune(seconds: float) -> np.ndarray:
+    """Plucked chords, two a second, over a drum."""
+    random, clock = np.random.default_rng(0), np.arange(RATE // 2) / RATE
+    beats = []
+    for root in 220 * 2 ** (random.choice([0, 3, 5, 7, 10], int(2 * seconds)) / 12):
+        chord = sum(np.sin(2 * np.pi * root * ratio * clock) for ratio in (1, 1.26, 1.5, 2, 3))
+        beats.append(
+            0.05 * chord * np.exp(-4 * clock)
+            + 0.1 * random.normal(size=len(clock)) * np.exp(-40 * clock)
+        )
+    return np.concatenate(beats)
 
 
 def words(text: str) -> Counter[str]:
