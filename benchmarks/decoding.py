@@ -3,7 +3,7 @@
 python -m benchmarks.decoding
 
 The features are generated: two hours at a row a second, 768 wide. Noisy ("murky") ones go
-through the built-in model, and clear ones through the semi-Markov model.
+through the default model, and clear ones through the semi-Markov model.
 """
 
 import time
