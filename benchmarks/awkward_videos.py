@@ -11,6 +11,8 @@ import numpy as np
 from av.stream import Disposition
 from PIL import Image, ImageOps
 
+from stepline.media.picture_tracks import X265_PARAMETERS
+
 RATE = 10
 # From BT.2087.
 _TO_BT2020 = np.array(
@@ -18,7 +20,7 @@ _TO_BT2020 = np.array(
 )
 _QUICK = {
     "libx264": {"preset": "veryfast", "g": "20"},
-    "libx265": {"preset": "ultrafast", "crf": "22", "x265-params": "log-level=none:pools=none"},
+    "libx265": {"preset": "ultrafast", "crf": "22", "x265-params": X265_PARAMETERS},
     "libsvtav1": {"preset": "12", "crf": "28"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "24", "b": "0"},
 }

@@ -1,15 +1,16 @@
 """A manual: steps in their printed order, and its file form."""
 
 import logging
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self, SupportsIndex, overload
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from stepline._support import documents
 from stepline._support.files import StrPath, write_text
+from stepline._support.progress import counted
 from stepline.errors import InputError
+from stepline.manual.sequence import StepSequence
 
 _logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Step(BaseModel):
         return (value.strip() or None) if isinstance(value, str) else value
 
 
-class Manual(BaseModel):
+class Manual(StepSequence[Step]):
     """The instructions that a video is aligned with.
 
     A manual has a length, and can be iterated, indexed and sliced like its list of steps. Indices
@@ -106,32 +107,10 @@ class Manual(BaseModel):
         """
         write_text(Path(path), manual_json(self, Path(path).parent))
 
-    def keys(self) -> list[str]:
-        """Return the names of the fields, so that `dict(manual)` works as for any model."""
-        return list(type(self).model_fields)
-
-    def __len__(self) -> int:
-        return len(self.steps)
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __iter__(self) -> Iterator[Step]:  # type: ignore[override]
-        return iter(self.steps)
-
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Step: ...
-    @overload
-    def __getitem__(self, key: slice) -> list[Step]: ...
-    @overload
-    def __getitem__(self, key: str) -> Any: ...
-    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
-        return vars(self)[key] if isinstance(key, str) else self.steps[key]
-
     def __repr__(self) -> str:
         texts = sum(step.text is not None for step in self.steps)
         pictures = sum(step.image is not None for step in self.steps)
-        steps = f"{len(self)} step{'s' * (len(self) != 1)}"
+        steps = counted(len(self), "step")
         return f"<Manual of {steps}: {texts} with text, {pictures} with a picture>"
 
     def __str__(self) -> str:

@@ -1,18 +1,20 @@
 """A timeline: when each step of a manual happens in one video, and its file form."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from stepline._support import documents
 from stepline._support.extras import require_extra
 from stepline._support.files import StrPath, write_text
+from stepline._support.progress import counted
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.manual.core import stored_step
+from stepline.manual.sequence import StepSequence
 from stepline.timeline import edits
 from stepline.timeline.steps import AlignedStep, Cue, Span, Status
 
@@ -42,7 +44,7 @@ class Video(BaseModel):
     sha256: str | None = Field(default=None, pattern=SHA256_PATTERN)
 
 
-class Timeline(BaseModel):
+class Timeline(StepSequence[AlignedStep]):
     """Every step of a manual, placed in one video.
 
     A timeline has a length, and can be iterated, indexed and sliced like its list of steps. Indices
@@ -213,28 +215,6 @@ class Timeline(BaseModel):
         """
         return edits.drop_step(self, number)
 
-    def keys(self) -> list[str]:
-        """Return the names of the fields, so that `dict(timeline)` works as for any model."""
-        return list(type(self).model_fields)
-
-    def __len__(self) -> int:
-        return len(self.steps)
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __iter__(self) -> Iterator[AlignedStep]:  # type: ignore[override]
-        return iter(self.steps)
-
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> AlignedStep: ...
-    @overload
-    def __getitem__(self, key: slice) -> list[AlignedStep]: ...
-    @overload
-    def __getitem__(self, key: str) -> Any: ...
-    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
-        return vars(self)[key] if isinstance(key, str) else self.steps[key]
-
     def __repr__(self) -> str:
         name = f" {self.video.path.name!r}" if self.video.path else ""
         return f"<Timeline{name} of {self.video.duration:.1f} s, {status_counts(self)}>"
@@ -270,7 +250,7 @@ def status_counts(timeline: Timeline) -> str:
     """Such as `8 steps: 7 found, 1 absent`."""
     counts = Counter(step.status for step in timeline.steps)
     parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    return f"{len(timeline)} step{'s' * (len(timeline) != 1)}: {parts}"
+    return f"{counted(len(timeline), 'step')}: {parts}"
 
 
 def timeline_json(timeline: Timeline, folder: Path) -> str:
