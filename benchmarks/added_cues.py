@@ -21,7 +21,6 @@ from PIL import Image, ImageDraw
 from scipy.io import wavfile
 
 from benchmarks.tables import print_table
-from benchmarks.videos import aligner_of, video_of
 from stepline import Timeline
 from stepline._support.cache import Cache
 from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
@@ -30,6 +29,7 @@ from stepline.media.pictures import load_picture
 from stepline.media.scan import scan_video
 from stepline.timeline.metrics import Interval, Score, best_intervals, span_ious
 from stepline.timeline.scoring import read_true_spans
+from tools.procedures import aligner_of, video_of
 
 WRITTEN = json.loads(Path(__file__).with_name("narration.json").read_text(encoding="utf-8"))
 RATE = 22_050

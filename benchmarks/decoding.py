@@ -2,8 +2,8 @@
 
 python -m benchmarks.decoding
 
-The features are generated: two hours at a row a second, 768 wide. Noisy ("murky") ones go
-through the default model, and clear ones through the semi-Markov model.
+The features are generated: two hours at a row a second, 768 wide. They are noisy
+("murky") or clear.
 """
 
 import time

@@ -20,7 +20,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.tables import print_table
-from benchmarks.videos import procedures, video_of
 from stepline import Library, Manual
 from stepline._support.progress import progress_bar
 from stepline.media.pictures import load_picture
@@ -28,6 +27,7 @@ from stepline.research.cvspp.episodes import enclosing
 from stepline.research.cvspp.metrics import iou
 from stepline.timeline.metrics import Interval
 from stepline.timeline.scoring import read_true_spans
+from tools.procedures import procedures, video_of
 
 STEPS_APART = 3
 WRITTEN = json.loads(Path(__file__).with_name("questions.json").read_text())

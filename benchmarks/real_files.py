@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks import awkward_videos
 from benchmarks.tables import print_table
-from benchmarks.videos import aligner_of
 from stepline._support.cache import Cache
 from stepline.media.scan import scan_video
 from stepline.timeline.metrics import best_intervals, span_ious
+from tools.procedures import aligner_of
 
 
 def main() -> None:

@@ -99,9 +99,23 @@ def test_a_wrong_timeline_is_explained(tmp_path, before, after, message):
         Timeline.load(path)
 
 
-def test_evidence_of_version_1_opens_whole():
-    evidence = load_evidence(FORMATS / "evidence-1").evidence
+@pytest.mark.parametrize("version", [1, 2])
+def test_evidence_of_each_version_opens_whole(version):
+    evidence = load_evidence(FORMATS / f"evidence-{version}").evidence
     assert evidence.bins.edges.tolist() == list(range(7))
     assert evidence.views[0].bin_rows.argmax(axis=1).tolist() == [0, 0, 0, 1, 1, 1]
     assert evidence.mentions[0].numbers.tolist() == [[1, 0]]
     assert evidence.examples[0].spans == [[(0, 3)], [(3, 6)]]
+    assert evidence.has_default_encoders == (version == 2)
+
+
+def test_stored_words_and_proposals_follow_their_steps():
+    stored = load_evidence(FORMATS / "evidence-2")
+    steps = [
+        AlignedStep(number=number, status="absent", origins=origins)
+        for number, origins in enumerate([stored.origins[1:], [], stored.origins[:1]], 1)
+    ]
+    evidence = stored.of(Timeline(video=Video(duration=6), steps=steps))
+    matches, proposals = evidence.mentions[0].matches, evidence.proposals
+    assert (matches.times.tolist(), matches.uses.tolist()) == ([0.5], [[0, 1], [0, 0], [1, 0]])
+    assert (proposals.shares[0].tolist(), proposals.skill) == ([0, 0, 1], 0.5)

@@ -60,12 +60,12 @@ def test_sentences_need_an_encoder_that_reads_them(colours, tiny_dinov2):
         stepline.align(colours[0], ["red"], encoders=[tiny_dinov2])
 
 
-def test_neither_pytorch_nor_research_is_imported_for_cached_features(colours, tiny_dinov2):
+def test_neither_transformers_nor_research_is_imported_for_cached_features(colours, tiny_dinov2):
     stepline.align(*colours, encoders=[tiny_dinov2])
     program = (
         "import sys; from stepline import align; import stepline.cli;"
         "align(sys.argv[1], sys.argv[2], encoders=[sys.argv[3]]);"
-        "print({'torch', 'stepline.research'} & set(sys.modules))"
+        "print({'transformers', 'stepline.research'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, *colours, tiny_dinov2])
     assert printed.strip() == b"set()"

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import stepline
 from stepline import Cue
 from stepline.alignment.arrays import array_evidence
-from stepline.alignment.cues.mismatch import match_probability
 from stepline.alignment.decoding.pins import Pin
 from stepline.alignment.evidence import Mentions
 from stepline.alignment.inference import decode
@@ -107,24 +106,32 @@ def test_spoken_numbers_place_the_steps():
     assert all(Cue.SPEECH in cues for cues in decoding.cues)
 
 
-def test_a_manual_of_another_subject_finds_nothing():
-    random = np.random.default_rng(6)
-    topics, video = random.normal(size=(40, 32)), np.repeat(STEPS, 20, axis=0) + 3 * NOISE[0]
-    for shared, is_mismatch in [(NOISE[0], False), (NOISE[1], True)]:
-        evidence = array_evidence(video, STEPS + 3 * shared)
-        steps = [stepline.Step(number=number) for number in range(1, 7)]
-        timeline = decode(evidence, {}, match_probability(evidence, topics)).timeline(
-            stepline.Video(duration=120), steps
-        )
-        assert timeline.mismatch == is_mismatch
-        assert {step.status for step in timeline.steps} == {"uncertain" if is_mismatch else "found"}
-
-
 @pytest.mark.parametrize("pins", [{}, {2: Pin(((31.0, 40.0),))}])
-def test_as_many_clear_cuts_as_boundaries_are_the_boundaries(pins):
-    evidence, edges = array_evidence(NOISE, STEPS), [0, 12, 31, 40, 73, 95, 120]
-    strengths = 1.8 * np.isin(evidence.bins.edges, edges[1:-1])
-    spans = decode(
-        replace(evidence, bins=replace(evidence.bins, cut_strengths=strengths)), pins
-    ).spans
+def test_as_many_shots_as_steps_are_the_steps(pins):
+    edges = [0, 12, 31, 40, 73, 95, 120]
+    shots = np.random.default_rng(4).normal(size=(6, 32)).repeat(np.diff(edges), axis=0)
+    video = np.pad(shots + 0.3 * NOISE, ((0, 0), (0, 6)))
+    spans = decode(array_evidence(video, np.eye(6, 38, 32)), pins).spans
     assert [(span.start, span.end) for [span] in spans] == list(pairwise(edges))
+
+
+def test_flickers_that_look_like_cuts_do_not_move_the_steps():
+    video, truth = performance(range(6), [20, 15, 30, 25, 20, 10], seed=6)
+    evidence = array_evidence(video, np.random.default_rng(3).normal(size=(6, 32)))
+    flickers = np.maximum(evidence.bins.cut_strengths, 1.2 * (np.arange(121) % 7 == 3))
+    spans = decode(replace(evidence, bins=replace(evidence.bins, cut_strengths=flickers)), {}).spans
+    assert [[(span.start, span.end) for span in some] for some in spans] == intervals(truth)
+
+
+def test_a_pinned_moment_grows_to_the_frames_that_look_like_it():
+    video, truth = performance([0, 1, 2, 3, 4, 5], [10, 50, 12, 18, 15, 15], seed=7)
+    pinned = stepline.align_features(video, STEPS, pins={2: 55})
+    assert intervals(pinned)[1] == intervals(truth)[1]
+
+
+def test_rounding_does_not_change_the_spans():
+    video, _ = performance(range(6), [20, 15, 30, 25, 20, 10], seed=8)
+    plain = intervals(stepline.align_features(video + NOISE, STEPS))
+    for seed in range(3):
+        rounding = 1e-3 * np.random.default_rng(seed).normal(size=video.shape)
+        assert intervals(stepline.align_features(video + NOISE + rounding, STEPS)) == plain

@@ -9,6 +9,8 @@ import tomli_w
 from PIL import Image
 
 import stepline
+from stepline.alignment.realignment import align_again
+from stepline.alignment.stored_evidence import load_evidence
 from tests.support import making, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -61,6 +63,16 @@ def test_from_corrected_timelines_to_aligning_a_new_video(run, shop, tmp_path, t
     timeline.write_text(corrected := timeline.read_text().replace("found", "uncertain"))
     assert "kept the earlier" in run("align", "new.mp4", "manual", "--model", "shop-run")[2]
     assert timeline.with_stem("timeline-earlier-1").read_text() == corrected
+
+    # Pins, subtitles and the viewer's aligning again all work with a run.
+    Path("said.srt").write_text("1\n00:00:04,000 --> 00:00:05,000\nStep two\n")
+    options = ["--model", "shop-run", "--pin", "3=0-1.5", "--subtitles", "said.srt", "-o", "pinned"]
+    assert run("align", "new.mp4", "manual", *options)[0] == 0
+    pinned = stepline.Timeline.load("pinned")
+    assert (pinned[0].start, pinned[2].end) == (1.5, 1.5)
+    assert {"model", "speech"} <= set(pinned[1].cues)
+    again = align_again(pinned, load_evidence(Path("pinned")).of(pinned))
+    assert making.intervals(again) == making.intervals(pinned)
 
     moved = shutil.copytree(tiny_dinov2, tmp_path / "moved")
     assert run("align", "new.mp4", "manual", "--model", "shop-run", "--encoder", moved)[0] == 0

@@ -36,7 +36,16 @@ def test_a_worked_case(tmp_path):
     )
     assert stepline.score(timeline, tmp_path / "truth.json").as_dict() == pytest.approx(
         {"r1@0.3": 60, "r1@0.5": 40, "r1@0.7": 20, "miou": 38, "true_spans": 5}
+        | {"absent": 1, "called_absent": 1, "rightly_absent": 0}
     )
+
+
+def test_absent_steps_are_counted():
+    shown = [(0, 10, 1)]
+    score = stepline.score(
+        timeline_of(shown, [], [], [], shown), timeline_of(shown, shown, shown, [], [])
+    )
+    assert (score.absent_count, score.called_absent_count, score.rightly_absent_count) == (2, 3, 1)
 
 
 def test_a_timeline_can_be_the_truth(tmp_path):

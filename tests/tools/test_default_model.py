@@ -1,57 +1,115 @@
-from itertools import islice
-
 import numpy as np
 import pytest
 import torch
 
-from stepline.alignment.decoding.pins import pin_marks
+from stepline.alignment.cues.subject import Fit
+from stepline.alignment.cues.word_matches import words_of
 from stepline.alignment.model.inputs import make_inputs
-from stepline.alignment.model.network import Network
-from stepline.alignment.model.prediction import SHIPPED_WEIGHTS, Model, Prediction
-from tools.default_model.fitting import draw_samples
+from stepline.alignment.model.network import SHIPPED_WEIGHTS, AlignmentModel
+from stepline.media.captions import Passage
+from tools.default_model.calibration import fit_match
+from tools.default_model.cooking import Recording
+from tools.default_model.footage import Footage, arranged
+from tools.default_model.losses import losses, make_targets
+from tools.default_model.muon import Muon
+from tools.default_model.narration import Narration
+from tools.default_model.pairs import Pair
 from tools.default_model.recipe import Lengths, train_model
-from tools.default_model.recorded import Recording
+from tools.default_model.samples import Material
+from tools.default_model.scripts import IDLE, Script
+from tools.default_model.splits import FOLD_COUNT, is_held_back, unseen_recipes
+
+SPANS = [[(start, start + 12.0)] for start in range(5, 95, 15)]
+PAIRS = [Pair("a", "a", True, [Fit(0, (1.0, 1.0))]), Pair("b", "a", False, [Fit(0, (-1.0, 0.0))])]
 
 
-def some_samples(count):
-    return list(islice(draw_samples([], np.random.default_rng(77)), count))
+@pytest.fixture(scope="module")
+def material():
+    random, script = np.random.default_rng(0), Script.of(SPANS, 100)
+    recordings = [
+        Recording(f"{recipe} {index}", recipe, split, rows + random.normal(size=rows.shape), SPANS)
+        for recipe in ("soup", "tea")
+        for rows in [random.normal(size=(7, 16))[script.in_bins(100)]]
+        for index, split in enumerate(["train", "train", "val"])
+    ]
+    texts = [f"add {thing}" for thing in ("salt", "oil", "rice", "egg", "leek", "tofu")]
+    vocabulary = [*texts, *(word for text in texts for word, _ in words_of(text))]
+    rows = {text: random.normal(size=32) / 32**0.5 for text in vocabulary}
+    passages = [Passage(*span, text) for [span], text in zip(SPANS, texts, strict=True)]
+    narrations = [Narration(name, 100, passages, texts, SPANS, rows) for name in "abcdefghijkl"]
+    assert {is_held_back(narration.name) for narration in narrations} == {False, True}
+    return Material({"youcook2": [script], "iaw": [script]}, recordings, narrations)
 
 
-def log_probability_of_truth(model):
-    logs = []
-    for evidence, truth, _ in some_samples(12):
-        probabilities, edges = Prediction(model, evidence, {}).probabilities, evidence.bins.edges
-        for row, spans in zip(probabilities, truth, strict=True):
-            logs += [np.log(row[np.searchsorted(edges, sum(span) / 2) - 1]) for span in spans]
-    return np.mean(logs)
+@torch.no_grad()
+def mean_loss(model, material):
+    random, totals = np.random.default_rng(77), []
+    for sample in (material.draw(random) for _ in range(25)):
+        inputs = make_inputs(sample.evidence, sample.pins)
+        totals.append(sum(losses(model(inputs), make_targets(sample, inputs)).values()))
+    return float(torch.stack(totals).mean())
 
 
-def test_numpy_and_pytorch_agree_on_the_shipped_weights():
+def test_of_overlapping_steps_a_script_shows_the_later():
+    script = Script.of([[(1, 9)], [], [(3, 5)]], 10)
+    assert (script.steps.tolist(), script.lengths.tolist()) == (
+        [IDLE, 0, 2, 0, IDLE],
+        [1, 2, 2, 4, 1],
+    )
+    assert script.listed_as([2, 7]).steps.tolist() == [IDLE, IDLE, 0, IDLE, IDLE]
+
+
+def test_labels_stay_with_their_rows_however_a_task_is_arranged():
+    def footage(labels):
+        labels = np.array(labels, float)[:, None]
+        return Footage.of(labels, *np.zeros((2, len(labels))), labels == np.arange(3))
+
+    random, layouts = np.random.default_rng(0), set()
+    for _ in range(200):
+        whole = arranged(
+            lambda: footage(np.repeat(range(3), 5)), lambda n: footage([9] * n), random
+        )
+        truth = whole.truth(np.arange(len(whole.rows) + 1))
+        for label, spans in [*enumerate(truth.spans), (9, truth.other_work)]:
+            covered = [index for start, end in spans for index in range(start, end)]
+            assert covered == np.flatnonzero(whole.rows == label).tolist()
+        assert len(truth.turnovers) == whole.cycles.max()
+        layouts.add((bool(truth.other_work), bool(truth.turnovers)))
+    assert len(layouts) == 4
+
+
+def test_every_recipe_is_unseen_in_one_fold():
+    unseen = [unseen_recipes("abcdefgh" * 2, fold) for fold in range(FOLD_COUNT)]
+    assert sorted(recipe for recipes in unseen for recipe in recipes) == list("abcdefgh")
+
+
+def test_our_muon_steps_as_pytorchs_does():
+    ours, theirs = (torch.nn.Parameter(torch.ones(6, 9)) for _ in range(2))
+    theirs_optimiser = torch.optim.Muon([theirs], 0.1, 0.03, 0.9, adjust_lr_fn="match_rms_adamw")
+    for weight, optimiser in [(ours, Muon([ours], 0.1, 0.03)), (theirs, theirs_optimiser)]:
+        for gradient in torch.randn(3, 6, 9, generator=torch.Generator().manual_seed(0)):
+            weight.grad = gradient
+            optimiser.step()
+    assert (ours - 1).abs().max() > 0.05
+    torch.testing.assert_close(ours, theirs, atol=0.005, rtol=0)
+
+
+def test_the_wrong_manual_check_learns_where_the_line_lies():
+    pairs = [Pair("a", "b", level > 3, [Fit(1, (level, 0.0))]) for level in (1.0, 2.0, 4.0, 5.0)]
+    match = fit_match(pairs)
+    assert match.probability(pairs[1].fits) < 0.4 < 0.6 < match.probability(pairs[2].fits)
+
+
+def test_the_shipped_model_is_small_and_has_learnt(material):
     assert SHIPPED_WEIGHTS.stat().st_size < 5e6
-    weights = Model.shipped().weights
-    tensors = {name: torch.tensor(array) for name, array in weights.items()}
-    for evidence, truth, pins in some_samples(4):
-        inputs, marks = make_inputs(evidence), pin_marks(pins, len(truth), evidence.bins.edges)
-        for ours, theirs in zip(
-            Network(weights)(inputs, marks)[-1],
-            Network(tensors, torch)(inputs, marks)[-1],
-            strict=True,
-        ):
-            np.testing.assert_allclose(ours, theirs.numpy(), atol=0.01)
+    torch.manual_seed(0)
+    assert mean_loss(AlignmentModel.shipped(), material) < mean_loss(AlignmentModel(), material) / 2
 
 
 @pytest.mark.slow
-def test_training_learns_and_its_model_can_be_stored(tmp_path, one_thread):
-    random = np.random.default_rng(0)
-    embeddings = np.repeat(random.normal(size=(6, 16)), 15, axis=0)
-    spans = [[(at, at + 15)] for at in range(0, 90, 15)]
-    recordings = [
-        Recording(name, "tea", "train", embeddings + random.normal(size=embeddings.shape), spans)
-        for name in "ab"
-    ]
-    barely = train_model(recordings, tmp_path, Lengths(4, 4, 3))
-    train_model(recordings, tmp_path, Lengths(140, 20, 5)).save(tmp_path / "model")
-    assert (
-        log_probability_of_truth(Model.load(tmp_path / "model"))
-        > log_probability_of_truth(barely) + 0.3
-    )
+def test_training_learns_and_its_model_can_be_stored(material, tmp_path, one_thread):
+    for name, lengths in [("barely", Lengths(10, 10, 2, 3)), ("some", Lengths(160, 40, 4, 10))]:
+        (tmp_path / name).mkdir()
+        train_model(material, PAIRS, tmp_path / name, lengths, None).save(tmp_path / name / "model")
+    barely, some = (AlignmentModel.load(tmp_path / name / "model") for name in ("barely", "some"))
+    assert mean_loss(some, material) < mean_loss(barely, material) - 0.5

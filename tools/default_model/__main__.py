@@ -1,19 +1,34 @@
-"""Train the model that ships with stepline again, in place."""
+"""Train the model that ships with stepline again, in place. docs/model.md has the data it needs.
+
+A run that was stopped carries on from the checkpoints in WORK. Once the first stage is there, the
+shipped model and the folds can be trained side by side.
+"""
 
 import argparse
 from pathlib import Path
 
 import torch
 
-from stepline.alignment.model.prediction import SHIPPED_WEIGHTS
-from tools.default_model.recipe import Lengths, train_model
-from tools.default_model.recorded import read_recordings
+from stepline.alignment.model.network import SHIPPED_WEIGHTS
+from tools.default_model.pairs import read_pairs
+from tools.default_model.recipe import Lengths, read_material, train_model
+from tools.default_model.splits import FOLD_COUNT, fold_file
 
 parser = argparse.ArgumentParser("python -m tools.default_model", description=__doc__)
-parser.add_argument("data", type=Path, help="CaptainCook4D's annotations and features")
-parser.add_argument("work", type=Path, help="where the first stage is kept")
+parser.add_argument("data", type=Path, metavar="DATA")
+parser.add_argument("work", type=Path, metavar="WORK")
 parser.add_argument("-o", "--output", type=Path, default=SHIPPED_WEIGHTS, help="the weights' file")
+parser.add_argument(
+    "--folds",
+    type=int,
+    nargs="+",
+    choices=range(1, FOLD_COUNT + 1),
+    help="instead, train models into WORK that each lack a third of the recipes",
+)
 arguments = parser.parse_args()
+material, pairs = read_material(arguments.data), read_pairs(arguments.data)
 # The tensors are too small to share among threads.
 torch.set_num_threads(1)
-train_model(read_recordings(arguments.data), arguments.work, Lengths()).save(arguments.output)
+for fold in [number - 1 for number in arguments.folds] if arguments.folds else [None]:
+    model = train_model(material, pairs, arguments.work, Lengths(), fold)
+    model.save(arguments.output if fold is None else fold_file(arguments.work, fold))

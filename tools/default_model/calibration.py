@@ -1,42 +1,79 @@
-"""Making confidence the probability that a span is right at IoU 0.5."""
+"""Fitting the model's last two layers, so that what they give are probabilities.
 
-from collections.abc import Iterator
+Both are regressions with a dozen weights, and are solved outright.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
 
-from stepline._support.arrays import Floats
 from stepline._support.progress import progress_bar
-from stepline.alignment.model.prediction import CONFIDENCE_KEY, Model, Prediction
+from stepline.alignment.model.doubt import Confidence, Match
+from stepline.alignment.model.network import AlignmentModel
+from stepline.alignment.reading import Reading
 from stepline.timeline.metrics import span_ious
-from tools.default_model.fitting import Sample
+from tools.default_model.pairs import Pair
+from tools.default_model.samples import Material
 
-_NEWTON_STEPS = 25
+# A set's pairs are much alike, so its right ones count as this many together, as do its wrong ones.
+_PAIRS_PER_SET = 20
 
 
-def calibrated(weights: dict[str, Floats], source: Iterator[Sample], sample_count: int) -> Model:
-    """The network's `weights`, with a logistic regression fitted on new samples."""
-    features, outcomes = [], []
+def fit_confidence(model: AlignmentModel, held_back: Material, sample_count: int) -> Confidence:
+    """On new samples, from real data that the model has not learnt from."""
+    random, features, outcomes = np.random.default_rng(1), [], []
     with progress_bar("Calibrating confidence", sample_count) as report:
         for done in range(sample_count):
-            evidence, truth, pins = next(source)
-            prediction = Prediction(Model(weights), evidence, pins)
-            for step in (index for index in range(len(truth)) if index not in pins):
-                for placement in prediction.placements[step]:
-                    start, end = prediction.bins.edges[list(placement[:2])]
-                    features.append(prediction.confidence_features(step, placement))
-                    outcomes.append(max(span_ious([(start, end)], [truth[step]]), default=0) >= 0.5)
+            evidence, truth, pins = held_back.draw(random)
+            reading = Reading(model, evidence, pins)
+            for step, spans in enumerate(truth.spans):
+                for placement in (
+                    [] if step in pins and pins[step].spans else reading.placements[step]
+                ):
+                    start, end = reading.edges[list(placement[:2])]
+                    features.append(reading.confidence_features(step, placement))
+                    outcomes.append(max(span_ious([(start, end)], [spans]), default=0) >= 0.5)
             report(done + 1)
-    return Model(weights | {CONFIDENCE_KEY: _regression(np.array(features), np.array(outcomes))})
+    layer, rows = Confidence(), torch.stack(features)
+    _regress(layer, lambda: layer(rows)[:, 0], outcomes, torch.ones(len(rows)))
+    return layer
 
 
-def _regression(features: Floats, outcomes: Floats) -> Floats:
-    """[N] for `features` [P, N], under a standard normal prior."""
-    weights = np.zeros(features.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        probabilities = expit(features @ weights)
-        curvature = (features.T * probabilities * (1 - probabilities)) @ features + np.eye(
-            len(weights)
-        )
-        weights += np.linalg.solve(curvature, features.T @ (outcomes - probabilities) - weights)
-    return weights.astype(np.float32)
+def fit_match(pairs: Sequence[Pair]) -> Match:
+    """As if right and wrong manuals were equally common."""
+    groups = [(pair.manual_set, pair.is_right) for pair in pairs]
+    counts = Counter(groups)
+    weights = torch.tensor([_PAIRS_PER_SET / counts[group] for group in groups])
+    judges = [torch.tensor([fit.judge for fit in pair.fits]) for pair in pairs]
+    measures = [torch.tensor([fit.measures for fit in pair.fits]).float() for pair in pairs]
+    layer, padded = Match(), (pad_sequence(judges, True, -1), pad_sequence(measures, True))
+    _regress(layer, lambda: layer(*padded), [pair.is_right for pair in pairs], weights)
+    return layer
+
+
+def _regress(
+    layer: nn.Module, log_odds: Callable[[], Tensor], outcomes: Sequence[bool], weights: Tensor
+) -> None:
+    """Under a standard normal prior about the layer's first weights."""
+    targets, first = (
+        torch.tensor(outcomes).float(),
+        nn.utils.parameters_to_vector(layer.parameters()),
+    )
+    optimiser = torch.optim.LBFGS(layer.parameters(), max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        total = binary_cross_entropy_with_logits(log_odds(), targets, weights, reduction="sum")
+        total += (
+            nn.utils.parameters_to_vector(layer.parameters()) - first.detach()
+        ).square().sum() / 2
+        total.backward()
+        return total.detach()
+
+    optimiser.step(loss)
+    layer.requires_grad_(False)

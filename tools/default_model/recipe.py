@@ -1,42 +1,104 @@
-"""The whole training: generated procedures alone, then mixed with real videos, then calibration."""
+"""The whole training: first without real video features, then with them, and then calibration."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
+import torch
+from accelerate import Accelerator
 
-from stepline.alignment.model.prediction import Model
-from tools.default_model.calibration import calibrated
-from tools.default_model.fitting import draw_samples, fit_network, random_weights
-from tools.default_model.recorded import Recording
+from stepline._support.cache import Cache
+from stepline._support.progress import announce
+from stepline.alignment.cues.words import Words
+from stepline.alignment.model.network import AlignmentModel
+from stepline.research.training.history import Epoch
+from stepline.research.training.loop import Trainer
+from stepline.research.training.settings import StageSettings
+from tools.default_model.calibration import fit_confidence, fit_match
+from tools.default_model.cooking import read_recordings
+from tools.default_model.fitting import model_stage
+from tools.default_model.narration import read_narrations
+from tools.default_model.pairs import Pair
+from tools.default_model.samples import Material
+from tools.default_model.scripts import read_scripts
+from tools.default_model.splits import is_held_back, unseen_recipes
+
+_EPOCHS, _BATCH_SIZE = 10, 4
+_LEARNING_RATES = {"base": 3e-3, "cooking": 2e-3}
 
 
 class Lengths(NamedTuple):
-    """Of the three stages, in samples."""
+    """In samples."""
 
-    generated: int = 18_000
-    mixed: int = 9_000
-    calibration: int = 500
-
-
-def first_stage(folder: Path, lengths: Lengths) -> Model:
-    """It meets no real video, so it is kept in `folder` and shared by all models."""
-    path = folder / f"generated-{lengths.generated}.safetensors"
-    if not path.exists():
-        random = np.random.default_rng(0)
-        weights = fit_network(random_weights(random), draw_samples([], random), lengths.generated)
-        Model(weights).save(path)
-    return Model.load(path)
+    base: int = 50_000
+    cooking: int = 20_000
+    validation: int = 150
+    calibration: int = 1500
 
 
-def train_model(recordings: Sequence[Recording], folder: Path, lengths: Lengths) -> Model:
-    """On the recordings of the training split."""
-    first = first_stage(folder, lengths)
-    source = draw_samples(
-        [recording for recording in recordings if recording.split == "train"],
-        np.random.default_rng(1),
+def read_material(data: Path) -> Material:
+    """All that may be learnt from or held back. No test video is among it."""
+    recordings = [one for one in read_recordings(data / "captaincook4d") if one.split != "test"]
+    narrations = read_narrations(data / "narration" / "train", Words("cpu", Cache.open()))
+    return Material(read_scripts(data / "annotations"), recordings, narrations)
+
+
+def train_base(material: Material, work: Path, lengths: Lengths) -> AlignmentModel:
+    """It meets no recipe, so every fold starts from it. Once trained, it is found in `work`."""
+    torch.manual_seed(0)
+    model, parts = AlignmentModel(), _parted(material._replace(recordings=()))
+    _fit("base", model, parts, lengths.base, lengths, work / "checkpoint-base.safetensors")
+    return model
+
+
+def train_model(
+    material: Material, pairs: Sequence[Pair], work: Path, lengths: Lengths, fold: int | None
+) -> AlignmentModel:
+    """With all recipes, or without those of a `fold`."""
+    model, recordings = train_base(material, work, lengths), material.recordings
+    unseen = [] if fold is None else unseen_recipes((one.recipe for one in recordings), fold)
+    recordings = [recording for recording in recordings if recording.recipe not in unseen]
+    parts = _parted(material._replace(recordings=recordings))
+    checkpoint = work / f"checkpoint-{'all' if fold is None else fold + 1}.safetensors"
+    _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
+    model.confidence = fit_confidence(model.eval(), parts[1], lengths.calibration)
+    model.match = fit_match(pairs)
+    return model
+
+
+def _parted(material: Material) -> tuple[Material, Material]:
+    """What is learnt from, and what is held back."""
+    learnt, held_back = (
+        material._replace(
+            recordings=[one for one in material.recordings if (one.split == "val") == is_held],
+            narrations=[one for one in material.narrations if is_held_back(one.name) == is_held],
+        )
+        for is_held in (False, True)
     )
-    return calibrated(
-        fit_network(first.weights, source, lengths.mixed), source, lengths.calibration
+    return learnt, held_back._replace(references=learnt.recordings)
+
+
+def _fit(
+    name: str,
+    model: AlignmentModel,
+    parts: tuple[Material, Material],
+    sample_count: int,
+    lengths: Lengths,
+    checkpoint: Path,
+) -> None:
+    settings = StageSettings(
+        epochs=_EPOCHS,
+        samples_per_epoch=max(sample_count // _EPOCHS, 1),
+        batch_size=_BATCH_SIZE,
+        learning_rate=_LEARNING_RATES[name],
+        weight_decay=0.03,
+        schedule="cosine",
+        warm_up_epochs=0.1,
+        max_gradient_norm=2,
     )
+
+    def tell(history: list[Epoch]) -> None:
+        announce(f"{name}, epoch {len(history)}: validation loss {-history[-1]['val/fit']:.3f}")
+
+    stage = model_stage(name, model, *parts, settings, lengths.validation)
+    Trainer(stage, Accelerator(cpu=True), checkpoint, seed=0).fit(tell)

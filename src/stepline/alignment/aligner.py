@@ -16,10 +16,11 @@ from stepline.alignment.batches import AlignedFolder, align_each, align_each_int
 from stepline.alignment.edits import PinChanges, carry_over, edited_pins, with_pins_as_edits
 from stepline.alignment.examples import Corrected, read_example
 from stepline.alignment.folders import ResultFolders
+from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
 from stepline.alignment.pinning import GivenPins, read_pins
-from stepline.alignment.result import Alignment
-from stepline.alignment.trained import NOT_WITH_A_RUN, TrainedAligner, open_run
+from stepline.alignment.result import Alignment, described_video
+from stepline.alignment.trained import NOT_WITH_A_RUN, Proposer, open_run
 from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.errors import InputError
 from stepline.export.summary import refresh_summary
@@ -28,7 +29,7 @@ from stepline.manual import Manual
 from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.subtitles import read_subtitles
 from stepline.media.video import check_video
-from stepline.timeline import Timeline
+from stepline.timeline import Cue, Timeline
 
 _logger = logging.getLogger(__name__)
 
@@ -39,8 +40,8 @@ class Aligner:
     Args:
         manual: A `Manual`, anything that `read_manual` reads, or a list of sentences.
         examples: Corrected timelines of other videos of this manual, or their paths.
-        encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2,
-            joined by DINOv2 if there are pictures or examples.
+        encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2
+            and DINOv2.
         model: A run folder from `train`. It names its encoders, so `encoders` can then only say
             where those same models are now.
         quality: `fast`, `balanced` or `best`. A trained run always works as it was trained.
@@ -84,7 +85,7 @@ class Aligner:
         )
         self._examples = [read_example(example, self.manual, self._cache) for example in examples]
         self._models = Models(encoders, quality, device, self._cache)
-        self._run: TrainedAligner | None = None
+        self._run: Proposer | None = None
         if model is not None:
             if self._examples:
                 raise InputError("--model", NOT_WITH_A_RUN)
@@ -165,9 +166,12 @@ class Aligner:
         read_pins(pins, len(manual.steps))
         passages = None if subtitles is None else read_subtitles(Path(subtitles))
         if self._run is not None:
-            if pins or passages:
-                raise InputError("--model", NOT_WITH_A_RUN)
-            return self._run.align(video, manual)
+            scanned, evidence = self._run.watch(video, manual)
+            checked = read_pins(pins, len(manual.steps), described_video(scanned).duration)
+            words = self._models.words
+            said = words.mentions(Cue.SPEECH, words.spoken(scanned, passages), manual.steps)
+            evidence = replace(evidence, mentions=said)
+            return Alignment.of(scanned, manual, evidence, decode(evidence, checked))
         if manual == self.manual:
             return self._zero_shot.align(video, pins, passages)
         return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages)
@@ -188,10 +192,9 @@ class Aligner:
         if examples and len(carried.manual.steps) != len(self.manual.steps):
             _logger.warning("%s: its steps were mended, so the examples are not used", earlier_file)
             examples = []
-        takes_pins = self._run is None
-        pins = {**(edited_pins(carried.earlier) if takes_pins else {}), **changes.pins}
+        pins = {**edited_pins(carried.earlier), **changes.pins}
         alignment = self._place(video, carried.manual, examples, pins, subtitles)
-        timeline = with_pins_as_edits(carried.restore(alignment.timeline, takes_pins), changes.pins)
+        timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
         return replace(
             alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
         )

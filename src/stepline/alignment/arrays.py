@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +9,10 @@ from numpy.typing import ArrayLike
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
-from stepline.alignment.decoding.pins import Pins
+from stepline.alignment.constants import BINS_PER_STEP, FEW_BINS, LEAST_BINS_PER_STEP, MAX_ROW_BINS
 from stepline.alignment.evidence import Evidence, Example, View
 from stepline.alignment.examples import example_spans
 from stepline.alignment.inference import decode
-from stepline.alignment.model.prediction import Model
 from stepline.alignment.pinning import GivenPins, read_pins
 from stepline.alignment.trained import NOT_WITH_A_RUN, open_run
 from stepline.errors import InputError
@@ -23,10 +21,6 @@ from stepline.manual.core import require_step_count
 from stepline.media.sampling import Bins, Changes, divide_into_bins
 from stepline.timeline import Cue, Timeline, Video
 from stepline.timeline.metrics import Interval
-
-# Rows are already encoded, so bins are finer than for a video.
-_BINS_PER_STEP, _EXAMPLE_BINS_PER_STEP = 16, 10
-_MIN_BINS, _MAX_BINS = 256, 900
 
 
 def align_features(
@@ -57,60 +51,55 @@ def align_features(
     if not 0 < seconds_per_row < math.inf:
         raise InputError("seconds_per_row", f"expected a positive number, got {seconds_per_row}")
     require_step_count(len(steps), "step_rows")
+    checked = read_pins(pins, len(steps), len(video) * seconds_per_row)
     if model is None:
         known = [
             (as_matrix(rows, "examples"), example_spans(truth, len(steps), "examples"))
             for rows, truth in examples
         ]
-        checked = read_pins(pins, len(steps), len(video) * seconds_per_row)
-        return align_arrays(video, steps, seconds_per_row, known, checked)
-    if examples or pins:
+        for name, rows in [("step_rows", steps), *(("examples", rows) for rows, _ in known)]:
+            if rows.shape[1] != video.shape[1]:
+                widths = f"{video.shape[1]} columns like video_rows, got {rows.shape[1]}"
+                raise InputError(name, f"expected {widths}")
+        evidence = array_evidence(video, steps, seconds_per_row)
+        evidence.examples.extend(array_example(*example, seconds_per_row) for example in known)
+    elif examples:
         raise InputError("model", NOT_WITH_A_RUN)
-    return open_run(model, (), "cpu", Cache(None)).align_features(video, steps, seconds_per_row)
-
-
-def align_arrays(
-    video: Floats,
-    steps: Floats,
-    seconds_per_row: float,
-    examples: Sequence[tuple[Floats, list[list[Interval]]]],
-    pins: Pins,
-    model: Model | None = None,
-) -> Timeline:
-    """Place `steps` [M, D] in a `video` [T, D] of the same space, with no training."""
-    for name, rows in [("step_rows", steps), *(("examples", rows) for rows, _ in examples)]:
-        if rows.shape[1] != video.shape[1]:
-            widths = f"{video.shape[1]} columns like video_rows, got {rows.shape[1]}"
-            raise InputError(name, f"expected {widths}")
-    evidence = array_evidence(video, steps)
-    edges = seconds_per_row * evidence.bins.edges
-    times = seconds_per_row * evidence.bins.sample_times
-    known = [array_example(rows, spans) for rows, spans in examples]
-    evidence = replace(
-        evidence,
-        bins=replace(evidence.bins, sample_times=times, edges=edges),
-        examples=[example._replace(edges=seconds_per_row * example.edges) for example in known],
-    )
+    else:
+        run = open_run(model, (), "cpu", Cache(None))
+        evidence = run.watch_features(video, steps, seconds_per_row)
     numbered = [Step(number=number) for number in range(1, len(steps) + 1)]
-    return decode(evidence, pins, model=model).timeline(Video(duration=edges[-1]), numbered)
+    return decode(evidence, checked).timeline(Video(duration=evidence.bins.edges[-1]), numbered)
 
 
-def array_evidence(video: Floats, steps: Floats) -> Evidence:
-    """For `video` [T, D] and `steps` [M, D]. Times are in rows."""
-    wanted = np.clip(_BINS_PER_STEP * len(steps), _MIN_BINS, max(_MAX_BINS, 6 * len(steps)))
-    bins, rows = _bins(video, wanted)
+def array_evidence(video: Floats, steps: Floats, seconds_per_row: float = 1) -> Evidence:
+    """For `video` [T, D] and `steps` [M, D] of the same space."""
+    bins, rows = binned_rows(video, len(steps), seconds_per_row)
     view = View(Cue.PICTURE, np.arange(len(steps)), steps / (np.abs(steps).max() or 1), rows)
     return Evidence(len(steps), bins, [rows], [view])
 
 
-def array_example(video: Floats, spans: list[list[Interval]]) -> Example:
-    """From its rows [T, D], and each step's spans. Its edges are in rows."""
-    bins, rows = _bins(video, min(max(_EXAMPLE_BINS_PER_STEP * len(spans), 64), _MAX_BINS))
+def array_example(
+    video: Floats, spans: list[list[Interval]], seconds_per_row: float = 1
+) -> Example:
+    """From its rows [T, D], and each step's spans."""
+    wanted = min(max(BINS_PER_STEP * len(spans), FEW_BINS // 2), MAX_ROW_BINS)
+    bins, rows = _bins(video, wanted, seconds_per_row)
     return Example(bins.edges, [rows], spans)
 
 
-def _bins(video: Floats, wanted: int) -> tuple[Bins, Floats]:
-    """Bins of whole rows, and their means."""
+def binned_rows(video: Floats, step_count: int, seconds_per_row: float) -> tuple[Bins, Floats]:
+    """Time bins of whole rows of `video` [N, D], and their means [T, D].
+
+    There are twice as many as the model sees at once, for when the task fills only a part.
+    """
+    ceiling = max(MAX_ROW_BINS, (LEAST_BINS_PER_STEP + 1) * step_count)
+    return _bins(
+        video, min(2 * max(BINS_PER_STEP * step_count, FEW_BINS), ceiling), seconds_per_row
+    )
+
+
+def _bins(video: Floats, wanted: int, seconds_per_row: float) -> tuple[Bins, Floats]:
     rows = unit_rows(video / (np.abs(video).max() or 1))
     differences = np.linalg.norm(np.diff(rows, axis=0, prepend=rows[:1]), axis=1) / 2
     changes = Changes(len(rows), np.arange(len(rows), dtype=float), differences)
@@ -118,7 +107,8 @@ def _bins(video: Floats, wanted: int) -> tuple[Bins, Floats]:
     edges, kept = np.unique(np.ceil(bins.edges), return_index=True)
     middles = (edges[:-1] + edges[1:]) / 2
     means = np.add.reduceat(rows, edges[:-1].astype(int)) / np.diff(edges)[:, None]
-    return Bins(middles, edges, bins.cut_strengths[kept], bins.stillness[kept]), means
+    times = seconds_per_row * middles, seconds_per_row * edges
+    return Bins(*times, bins.cut_strengths[kept], bins.stillness[kept]), means
 
 
 def as_matrix(values: ArrayLike, name: str) -> Floats:

@@ -68,7 +68,7 @@ class Carried(NamedTuple):
                 earlier[number - 1] = step.model_copy(update={"edited": edited})
         return self._replace(earlier=earlier)
 
-    def restore(self, timeline: Timeline, were_pinned: bool) -> Timeline:
+    def restore(self, timeline: Timeline) -> Timeline:
         """A timeline of `manual`, with the edits marked again."""
         steps = []
         for step, origins, earlier in zip(timeline.steps, self.origins, self.earlier, strict=True):
@@ -76,8 +76,6 @@ class Carried(NamedTuple):
             if earlier and (edited := earlier.edited):
                 names = ["still"] * ("still" in edited) + ["pinned_at"] * ("times" in edited)
                 names += ["further_boxes"] * ("picture" in edited)
-                if "times" in edited and not were_pinned:
-                    names += ["spans", "status", "cues", "still"]
                 kept |= {"edited": edited} | {name: getattr(earlier, name) for name in names}
             steps.append(step.model_copy(update=kept))
         return timeline.model_copy(update={"steps": steps, "dropped": self.dropped})

@@ -1,12 +1,13 @@
 """The input of alignment: a video's and a manual's embeddings, and what is said or written."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from stepline._support.arrays import Floats, Integers, unit_rows
-from stepline.media.sampling import Bins, merge_bins
+from stepline._support.arrays import Floats, Integers
+from stepline.media.sampling import Bins
 from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
 
@@ -26,6 +27,22 @@ class View(NamedTuple):
     bin_rows: Floats
 
 
+class WordMatches(NamedTuple):
+    """The N times that one of the manual's V words is said, or a word like it.
+
+    Attributes:
+        times: [N] in seconds.
+        words: [N] which of the V it is.
+        strengths: [N] how like it, from 0 to 1.
+        uses: [M, V] 1 where a step's text has the word.
+    """
+
+    times: Floats
+    words: Integers
+    strengths: Floats
+    uses: Floats
+
+
 class Mentions(NamedTuple):
     """How P passages of speech or on-screen text match M steps.
 
@@ -33,12 +50,14 @@ class Mentions(NamedTuple):
         times: [P, 2] the start and end of each passage, in seconds.
         meanings: [P, M] cosines of sentence embeddings. NaN for a step without text.
         numbers: [P, M] 1 where the passage names the step by its number.
+        matches: Word by word, for speech.
     """
 
     cue: Cue
     times: Floats
     meanings: Floats
     numbers: Floats
+    matches: WordMatches | None = None
 
 
 class Example(NamedTuple):
@@ -54,9 +73,21 @@ class Example(NamedTuple):
     spans: list[list[Interval]]
 
 
+class Proposals(NamedTuple):
+    """Where a trained run puts the steps.
+
+    Attributes:
+        shares: [T, M] how much of each bin it gives to each step, weighted by its confidence.
+        skill: The run's mIoU on its validation videos, from 0 to 1.
+    """
+
+    shares: Floats
+    skill: float
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """Everything that the decoder knows about one video and one manual.
+    """Everything that the model knows about one video and one manual.
 
     Attributes:
         bins: The video's T time bins.
@@ -64,6 +95,8 @@ class Evidence:
         views: The steps and the bins in shared spaces, for each visual cue and encoder.
         mentions: Matches with the speech and with on-screen text.
         examples: Labelled videos of the same manual.
+        proposals: Those of a trained run.
+        has_default_encoders: Whether the first embeddings are those of the default SigLIP.
     """
 
     step_count: int
@@ -72,33 +105,35 @@ class Evidence:
     views: list[View]
     mentions: list[Mentions] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
+    proposals: Proposals | None = None
+    has_default_encoders: bool = False
 
-    def until(self, bin_count: int) -> Self:
-        """The evidence as if the video ended after `bin_count` bins."""
-        return replace(
-            self,
-            bins=self.bins.until(bin_count),
-            embeddings=[rows[:bin_count] for rows in self.embeddings],
-            views=[view._replace(bin_rows=view.bin_rows[:bin_count]) for view in self.views],
-        )
+    def between(self, first: int, end: int) -> Self:
+        """Of the bins from `first` up to `end`. Times stay those of the whole video."""
+        return self._with_bins(self.bins.between(first, end), lambda rows: rows[first:end])
 
-    def merged(self, bin_count: int) -> Self:
-        """The evidence pooled into about `bin_count` bins, by averaging neighbours."""
-        bins, firsts = merge_bins(self.bins, bin_count)
-        sizes = np.diff(firsts, append=len(self.bins.sample_times))[:, None]
+    def on(self, bins: Bins) -> Self:
+        """The evidence for other bins of the same video. Each gets the mean of those it covers."""
+        edges = self.bins.edges
+        weights = np.diff(np.clip(edges, bins.edges[:-1, None], bins.edges[1:, None]), axis=1)
+        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        return self._with_bins(bins, lambda rows: weights @ rows)
 
-        def mean(rows: Floats) -> Floats:
-            return np.add.reduceat(rows, firsts) / sizes
-
+    def _with_bins(self, bins: Bins, change: Callable[[Floats], Floats]) -> Self:
+        # A view shares its rows with the embeddings, and goes on doing so.
+        arrays = [*self.embeddings, *(view.bin_rows for view in self.views)]
+        changed = {key: change(rows) for key, rows in {id(rows): rows for rows in arrays}.items()}
+        proposals = self.proposals
         return replace(
             self,
             bins=bins,
-            embeddings=[mean(unit_rows(rows)) for rows in self.embeddings],
-            views=[view._replace(bin_rows=mean(view.bin_rows)) for view in self.views],
+            embeddings=[changed[id(rows)] for rows in self.embeddings],
+            views=[view._replace(bin_rows=changed[id(view.bin_rows)]) for view in self.views],
+            proposals=proposals and proposals._replace(shares=change(proposals.shares)),
         )
 
 
-def covered_shares(spans: list[list[Interval]], edges: Floats) -> Floats:
+def covered_shares(spans: Sequence[Sequence[Interval]], edges: Floats) -> Floats:
     """[M, T] the share of each bin that each step's spans cover."""
     shares = np.zeros((len(spans), len(edges) - 1))
     for row, step_spans in zip(shares, spans, strict=True):

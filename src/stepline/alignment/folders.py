@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from stepline._support.cache import Cache
-from stepline._support.outputs import is_as_written
 from stepline._support.progress import announce
 from stepline._support.quality import Effort
 from stepline.alignment.result import Alignment
-from stepline.alignment.stored_evidence import EVIDENCE_FILE_NAME, save_evidence
+from stepline.alignment.stored_evidence import save_evidence
 from stepline.errors import InputError
 from stepline.export import report
 from stepline.export.refreshing import timeline_lock
@@ -50,7 +49,7 @@ class ResultFolders(NamedTuple):
             with timeline_lock(file):
                 if file_content(file) == before:
                     write_result(alignment.timeline, frames, folder)
-                    _write_evidence(alignment, folder)
+                    save_evidence(alignment.evidence, alignment.timeline, folder)
                     break
             announce(f"{file} was edited meanwhile; aligning again with those edits")
         if present and present is not earlier and any(step.edited for step in present.steps):
@@ -79,10 +78,3 @@ def find_timeline(folder: Path) -> Timeline | None:
         return Timeline.load(folder / TIMELINE_FILE_NAME)
     except InputError:
         return None
-
-
-def _write_evidence(alignment: Alignment, folder: Path) -> None:
-    if alignment.evidence:
-        save_evidence(alignment.evidence, alignment.timeline, folder)
-    elif is_as_written(outdated := folder / EVIDENCE_FILE_NAME):
-        outdated.unlink()

@@ -34,18 +34,12 @@ class Models:
         self._loaded: dict[str, Extractor] = {}
 
     def extractors(self, compares_pictures: bool) -> list[Extractor]:
-        """Those that have something to compare the frames with: pictures, or else sentences."""
-        sources = self._sources
-        if sources is None:
-            sources = DEFAULT_ENCODERS if compares_pictures else DEFAULT_ENCODERS[:1]
-        useful = [
-            extractor
-            for extractor in map(self.extractor, sources)
-            if compares_pictures or extractor.encoder.reads_text
-        ]
-        if not useful:
+        """All of them. One that reads no sentence still sees where the work changes."""
+        sources = DEFAULT_ENCODERS if self._sources is None else self._sources
+        extractors = list(map(self.extractor, sources))
+        if not any(compares_pictures or extractor.encoder.reads_text for extractor in extractors):
             raise InputError("encoders", "none of them can read this manual; sentences need SigLIP")
-        return useful
+        return extractors
 
     def extractor(self, source: Encoder | StrPath) -> Extractor:
         """For any picture encoder, with the same sampling as the others."""

@@ -1,4 +1,4 @@
-"""Placing a timeline's steps again around what a person has set. No model is loaded."""
+"""Placing a timeline's steps again around what a person has set. No encoder is loaded."""
 
 import numpy as np
 
@@ -32,13 +32,9 @@ def align_again(timeline: Timeline, evidence: Evidence | None) -> Timeline:
         steps = [aligned_step(*parts) for parts in zip(timeline.steps, spans, cues, strict=True)]
         placed = Timeline(video=timeline.video, steps=steps)
     else:
-        is_doubted = timeline.mismatch and not any(
-            pin.spans or pin.moments for pin in pins.values()
-        )
-        decoding = decode(evidence, pins, 0.25 if is_doubted else 1.0)
-        placed = with_stills(
-            decoding.timeline(timeline.video, timeline.steps), evidence.bins, decoding.resemblance
-        )
+        decoding = decode(evidence, pins)
+        placed = decoding.timeline(timeline.video, timeline.steps)
+        placed = with_stills(placed, evidence, decoding.probabilities)
     steps = [_moved(*pair) for pair in zip(timeline.steps, placed.steps, strict=True)]
     return timeline.model_copy(
         update={"steps": steps, "suggested_pin": placed.suggested_pin, "mismatch": placed.mismatch}

@@ -1,23 +1,41 @@
 """A timeline together with what it was decoded from."""
 
+import logging
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from stepline._support.arrays import Floats
+from stepline.alignment.cues.similarity import resemblance
 from stepline.alignment.evidence import Evidence
-from stepline.media.sampling import Bins
+from stepline.alignment.inference import Decoding
+from stepline.manual import Manual
 from stepline.media.scan import ScannedVideo
 from stepline.timeline import Timeline, Video
+
+_logger = logging.getLogger(__name__)
+
+MISMATCH_WARNING = "the manual does not seem to match this video, so no step counts as found"
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """A timeline, its scanned video, and its evidence, which a trained run does not give."""
+    """A timeline, its scanned video, and its evidence."""
 
     timeline: Timeline
     video: ScannedVideo
-    evidence: Evidence | None
+    evidence: Evidence
+
+    @classmethod
+    def of(
+        cls, video: ScannedVideo, manual: Manual, evidence: Evidence, decoding: Decoding
+    ) -> Self:
+        """Also warns if the manual seems to be the wrong one."""
+        timeline = decoding.timeline(described_video(video), manual.steps)
+        if timeline.mismatch:
+            _logger.warning("%s: %s", video.path, MISMATCH_WARNING)
+        return cls(with_stills(timeline, evidence, decoding.probabilities), video, evidence)
 
 
 def described_video(video: ScannedVideo) -> Video:
@@ -26,9 +44,13 @@ def described_video(video: ScannedVideo) -> Video:
     return Video(path=video.path.resolve(), duration=seconds, sha256=video.digest)
 
 
-def with_stills(timeline: Timeline, bins: Bins, similarity: Floats) -> Timeline:
-    """Give each step the moment in its best span with the highest `similarity` [M, T]."""
-    steps, times = [], bins.sample_times
+def with_stills(timeline: Timeline, evidence: Evidence, probabilities: Floats) -> Timeline:
+    """Give each step the moment in its best span that looks most like it.
+
+    Without a picture or a sentence, that is the one with the highest of its `probabilities` [M, T].
+    """
+    steps, times, similarity = [], evidence.bins.sample_times, resemblance(evidence)
+    similarity = np.where(similarity.any(axis=1, keepdims=True), similarity, probabilities)
     for step, scores in zip(timeline.steps, similarity, strict=True):
         still = None
         if step.spans:

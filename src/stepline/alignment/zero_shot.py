@@ -1,6 +1,5 @@
 """Aligning without training: from a video and a manual to evidence, and on to a timeline."""
 
-import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,28 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
+from stepline.alignment.constants import ENOUGH_FRAMES_SHARE, MANY_BINS
 from stepline.alignment.cues.drawings import around_the_action
-from stepline.alignment.cues.mismatch import match_probability
 from stepline.alignment.evidence import Evidence, Example, View
 from stepline.alignment.examples import Corrected
 from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
 from stepline.alignment.pinning import GivenPins, read_pins
-from stepline.alignment.result import Alignment, described_video, with_stills
+from stepline.alignment.result import Alignment, described_video
 from stepline.features.encoders.lines import LineEncoder, are_drawings
 from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
-from stepline.features.encoders.topics import topic_rows
 from stepline.features.extraction import extract, scan
 from stepline.features.screen_text import read_screen
 from stepline.manual import Manual
 from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
 from stepline.timeline import Cue
+from stepline.timeline.metrics import Interval
 from stepline.timeline.same_video import require_same_length
-
-_logger = logging.getLogger(__name__)
-
-MISMATCH_WARNING = "the manual does not seem to match this video, so no step counts as found"
 
 
 class _StepFeatures(NamedTuple):
@@ -56,53 +51,50 @@ class ZeroShotAligner:
     ) -> Alignment:
         """A video that is itself one of the examples keeps its corrected times."""
         video = self.scan(path)
-        described = described_video(video)
         for example in self._corrected:
             if self._models.cache.digest(example.video) == video.digest:
                 pins = {**dict(enumerate(example.spans, 1)), **(pins or {})}
-        checked = read_pins(pins, len(self.manual.steps), described.duration)
+        checked = read_pins(pins, len(self.manual.steps), described_video(video).duration)
         evidence = self.gather_evidence(video, subtitles)
-        # Whoever pins a step has seen it in the video.
-        is_vouched = any(pin.spans or pin.moments for pin in checked.values())
-        decoding = decode(
-            evidence, checked, 1.0 if is_vouched else self.match_probability(evidence)
-        )
-        timeline = decoding.timeline(described, self.manual.steps)
-        if timeline.mismatch:
-            _logger.warning("%s: %s", path, MISMATCH_WARNING)
-        return Alignment(
-            with_stills(timeline, evidence.bins, decoding.resemblance), video, evidence
-        )
+        decoding = decode(evidence, checked)
+        if sparseness := self._sparseness(evidence, decoding.cycles):
+            evidence = self.gather_evidence(video, subtitles, sparseness)
+            decoding = decode(evidence, checked)
+        return Alignment.of(video, self.manual, evidence, decoding)
 
     def scan(self, path: Path) -> ScannedVideo:
         """Measure a video as closely as the quality asks."""
         return scan(path, self._extractors)
 
     def gather_evidence(
-        self, video: ScannedVideo, subtitles: list[Passage] | None = None
+        self, video: ScannedVideo, subtitles: list[Passage] | None = None, density: float = 1
     ) -> Evidence:
-        """Every cue that this video offers."""
+        """Every cue that this video offers, from `density` times the usual number of frames."""
         steps, step_features, examples = self.manual.steps, self._step_features, self._examples
-        has_lines = any(features.cue is Cue.CHANGE for features in step_features)
-        bins, frames = extract(video, [*self._extractors, *[self._lines] * has_lines], len(steps))
-        embeddings = frames[: len(self._extractors)]
-        frames[len(embeddings) :] = map(around_the_action, frames[len(embeddings) :])
-        views = [
-            View(cue, np.array(indices), rows, frames[extractor_index])
-            for cue, extractor_index, indices, rows in step_features
-        ]
+        extractors = [*self._extractors, *[self._lines] * any(step.image for step in steps)]
+        bins, frames = extract(video, extractors, round(density * len(steps)))
+        embeddings, views = frames[: len(self._extractors)], []
+        for cue, extractor_index, indices, rows in step_features:
+            seen = frames[extractor_index]
+            seen = around_the_action(seen) if cue is Cue.CHANGE else seen
+            views.append(View(cue, np.array(indices), rows, seen))
         words, cache = self._models.words, self._models.cache
         spoken = words.spoken(video, subtitles)
         limit = self._models.effort.read_frames_per_step * len(steps)
         written = read_screen(video, bins, unit_rows(embeddings[0]), limit, cache)
         mentions = words.mentions(Cue.SPEECH, spoken, steps)
         mentions += words.mentions(Cue.SCREEN_TEXT, written, steps)
-        return Evidence(len(steps), bins, embeddings, views, mentions, examples)
-
-    def match_probability(self, evidence: Evidence) -> float:
-        """That the manual is for this video. It can be told only with the default SigLIP."""
         is_default = self._extractors[0].encoder.name == Path(DEFAULT_ENCODERS[0]).name
-        return match_probability(evidence, topic_rows()) if is_default else 1.0
+        return Evidence(len(steps), bins, embeddings, views, mentions, examples, None, is_default)
+
+    def _sparseness(self, evidence: Evidence, cycles: list[Interval]) -> float | None:
+        """How many times more frames the task needs, if it fills only a small part of the video."""
+        start, end = max(cycles, key=lambda cycle: cycle[1] - cycle[0])
+        times, edges = evidence.bins.sample_times, evidence.bins.edges
+        wanted = self._models.effort.frames_per_step * evidence.step_count
+        is_sparse = ((start <= times) & (times < end)).sum() < ENOUGH_FRAMES_SHARE * wanted
+        density = min(edges[-1] / (end - start), MANY_BINS / wanted)
+        return density if is_sparse and density > 1 / ENOUGH_FRAMES_SHARE else None
 
     @cached_property
     def _step_features(self) -> list[_StepFeatures]:
@@ -121,9 +113,12 @@ class ZeroShotAligner:
             for index, extractor in enumerate(self._extractors)
             if paths
         ]
+        if not paths:
+            return found
+        drawn = self._lines.picture_rows(paths)
+        found.append(_StepFeatures(Cue.LAYOUT, len(self._extractors), list(pictures), drawn))
         # Between photos, hands and light change more than the work does.
         if are_drawings(paths):
-            drawn = self._lines.picture_rows(paths)
             # The first drawing adds to a blank page. Its lines never change, yet must stay in view.
             lines = around_the_action(np.pad(drawn, ((1, 0), (0, 0))))[1:]
             found.append(_StepFeatures(Cue.CHANGE, len(self._extractors), list(pictures), lines))

@@ -82,7 +82,7 @@ def score(
     ],
     as_json: JsonOption = False,
 ) -> None:
-    """Compare a timeline with true times: R@1 at IoU 0.3, 0.5 and 0.7, and mIoU."""
+    """Compare a timeline with true times: R@1 at IoU 0.3, 0.5 and 0.7, mIoU, and absent steps."""
     from stepline._support.documents import to_json
     from stepline.cli import output as show
 

@@ -80,11 +80,17 @@ def manual_table(manual: Manual) -> None:
 
 
 def score_table(score: Score) -> None:
-    """The figures in one row."""
+    """The figures in one row, and a line on absent steps if there are any."""
     table = new_table("R@1 IoU 0.3", "R@1 IoU 0.5", "R@1 IoU 0.7", "mIoU", "True spans")
     percentages = (score.r1_at_03, score.r1_at_05, score.r1_at_07, score.miou)
     table.add_row(*(f"{percentage:.1f}" for percentage in percentages), str(score.true_span_count))
     Console().print(table)
+    if score.absent_count or score.called_absent_count:
+        Console().print(
+            f"Absent steps: {score.absent_count} in truth, {score.called_absent_count} in the "
+            f"timeline, {score.rightly_absent_count} in both.",
+            highlight=False,
+        )
 
 
 def new_table(*headers: str, left: tuple[str, ...] = ()) -> Table:

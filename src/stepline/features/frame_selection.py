@@ -7,12 +7,10 @@ import numpy as np
 from stepline._support.arrays import Floats, Integers, unit_rows
 from stepline._support.quality import Effort
 from stepline.features.cached import Frames
-from stepline.features.cycles import find_cycles
 from stepline.features.encoders.lines import LineEncoder
 from stepline.features.encoders.protocol import Encoder
-from stepline.media.sampling import Bins, joined_bins, sampling_period_seconds
+from stepline.media.sampling import Bins, sampling_period_seconds
 
-_ENOUGH_FRAMES_SHARE = 0.75
 # For a shorter manual, the large encoders see as many frames as for one with this many steps.
 _MIN_STEPS = 16
 # A frame is known well enough once this share of the usual variance is left unexplained.
@@ -31,43 +29,20 @@ def encode_selectively(
     small = [encoder for encoder in encoders if not encoder.reads_text]
     if all(isinstance(encoder, LineEncoder) for encoder in small):
         small = list(encoders)
-    bins, small_rows, first_cycle_seconds = _encode_all(frames, step_count, small, effort)
+    seconds = frames.video.changes.duration_seconds
+    bins = frames.video.bins(sampling_period_seconds(seconds, step_count, effort.frames_per_step))
+    small_rows = frames.encode(bins.sample_times, small)
     rows = dict(zip(map(id, small), small_rows, strict=True))
 
     if large := [encoder for encoder in encoders if id(encoder) not in rows]:
         budget = effort.large_encoder_frames_per_step * max(step_count, _MIN_STEPS)
         times, kernel = bins.sample_times, _kernel(small_rows[0])
-        count = int(np.searchsorted(times, first_cycle_seconds))
         chosen: Integers = np.arange(len(times))
         if budget < len(times):
-            chosen = _most_informative(kernel[:count, :count], int(budget))
+            chosen = _most_informative(kernel, int(budget))
         for encoder, known in zip(large, frames.encode(times[chosen], large), strict=True):
             rows[id(encoder)] = _inferred(known, chosen, kernel)
     return bins, [rows[id(encoder)] for encoder in encoders]
-
-
-def _encode_all(
-    frames: Frames, step_count: int, encoders: Sequence[Encoder], effort: Effort
-) -> tuple[Bins, list[Floats], float]:
-    """The bins, each encoder's rows [T, D], and the length of the video's first cycle."""
-
-    def bins_for(seconds: float) -> Bins:
-        period = sampling_period_seconds(seconds, step_count, effort.frames_per_step)
-        return frames.video.bins(period)
-
-    cycle_seconds = frames.video.changes.duration_seconds
-    bins = bins_for(cycle_seconds)
-    rows = frames.encode(bins.sample_times, encoders)
-    # Steps are placed in the first cycle, which must not be left with too few frames.
-    while (cycles := find_cycles(bins, rows[0], step_count)) and (
-        cycles.lead_seconds < cycle_seconds
-    ):
-        cycle_seconds = cycles.lead_seconds
-        if cycles.lead_count >= _ENOUGH_FRAMES_SHARE * effort.frames_per_step * step_count:
-            break
-        bins = joined_bins(bins_for(cycle_seconds), bins, cycle_seconds)
-        rows = frames.encode(bins.sample_times, encoders)
-    return bins, rows, cycle_seconds
 
 
 def _kernel(rows: Floats) -> Floats:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
-from stepline._support.arrays import Floats, Integers
+from stepline._support.arrays import Floats
 
 _USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
@@ -69,10 +69,10 @@ class Bins:
     cut_strengths: Floats
     stillness: Floats
 
-    def until(self, count: int) -> "Bins":
-        """The first `count` bins."""
+    def between(self, first: int, end: int) -> "Bins":
+        """The bins from `first` up to `end`."""
         times, *per_edge = vars(self).values()
-        return Bins(times[:count], *(values[: count + 1] for values in per_edge))
+        return Bins(times[first:end], *(values[first : end + 1] for values in per_edge))
 
 
 def sampling_period_seconds(
@@ -120,29 +120,31 @@ def divide_into_bins(
     return Bins(samples, *np.array(rows).T)
 
 
-def joined_bins(early: Bins, late: Bins, seconds: float) -> Bins:
-    """Combine two divisions of one video: `early` up to about `seconds`, and `late` after."""
-    last = int(np.abs(late.edges - seconds).argmin())
-    count = np.searchsorted(early.sample_times, late.edges[last])
-    pairs = zip(vars(early).values(), vars(late).values(), strict=True)
-    return Bins(*(np.concatenate([first[:count], second[last:]]) for first, second in pairs))
+def merged_bins(bins: Bins, count: int, clear_cut_strength: float) -> Bins:
+    """About `count` bins of equal length, with edges at the strongest cuts.
 
-
-def merge_bins(bins: Bins, count: int) -> tuple[Bins, Integers]:
-    """Merge into about `count` bins, keeping the strongest cuts as edges.
-
-    Also returns the index of the first old bin in each new one.
+    Some more are added where clear cuts lie close together, so that a brief shot is not lost.
     """
-    old_count = len(bins.sample_times)
-    positions = np.arange(old_count + 1) * count / old_count
+    positions = (bins.edges - bins.edges[0]) / np.ptp(bins.edges) * count
     cuts = np.where(bins.cut_strengths > _MIN_SNAP_STRENGTH, 1 + bins.cut_strengths, 0)
     priorities = cuts - np.abs(positions - positions.round())
     priorities[[0, -1]] = np.inf
     ranked = np.lexsort((-priorities, positions.round()))
     kept = ranked[np.unique(positions.round()[ranked], return_index=True)[1]]
+    strongest = np.argsort(-bins.cut_strengths, kind="stable")[: count // 4]
+    kept = np.union1d(kept, strongest[bins.cut_strengths[strongest] > clear_cut_strength])
     middles = bins.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
-    merged = Bins(middles, bins.edges[kept], bins.cut_strengths[kept], bins.stillness[kept])
-    return merged, kept[:-1]
+    return Bins(middles, bins.edges[kept], bins.cut_strengths[kept], bins.stillness[kept])
+
+
+def split_bins(bins: Bins, parts: int) -> Bins:
+    """Each bin in this many equal parts, which share its sample."""
+    old = np.arange(len(bins.edges))
+    positions = np.arange(old[-1] * parts + 1) / parts
+    edges, stillness = (np.interp(positions, old, side) for side in (bins.edges, bins.stillness))
+    cuts = np.zeros_like(edges)
+    cuts[::parts] = bins.cut_strengths
+    return Bins(bins.sample_times.repeat(parts), edges, cuts, stillness)
 
 
 def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:

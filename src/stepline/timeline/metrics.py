@@ -26,6 +26,9 @@ class Score:
         r1_at_07: The same at an IoU of 0.7.
         miou: The mean IoU over all true spans, as a percentage.
         true_span_count: How many true spans were scored.
+        absent_count: How many steps have no true span.
+        called_absent_count: How many steps the timeline calls `absent`.
+        rightly_absent_count: How many steps are in both of these counts.
     """
 
     r1_at_03: float
@@ -33,6 +36,9 @@ class Score:
     r1_at_07: float
     miou: float
     true_span_count: int
+    absent_count: int = 0
+    called_absent_count: int = 0
+    rightly_absent_count: int = 0
 
     @classmethod
     def from_ious(cls, ious: Sequence[float]) -> Self:
@@ -55,6 +61,9 @@ class Score:
             "r1@0.7": self.r1_at_07,
             "miou": self.miou,
             "true_spans": self.true_span_count,
+            "absent": self.absent_count,
+            "called_absent": self.called_absent_count,
+            "rightly_absent": self.rightly_absent_count,
         }
 
 

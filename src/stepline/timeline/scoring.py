@@ -1,6 +1,7 @@
 """Scoring a timeline against true times."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -41,7 +42,8 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
             `{"steps": [{"spans": [[start, end]]}]}`.
 
     Returns:
-        R@1 and mIoU. Each true span is compared with its step's most confident span.
+        R@1 and mIoU, for which each true span is compared with its step's most confident span, and
+        the counts of absent steps.
 
     Raises:
         InputError: A file cannot be read, the steps differ in number, or the truth has no span.
@@ -57,7 +59,14 @@ def score(timeline: Timeline | StrPath, truth: Timeline | StrPath) -> Score:
         raise InputError(source, f"the truth has {counts}")
     if not any(true_spans):
         raise InputError(source, "no step has a true span, so there is nothing to score")
-    return Score.from_ious(span_ious(best_intervals(timeline), true_spans))
+    absent = {index for index, spans in enumerate(true_spans) if not spans}
+    called = {index for index, step in enumerate(timeline) if not step.spans}
+    return replace(
+        Score.from_ious(span_ious(best_intervals(timeline), true_spans)),
+        absent_count=len(absent),
+        called_absent_count=len(called),
+        rightly_absent_count=len(absent & called),
+    )
 
 
 def _steps_of(truth: Path) -> Sequence[Step]:

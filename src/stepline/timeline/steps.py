@@ -32,9 +32,11 @@ class Cue(StrEnum):
         PICTURE: The step's picture resembles the frames.
         TEXT: The step's text describes the frames.
         CHANGE: Lines appear in the frames where the step's drawing adds to the one before.
+        LAYOUT: The frames have their lines where the step's picture has them.
         EXAMPLE: The frames resemble this step in an example video.
         SPEECH: The narration or the subtitles mention the step.
         SCREEN_TEXT: Text in the frames mentions the step.
+        MODEL: The trained run that was given as `model` puts the step there.
         CUTS: The step starts or ends at a cut.
         ORDER: Nothing but the step's place among the others.
         PIN: A person gave the step's time, or said that it is absent.
@@ -43,9 +45,11 @@ class Cue(StrEnum):
     PICTURE = "picture"
     TEXT = "text"
     CHANGE = "change"
+    LAYOUT = "layout"
     EXAMPLE = "example"
     SPEECH = "speech"
     SCREEN_TEXT = "screen text"
+    MODEL = "model"
     CUTS = "cuts"
     ORDER = "order"
     PIN = "pin"

@@ -124,7 +124,8 @@ def test_resnet_gives_the_pooled_vectors_of_transformers(tmp_path):
 def test_a_masked_autoencoder_sees_every_patch(tmp_path):
     processor = transformers.ViTImageProcessorPil(size=SQUARE)
     save(tmp_path, transformers.ViTMAEModel, transformers.ViTMAEConfig(**PATCHES), processor)
-    first, second = load(tmp_path).encode_pictures(noise(32, 32)[:1] * 2)
+    pictures = noise(32, 32)[:1]
+    first, second = (load(tmp_path).encode_pictures(pictures) for _ in range(2))
     np.testing.assert_allclose(first, second, atol=1e-5)
 
 

@@ -19,6 +19,17 @@ def load(source, device="cpu"):
     return PretrainedEncoder(source, device, Cache(None))
 
 
+def test_a_frame_that_does_not_change_is_encoded_once(tiny_dinov2):
+    red, blue = (Image.new("RGB", (30, 20), colour) for colour in ("red", "blue"))
+    encoder, seen = load(tiny_dinov2), []
+    tower = encoder._picture_tower
+    encoder._picture_tower = lambda pictures: (seen.extend(pictures), tower(pictures))[1]
+    batches = [[red, red.copy()], [red, blue, red]]
+    rows = np.vstack([encoder.encode_pictures(batch) for batch in batches])
+    assert seen == [red, blue]
+    np.testing.assert_allclose(rows, tower([red, blue])[[0, 0, 0, 1, 0]], atol=1e-5)
+
+
 @pytest.mark.pretrained
 def test_siglip_gives_the_vectors_of_the_reference_pipeline():
     picture = Image.new("RGB", (320, 200), "white")

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -169,14 +170,11 @@ def test_a_loss_that_blows_up_stops_the_run_and_frees_its_folder(config, planted
     assert (tmp_path / "run/model.safetensors").exists()
 
 
-def test_evaluate_scores_the_timelines_that_the_model_returns(config, planted_data, tmp_path):
+def test_evaluate_scores_the_timelines_that_it_returns(config, planted_data, tmp_path):
     run = tmp_path / "run"
     stepline.train(config, planted_data, run)
     evaluation, scores = stepline.evaluate(run, planted_data), []
     for name, timeline in evaluation.timelines.items():
-        with np.load(planted_data / f"{name}.npz") as arrays:
-            direct = stepline.align_features(arrays["video"], arrays["steps"], model=run)
-        assert [step.spans for step in direct.steps] == [step.spans for step in timeline.steps]
         scores.append(stepline.score(timeline, planted_data / f"{name}.json").miou)
     assert evaluation.figures["miou"] == pytest.approx(np.mean(scores), abs=1e-3)
     with pytest.raises(
@@ -192,6 +190,29 @@ def test_a_run_of_each_version_opens_and_gives_the_same_spans(version):
     timeline = stepline.align_features(rows, steps, model=folder)
     found = [(step.spans[0].start, step.spans[0].end) for step in timeline.steps]
     assert np.array(found) == pytest.approx(np.array(spans)[:, 0], abs=1.5)
+
+
+def test_a_run_takes_pins_but_no_examples():
+    rows, steps, spans = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
+    align = partial(stepline.align_features, rows, steps, model=FORMATS / "run-2")
+    [(start, end)] = spans[0]
+    pinned = align(pins={2: (start, start + 2), 3: "absent"})
+    assert (pinned[1].start, pinned[1].cues, pinned[2].status) == (start, ["pin"], "absent")
+    assert (pinned[0].start, pinned[0].end) == pytest.approx((start + 2, end), abs=1.5)
+    assert pinned[0].cues[0] == "model"
+    with pytest.raises(InputError, match="takes no examples"):
+        align(examples=[(rows, pinned)])
+
+
+def test_a_run_that_did_badly_on_validation_is_trusted_less(tmp_path):
+    folder, confidences = shutil.copytree(FORMATS / "run-2", tmp_path / "run"), []
+    rows, steps, _ = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
+    for miou in (10, 70):
+        history = f"epoch,val/r1@0.7,val/miou\n1,3,40\n2,5,{miou}\n3,4,40\n"
+        (folder / "history.csv").write_text(history)
+        timeline = stepline.align_features(rows, steps, model=folder)
+        confidences.append(sum(step.spans[0].confidence for step in timeline))
+    assert confidences[0] < confidences[1]
 
 
 def test_a_run_of_version_1_from_a_library_gets_that_librarys_features(tmp_path):

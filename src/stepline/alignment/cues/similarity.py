@@ -1,54 +1,79 @@
-"""Similarities between steps and time bins, standardised to one scale for all encoders."""
+"""Similarities between steps and time bins, on one scale for all encoders."""
+
+from functools import cached_property
 
 import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
+from stepline.alignment.constants import NOISE_FLOOR, STEP_VARIANCE_SHARE, VARIANCE_FLOOR
+from stepline.alignment.evidence import Evidence
+from stepline.timeline import Cue
 
-# A step's scale mixes this share of its variance with the mean variance of all steps. A step that
-# matches nothing then stays flat, instead of having its noise amplified.
-_STEP_VARIANCE_SHARE = 0.3
-# Frames closer than this fraction of the video's large distances form one cluster.
-_CLUSTER_RADIUS = 0.3
-# As the largest cluster grows from the first share of the video to the second, the weights move
-# from equal for each bin to equal for each cluster.
-_DOMINANT_SHARES = (0.3, 0.6)
+
+class Frames:
+    """A video's embeddings [T, D] from one encoder, in the forms that cues compare.
+
+    Attributes:
+        units: [T, D] of length 1.
+        centred: [T, D] without what all frames share, such as the room. Zero if nothing changes.
+        variety: The mean distance of the `units` from their mean.
+    """
+
+    def __init__(self, rows: Floats) -> None:
+        self.units = unit_rows(rows).astype(np.float32)
+        offsets = self.units - self.units.mean(axis=0)
+        self.centred, self.variety = directions(offsets), np.linalg.norm(offsets, axis=1).mean()
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """[T, T] cosines of the centred rows."""
+        return self.centred @ self.centred.T
+
+    @cached_property
+    def whitened(self) -> Floats:
+        """[T, D] with what many frames share damped, such as a camera position."""
+        return whitened(self.centred, VARIANCE_FLOOR * len(self.centred))
+
+    def centre_steps(self, step_rows: Floats) -> Floats:
+        """[M, D] without what all steps share, such as being drawings or sentences."""
+        steps = unit_rows(step_rows).astype(np.float32)
+        # Centred on their mean, two steps would be exact opposites, and a single step zero.
+        are_many = len({row.tobytes() for row in steps}) > 2
+        return directions(steps - (steps if are_many else self.units).mean(axis=0))
+
+
+def resemblance(evidence: Evidence) -> Floats:
+    """[M, T] the mean z-score of each step's pictures and sentences. Zero if it has neither."""
+    total = np.zeros((evidence.step_count, len(evidence.bins.sample_times)))
+    counts = np.zeros((evidence.step_count, 1))
+    for view in (view for view in evidence.views if view.cue in (Cue.PICTURE, Cue.TEXT)):
+        total[view.steps] += standard_similarities(view.step_rows, view.bin_rows)
+        counts[view.steps] += 1
+    return total / counts.clip(min=1)
 
 
 def standard_similarities(step_rows: Floats, bin_rows: Floats) -> Floats:
     """[M, T] z-scores, for each step, of the similarity of steps [M, D] to bins [T, D]."""
-    steps, bins, weights = centred_rows(step_rows, bin_rows)
-    return standard_scores(steps @ bins.T, weights)
+    frames = Frames(bin_rows)
+    return standard_scores(frames.centre_steps(step_rows) @ frames.centred.T)
 
 
-def centred_rows(step_rows: Floats, bin_rows: Floats) -> tuple[Floats, Floats, Floats]:
-    """Centre and normalise the steps and the bins. Also return the bins' weights [T].
-
-    Centring removes what all frames share (the room) and what all steps share (being drawings, or
-    sentences), and leaves what tells them apart.
-    """
-    steps, bins = unit_rows(step_rows), unit_rows(bin_rows)
-    weights = _bin_weights(bins)
-    mean_bin = weights @ bins
-    # Centred on their mean, two steps would be exact opposites, and a single step zero.
-    distinct_count = len({row.tobytes() for row in steps})
-    mean_step = steps.mean(axis=0) if distinct_count > 2 else mean_bin
-    return unit_rows(steps - mean_step), unit_rows(bins - mean_bin), weights
+def standard_scores(similarities: Floats) -> Floats:
+    """Standardise each row of `similarities` [M, T]."""
+    centred = similarities - similarities.mean(axis=1, keepdims=True)
+    variances = np.square(centred).mean(axis=1, keepdims=True)
+    scales = STEP_VARIANCE_SHARE * variances + (1 - STEP_VARIANCE_SHARE) * variances.mean()
+    return centred / np.sqrt(scales + (NOISE_FLOOR / 10) ** 2)
 
 
-def standard_scores(similarities: Floats, weights: Floats) -> Floats:
-    """Standardise each row of `similarities` [M, T]. The bins' `weights` [T] sum to 1."""
-    centred = similarities - (similarities @ weights)[:, None]
-    variances = centred**2 @ weights
-    scales = _STEP_VARIANCE_SHARE * variances + (1 - _STEP_VARIANCE_SHARE) * variances.mean()
-    return centred / np.sqrt(scales + 1e-9)[:, None]
+def directions(offsets: Floats) -> Floats:
+    """Rows [N, D] at about length 1, unless they are no more than rounding."""
+    return offsets / np.hypot(np.linalg.norm(offsets, axis=1, keepdims=True), NOISE_FLOOR)
 
 
-def _bin_weights(bins: Floats) -> Floats:
-    """[T] weights that sum to 1, and keep one long static scene from dominating the mean."""
-    distances = np.maximum(1 - bins @ bins.T, 0)
-    # Use the largest distances, because one cluster may fill nearly all of the video.
-    radius = _CLUSTER_RADIUS * np.quantile(distances, 0.9, axis=1).max() + 1e-6
-    cluster_sizes = np.maximum(np.exp(-((distances / radius) ** 2)).sum(axis=1), 1)
-    # Always weighting by cluster would give a few outlying frames too much weight.
-    weights = cluster_sizes ** -np.interp(cluster_sizes.max() / len(bins), _DOMINANT_SHARES, [0, 1])
-    return weights / weights.sum()
+def whitened(rows: Floats, floor: float) -> Floats:
+    """The directions of `rows` [N, D], once those with a variance above `floor` are evened out."""
+    is_tall = rows.shape[0] > rows.shape[1]
+    variances, axes = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
+    damping = axes / np.sqrt(variances.clip(min=0) / floor + 1) @ axes.T
+    return directions(rows @ damping if is_tall else damping @ rows)

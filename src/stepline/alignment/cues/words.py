@@ -12,6 +12,7 @@ from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
 from stepline._support.times import format_clock
 from stepline.alignment.cues.step_numbers import named_numbers
+from stepline.alignment.cues.word_matches import match_words
 from stepline.alignment.evidence import Mentions
 from stepline.errors import InputError, ModelError
 from stepline.features.cached import encode_texts
@@ -30,7 +31,6 @@ _logger = logging.getLogger(__name__)
 DEFAULT_TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # A list of contents names many steps, and places none.
 _MAX_NAMED_STEPS = 2
-_MIN_CAPTION_COSINE = 0.8
 
 
 class Words:
@@ -63,24 +63,29 @@ class Words:
             if len(named) <= _MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
         similarities = self._similarities([passage.text for passage in passages], steps)
-        if cue is Cue.SCREEN_TEXT and not _are_captions(similarities):
-            similarities[:] = np.nan
         if np.isnan(similarities).all() and not numbers.any():
             return []
-        times = np.array([passage[:2] for passage in passages])
-        return [Mentions(cue, times, similarities, numbers)]
+        times, matches = np.array([passage[:2] for passage in passages]), None
+        if cue is Cue.SPEECH and not np.isnan(similarities).all():
+            matches = match_words(passages, [step.text for step in steps], self.embed)
+        return [Mentions(cue, times, similarities, numbers, matches)]
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """[N, D] for sentences or words, by the text encoder, which must be at hand."""
+        assert self._text_encoder
+        distinct = {
+            text: at
+            for at, text in enumerate(sorted(set(texts), key=lambda text: (len(text), text)))
+        }
+        rows = encode_texts(list(distinct), self._text_encoder, self._cache)
+        return unit_rows(rows)[[distinct[text] for text in texts]]
 
     def _similarities(self, said: list[str], steps: Sequence[Step]) -> Floats:
         """[passages, steps] cosines. NaN for a step without text, or without a text encoder."""
         similarities = np.full((len(said), len(steps)), np.nan)
         texts = {at: step.text for at, step in enumerate(steps) if step.text}
         if said and texts and self._text_encoder:
-            distinct = {text: at for at, text in enumerate(dict.fromkeys([*said, *texts.values()]))}
-            rows = unit_rows(encode_texts(list(distinct), self._text_encoder, self._cache))
-            heard, written = (
-                rows[[distinct[text] for text in group]] for group in (said, texts.values())
-            )
-            similarities[:, list(texts)] = heard @ written.T
+            similarities[:, list(texts)] = self.embed(said) @ self.embed(list(texts.values())).T
         return similarities
 
     @cached_property
@@ -139,10 +144,3 @@ def _named_steps(passage: Passage, before: Passage | None, step_count: int) -> s
         together = set(named_numbers(f"{before.text} {passage.text}", step_count))
         named |= together.difference(named_numbers(before.text, step_count))
     return named
-
-
-def _are_captions(similarities: Floats) -> bool:
-    """Whether most steps are nearly spelt out. A program's menus only share words, and mislead."""
-    nearest = similarities.max(axis=0, initial=-1)
-    written = nearest[~np.isnan(nearest)]
-    return bool(len(written) and np.median(written) >= _MIN_CAPTION_COSINE)

@@ -70,3 +70,14 @@ def _outside(span: Span, taken: list[Interval]) -> Span | None:
         if end - start < _MIN_SECONDS:
             return None
     return Span(start=start, end=end, confidence=span.confidence)
+
+
+def pins_between(pins: Pins, start: float, end: float) -> Pins:
+    """What the pins say of one stretch of the video. A moment elsewhere says nothing."""
+    inside = {}
+    for step, pin in pins.items():
+        spans = tuple(span for span in pin.spans if start <= sum(span) / 2 <= end)
+        moments = tuple(moment for moment in pin.moments if start <= moment <= end)
+        if spans or moments or not pin.moments:
+            inside[step] = Pin(spans, moments)
+    return inside

@@ -1,6 +1,5 @@
 """From the probabilities of a step's segments to the spans that are reported."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,6 @@ from stepline.timeline.metrics import pairwise_ious
 # Below this expected count a step is absent.
 MIN_PRESENCE = 0.25
 _CANDIDATE_COUNT = 256
-_MIN_MARGIN_OF_UNPLACED_RUN = 2.0
-# Two simultaneous steps each have a margin near 0, midway between a match and a mismatch.
-_HALF_SHOWN = -0.25
 
 
 class Placement(NamedTuple):
@@ -22,6 +18,13 @@ class Placement(NamedTuple):
     first: int
     end: int
     probability: float
+
+
+def segment_times(edges: Floats, longest_bins: int) -> Floats:
+    """[T, D, 2] the start and end of bins t to t + d. Past the video's end, they stop there."""
+    firsts = np.arange(len(edges) - 1)[:, None]
+    ends = (firsts + 1 + np.arange(longest_bins)).clip(max=len(edges) - 1)
+    return edges[np.stack(np.broadcast_arrays(firsts, ends), axis=-1)]
 
 
 def choose_placements(
@@ -73,35 +76,3 @@ def _best_placement(segments: Integers, weights: Floats, edges: Floats) -> Place
     probability = (ious[best] >= 0.5) @ counts / _CANDIDATE_COUNT * cumulative[-1]
     first, end = segments[picks[best]].tolist()
     return Placement(first, end, min(probability, 1.0))
-
-
-def add_overlaps(placements: list[Placement], margins: Floats) -> list[Placement]:
-    """Extend a step's placements over the matching runs of bins that they touch.
-
-    A path has one step at a time, so simultaneous steps split their common time, or one gets none.
-    `margins` [T] are the step's row of `distinct_margins`.
-    """
-    runs = (
-        np.flatnonzero(np.diff(margins > _HALF_SHOWN, prepend=False, append=False))
-        .reshape(-1, 2)
-        .tolist()
-    )
-    if not placements:
-        clear = [run for run in runs if margins[slice(*run)].sum() > _MIN_MARGIN_OF_UNPLACED_RUN]
-        return [Placement(first, end, 0.5) for first, end in clear]
-    # Join two placements if the step stays partly visible between them.
-    runs += [
-        [early.end - 1, late.first + 1]
-        for early, late in pairwise(sorted(placements))
-        if early.end == late.first or margins[early.end : late.first].mean() > _HALF_SHOWN
-    ]
-    for first, end in runs:
-        parts = [part for part in placements if part.first < end and first < part.end]
-        if parts:
-            whole = Placement(
-                min(first, *(part.first for part in parts)),
-                max(end, *(part.end for part in parts)),
-                max(part.probability for part in parts),
-            )
-            placements = [whole, *(other for other in placements if other not in parts)]
-    return sorted(placements)

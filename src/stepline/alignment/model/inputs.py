@@ -1,184 +1,292 @@
-"""The network's inputs. Lengths are in mean steps, so that a video's pace does not matter."""
+"""The model's inputs. Lengths are in mean steps, so that a video's pace does not matter.
+
+The factors and limits here only bring each input to a spread of about 1.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from scipy.special import softmax
+from torch import Tensor
 
 from stepline._support.arrays import Floats
-from stepline.alignment.cues.maps import CueMaps, bin_likeness, cue_maps, step_likeness
-from stepline.alignment.decoding.priors import step_shares
+from stepline.alignment import constants
+from stepline.alignment.cues.looks import LOOK_MAPS
+from stepline.alignment.cues.maps import CueMaps, cue_maps
+from stepline.alignment.cues.mentions import MENTION_MAPS
+from stepline.alignment.cues.similarity import Frames
+from stepline.alignment.decoding.pins import Pins, pin_marks
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.expectations import Expectations, expect
+from stepline.media.sampling import merged_bins, split_bins
 from stepline.timeline import Cue
 
-# The weights depend on this order.
-CUES = (Cue.PICTURE, Cue.TEXT, Cue.CHANGE, Cue.EXAMPLE, Cue.SPEECH, Cue.SCREEN_TEXT)
-CUE_CHANNELS, BIN_CHANNELS, PAIR_CHANNELS = 10, 22, 10
-TIME_MIXERS, STEP_MIXERS = 8, 6
-# Of the pair values: how near a bin is to a step's expected place.
-NEARNESS_CHANNEL = 4
-
-_USUAL_BINS_PER_STEP, _MAX_BINS_PER_STEP = 10, 14
-_USUAL_FEW_BINS, _MAX_FEW_BINS = 64, 96
-_MAX_BINS, _MIN_BINS_PER_STEP = 600, 5
-_CLEAR_CUT_STRENGTH = 1.0
+# The weights depend on the order of these.
+LOOK_CUES = (Cue.PICTURE, Cue.TEXT, Cue.CHANGE, Cue.LAYOUT, Cue.EXAMPLE, Cue.MODEL)
+WORD_CUES = (Cue.SPEECH, Cue.SCREEN_TEXT)
+LOOK_CHANNELS, WORD_CHANNELS = LOOK_MAPS + 7, MENTION_MAPS + 7
+PAIR_CHANNELS, BIN_CHANNELS, STEP_CHANNELS, WHOLE_CHANNELS = 10, 29, 10, 16
+TIME_MIXERS, STEP_MIXERS = 10, 6
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """For K cues, T bins and M steps.
+    """For T bins and M steps.
 
     Attributes:
-        cues: Which the K are.
-        cue_values: [K, T, M, CUE_CHANNELS].
-        bin_values: [T, BIN_CHANNELS].
-        pair_values: [T, M, PAIR_CHANNELS].
+        cues: [C, T, M] for each cue that there is. The last channel is its cover.
+        pairs: [PAIR_CHANNELS, T, M] where steps are expected and pinned. The first is a weight.
+        bins: [T, BIN_CHANNELS] the video's cuts, pauses and turns.
+        steps: [M, STEP_CHANNELS].
+        whole: [WHOLE_CHANNELS].
         time_mixers: [TIME_MIXERS, T, T], each row of which averages over bins.
         step_mixers: [STEP_MIXERS, M, M] likewise.
-        shares: [T] each bin's length in mean steps.
+        edges: [T + 1] in mean steps.
+        expected: [2, M] each step's place, and the logarithm of its length.
+        is_ruled_out: [T, 1 + M] by pins: the gaps, and each step.
+        longest_bins: The most bins that a span may have.
     """
 
-    cues: list[Cue]
-    cue_values: Floats
-    bin_values: Floats
-    pair_values: Floats
-    time_mixers: Floats
-    step_mixers: Floats
-    shares: Floats
-    expectations: Expectations
+    cues: dict[Cue, Tensor]
+    pairs: Tensor
+    bins: Tensor
+    steps: Tensor
+    whole: Tensor
+    time_mixers: Tensor
+    step_mixers: Tensor
+    edges: Tensor
+    expected: Tensor
+    is_ruled_out: Tensor
+    longest_bins: int
 
 
 def at_model_rate(evidence: Evidence) -> Evidence:
-    """With bins merged if there are more for a step than the model has met."""
-    steps = evidence.step_count
-    ceiling = max(_MAX_BINS, _MIN_BINS_PER_STEP * steps)
-    if len(evidence.bins.sample_times) <= min(
-        max(_MAX_BINS_PER_STEP * steps, _MAX_FEW_BINS), ceiling
-    ):
-        return evidence
-    return evidence.merged(min(max(_USUAL_BINS_PER_STEP * steps, _USUAL_FEW_BINS), ceiling))
+    """With bins merged if there are too many, and split if words give finer times than frames."""
+    steps, bins = evidence.step_count, evidence.bins
+    ceiling = max(constants.MANY_BINS, constants.LEAST_BINS_PER_STEP * steps)
+    wanted = min(max(constants.BINS_PER_STEP * steps, constants.FEW_BINS), ceiling)
+    if any(mentions.cue is Cue.SPEECH for mentions in evidence.mentions):
+        bins = split_bins(bins, max(round(wanted / len(bins.sample_times)), 1))
+    if len(bins.sample_times) > 1.2 * wanted:
+        bins = merged_bins(bins, wanted, constants.CLEAR_CUT_STRENGTH)
+    return evidence if len(bins.edges) == len(evidence.bins.edges) else evidence.on(bins)
 
 
-def make_inputs(evidence: Evidence) -> Inputs:
+def make_inputs(evidence: Evidence, pins: Pins) -> Inputs:
     """From evidence that is `at_model_rate`."""
-    maps, likeness = cue_maps(evidence), bin_likeness(evidence.embeddings)
-    shares = step_shares(evidence.bins.edges, evidence.step_count)
-    expectations = expect(evidence.step_count, evidence.examples)
-    mixers = _time_mixers(likeness, shares, evidence.bins.cut_strengths)
-    values = (
-        np.stack([_cue_values(cue_map, mixers) for cue_map in maps]),
-        _bin_values(evidence, likeness, shares, mixers),
-        _pair_values(evidence, shares, expectations),
-        mixers,
-        _step_mixers(step_likeness(evidence)),
+    count, seconds = evidence.step_count, evidence.bins.edges - evidence.bins.edges[0]
+    edges, encoded = seconds / seconds[-1] * count, list(map(Frames, evidence.embeddings))
+    places = ((edges[:-1] + edges[1:]) / 2).astype(np.float32)
+    likeness = np.mean([frames.likeness for frames in encoded], axis=0)
+    sharp = np.mean([frames.whitened @ frames.whitened.T for frames in encoded], axis=0)
+    expected = expect(count, evidence.examples, seconds[-1])
+    mixers = _time_mixers(likeness, sharp, places, evidence.bins.cut_strengths)
+    marks, kinship = pin_marks(pins, count, evidence.bins.edges), _step_likeness(evidence)
+    cues = {maps.cue: _tensor(_cue(maps, mixers)) for maps in cue_maps(evidence, encoded)}
+    affordable = constants.SEGMENT_BUDGET // (len(places) * count)
+    return Inputs(
+        cues=cues,
+        pairs=_tensor(_pairs(evidence, places, expected, marks, sharp)),
+        bins=_tensor(_bins(evidence, likeness, sharp, edges, mixers)),
+        steps=_tensor(_steps(expected, kinship)),
+        whole=_tensor(_whole(evidence, encoded, likeness, expected)),
+        time_mixers=_tensor(mixers),
+        step_mixers=_tensor(_step_mixers(kinship, expected)),
+        edges=_tensor(edges),
+        expected=_tensor(np.stack([expected.places, np.log(expected.lengths)])),
+        is_ruled_out=torch.from_numpy(marks.T < 0),
+        longest_bins=min(len(places), max(affordable, constants.LEAST_LONGEST_SEGMENT_BINS)),
     )
-    cue_values, bins, pairs, times, steps = (array.astype(np.float32) for array in values)
-    cues = [cue_map.cue for cue_map in maps]
-    return Inputs(cues, cue_values, bins, pairs, times, steps, shares, expectations)
 
 
-def _time_mixers(likeness: Floats, shares: Floats, cuts: Floats) -> Floats:
-    """The bin before and after, the steps before and after, near by, the shot, and look-alikes."""
-    places = shares.cumsum() - shares / 2
-    ahead = (places - places[:, None]).astype(np.float32)
-    shots = (np.maximum(cuts[:-1] - 0.3, 0) * 2 + 1.5 * (1 - _to_previous(likeness))).cumsum()
-    count, fading = len(shares), np.exp(-np.minimum(np.abs(ahead) / 0.6, 30))
+def _cue(cue: CueMaps, mixers: Floats) -> Floats:
+    maps = cue.maps.swapaxes(1, 2).clip(-6, 8).astype(np.float32)
+    plain, both = maps[0], (maps[0] + maps[1]) / 2
+    smooth = _near(mixers) @ both
+    derived = [
+        smooth,
+        _in_shot(mixers) @ both,
+        plain - plain.max(axis=1, keepdims=True),
+        smooth - smooth.max(axis=1, keepdims=True),
+        smooth - smooth.max(axis=0),
+        3 * softmax(2 * smooth, axis=1),
+        np.ones_like(plain),
+    ]
+    return np.concatenate([maps, derived]) * cue.cover
+
+
+def _pairs(
+    evidence: Evidence, places: Floats, expected: Expectations, marks: Floats, likeness: Floats
+) -> Floats:
+    count = evidence.step_count
+    cuts = np.clip(evidence.bins.cut_strengths[:-1] - 0.5, 0, 1).cumsum()[:, None]
+    even, shares = (np.arange(count) + 0.5) / count, places[:, None] / count
+    # Where steps differ in length, their places spread as a random walk does.
+    by_example, by_clock, by_cuts = (
+        offsets * np.sqrt(count) / 0.7
+        for offsets in (
+            shares - expected.places,
+            shares - even,
+            (cuts + 0.5) / (cuts[-1] + 1) - even,
+        )
+    )
+    pinned = marks[1:].T > 0
+    # The frames of a pin are an example of their step.
+    like_pinned = likeness @ (pinned / pinned.sum(axis=0).clip(min=1))
+    channels = [
+        *(1 / (1 + np.square(offsets)) ** 2 for offsets in (by_example, by_clock, by_cuts)),
+        *(np.tanh(offsets / 2) for offsets in (by_example, by_clock, by_cuts)),
+        np.log1p(np.abs(by_example)),
+        2 * pinned,
+        marks[1:].T < 0,
+        3 * like_pinned,
+    ]
+    return np.stack(channels)
+
+
+def _bins(
+    evidence: Evidence, likeness: Floats, sharp: Floats, edges: Floats, mixers: Floats
+) -> Floats:
+    count, cuts, lengths = evidence.step_count, evidence.bins.cut_strengths, np.diff(edges)
+    places = edges[:-1] + lengths / 2
+    # As strong as the weakest cut that the steps would need, were they all parted by cuts.
+    needed = np.sort(cuts)[::-1][min(max(count - 2, 0), len(cuts) - 1)]
+    jumps = np.pad(_jumps(likeness), 1)
+    at_edges = [cuts.clip(max=3), np.tanh(2 * (cuts - needed)), evidence.bins.stillness]
+    at_edges += [2 * jumps, _z_scores(jumps).clip(max=5), _across(sharp)]
+    channels = [side for values in at_edges for side in (values[:-1], values[1:])]
+    for before, after in (mixers[2:4], mixers[4:6]):
+        turns = ((before - after) @ likeness * (before - after)).sum(axis=1)
+        alike = (2 * (side * likeness).sum(axis=1) for side in (before, after))
+        sharp_turns = ((before - after) @ sharp * (before - after)).sum(axis=1)
+        channels += [2 * turns, _z_scores(turns), _z_scores(3 * sharp_turns), *alike]
+    is_far = np.abs(places - places[:, None]) > count / 8
+    channels += [
+        3 * np.square(likeness).mean(axis=1),
+        2 * (likeness * is_far).max(axis=1),
+        np.exp(-2 * places),
+        np.exp(2 * (places - count)),
+        2 * places / count - 1,
+        np.square(2 * places / count - 1),
+        np.log(lengths / lengths.mean()).clip(-2, 2),
+    ]
+    return np.stack(channels, axis=-1)
+
+
+def _steps(expected: Expectations, kinship: Floats) -> Floats:
+    count = len(kinship)
+    steps, neighbours = np.arange(count), np.pad(kinship.diagonal(1), 1)
+    even = (steps + 0.5) / count
+    channels = [
+        steps == 0,
+        steps == count - 1,
+        2 * even - 1,
+        2 * expected.places - 1,
+        4 * np.abs(expected.places - even),
+        np.log(expected.lengths),
+        2 * (1 - expected.shown_shares),
+        2 * neighbours[:-1],
+        2 * neighbours[1:],
+        2 * (kinship - np.eye(count)).max(axis=1),
+    ]
+    return np.stack(channels, axis=-1)
+
+
+def _whole(
+    evidence: Evidence, encoded: list[Frames], likeness: Floats, expected: Expectations
+) -> Floats:
+    count, cuts = evidence.step_count, evidence.bins.cut_strengths
+    cut_counts = ((cuts > share * constants.CLEAR_CUT_STRENGTH).sum() for share in (0.5, 1, 1.5))
+    cues = {view.cue for view in evidence.views} | {said.cue for said in evidence.mentions}
+    variety = np.mean([frames.variety for frames in encoded])
+    return np.array(
+        [
+            np.log(len(likeness) / count / 8).clip(-1.5, 1.5),
+            np.log(min(count, 30) / 10),
+            *(np.log((cut_count + 1) / count).clip(-3, 2) for cut_count in cut_counts),
+            2 * _jumps(likeness).sum() / len(likeness),
+            2 * np.tanh(variety / constants.NOISE_FLOOR / 3) - 2,
+            np.log1p(min(len(evidence.examples), 4)),
+            np.clip(2 * expected.pace, -3, 3),
+            2 * np.mean(np.diff(expected.places, prepend=0) < 0),
+            evidence.proposals is not None,
+            *(cue in cues for cue in (*LOOK_CUES[:3], *WORD_CUES)),
+        ]
+    )
+
+
+def _time_mixers(likeness: Floats, sharp: Floats, places: Floats, cuts: Floats) -> Floats:
+    """Before and after: one bin, near by and further. Then around, the shot, and look-alikes."""
+    ahead, count = places - places[:, None], len(places)
+    changes = 2 * (cuts[1:-1] - 0.3).clip(min=0) + 1.5 * _jumps(likeness)
+    shots = np.append(0, changes.cumsum()).astype(np.float32)
+
+    def fading(distances: Floats) -> Floats:
+        return np.exp(-distances.clip(max=30))
+
+    near, far = (fading(np.abs(ahead) / reach) for reach in (0.35, 1.5))
     weights = [
         np.eye(count, k=-1),
         np.eye(count, k=1),
-        fading * (ahead < 0),
-        fading * (ahead > 0),
-        np.exp(-np.minimum((ahead / 0.25) ** 2, 30)),
-        np.exp(-np.minimum(np.abs(shots - shots[:, None]) / 1.5 + np.abs(ahead), 30)),
-        np.exp(6 * likeness) * (1 - np.eye(count)),
-        np.exp(3 * likeness) * fading,
+        *(weights * side for weights in (near, far) for side in (ahead < 0, ahead > 0)),
+        fading(np.square(ahead / 0.25)),
+        fading(np.abs(shots - shots[:, None]) / 1.5 + np.abs(ahead)),
+        np.exp(8 * sharp) * (ahead != 0),
+        np.exp(3 * likeness) * near,
     ]
     return _averaging(np.stack(weights, dtype=np.float32))
 
 
-def _step_mixers(likeness: Floats) -> Floats:
-    """The step before and after, all those before and after, look-alikes, and all."""
-    count = len(likeness)
-    ahead = np.arange(count) - np.arange(count)[:, None]
-    fading = 0.75 ** np.minimum(np.abs(ahead), 60)
-    others = np.exp(4 * likeness) * (ahead != 0)
-    weights = [ahead == -1, ahead == 1, fading * (ahead < 0), fading * (ahead > 0), others]
-    return _averaging(np.stack([*weights, np.ones_like(fading)]))
+def _near(mixers: Floats) -> Floats:
+    return mixers[6]
+
+
+def _in_shot(mixers: Floats) -> Floats:
+    return mixers[7]
+
+
+def _step_mixers(kinship: Floats, expected: Expectations) -> Floats:
+    """The step before and after, all those before and after, look-alikes, and those close by."""
+    steps, ranks = np.arange(len(kinship)), expected.places.argsort(kind="stable").argsort()
+    ahead, ranks_ahead = steps - steps[:, None], ranks - ranks[:, None]
+    fading = 0.75 ** np.minimum(np.abs(ranks_ahead), 60)
+    weights = [ahead == -1, ahead == 1, fading * (ranks_ahead < 0), fading * (ranks_ahead > 0)]
+    others = [np.exp(4 * kinship) * (ahead != 0), np.abs(ranks_ahead) == 1]
+    return _averaging(np.stack([*weights, *others]))
+
+
+def _step_likeness(evidence: Evidence) -> Floats:
+    """[M, M] cosines between centred step embeddings. Zero where two steps share no view."""
+    total, counts = np.zeros((2, evidence.step_count, evidence.step_count))
+    for view in (view for view in evidence.views if view.cue in (Cue.PICTURE, Cue.TEXT)):
+        pairs = np.ix_(view.steps, view.steps)
+        total[pairs] += Frames(view.step_rows).likeness
+        counts[pairs] += 1
+    return total / counts.clip(min=1)
+
+
+def _jumps(likeness: Floats) -> Floats:
+    """[T - 1] half the squared distance of each bin from the next."""
+    lengths = likeness.diagonal()
+    return (lengths[:-1] + lengths[1:]) / 2 - likeness.diagonal(1)
+
+
+def _across(likeness: Floats) -> Floats:
+    """[T + 1] z-scores of how unlike the three bins before each edge are to the three after."""
+    count, padded = len(likeness), np.pad(likeness, 3, mode="edge")
+    edges = np.arange(count + 1)
+    pairs = [padded[edges + before, edges + 3 + after] for before in range(3) for after in range(3)]
+    return _z_scores(-np.mean(pairs, axis=0))
+
+
+def _z_scores(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() + 0.02)
 
 
 def _averaging(weights: Floats) -> Floats:
     return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-6)
 
 
-def _to_previous(likeness: Floats) -> Floats:
-    return np.append(1, likeness.diagonal(1))
-
-
-def _cue_values(maps: CueMaps, mixers: Floats) -> Floats:
-    """[T, M, CUE_CHANNELS]."""
-    plain, sharp = (scores.T.clip(-6, 8).astype(np.float32) for scores in (maps.plain, maps.sharp))
-    smooth_plain, smooth_sharp = mixers[4] @ plain, mixers[4] @ sharp
-    channels = [
-        plain,
-        sharp,
-        3 * maps.level.T,
-        smooth_plain,
-        smooth_sharp,
-        mixers[5] @ (plain + sharp) / 2,
-        plain - plain.max(axis=1, keepdims=True),
-        smooth_plain - smooth_plain.max(axis=0),
-        3 * softmax(2 * smooth_sharp, axis=1),
-        np.ones_like(plain),
-    ]
-    return np.stack(channels, axis=-1) * maps.cover[:, None]
-
-
-def _bin_values(evidence: Evidence, likeness: Floats, shares: Floats, mixers: Floats) -> Floats:
-    """[T, BIN_CHANNELS]."""
-    bins, steps, places = evidence.bins, evidence.step_count, shares.cumsum() - shares / 2
-    jumps = 1 - _to_previous(likeness)
-    before, after = mixers[2] @ likeness, mixers[3] @ likeness
-    turns = ((before - after) * (mixers[2] - mixers[3])).sum(axis=1)
-    jump_scores = (jumps - jumps.mean()) / (jumps.std() + 0.02)
-    clear_cuts = (bins.cut_strengths > _CLEAR_CUT_STRENGTH).sum()
-    channels = [
-        *(bins.cut_strengths[:-1], bins.cut_strengths[1:]),
-        *(bins.stillness[:-1], bins.stillness[1:]),
-        *(2 * jumps, 2 * np.append(jumps[1:], 0), jump_scores.clip(max=5)),
-        *(2 * turns, (turns - turns.mean()) / (turns.std() + 0.02)),
-        *(2 * before.diagonal(), 2 * after.diagonal()),
-        *(4 * likeness.mean(axis=1), 4 * np.square(likeness).mean(axis=1)),
-        *(np.exp(-2 * places), np.exp(2 * (places - steps)), 2 * places / steps - 1),
-        np.log(shares / shares.mean()).clip(-2, 2),
-        np.log(8 * shares.mean()).clip(-1.5, 1.5),
-        np.log(min(steps, 30) / 10),
-        np.log((clear_cuts + 1) / steps).clip(-3, 2),
-        2 * jumps.mean(),
-        bool(evidence.examples),
-    ]
-    return np.stack(np.broadcast_arrays(*channels), axis=-1)
-
-
-def _pair_values(evidence: Evidence, shares: Floats, expectations: Expectations) -> Floats:
-    """[T, M, PAIR_CHANNELS] how far a bin lies from a step's place: by the clock, and by cuts."""
-    count = evidence.step_count
-    steps, places = np.arange(count), (shares.cumsum() - shares / 2)[:, None] / count
-    cuts = np.clip(evidence.bins.cut_strengths[:-1] - 0.5, 0, 1).cumsum()[:, None]
-    even = (steps + 0.5) / count
-    offsets, expected_offsets = places - even, places - expectations.places
-    # A random walk's spread: where steps differ in length, it grows as the root of their count.
-    spread = 0.7 / np.sqrt(count)
-    channels = [
-        np.tanh(offsets / spread / 2),
-        np.exp(-np.minimum((offsets / spread) ** 2, 30)),
-        3 * np.abs(offsets),
-        np.tanh(expected_offsets / spread / 2),
-        np.exp(-np.minimum((expected_offsets / spread) ** 2, 30)),
-        3 * np.abs(expected_offsets),
-        np.exp(-np.minimum((((cuts + 0.5) / (cuts[-1] + 1) - even) / spread) ** 2, 30)),
-        np.log(expectations.lengths),
-        steps == 0,
-        steps == count - 1,
-    ]
-    return np.stack(np.broadcast_arrays(*channels), axis=-1)
+def _tensor(values: Floats) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(values, np.float32))

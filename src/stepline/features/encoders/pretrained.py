@@ -1,5 +1,6 @@
 """Finding pretrained models by name or folder. PyTorch loads only on a cache miss."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import numpy as np
 from PIL import Image
 
 from stepline._support.arrays import Floats
@@ -87,6 +89,7 @@ class PretrainedEncoder:
         self._device, self._keeps_text_tower = device, keeps_text_tower
         self.precision: Precision = precision
         self._text_tower: Callable[[Sequence[str]], Floats] | None = None
+        self._last_rows: dict[tuple[tuple[int, int], bytes], Floats] = {}
         self.name = Path(source).name
         if Path(source).is_dir():
             self.folder = Path(source)
@@ -131,8 +134,16 @@ class PretrainedEncoder:
         return self._kind == "text" and not has_recipe(self.folder)
 
     def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
-        """[N, D] vectors for N RGB pictures of any size."""
-        return self._picture_tower(pictures)
+        """[N, D] vectors for N RGB pictures of any size.
+
+        A slide or an idle screen gives the very same frame many times, which is encoded once.
+        """
+        keys = [(picture.size, hashlib.sha256(picture.tobytes()).digest()) for picture in pictures]
+        rows = self._last_rows
+        if new := {key: one for key, one in zip(keys, pictures, strict=True) if key not in rows}:
+            rows = rows | dict(zip(new, self._picture_tower(list(new.values())), strict=True))
+        self._last_rows = {key: rows[key] for key in keys}
+        return np.stack([rows[key] for key in keys])
 
     def encode_texts(self, texts: Sequence[str]) -> Floats:
         """[N, D] vectors for N sentences. The large text tower is then dropped, unless kept."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stepline._support.arrays import Floats
-from stepline.alignment.decoding import priors
-from stepline.alignment.decoding.lattice import Posterior, SegmentModel, longest_segment_bins
 from stepline.alignment.decoding.spans import choose_placements, choose_runners_up
+from stepline.research.grounders import segment_priors as priors
 from stepline.research.grounders.baselines import each_step_alone
+from stepline.research.grounders.lattice import Posterior, SegmentModel, longest_segment_bins
 from stepline.research.grounders.predictions import Prediction
 
 # Neighbouring rows are correlated, so those of an average step count as this many observations.
@@ -100,7 +100,7 @@ def _debiased(log_probabilities: Floats) -> Floats:
     return log_probabilities[1:] - uncertainty * np.log(step_means / step_means.mean())
 
 
-def _order_prior(step_count: int, step_priors: StepPriors | None) -> priors.OrderPrior:
+def _order_prior(step_count: int, step_priors: StepPriors | None) -> Floats:
     odds = priors.onward_odds(step_count)
     probabilities = odds / odds.sum(axis=1, keepdims=True)
     if step_priors:
@@ -108,7 +108,7 @@ def _order_prior(step_count: int, step_priors: StepPriors | None) -> priors.Orde
         learnt = step_priors.successors * between_steps.sum(axis=1, keepdims=True)
         between_steps += _LEARNT_SHARE * (learnt - between_steps)
     probabilities += _ANY_ORDER_SHARE * (1 / len(probabilities) - probabilities)
-    return priors.OrderPrior(np.arange(step_count), probabilities)
+    return probabilities
 
 
 def _prediction(probabilities: Floats, edges: Floats) -> Prediction:

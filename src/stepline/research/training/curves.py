@@ -1,34 +1,17 @@
-"""A run's history, as a table and as a plot."""
+"""A run's history, as a plot."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stepline._support.outputs import write_output, writing
-from stepline.research.training.loop import Epoch
+from stepline._support.outputs import writing
+from stepline.research.training.history import Epoch
 
-HISTORY_FILE_NAME = "history.csv"
 CURVES_FILE_NAME = "curves.png"
 
 _PANELS = {"loss/": "training loss", "val/": "validation (%)"}
-
-
-def write_history(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> None:
-    """A row for each epoch of each stage."""
-    rows = [
-        {"stage": stage} | {name: f"{value:.6g}" for name, value in epoch.items()}
-        for stage, history in histories.items()
-        for epoch in history
-    ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    write_output(folder / HISTORY_FILE_NAME, text.getvalue())
 
 
 def draw_curves(folder: Path, histories: Mapping[str, Sequence[Epoch]]) -> None:

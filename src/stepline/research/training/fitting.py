@@ -12,8 +12,9 @@ from accelerate.state import AcceleratorState
 from stepline._support.devices import torch_device
 from stepline._support.progress import announce, progress_is_shown, showing_progress
 from stepline.errors import InputError
-from stepline.research.training.curves import draw_curves, write_history
-from stepline.research.training.loop import Epoch, Stage, Trainer, best_epoch
+from stepline.research.training.curves import draw_curves
+from stepline.research.training.history import Epoch, write_history
+from stepline.research.training.loop import Stage, Trainer, best_epoch
 from stepline.research.training.recipes import Recipe
 from stepline.research.training.runs import WEIGHTS_FILE_NAME, Run, save_tensors
 from stepline.research.training.settings import Config

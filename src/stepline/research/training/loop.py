@@ -13,16 +13,24 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from stepline._support.progress import announce, progress_bar
 from stepline.errors import SteplineError
+from stepline.research.training.history import Epoch
 from stepline.research.training.runs import load_tensors, save_tensors
 from stepline.research.training.settings import StageSettings
 
-# An epoch's number, losses and validation metrics.
-Epoch: TypeAlias = dict[str, float]
 Validation: TypeAlias = Callable[[], dict[str, float]]
+
+
+def adamw(module: nn.Module, settings: StageSettings) -> list[Optimizer]:
+    """For all of the module's weights."""
+    betas, decay = (settings.betas[0], settings.betas[1]), settings.weight_decay
+    return [
+        AdamW(module.parameters(), settings.learning_rate, betas, weight_decay=decay, fused=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Stage:
         make_batch: From indices below `sample_count` to the module's arguments.
         validate: Scores the module as it is now. The metric `chosen_by` selects the best epoch.
         is_last: Whether the run's model can be used while this stage trains.
+        make_optimisers: Between them they have each of the module's weights once.
     """
 
     name: str
@@ -44,6 +53,7 @@ class Stage:
     validate: Validation
     chosen_by: str
     is_last: bool = True
+    make_optimisers: Callable[[nn.Module, StageSettings], list[Optimizer]] = adamw
 
 
 def learning_rate(settings: StageSettings, epoch: int, share_done: float) -> float:
@@ -73,14 +83,8 @@ class Trainer:
         self._stage, self._accelerator = stage, accelerator
         self._checkpoint, self._seed = checkpoint, seed
         settings = stage.settings
-        optimiser = torch.optim.AdamW(
-            stage.module.parameters(),
-            settings.learning_rate,
-            (settings.betas[0], settings.betas[1]),
-            weight_decay=settings.weight_decay,
-            fused=True,
-        )
-        self._module, self._optimiser = accelerator.prepare(stage.module, optimiser)
+        optimisers = stage.make_optimisers(stage.module, settings)
+        self._module, *self._optimisers = accelerator.prepare(stage.module, *optimisers)
         # The moving average of the weights. During validation it is swapped with the weights.
         self._spare = {
             name: weight.detach().clone()
@@ -132,14 +136,16 @@ class Trainer:
             batch = order[first : first + settings.batch_size]
             # Every process needs a sample, even of a last batch that is very small.
             process_batch = np.resize(batch, max(len(batch), process_count))[rank::process_count]
-            for group in self._optimiser.param_groups:
-                group["lr"] = learning_rate(settings, epoch, (first + len(batch) / 2) / count)
+            rate = learning_rate(settings, epoch, (first + len(batch) / 2) / count)
             losses = self._module(*stage.make_batch(process_batch.tolist()))
             accelerator.backward(sum(losses.values()))
             if settings.max_gradient_norm:
                 accelerator.clip_grad_norm_(self._module.parameters(), settings.max_gradient_norm)
-            self._optimiser.step()
-            self._optimiser.zero_grad()
+            for optimiser in self._optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = rate
+                optimiser.step()
+                optimiser.zero_grad()
             if self._spare:
                 average = get_ema_multi_avg_fn(settings.weight_averaging)
                 average(list(self._spare.values()), list(stage.module.parameters()), None)
@@ -169,8 +175,9 @@ class Trainer:
         if best_epoch(self.history, self._stage.chosen_by) is self.history[-1]:
             self._best = {name: tensor.clone() for name, tensor in weights.items()}
         groups = {"last": weights, "best": self._best, "spare": self._spare} | {
-            f"optimiser.{index}": state
-            for index, state in self._optimiser.state_dict()["state"].items()
+            f"{_optimiser_name(which)}.{index}": state
+            for which, optimiser in enumerate(self._optimisers)
+            for index, state in optimiser.state_dict()["state"].items()
         }
         tensors = {
             f"{group}/{name}": tensor
@@ -193,10 +200,17 @@ class Trainer:
         device = self._accelerator.device
         self._spare = {name: tensor.to(device) for name, tensor in groups.pop("spare", {}).items()}
         self._swap_spare()
-        state = {
-            int(group.partition(".")[2]): parameter_state
-            for group, parameter_state in groups.items()
-        }
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        for which, optimiser in enumerate(self._optimisers):
+            state = {
+                int(group.partition(".")[2]): parameter_state
+                for group, parameter_state in groups.items()
+                if group.partition(".")[0] == _optimiser_name(which)
+            }
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
         if metadata["scaler"] and self._accelerator.scaler:
             self._accelerator.scaler.load_state_dict(metadata["scaler"])
+
+
+def _optimiser_name(index: int) -> str:
+    """In a checkpoint."""
+    return f"optimiser{index or ''}"

@@ -1,4 +1,4 @@
-"""Aligning with a trained run, on features that are made as its training data's were."""
+"""A trained run's evidence for aligning, from features made as its training data's were."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,30 +10,36 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
-from stepline.alignment.result import Alignment, described_video, with_stills
+from stepline.alignment.arrays import binned_rows
+from stepline.alignment.constants import BINS_PER_STEP, UNKNOWN_SKILL
+from stepline.alignment.evidence import Evidence, Proposals, covered_shares
 from stepline.errors import InputError
 from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
-from stepline.features.extraction import even_bins, extract, scan
+from stepline.features.extraction import extract, scan
 from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec
-from stepline.manual import Manual, Step
+from stepline.manual import Manual
+from stepline.media.sampling import Bins, sampling_period_seconds
+from stepline.media.scan import ScannedVideo
 from stepline.research.datasets.feature_space import (
     Part,
     encode_steps,
     other_features,
     step_contents,
 )
-from stepline.research.grounders.predictions import Prediction, predicted_timeline
+from stepline.research.grounders.predictions import Prediction
+from stepline.research.training.history import validation_miou
 from stepline.research.training.runs import Run
 from stepline.research.training.settings import GroundingConfig
-from stepline.timeline import Timeline, Video
 
 if TYPE_CHECKING:
     from stepline.research.grounders.grounder import Grounder
 
+_PROPOSALS_PER_STEP = 3
 
-class RunAligner:
-    """A `TrainedAligner` from a grounder's run.
+
+class RunProposer:
+    """A `Proposer` from a grounder's run.
 
     The `replacements` say where encoders that the run names are now. They must be the same models.
     """
@@ -45,8 +51,8 @@ class RunAligner:
         self._space, self._replacements = self._run.record.features, replacements
         self._extractors: dict[Part, Extractor] = {}
 
-    def align(self, path: Path, manual: Manual) -> Alignment:
-        """Place the manual's steps in a video file."""
+    def watch(self, path: Path, manual: Manual) -> tuple[ScannedVideo, Evidence]:
+        """The evidence of a video file's pictures."""
         video_extractors, stride = [self._extractor("video")], self._space.seconds_per_row
         parts = [part for part in self._space.steps if step_contents(manual.steps, part)]
         if not parts:
@@ -61,14 +67,14 @@ class RunAligner:
         video_rows = extract(video, video_extractors, len(manual.steps)).at_stride(stride)
         duration = video.changes.duration_seconds
         predictions = grounder.predict(video_rows, step_rows, stride, duration)
-        timeline = predicted_timeline(described_video(video), manual.steps, predictions)
-        bins = even_bins(duration, stride)
-        centrality = _centrality(predictions, bins.sample_times)
-        return Alignment(with_stills(timeline, bins, centrality), video, None)
+        # The run's rows know nothing of cuts, so the bins are those of any other alignment.
+        bins = video.bins(sampling_period_seconds(duration, len(step_rows), BINS_PER_STEP))
+        rows = video_rows[(bins.sample_times // stride).astype(int).clip(max=len(video_rows) - 1)]
+        return video, self._evidence(predictions, bins, rows)
 
-    def align_features(
+    def watch_features(
         self, video_rows: Floats, step_rows: Floats, seconds_per_row: float
-    ) -> Timeline:
+    ) -> Evidence:
         """From features [T, D] and [M, E] that the caller made. Only their shape can be checked."""
         space = self._space
         for name, rows, width, origins in (
@@ -80,8 +86,23 @@ class RunAligner:
                 raise InputError(name, f"got {rows.shape[1]} columns, but {needed}")
         duration = len(video_rows) * seconds_per_row
         predictions = self._grounder.predict(video_rows, step_rows, seconds_per_row, duration)
-        steps = [Step(number=number) for number in range(1, len(step_rows) + 1)]
-        return predicted_timeline(Video(duration=duration), steps, predictions)
+        return self._evidence(
+            predictions, *binned_rows(video_rows, len(step_rows), seconds_per_row)
+        )
+
+    def _evidence(self, predictions: Sequence[Prediction], bins: Bins, rows: Floats) -> Evidence:
+        """Each step's best spans, the first weighed by its confidence and the others by theirs."""
+        shares = np.zeros((len(rows), len(predictions)))
+        for step, prediction in enumerate(predictions):
+            count = max(prediction.reported_count, _PROPOSALS_PER_STEP)
+            covered = covered_shares(
+                [[span] for span in prediction.intervals()[:count]], bins.edges
+            )
+            weights = prediction.confidences[:count] / np.arange(1, len(covered) + 1)
+            shares[:, step] = (weights[:, None] * covered).max(axis=0, initial=0)
+        skill = validation_miou(self._run.folder, self._run.config.training.chosen_by)
+        proposals = Proposals(shares, UNKNOWN_SKILL if skill is None else skill / 100)
+        return Evidence(len(predictions), bins, [rows], [], proposals=proposals)
 
     @cached_property
     def _grounder(self) -> "Grounder":
@@ -116,12 +137,3 @@ class RunAligner:
                 raise other_features(self._run.folder, "video", str(origins["video"]), str(given))
             sources[given.revision] = source
         return sources
-
-
-def _centrality(predictions: Sequence[Prediction], times: Floats) -> Floats:
-    """[M, T] for choosing a frame to show: the nearer to the best span's middle, the higher."""
-    middles = [
-        prediction.spans[0].mean() if prediction.reported_count else 0.0
-        for prediction in predictions
-    ]
-    return -np.abs(times - np.array(middles)[:, None])

@@ -1,4 +1,4 @@
-"""Forward-backward over all segmentations of a video into steps and background.
+"""The decoder of the grounder `best`: forward-backward over all segmentations of a video.
 
 The model is semi-Markov: a path is a series of segments, each scored as a whole. A background
 segment remembers the step before it, so the order prior applies across a pause. Two background
@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from stepline._support.arrays import Floats, Integers
-from stepline.alignment.decoding.priors import OrderPrior
 
 # Stands for the logarithm of zero, and unlike infinity can be subtracted from itself.
 _NEVER = -1e30
@@ -35,7 +34,8 @@ class SegmentModel:
         log_odds: [M, T] of a bin showing a step rather than background.
         step_log_probabilities: [T, D] of a step lasting from bin i to bin i + d.
         background_log_probabilities: [T, D] likewise.
-        order: The Markov chain of S states that gives the order of the steps.
+        order: [M + 1, M + 1] probabilities of going from the video's start or a step, to a step or
+            the video's end.
         background_probability: Of a pause at the start or after a step.
         length_log_odds: [M, D] added to `step_log_probabilities`, if steps differ in length.
     """
@@ -43,7 +43,7 @@ class SegmentModel:
     log_odds: Floats
     step_log_probabilities: Floats
     background_log_probabilities: Floats
-    order: OrderPrior
+    order: Floats
     background_probability: float
     length_log_odds: Floats | None = None
 
@@ -53,16 +53,16 @@ class Posterior:
 
     def __init__(self, model: SegmentModel) -> None:
         self._model = model
-        log_odds = model.log_odds[model.order.steps]
+        log_odds = model.log_odds
         self._state_count, self._bin_count = log_odds.shape
         self._max_bins = model.step_log_probabilities.shape[1]
         self._length_odds: Floats = np.zeros((1, self._max_bins))
         if model.length_log_odds is not None:
-            self._length_odds = model.length_log_odds[model.order.steps]
+            self._length_odds = model.length_log_odds
         self._odds_up_to = np.pad(log_odds.cumsum(axis=1), ((0, 0), (1, 0)))
-        self._after_pause = model.order.probabilities * model.background_probability
-        self._at_once = model.order.probabilities * (1 - model.background_probability)
-        self._at_once[1:, :-1][model.order.steps[:, None] == model.order.steps] = 0
+        self._after_pause = model.order * model.background_probability
+        self._at_once = model.order * (1 - model.background_probability)
+        np.fill_diagonal(self._at_once[1:, :-1], 0)
         self._starts, self._log_total = self._forward()
         self._ends, self._following = self._backward()
 
@@ -71,15 +71,13 @@ class Posterior:
 
         They sum to the expected number of times that the step is shown.
         """
-        states = self._model.order.steps == step
-        padding = ((0, 0), (0, self._max_bins - 1))
-        ends = np.pad(self._ends[states, 1:], padding, constant_values=_NEVER)
-        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_bins, axis=1)
+        ends = np.pad(self._ends[step, 1:], (0, self._max_bins - 1), constant_values=_NEVER)
+        ends = np.lib.stride_tricks.sliding_window_view(ends, self._max_bins)
         length_scores = self._model.step_log_probabilities
         if self._model.length_log_odds is not None:
             length_scores = length_scores + self._model.length_log_odds[step]
-        log_probabilities = self._starts[states, :-1, None] + length_scores + ends
-        return np.exp(np.maximum(log_probabilities - self._log_total, _NEGLIGIBLE)).sum(axis=0)
+        log_probabilities = self._starts[step, :-1, None] + length_scores + ends
+        return np.exp(np.maximum(log_probabilities - self._log_total, _NEGLIGIBLE))
 
     def sample_paths(self, count: int, random: np.random.Generator) -> Integers:
         """[count, L, 3] sampled paths of (step, first edge, last edge), padded with -1."""
@@ -124,7 +122,7 @@ class Posterior:
             )
             rows, edges = states + 1, firsts + 1 + _choose(lengths, states, firsts, random)
             segments.append(np.full((count, 3), -1))
-            segments[-1][paths] = np.column_stack([model.order.steps[states], firsts, edges])
+            segments[-1][paths] = np.column_stack([states, firsts, edges])
         return np.stack(segments, axis=1)
 
     def _forward(self) -> tuple[Floats, float]:

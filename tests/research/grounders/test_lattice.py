@@ -3,14 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from stepline.alignment.decoding import priors
-from stepline.alignment.decoding.lattice import Posterior, SegmentModel
+from stepline.research.grounders.lattice import Posterior, SegmentModel
+from stepline.research.grounders.segment_priors import onward_odds
 
 
 def all_paths(model, edge=0, state=-1, paused=False):
     """Every way on from `edge`, as (weight, [(step, first bin, extra bins)])."""
     bin_count, max_bins = model.step_log_probabilities.shape
-    steps, probabilities = model.order
+    probabilities = model.order
     leaving = model.background_probability if paused else 1 - model.background_probability
     if edge == bin_count:
         yield leaving * probabilities[state + 1, -1], []
@@ -19,15 +19,15 @@ def all_paths(model, edge=0, state=-1, paused=False):
         if not paused:
             for weight, rest in all_paths(model, end, state, paused=True):
                 yield np.exp(model.background_log_probabilities[edge, extra]) * weight, rest
-        for following, step in enumerate(steps):
-            probability = leaving * probabilities[state + 1, following]
-            if probability and (paused or state < 0 or step != steps[state]):
+        for step in range(len(model.log_odds)):
+            probability = leaving * probabilities[state + 1, step]
+            if probability and (paused or step != state):
                 score = (
                     model.step_log_probabilities[edge, extra] + model.log_odds[step, edge:end].sum()
                 )
                 if model.length_log_odds is not None:
                     score += model.length_log_odds[step, extra]
-                for weight, rest in all_paths(model, end, following):
+                for weight, rest in all_paths(model, end, step):
                     yield probability * np.exp(score) * weight, [(step, edge, extra), *rest]
 
 
@@ -37,11 +37,11 @@ def test_probabilities_and_samples_equal_those_from_listing_every_path(
     step_count, max_bins, has_length_odds
 ):
     random = np.random.default_rng(step_count)
-    edges = np.cumsum([0, *random.uniform(0.5, 2, 5)])
+    is_inside = np.add.outer(range(5), range(max_bins)) < 5
     model = SegmentModel(
         2 * random.normal(size=(step_count, 5)),
-        *priors.segment_log_probabilities(edges, random.normal(size=6), step_count, max_bins),
-        priors.order_prior(step_count),
+        *np.where(is_inside, random.normal(size=(2, 5, max_bins)), -np.inf),
+        random.dirichlet(np.ones(step_count + 1), step_count + 1),
         0.3,
         random.normal(size=(step_count, max_bins)) if has_length_odds else None,
     )
@@ -67,7 +67,6 @@ def test_probabilities_and_samples_equal_those_from_listing_every_path(
 
 
 def test_the_next_step_is_likeliest_and_none_is_impossible():
-    probabilities = priors.order_prior(6).probabilities
-    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
-    assert probabilities[:7].argmax(axis=1).tolist() == [0, 1, 2, 3, 4, 5, len(probabilities) - 1]
-    assert probabilities[:7, :6].min() > 0
+    odds = onward_odds(6)
+    assert odds.argmax(axis=1).tolist() == list(range(7))
+    assert odds.min() > 0

@@ -1,0 +1,1 @@
+"""The yardstick for aligning: every kind of real data, scored by one command."""

@@ -1,0 +1,69 @@
+"""The mix of real and generated samples that the model learns from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from stepline.alignment.decoding.pins import Pin, Pins
+from stepline.alignment.evidence import Evidence
+from stepline.alignment.model.inputs import at_model_rate
+from stepline.timeline.metrics import Interval
+from tools.default_model.chance import weighted
+from tools.default_model.cooking import Recording, draw_cooking
+from tools.default_model.footage import Truth
+from tools.default_model.generated import draw_generated, draw_slides
+from tools.default_model.narration import Narration, draw_narrated
+from tools.default_model.proposals import propose
+from tools.default_model.scripts import Scripts
+
+_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.46, 0.06, 0.38, 0.1
+_PINNED_SHARE, _PROPOSED_SHARE = 0.15, 0.06
+
+
+class Sample(NamedTuple):
+    """Evidence at the model's rate, with the truth and some of it as pins."""
+
+    evidence: Evidence
+    truth: Truth
+    pins: Pins
+
+
+class Material(NamedTuple):
+    """The real data that samples are drawn from. Only the `scripts` are needed.
+
+    The `references` give pictures and examples for the `recordings`, and are never aligned.
+    """
+
+    scripts: Scripts
+    recordings: Sequence[Recording] = ()
+    narrations: Sequence[Narration] = ()
+    references: Sequence[Recording] = ()
+
+    def draw(self, random: Generator) -> Sample:
+        """A new sample, in which some step is shown."""
+        draws = {
+            partial(draw_generated, self.scripts): _GENERATED_SHARE,
+            partial(draw_slides, self.scripts): _SLIDES_SHARE,
+            partial(draw_cooking, self.recordings, self.references): _COOKING_SHARE
+            * bool(self.recordings),
+            partial(draw_narrated, self.narrations): _NARRATED_SHARE * bool(self.narrations),
+        }
+        evidence, truth = weighted(random, draws)(random)
+        if not any(truth.spans):
+            return self.draw(random)
+        evidence, step_count = at_model_rate(evidence), len(truth.spans)
+        if not truth.turnovers and random.random() < _PROPOSED_SHARE:
+            proposals = propose(truth.spans, evidence.bins.edges, random)
+            evidence = replace(evidence, views=[], examples=[], proposals=proposals)
+        count = random.integers(1, 5) * (random.random() < _PINNED_SHARE)
+        pinned = random.permutation(step_count)[: min(count, step_count - 1)].tolist()
+        return Sample(evidence, truth, {step: _pin(truth.spans[step], random) for step in pinned})
+
+
+def _pin(spans: list[Interval], random: Generator) -> Pin:
+    if spans and random.random() < 0.35:
+        return Pin(moments=(random.uniform(*spans[0]),))
+    return Pin(tuple(spans))
