@@ -2,7 +2,7 @@
 
 python -m benchmarks.grounders FOLDER -o RUNS
 
-FOLDER is as for benchmarks.captaincook4d. Each run gets a folder in RUNS and one core. Finished
+FOLDER is described in docs/benchmarks.md. Each run gets a folder in RUNS and one core. Finished
 runs are kept and stopped ones resume, so the command can be repeated. It prints the tables of
 docs/grounders.md and draws its picture into RUNS.
 """

@@ -2,7 +2,7 @@
 
 python -m benchmarks.questions FOLDER -o WORK
 
-FOLDER is as for benchmarks.videos. Libraries are built in WORK and kept. A question is right if the
+FOLDER is as for tools.procedures. Libraries are built in WORK and kept. A question is right if the
 first answer has its video and a window at IoU 0.3. Pictures are asked for the kanji set, and the
 sentences of questions.json for the sets whose steps have real texts.
 """

@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed FOLDER -o WORK
 
-FOLDER is that of `benchmarks.videos`. The long files are made from it once, and kept in WORK.
+FOLDER is as for tools.procedures. The long files are made from it once, and kept in WORK.
 Each first run starts with an empty cache; download the models beforehand with `stepline demo`.
 """
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stepline._support.arrays import Floats
-from stepline.alignment.evidence import Mentions, WordMatches
+from stepline.alignment.evidence import Evidence, Mentions, WordMatches
 from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
 from tools.default_model.chance import weighted
@@ -15,7 +15,16 @@ from tools.default_model.chance import weighted
 _Passage = tuple[float, float, int, bool]
 
 
-def narrate(
+def add_words(evidence: Evidence, truth: list[list[Interval]], random: Generator) -> None:
+    """Now and then, add speech or on-screen text to the evidence."""
+    has_texts, edges = any(view.cue is Cue.TEXT for view in evidence.views), evidence.bins.edges
+    if random.random() < 0.1:
+        evidence.mentions.append(_narrate(truth, edges, has_texts, random))
+    if random.random() < 0.22:
+        evidence.mentions.append(_write_on_screen(truth, edges, has_texts, random))
+
+
+def _narrate(
     truth: list[list[Interval]], edges: Floats, has_texts: bool, random: Generator
 ) -> Mentions:
     """Steps are announced a little ahead, or talked through, among chatter. Times are in bins."""
@@ -43,7 +52,7 @@ def narrate(
     return mentions._replace(matches=_word_matches(mentions, random)) if has_texts else mentions
 
 
-def write_on_screen(
+def _write_on_screen(
     truth: list[list[Interval]], edges: Floats, has_texts: bool, random: Generator
 ) -> Mentions:
     """Titles, captions that stay, or the words of a program's windows."""
@@ -53,7 +62,9 @@ def write_on_screen(
         random.choice([0, 0, 0.25, 0.5, 0.7]) if style == "windows" else random.uniform(0.6, 1)
     )
     lingering, clutter = random.random(), random.uniform(0.3, 5)
-    passages: list[_Passage] = [(0, random.uniform(1, 3), -1, False)]
+    # The video's title shares words with a step.
+    titled = int(random.integers(len(truth))) if random.random() < 0.5 else -1
+    passages: list[_Passage] = [(0, random.uniform(1, 5), titled, False)]
     # A program's labels, or a brand on a box, can resemble a step for as long as they stay.
     for _ in range(random.poisson(len(truth) * random.uniform(0, 0.8)) * (style == "windows")):
         start, length = random.uniform(0, edges[-1]), random.exponential(edges[-1] / len(truth))

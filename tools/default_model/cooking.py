@@ -9,19 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from stepline._support.arrays import Floats, Integers, unit_rows
+from stepline._support.arrays import Floats, Integers, Mask
 from stepline.alignment.arrays import array_evidence, array_example
-from stepline.alignment.evidence import Evidence, Example, View, covered_shares
+from stepline.alignment.evidence import Evidence, covered_shares
 from stepline.research.datasets.captaincook4d import read_captaincook4d
 from stepline.research.datasets.folder import DataFolder
 from stepline.research.datasets.released import ReleasedFeatures
 from stepline.research.datasets.sources import SOURCES
-from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
 from tools.default_model.chance import log_uniform, one_of, weighted
+from tools.default_model.cooking_cues import as_filmed
 from tools.default_model.footage import Footage, Truth, arranged
-from tools.default_model.generated import thinned
-from tools.default_model.manuals import blurred, filmed_bins
 
 
 class Recording(NamedTuple):
@@ -59,11 +57,13 @@ def draw_cooking(
     pool = [pool[at] for at in random.permutation(len(pool)) if pool[at] is not video]
     others = [take for take in pool if take.recipe != video.recipe] or pool
     takes = [take for take in pool if take.recipe == video.recipe]
-    example_count = weighted(random, {0: 0.45, 1: 0.33, 2: 0.07, 3: 0.15})
+    is_tight = random.random() < 0.3
+    counts = {0: 0.85, 1: 0.12, 3: 0.03} if is_tight else {0: 0.4, 1: 0.33, 2: 0.07, 3: 0.2}
+    example_count = weighted(random, counts)
     known, takes = takes[: max(example_count, 1)], takes[max(example_count, 1) :]
-    edit, videos = _Edit(video, known[0], random), cycle([video, *takes])
+    edit, videos = _Edit(video, known[0], is_tight, random), cycle([video, *takes])
     footage = arranged(
-        lambda: edit.of(next(videos), may_skip=True),
+        lambda: edit.of(next(videos), takes or [video]),
         lambda _: edit.unlabelled(one_of(random, others)),
         random,
     )
@@ -72,50 +72,85 @@ def draw_cooking(
     if random.random() < 0.04:
         pictures = edit.unlabelled(one_of(random, others)).rows
         pictures = pictures[np.sort(random.integers(len(pictures), size=len(edit.steps)))]
-    if random.random() < (0.75 if edit.is_tight else 0.2):
-        return _as_filmed(footage, pictures, examples, edit, random)
+    if random.random() < (0.9 if is_tight else 0.22):
+        return as_filmed(footage, pictures, examples, random)
     return (
         replace(
             array_evidence(footage.rows, pictures),
-            examples=[array_example(one.rows, _in_rows(one).spans) for one in examples],
+            examples=[array_example(one.rows, one.truth_in_rows().spans) for one in examples],
         ),
-        _in_rows(footage),
+        footage.truth_in_rows(),
     )
 
 
 class _Edit:
     """What is done to every video of one sample: which steps, columns and moments are kept."""
 
-    def __init__(self, video: Recording, reference: Recording, random: Generator) -> None:
-        self._random, width = random, video.rows.shape[1]
-        self.columns = np.sort(random.permutation(width)[: random.choice([256, 384, 512])])
-        self.is_tight, self._is_reversed = random.random() < 0.17, random.random() < 0.25
-        self._is_joined = self.is_tight and random.random() < 0.5
-        self.steps = _manual(video, reference, self.is_tight, random)
+    def __init__(
+        self, video: Recording, reference: Recording, is_tight: bool, random: Generator
+    ) -> None:
+        self._random, self._is_tight, width = random, is_tight, video.rows.shape[1]
+        self.columns = np.sort(random.permutation(width)[: random.choice([192, 256, 384])])
+        self._is_reversed, self._is_joined = random.random() < 0.25, random.random() < 0.55
+        self.steps = _manual(video, reference, is_tight, random)
         self.steps = self.steps[::-1] if self._is_reversed else self.steps
 
-    def of(self, recording: Recording, may_skip: bool = False) -> Footage:
-        """Cut to about the manual's steps."""
-        random, seconds = self._random, np.arange(len(recording.rows) + 1.0)
-        shown = covered_shares([recording.spans[step] for step in self.steps], seconds).T > 0.5
-        is_busy = shown.any(axis=1)
-        is_kept = np.asarray(is_busy | (not self.is_tight))
-        if len(busy := np.flatnonzero(is_busy)):
+    def of(self, recording: Recording, others: Sequence[Recording] = ()) -> Footage:
+        """Cut to about the manual's steps. With `others` to borrow from, some may be skipped."""
+        random, shown = self._random, self._shown(recording)
+        is_wanted = np.ones(len(self.steps), bool)
+        skip_count = weighted(random, {0: 0.75, 1: 0.18, 2: 0.07}) * bool(others)
+        is_wanted[random.integers(len(self.steps), size=skip_count)] = False
+        if self._is_tight and shown[:, is_wanted].any():
+            # A video that is joined from clips may show another place in each.
+            sources = [recording, *others[: 3 * (self._is_joined and random.random() < 0.5)]]
+            return self._clips(sources, np.flatnonzero(is_wanted & shown.any(axis=0)))
+        is_kept = ~shown[:, ~is_wanted].any(axis=1, keepdims=True)[:, 0]
+        if len(busy := np.flatnonzero(shown.any(axis=1))):
             margins = random.integers(1, 40, 2)
             is_kept[: max(busy[0] - margins[0], 0)] = is_kept[busy[-1] + margins[1] :] = False
-        for _ in range(may_skip * weighted(random, {0: 0.7, 1: 0.22, 2: 0.08})):
-            is_kept &= ~shown[:, random.integers(len(self.steps))]
-        kept = np.flatnonzero(is_kept) if (is_kept & is_busy).sum() > 30 else np.arange(len(shown))
+        kept = np.flatnonzero(is_kept) if shown[is_kept].sum() > 30 else np.arange(len(shown))
         kept = kept[::-1] if self._is_reversed else kept
-        footage = self._footage(recording, kept)._replace(shown=shown[kept])
-        if self._is_joined:
-            changes = np.flatnonzero(np.diff(footage.shown.argmax(axis=1))) + 1
-            footage.cuts[changes] = np.abs(random.normal(random.uniform(0.8, 2), 0.3, len(changes)))
-        return footage
+        return self._footage(recording, kept)._replace(shown=shown[kept])
+
+    def _clips(self, sources: Sequence[Recording], steps: Integers) -> Footage:
+        """One clip for each of these steps, in the manual's order, and closer in length."""
+        random, clips = self._random, []
+        evenness, level = random.uniform(0.3, 1), log_uniform(random, 0.5, 2.4)
+        inner_cuts, elsewhere = random.choice([0, 0.4, 1.2]), self._offset(sources[0])
+        for step in steps:
+            source = one_of(random, [one for one in sources if one.spans[self.steps[step]]])
+            start, end = max(source.spans[self.steps[step]], key=np.ptp)
+            length = max(round(30 * ((end - start) / 40) ** evenness), 2)
+            kept = np.linspace(start, end, length, endpoint=False).astype(int)
+            kept = kept.clip(max=len(source.rows) - 1)[:: -1 if self._is_reversed else 1]
+            clip = self._footage(source, kept)
+            if self._is_joined:
+                cuts = [0, *np.sort(random.integers(length, size=random.poisson(inner_cuts)))]
+                if cuts[1:] and random.random() < 0.7:
+                    # One of the shots is a cutaway, which shows nothing of the step.
+                    shot = clip.rows[cuts[-1] :] if 2 * cuts[-1] > length else clip.rows[: cuts[1]]
+                    moments = np.arange(len(shot)) + random.integers(len(source.rows))
+                    shot[:] = self._footage(source, moments % len(source.rows)).rows + elsewhere
+                clip.cuts[cuts] = np.abs(random.normal(level, level / 4, len(cuts)))
+            clips.append(
+                clip._replace(shown=np.tile(np.arange(len(self.steps)) == step, (length, 1)))
+            )
+        return Footage(*map(np.concatenate, zip(*clips, strict=True)))
+
+    def _shown(self, recording: Recording) -> Mask:
+        """[N, M] for each second."""
+        spans = [recording.spans[step] for step in self.steps]
+        return covered_shares(spans, np.arange(len(recording.rows) + 1.0)).T > 0.5
 
     def unlabelled(self, recording: Recording) -> Footage:
-        """All of a video of another recipe."""
-        return self._footage(recording, np.arange(len(recording.rows)))
+        """All of a video of another recipe, at times as if it were of quite another subject."""
+        footage = self._footage(recording, np.arange(len(recording.rows)))
+        return footage._replace(rows=footage.rows + self._offset(recording))
+
+    def _offset(self, recording: Recording) -> Floats:
+        size = weighted(self._random, {0: 0.55, 0.4: 0.2, 1: 0.25}) * recording.rows[::20].std()
+        return (size * self._random.normal(size=len(self.columns))).astype(np.float32)
 
     def _footage(self, recording: Recording, kept: Integers) -> Footage:
         rows = recording.rows[kept].take(self.columns, axis=1)
@@ -126,36 +161,9 @@ class _Edit:
         return Footage.of(rows, cuts, motion, np.zeros((len(rows), 0), bool))
 
 
-def _as_filmed(
-    footage: Footage, pictures: Floats, examples: list[Footage], edit: _Edit, random: Generator
-) -> tuple[Evidence, Truth]:
-    """As `align` sees a video: a single frame for each bin, and maybe sentences for steps."""
-    count = len(pictures)
-    bin_count = max(count * random.uniform(6, 11), random.uniform(40, 80))
-    stride = max(round(len(footage.rows) / bin_count), 1)
-    footage, examples = thinned(footage, stride), [thinned(one, stride) for one in examples]
-    rows, edges = footage.rows, np.arange(len(footage.rows) + 1.0)
-    cue, fidelity = weighted(random, {Cue.PICTURE: 0.4, Cue.TEXT: 0.6}), random.uniform(0, 1)
-    if cue is Cue.TEXT:
-        # Like a picture in part, and far from every frame.
-        gap = log_uniform(random, 1, 4) * rows.std() * random.normal(size=rows.shape[1])
-        spread = rows.std(axis=0).mean() * log_uniform(random, 1, 3)
-        pictures = pictures.mean(axis=0) + gap + spread * blurred(pictures, rows, fidelity, random)
-    known = [
-        Example(np.arange(len(one.rows) + 1.0), [one.rows], _in_rows(one).spans) for one in examples
-    ]
-    view = View(cue, np.arange(count), unit_rows(pictures), rows)
-    evidence = Evidence(count, filmed_bins(footage, edges, random), [rows], [view], examples=known)
-    return evidence, footage.truth(edges)
-
-
-def _in_rows(footage: Footage) -> Truth:
-    return footage.truth(np.arange(len(footage.rows) + 1.0))
-
-
 def _manual(video: Recording, reference: Recording, is_tight: bool, random: Generator) -> Integers:
     """Most steps, in the recipe's order, in another cook's, or in this video's."""
-    shares = (0.15, 0.05, 0.8) if is_tight else (0.6, 0.25, 0.15)
+    shares = (0, 0, 1) if is_tight else (0.6, 0.25, 0.15)
     by, count = (None, reference, video)[random.choice(3, p=shares)], len(video.spans)
     steps = np.arange(count)
     if by:
@@ -164,7 +172,7 @@ def _manual(video: Recording, reference: Recording, is_tight: bool, random: Gene
     if random.random() < 0.6:
         length = random.integers(min(5, count), min(count, 13) + 1)
         steps = steps[random.integers(count - length + 1) :][:length]
-    is_kept = random.random(len(steps)) > weighted(random, {0: 0.8, 0.15: 0.2})
+    is_kept = random.random(len(steps)) > weighted(random, {0: 0.85, 0.15: 0.15})
     is_kept &= [bool(reference.spans[step]) or random.random() < 0.3 for step in steps]
     return steps[is_kept] if is_kept.sum() > 2 else steps
 

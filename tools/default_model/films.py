@@ -53,6 +53,9 @@ class World:
         has_state = motion != "steady" or random.random() < 0.5
         self.state_weight = log_uniform(random, 0.25, 1.5) * has_state
         self.shot_weight = log_uniform(random, 0.3, 1.5)
+        self.scene_weight = log_uniform(random, 0.3, 1.5) * (
+            random.random() < 0.45 and not is_quiet
+        )
         self.drift_weight = log_uniform(random, 0.15, 1.0) * (0.4 if is_quiet else 1)
         self.noise_weight = log_uniform(random, 0.08, 1.3) * (0.3 if is_quiet else 1)
         # Some videos show nothing of their steps, and some are slides that never move.
@@ -85,8 +88,16 @@ class World:
         is_fresh = is_moving | (random.random(count) < self.restlessness)
         is_fresh &= ~is_left_alone | is_first
         rows = self.identity_weight * self._poses(steps[is_first], takes, progress, is_left_alone)
-        rows += unrest[is_fresh.cumsum() - 1] + self.state_weight * done @ self.parts
+        rows = self._with_cutaways(rows + self.state_weight * done @ self.parts, cuts, takes)
+        if steps[0] == IDLE and random.random() < 0.4:
+            # An opening often shows the result, or a title that names it.
+            teased = weighted(random, {-1: 0.6, random.integers(len(self.parts)): 0.4})
+            opening = rows[: random.integers(1, np.sum(takes == 0) + 1)]
+            opening[:] = self.identity_weight * self.identities[teased] * random.uniform(1, 2)
+            opening += self.state_weight * self.parts.cumsum(axis=0)[teased]
+        rows += unrest[is_fresh.cumsum() - 1]
         rows += self.shot_weight * self._shots(cuts, takes)
+        rows += self.scene_weight * self._scenes(count, is_first.mean())
         rows += self.room + random.uniform(0, 0.6) * random.normal(size=WIDTH)
 
         is_bursts = style.motion == "bursts"
@@ -136,7 +147,7 @@ class World:
         if editing == "uncut":
             return strengths
         is_joined = editing == "joined"
-        inside = random.choice([0, 0.3, 1, 2.5]) if is_joined else random.uniform(0.2, 3)
+        inside = random.choice([0, 0.3, 0.8, 1.2, 2.5]) if is_joined else random.uniform(0.2, 3)
         is_cut = random.random(count) < inside * is_first.mean()
         level = random.uniform(0.4, 1.1) if random.random() < 0.2 else random.uniform(1.1, 2.5)
         spread = level * random.uniform(0.1, 0.35)
@@ -145,6 +156,25 @@ class World:
             random.random(count) < (0.98 if is_joined else random.uniform(0.3, 0.9))
         )
         return np.where(is_cut, np.abs(random.normal(level, spread, count)), strengths)
+
+    def _with_cutaways(self, rows: Floats, cuts: Floats, takes: Integers) -> Floats:
+        """Of a take's shots, often only one shows what the manual does. The others may recur."""
+        random = self.random
+        if self.style.editing == "uncut" or random.random() < 0.4:
+            return rows
+        shots = (cuts > 0.6).cumsum() + takes
+        main = [random.choice(shots[takes == take]) for take in range(takes[-1] + 1)]
+        is_cutaway = ~np.isin(shots, main) & (random.random(shots[-1] + 1) < 0.8)[shots]
+        kinds = random.integers(log_uniform(random, 2, 20), size=shots[-1] + 1)
+        views = random.normal(size=(20, WIDTH))[kinds[shots]] * random.uniform(1, 2) * rows.std()
+        return np.where(is_cutaway[:, None], rows.mean(axis=0) + views, rows)
+
+    def _scenes(self, count: int, takes_per_bin: float) -> Floats:
+        """[T, D] lasting changes that have nothing to do with where steps begin."""
+        random = self.random
+        scenes = (random.random(count) < log_uniform(random, 0.3, 2.5) * takes_per_bin).cumsum()
+        looks = wandering(random, scenes[-1] + 1, WIDTH, random.uniform(0, 0.8))[scenes]
+        return ndimage.gaussian_filter1d(looks, log_uniform(random, 0.2, 1.5), axis=0)
 
     def _shots(self, cuts: Floats, takes: Integers) -> Floats:
         """[T, D] an embedding for each shot. Shots of one take are more alike; cameras recur."""

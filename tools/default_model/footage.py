@@ -62,6 +62,17 @@ class Footage(NamedTuple):
         spans = [runs(is_shown, edges) for is_shown in self.shown.T]
         return Truth(spans, runs(self.is_other_work, edges), turnovers)
 
+    def truth_in_rows(self) -> Truth:
+        """If each moment lasts one unit of time."""
+        return self.truth(np.arange(len(self.rows) + 1.0))
+
+
+def thinned(footage: Footage, stride: int) -> Footage:
+    """Every so many moments. The edge before each has the strongest cut since the last."""
+    kept = np.arange(0, len(footage.rows), stride)
+    cuts = np.maximum.reduceat(np.pad(footage.cuts, (stride - 1, 0)), kept)
+    return footage.at(kept)._replace(cuts=cuts)
+
 
 def runs(mask: Mask, edges: Floats) -> list[Interval]:
     """The times of each run of true values."""
@@ -76,7 +87,7 @@ def arranged(
 
     `perform` gives a new time through the task, and `stray` at least so many moments of another.
     """
-    layout = weighted(random, {"alone": 0.77, "amid": 0.18, "cycles": 0.05})
+    layout = weighted(random, {"alone": 0.75, "amid": 0.17, "cycles": 0.08})
     task = perform()
     length, step_count = task.shown.shape
 

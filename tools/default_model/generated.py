@@ -9,10 +9,10 @@ from stepline._support.arrays import Floats
 from stepline.alignment.arrays import array_evidence
 from stepline.alignment.evidence import Evidence, Example
 from stepline.timeline import Cue
-from tools.default_model.announcements import narrate, write_on_screen
-from tools.default_model.chance import weighted
+from tools.default_model.announcements import add_words
+from tools.default_model.chance import log_uniform, weighted
 from tools.default_model.films import WIDTH, Style, World, mixed
-from tools.default_model.footage import Footage, Truth, arranged
+from tools.default_model.footage import Footage, Truth, arranged, thinned
 from tools.default_model.manuals import KINDS, Encoder, visual_evidence
 from tools.default_model.scripts import IDLE, Scripts, draw_script, performed_again
 
@@ -39,11 +39,8 @@ def draw_generated(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth
     encoder_count = 1 if kind == "arrays" or random.random() < 0.15 else 2
     encoders = [Encoder(world) for _ in range(encoder_count)]
     evidence, truth = visual_evidence(world, footage, encoders, kind, edges), footage.truth(edges)
-    has_texts = any(view.cue is Cue.TEXT for view in evidence.views)
-    if kind != "arrays" and random.random() < 0.12:
-        evidence.mentions.append(narrate(truth.spans, edges, has_texts, random))
-    if kind != "arrays" and random.random() < 0.22:
-        evidence.mentions.append(write_on_screen(truth.spans, edges, has_texts, random))
+    if kind != "arrays":
+        add_words(evidence, truth.spans, random)
     for _ in range(has_examples * weighted(random, {1: 0.7, 2: 0.15, 3: 0.15})):
         edges = _edges(example := perform(), random)
         seen = [encoder(example.rows) for encoder in encoders]
@@ -66,10 +63,14 @@ def draw_slides(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth]:
     script = script._replace(
         lengths=script.lengths * random.lognormal(0, spreads, len(script.steps))
     )
+    if is_clear and random.random() < 0.12:
+        script.lengths[random.integers(len(script.steps))] = script.lengths.sum() * random.uniform(
+            2, 9
+        )
     steps = random.normal(size=(script.step_count + 1, random.choice([6, 32, 64, 128])))
     if script.step_count > 3 and random.random() < 0.15:
         steps[random.integers(script.step_count)] = steps[random.integers(script.step_count)]
-    shown = script.in_bins(script.step_count * random.uniform(8, 30))[:, None] == np.arange(
+    shown = script.in_bins(script.step_count * log_uniform(random, 8, 90))[:, None] == np.arange(
         script.step_count
     )
     for step in random.integers(script.step_count, size=is_clear * random.choice([0, 0, 1, 2])):
@@ -87,13 +88,15 @@ def draw_slides(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth]:
             )
             shown[:, following] = False
             shown[inner, following] = True
+    cycles = np.arange(weighted(random, {1: 0.92, 2: 0.05, 3: 0.03})).repeat(len(shown))
+    shown, nothing = np.tile(shown, (cycles[-1] + 1, 1)), np.zeros(len(cycles))
     rows = np.where(shown.any(axis=1, keepdims=True), shown @ steps[:-1], steps[IDLE])
     rows += noise * random.normal(size=rows.shape)
-    footage = Footage.of(rows, np.zeros(len(rows)), np.zeros(len(rows)), shown)
+    footage = Footage.of(rows, nothing, nothing, shown)._replace(cycles=cycles)
     evidence = array_evidence(rows, steps[:-1])
     if random.random() < 0.25:
         evidence.views[0] = evidence.views[0]._replace(cue=Cue.TEXT)
-    return evidence, footage.truth(np.arange(len(rows) + 1.0))
+    return evidence, footage.truth_in_rows()
 
 
 def other_work(world: World, length: int) -> Footage:
@@ -110,13 +113,6 @@ def other_work(world: World, length: int) -> Footage:
         filled += lengths.sum()
     parts = [part._replace(shown=part.shown[:, :0]) for part in parts]
     return Footage(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def thinned(footage: Footage, stride: int) -> Footage:
-    """Every so many moments. The edge before each has the strongest cut since the last."""
-    kept = np.arange(0, len(footage.rows), stride)
-    cuts = np.maximum.reduceat(np.pad(footage.cuts, (stride - 1, 0)), kept)
-    return footage.at(kept)._replace(cuts=cuts)
 
 
 def _edges(footage: Footage, random: Generator) -> Floats:

@@ -38,9 +38,7 @@ def visual_evidence(
         _show_pages(footage, pictures, world)
     embeddings = [encoder(footage.rows) for encoder in encoders]
     if kind != "text":
-        is_pictured = random.random(count) > 0.4 * (kind != "arrays" and random.random() < 0.3)
-        is_pictured[random.integers(count)] = True
-        steps = np.flatnonzero(is_pictured)
+        steps = np.arange(count) if kind == "arrays" else pictured_steps(count, random)
         is_apart = kind == "drawings" and not world.style.has_fixed_view and random.random() < 0.7
         gap = log_uniform(random, 0.3, 2) if is_apart else log_uniform(random, 0.02, 0.7)
         for rows in embeddings:
@@ -62,6 +60,13 @@ def visual_evidence(
     return Evidence(count, filmed_bins(footage, edges, random), embeddings, views)
 
 
+def pictured_steps(count: int, random: Generator) -> Integers:
+    """Some manuals have no picture for some steps."""
+    is_pictured = random.random(count) > 0.4 * (random.random() < 0.3)
+    is_pictured[random.integers(count)] = True
+    return np.flatnonzero(is_pictured)
+
+
 def filmed_bins(footage: Footage, edges: Floats, random: Generator) -> Bins:
     """A bin for each moment. Now and then a poor encoding flickers, which looks like cuts."""
     cuts = np.append(footage.cuts, 0)
@@ -80,7 +85,7 @@ def blurred(steps: Floats, frames: Floats, fidelity: float, random: Generator) -
     count, width = steps.shape
     errors = wandering(random, count, width, random.uniform(0, 0.8))
     strangers = standard(frames[:, :width])[random.integers(len(frames), size=count)]
-    errors += random.uniform(0, 0.45) * strangers * random.normal(size=(count, 1))
+    errors += random.uniform(0, 0.6) * strangers * random.standard_t(3, (count, 1))
     kept = np.clip(fidelity * random.lognormal(0, 0.25, (count, 1)), 0, 1)
     return mixed(standard(steps), standard(errors), kept)
 

@@ -12,7 +12,7 @@ from tools.default_model.chance import one_of
 
 def propose(truth: list[list[Interval]], edges: Floats, random: Generator) -> Proposals:
     """The skill is that on other videos, so it says only roughly how good these proposals are."""
-    hit_share, blur = random.uniform(0.15, 0.95), random.uniform(0.05, 0.45)
+    hit_share, blur = random.uniform(0.15, 1.15), random.uniform(0.01, 0.4)
     # Some runs know when they are wrong, and others are always sure.
     insight, absence_insight = random.choice([0, 0.5, 1]), random.uniform(0, 0.6)
     others, seconds = [span for spans in truth for span in spans], edges[-1]

@@ -24,14 +24,14 @@ from tools.default_model.scripts import read_scripts
 from tools.default_model.splits import is_held_back, unseen_recipes
 
 _EPOCHS, _BATCH_SIZE = 10, 4
-_LEARNING_RATES = {"base": 3e-3, "cooking": 2e-3}
+_LEARNING_RATES = {"base": 3.5e-3, "cooking": 2.5e-3}
 
 
 class Lengths(NamedTuple):
     """In samples."""
 
-    base: int = 50_000
-    cooking: int = 20_000
+    base: int = 36_000
+    cooking: int = 36_000
     validation: int = 150
     calibration: int = 1500
 

@@ -19,8 +19,8 @@ from tools.default_model.narration import Narration, draw_narrated
 from tools.default_model.proposals import propose
 from tools.default_model.scripts import Scripts
 
-_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.46, 0.06, 0.38, 0.1
-_PINNED_SHARE, _PROPOSED_SHARE = 0.15, 0.06
+_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.37, 0.09, 0.42, 0.12
+_PINNED_SHARE, _PROPOSED_SHARE = 0.15, 0.08
 
 
 class Sample(NamedTuple):
@@ -58,6 +58,12 @@ class Material(NamedTuple):
         if not truth.turnovers and random.random() < _PROPOSED_SHARE:
             proposals = propose(truth.spans, evidence.bins.edges, random)
             evidence = replace(evidence, views=[], examples=[], proposals=proposals)
+            # A run can know a task that is done in any order.
+            if not evidence.mentions and random.random() < 0.2:
+                order = random.permutation(step_count)
+                truth = truth._replace(spans=[truth.spans[step] for step in order])
+                proposals = proposals._replace(shares=proposals.shares[:, order])
+                evidence = replace(evidence, proposals=proposals)
         count = random.integers(1, 5) * (random.random() < _PINNED_SHARE)
         pinned = random.permutation(step_count)[: min(count, step_count - 1)].tolist()
         return Sample(evidence, truth, {step: _pin(truth.spans[step], random) for step in pinned})

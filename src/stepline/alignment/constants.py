@@ -34,17 +34,17 @@ WORD_REACH_SECONDS = (4.0, 9.0)
 SEGMENT_BUDGET, LEAST_LONGEST_SEGMENT_BINS = 8_000_000, 32
 # A step is absent if it is shown with a probability under this.
 MIN_PRESENCE = 0.3
-# The manual is called wrong if it is right with a probability under this.
+# The manual is called wrong if it is right with no more than this probability.
 MIN_MATCH_PROBABILITY = 0.05
 # Other work before or after the task is cut off if it is this probable, and the rest read again.
 SURE_OTHER_WORK = 0.7
 # That is done at most this often.
 CLOSER_LOOKS = 2
-# A cue is named as placing a step if it is this many standard deviations up in the step's span.
+# A cue is named as placing a step if it is this many standard deviations higher in its span.
 MIN_SUPPORT = 0.5
 # A span that no cue supports may be likely, but its step does not count as found.
 MAX_CONFIDENCE_BY_ORDER = 0.49
 # A pin is suggested if it would settle at least this share of a step.
 MIN_PIN_GAIN = 0.05
 # The validation mIoU that is assumed of a trained run whose history is missing.
-UNKNOWN_SKILL = 0.35
+UNKNOWN_SKILL = 0.6

@@ -46,20 +46,28 @@ class Decoding(NamedTuple):
                 for step, spans, cues in zip(steps, self.spans, self.cues, strict=True)
             ],
             suggested_pin=None if self.suggested_pin is None else steps[self.suggested_pin].number,
-            mismatch=self.match_probability < constants.MIN_MATCH_PROBABILITY,
+            mismatch=self.match_probability <= constants.MIN_MATCH_PROBABILITY,
         )
 
 
-def decode(evidence: Evidence, pins: Pins, model: "AlignmentModel | None" = None) -> Decoding:
-    """Place all steps with `model`, which defaults to the shipped one."""
+def decode(
+    evidence: Evidence, pins: Pins, model: "AlignmentModel | None" = None, is_doubted: bool = False
+) -> Decoding:
+    """Place all steps with `model`, which defaults to the shipped one.
+
+    A manual that `is_doubted` was called wrong before, and stays so unless a step is pinned.
+    """
     # PyTorch takes seconds to import, and most commands never align.
     from stepline.alignment.model.network import AlignmentModel
     from stepline.alignment.reading import read_cycles
 
     model, edges = model or AlignmentModel.shipped(), evidence.bins.edges
     # Whoever pins a step has seen it in the video.
-    is_vouched = any(pin.spans or pin.moments for pin in pins.values())
-    match = 1.0 if is_vouched else model.match.probability(subject_fits(evidence))
+    if any(pin.spans or pin.moments for pin in pins.values()):
+        match = 1.0
+    else:
+        match = model.match.probability(subject_fits(evidence))
+        match = min(match, constants.MIN_MATCH_PROBABILITY) if is_doubted else match
     readings = read_cycles(model, evidence, pins)
     found = [
         [take for reading in readings for take in reading.takes(step, match)]

@@ -42,10 +42,11 @@ class Reading:
         self._pins = pins_between(pins, self.edges[0], self.edges[-1])
         self._inputs = make_inputs(evidence, self._pins)
         with torch.no_grad():
-            self._output = model(self._inputs)
-        self._belief, self._widths = self._output.beliefs[-1], self._inputs.edges.diff().numpy()
+            output = model(self._inputs)
+        self._belief, self._widths = output.beliefs[-1], self._inputs.edges.diff().numpy()
+        self._under_way = output.under_way.T.sigmoid().numpy()
         self.probabilities = self._belief.steps.T.numpy()
-        self.presences = self._output.presences.sigmoid().numpy()
+        self.presences = output.presences.sigmoid().numpy()
 
     def cycles(self) -> list[Interval]:
         """When the task is done, each time, without the other work around it."""
@@ -67,7 +68,7 @@ class Reading:
     @cached_property
     def placements(self) -> list[list[Placement]]:
         """Each step's. One that is probably not shown has none."""
-        segments, under_way = self._belief.segments.numpy(), self._output.under_way.T.numpy() > 0
+        segments = self._belief.segments.numpy()
         chosen = [
             choose_placements(segments[..., step], self.edges, _NEGLIGIBLE)
             if presence >= constants.MIN_PRESENCE or step in self._pins
@@ -75,7 +76,7 @@ class Reading:
             for step, presence in enumerate(self.presences)
         ]
         chosen = parted(chosen, self.probabilities * self._widths)
-        return list(map(extended, chosen, under_way & (under_way.sum(axis=0) > 1)))
+        return extended(chosen, self._under_way)
 
     def takes(self, step: int, match_probability: float) -> list[tuple[Span, list[Cue]]]:
         """A step's spans, each with the cues that speak for it."""
@@ -99,7 +100,7 @@ class Reading:
         inside, has_pin = mass[first:end].sum(), step in self._pins
         usual = np.mean([some[0].probability for some in self.placements if some])
         overlap = inside / (length + mass.sum() - inside)
-        under_way = self._output.under_way[first:end, step].sigmoid().mean()
+        under_way = self._under_way[step, first:end].mean()
         chances = [probability, overlap, inside / length, under_way, self.presences[step], usual]
         cues = [cue in self._inputs.cues for cue in (Cue.EXAMPLE, Cue.SPEECH, Cue.MODEL)]
         others = [np.log(length), len(self.placements[step]) > 1, has_pin]
@@ -123,9 +124,12 @@ class Reading:
         (first, end, _), supports = placement, {}
         for cue, maps in self._inputs.cues.items():
             scores = maps[:2, :, step].numpy()
-            # Words last a moment, and may come just before the step.
-            spoken = scores[:, max(first - 2, 0) : end].max() - 1
-            supports[cue] = spoken if cue in WORD_CUES else scores[:, first:end].mean()
+            if cue in WORD_CUES:
+                # Words last a moment, and may come just before the step.
+                supports[cue] = scores[:, max(first - 2, 0) : end].max() - 1
+            else:
+                outside = np.delete(scores, slice(first, end), axis=1)
+                supports[cue] = scores[:, first:end].mean() - outside.sum() / max(outside.size, 1)
         cues = [cue for cue, support in supports.items() if support > constants.MIN_SUPPORT]
         is_cut = self._cuts[[first, end]].max() > constants.CLEAR_CUT_STRENGTH
         return sorted(cues, key=lambda cue: -supports[cue]) + [Cue.CUTS] * bool(is_cut)

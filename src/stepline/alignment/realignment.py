@@ -32,7 +32,7 @@ def align_again(timeline: Timeline, evidence: Evidence | None) -> Timeline:
         steps = [aligned_step(*parts) for parts in zip(timeline.steps, spans, cues, strict=True)]
         placed = Timeline(video=timeline.video, steps=steps)
     else:
-        decoding = decode(evidence, pins)
+        decoding = decode(evidence, pins, is_doubted=timeline.mismatch)
         placed = decoding.timeline(timeline.video, timeline.steps)
         placed = with_stills(placed, evidence, decoding.probabilities)
     steps = [_moved(*pair) for pair in zip(timeline.steps, placed.steps, strict=True)]

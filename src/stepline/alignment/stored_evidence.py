@@ -41,9 +41,6 @@ class StoredEvidence(NamedTuple):
         is_related = evidence.views or (min(indices) < len(self.origins) and evidence.proposals)
         if abs(evidence.bins.edges[-1] - timeline.video.duration) > 0.05:
             return None
-        # Only with the default encoders can a timeline have been given the mark.
-        is_default = evidence.has_default_encoders or timeline.mismatch
-        evidence = replace(evidence, has_default_encoders=is_default)
         return evidence if is_related or evidence.examples else None
 
 

@@ -12,10 +12,12 @@ from stepline.media.captions import Passage
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese, in which no space ends a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-# There every pair of neighbours stands for a word. Elsewhere only spaces and stops part words,
-# because `\w` leaves out the vowel signs of Indian scripts.
+# `\w` leaves out combining accents and the vowel signs of Indian scripts.
+_LETTER, _MARK = rf"[^\W{_UNSPACED}]", "[\u0300-\u036f\u0900-\u0963\u0966-\u0dff]"
 _WORD = re.compile(
-    rf"(?=([{_UNSPACED}]{{2}}))|(?<![{_UNSPACED}])([{_UNSPACED}])|([^\W{_UNSPACED}](?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])*)"
+    # Without spaces, every two neighbours stand for a word, and so does a character on its own.
+    rf"(?=([{_UNSPACED}]{{2}}))|(?<![{_UNSPACED}])([{_UNSPACED}])(?![{_UNSPACED}])"
+    rf"|({_LETTER}(?:{_LETTER}|{_MARK})*)"
 )
 
 

@@ -36,15 +36,24 @@ def parted(placements: list[list[Placement]], mass: Floats) -> list[list[Placeme
     return placements
 
 
-def extended(placements: list[Placement], is_shared: Mask) -> list[Placement]:
-    """One step's placements, grown over the bins [T] in which it goes on beside another step.
+def extended(placements: list[list[Placement]], under_way: Floats) -> list[list[Placement]]:
+    """The placements, grown over the bins in which their step goes on beside another.
 
-    A path has one step at a time, so it gives their common time to only one of them.
+    A path has one step at a time, so it gives their common time to only one of them. `under_way`
+    [M, T] are probabilities that need not add up to 1 in a bin.
     """
+    is_likely = under_way > 0.5
+    is_shared = is_likely & (is_likely.sum(axis=0) > 1)
+    return list(map(_extended, placements, under_way, is_shared))
+
+
+def _extended(placements: list[Placement], under_way: Floats, is_shared: Mask) -> list[Placement]:
     runs = np.flatnonzero(np.diff(is_shared, prepend=False, append=False)).reshape(-1, 2).tolist()
     for first, end in runs:
         if parts := [part for part in placements if part.first <= end and first <= part.end]:
             firsts, ends, probabilities = zip(*parts, strict=True)
-            joined = Placement(min(first, *firsts), max(end, *ends), max(probabilities))
+            first, end = min(first, *firsts), max(end, *ends)
+            # The paths were split over which of the steps to show, and so doubt them too much.
+            joined = Placement(first, end, max(*probabilities, float(under_way[first:end].min())))
             placements = [*(part for part in placements if part not in parts), joined]
     return placements
