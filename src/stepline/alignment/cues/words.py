@@ -11,6 +11,7 @@ import numpy as np
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
 from stepline._support.times import format_clock
+from stepline.alignment.constants import MAX_NAMED_STEPS, MIN_CAPTION_COSINE
 from stepline.alignment.cues.step_numbers import named_numbers
 from stepline.alignment.cues.word_matches import match_words
 from stepline.alignment.evidence import Mentions
@@ -29,8 +30,6 @@ from stepline.timeline import Cue
 _logger = logging.getLogger(__name__)
 
 DEFAULT_TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# A list of contents names many steps, and places none.
-_MAX_NAMED_STEPS = 2
 
 
 class Words:
@@ -60,9 +59,11 @@ class Words:
         numbers = np.zeros((len(passages), len(steps)))
         for row, passage, before in zip(numbers, passages, [None, *passages], strict=False):
             named = _named_steps(passage, before if cue is Cue.SPEECH else None, len(steps))
-            if len(named) <= _MAX_NAMED_STEPS:
+            if len(named) <= MAX_NAMED_STEPS:
                 row[[number - 1 for number in named]] = 1
         similarities = self._similarities([passage.text for passage in passages], steps)
+        if cue is Cue.SCREEN_TEXT and not _are_captions(similarities):
+            similarities[:] = np.nan
         if np.isnan(similarities).all() and not numbers.any():
             return []
         times, matches = np.array([passage[:2] for passage in passages]), None
@@ -144,3 +145,10 @@ def _named_steps(passage: Passage, before: Passage | None, step_count: int) -> s
         together = set(named_numbers(f"{before.text} {passage.text}", step_count))
         named |= together.difference(named_numbers(before.text, step_count))
     return named
+
+
+def _are_captions(similarities: Floats) -> bool:
+    """Whether most steps are nearly spelt out. A program's menus only share words, and mislead."""
+    nearest = similarities.max(axis=0, initial=-1)
+    written = nearest[~np.isnan(nearest)]
+    return bool(len(written) and np.median(written) >= MIN_CAPTION_COSINE)
