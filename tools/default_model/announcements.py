@@ -1,6 +1,5 @@
 """Generated speech and on-screen text, as the similarities that a sentence encoder would give."""
 
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +8,6 @@ from stepline._support.arrays import Floats
 from stepline.alignment.evidence import Evidence, Mentions, WordMatches
 from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
-from tools.default_model.chance import weighted
 
 # A start, an end, the step that is meant (or -1), and whether its number is named.
 _Passage = tuple[float, float, int, bool]
@@ -20,7 +18,7 @@ def add_words(evidence: Evidence, truth: list[list[Interval]], random: Generator
     has_texts, edges = any(view.cue is Cue.TEXT for view in evidence.views), evidence.bins.edges
     if random.random() < 0.1:
         evidence.mentions.append(_narrate(truth, edges, has_texts, random))
-    if random.random() < 0.22:
+    if random.random() < 0.08:
         evidence.mentions.append(_write_on_screen(truth, edges, has_texts, random))
 
 
@@ -55,39 +53,19 @@ def _narrate(
 def _write_on_screen(
     truth: list[list[Interval]], edges: Floats, has_texts: bool, random: Generator
 ) -> Mentions:
-    """Titles, captions that stay, or the words of a program's windows."""
-    style = weighted(random, {"titles": 0.2, "captions": 0.2, "windows": 0.6 * has_texts})
-    numbered = 0 if style == "windows" else _numbering(has_texts, random)
-    telling = (
-        random.choice([0, 0, 0.25, 0.5, 0.7]) if style == "windows" else random.uniform(0.6, 1)
-    )
-    lingering, clutter = random.random(), random.uniform(0.3, 5)
+    """Titles, or captions that stay, among other words."""
+    stays, numbered = random.random() < 0.5, _numbering(has_texts, random)
+    telling, clarity = random.uniform(0.6, 1), random.uniform(0.7, 1)
     # The video's title shares words with a step.
-    titled = int(random.integers(len(truth))) if random.random() < 0.5 else -1
+    titled = int(random.integers(len(truth))) if random.random() < 0.3 else -1
     passages: list[_Passage] = [(0, random.uniform(1, 5), titled, False)]
-    # A program's labels, or a brand on a box, can resemble a step for as long as they stay.
-    for _ in range(random.poisson(len(truth) * random.uniform(0, 0.8)) * (style == "windows")):
-        start, length = random.uniform(0, edges[-1]), random.exponential(edges[-1] / len(truth))
-        passages.append((start, start + length, int(random.integers(len(truth))), False))
+    for start in random.uniform(0, edges[-1], random.poisson(random.choice([0, 3]) * len(truth))):
+        passages.append((start, start + random.exponential(5), -1, False))
     for step, spans in enumerate(truth):
         for start, end in spans:
-            if style == "windows":
-                times = np.sort([start, *random.uniform(start, end, random.poisson(1.5)), end])
-                for begin, finish in pairwise(times):
-                    # Beside this step's words stand those left by earlier ones, and a menu's.
-                    meant = [
-                        step,
-                        max(step - 1, 0),
-                        random.integers(step + 1),
-                        random.integers(len(truth)),
-                    ]
-                    shown = random.random(4) < telling * np.array([1, lingering, lingering, 0.4])
-                    lines = [*np.array(meant)[shown], *[-1] * random.poisson(clutter)]
-                    passages += [(begin, finish, line, False) for line in lines]
-            elif random.random() < telling:
-                finish = end if style == "captions" else min(start + random.uniform(1, 3), end)
+            if random.random() < telling:
+                finish = end if stays else min(start + random.uniform(1, 3), end)
                 passages.append((start, finish, step, random.random() < numbered))
-    clarity = random.uniform(0.2, 0.7) if style == "windows" else random.uniform(0.5, 1)
     return _mentions(Cue.SCREEN_TEXT, passages, len(truth), has_texts, clarity, random)
 
 

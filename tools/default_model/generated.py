@@ -50,8 +50,11 @@ def draw_generated(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth
 
 def draw_slides(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth]:
     """Rows that are their steps' but for noise. Clear evidence must win over every prior."""
-    noise = weighted(random, {0.01: 0.15, 0.4: 0.4, 2: 0.3, 100: 0.15}) * random.lognormal(0, 0.5)
-    script, is_clear = draw_script(scripts, None, random.random() < 0.6, random), noise < 1.5
+    noise = weighted(random, {0.01: 0.13, 0.5: 0.45, 2: 0.24, 100: 0.18}) * random.lognormal(0, 0.5)
+    # However clear the video is, the manual may say nothing of some steps, or of any.
+    unrelated_share = weighted(random, {0: 0.72, 0.5: 0.08, 0.9: 0.08, 1: 0.12})
+    is_clear = noise < 1.5 and not unrelated_share
+    script = draw_script(scripts, None, random.random() < (0.6 if is_clear else 0.85), random)
     takes = np.arange(len(script.steps))
     orders = [takes, takes[::-1], random.permutation(takes), np.insert(takes, len(takes) // 2, 0)]
     script = script.only(orders[is_clear * weighted(random, {0: 0.6, 1: 0.1, 2: 0.15, 3: 0.15})])
@@ -93,7 +96,10 @@ def draw_slides(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth]:
     rows = np.where(shown.any(axis=1, keepdims=True), shown @ steps[:-1], steps[IDLE])
     rows += noise * random.normal(size=rows.shape)
     footage = Footage.of(rows, nothing, nothing, shown)._replace(cycles=cycles)
-    evidence = array_evidence(rows, steps[:-1])
+    is_unrelated = random.random((len(steps), 1)) < unrelated_share
+    evidence = array_evidence(
+        rows, np.where(is_unrelated, random.normal(size=steps.shape), steps)[:-1]
+    )
     if random.random() < 0.25:
         evidence.views[0] = evidence.views[0]._replace(cue=Cue.TEXT)
     return evidence, footage.truth_in_rows()

@@ -16,7 +16,7 @@ from stepline.timeline.metrics import pairwise_ious
 from tools.default_model.samples import Sample
 
 _EARLIER_STAGE_WEIGHT = 0.3
-_WEIGHTS = {"bins": 1, "spans": 0.5, "cycles": 0.4, "under way": 0.3, "presence": 0.5}
+_WEIGHTS = {"bins": 1, "spans": 0.5, "cycles": 0.4, "under way": 0.45, "presence": 0.5}
 # A segment counts as a true span by this power of their IoU.
 _IOU_POWER = 5
 _FLOOR = 1e-4

@@ -19,7 +19,7 @@ from tools.default_model.narration import Narration, draw_narrated
 from tools.default_model.proposals import propose
 from tools.default_model.scripts import Scripts
 
-_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.37, 0.09, 0.42, 0.12
+_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.11, 0.42, 0.12
 _PINNED_SHARE, _PROPOSED_SHARE = 0.15, 0.08
 
 

@@ -13,8 +13,8 @@ MANY_BINS, LEAST_BINS_PER_STEP = 600, 5
 ENOUGH_FRAMES_SHARE = 0.75
 # Rows that a caller gives are pooled into at most this many bins, unless the manual is very long.
 MAX_ROW_BINS = 900
-# A cut of this strength is counted as one, and stays an edge when bins are merged.
-CLEAR_CUT_STRENGTH = 1.0
+# A cut of the first strength stays an edge when bins are merged, and one of the second is counted.
+KEPT_CUT_STRENGTH, CLEAR_CUT_STRENGTH = 0.5, 1.0
 
 # ---- Cues
 # Unit vectors that differ by less than this differ by rounding, which must not be amplified.

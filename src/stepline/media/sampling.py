@@ -120,10 +120,10 @@ def divide_into_bins(
     return Bins(samples, *np.array(rows).T)
 
 
-def merged_bins(bins: Bins, count: int, clear_cut_strength: float) -> Bins:
+def merged_bins(bins: Bins, count: int, kept_cut_strength: float) -> Bins:
     """About `count` bins of equal length, with edges at the strongest cuts.
 
-    Some more are added where clear cuts lie close together, so that a brief shot is not lost.
+    Some more are added where cuts of that strength lie close together, so that a brief shot is not lost.
     """
     positions = (bins.edges - bins.edges[0]) / np.ptp(bins.edges) * count
     cuts = np.where(bins.cut_strengths > _MIN_SNAP_STRENGTH, 1 + bins.cut_strengths, 0)
@@ -132,7 +132,7 @@ def merged_bins(bins: Bins, count: int, clear_cut_strength: float) -> Bins:
     ranked = np.lexsort((-priorities, positions.round()))
     kept = ranked[np.unique(positions.round()[ranked], return_index=True)[1]]
     strongest = np.argsort(-bins.cut_strengths, kind="stable")[: count // 4]
-    kept = np.union1d(kept, strongest[bins.cut_strengths[strongest] > clear_cut_strength])
+    kept = np.union1d(kept, strongest[bins.cut_strengths[strongest] > kept_cut_strength])
     middles = bins.sample_times[(kept[:-1] + kept[1:] - 1) // 2]
     return Bins(middles, bins.edges[kept], bins.cut_strengths[kept], bins.stillness[kept])
 

@@ -69,7 +69,7 @@ def at_model_rate(evidence: Evidence) -> Evidence:
     if any(mentions.cue is Cue.SPEECH for mentions in evidence.mentions):
         bins = split_bins(bins, max(round(wanted / len(bins.sample_times)), 1))
     if len(bins.sample_times) > 1.2 * wanted:
-        bins = merged_bins(bins, wanted, constants.CLEAR_CUT_STRENGTH)
+        bins = merged_bins(bins, wanted, constants.KEPT_CUT_STRENGTH)
     return evidence if len(bins.edges) == len(evidence.bins.edges) else evidence.on(bins)
 
 
