@@ -1,6 +1,5 @@
 """Generated speech and on-screen text, as the similarities that a sentence encoder would give."""
 
-
 import numpy as np
 from numpy.random import Generator
 

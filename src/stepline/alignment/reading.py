@@ -10,6 +10,7 @@ from torch import Tensor
 
 from stepline._support.arrays import Floats
 from stepline.alignment import constants
+from stepline.alignment.cues.mentions import WORD_SCORE_MAP
 from stepline.alignment.decoding.overlaps import extended, parted
 from stepline.alignment.decoding.pins import Pins, pins_between
 from stepline.alignment.decoding.spans import Placement, choose_placements
@@ -83,10 +84,9 @@ class Reading:
         takes = []
         for placement in self.placements[step]:
             log_odds = self._model.confidence(self.confidence_features(step, placement)).detach()
-            confidence, cues = (
-                match_probability * float(log_odds.sigmoid()),
-                self._cues(step, placement),
-            )
+            # Not their product: weak evidence lowers both, and would then count twice.
+            confidence = min(float(log_odds.sigmoid()), match_probability)
+            cues = self._cues(step, placement)
             if not cues:
                 confidence, cues = min(confidence, constants.MAX_CONFIDENCE_BY_ORDER), [Cue.ORDER]
             start, end = (round(float(self.edges[edge]), 6) for edge in placement[:2])
@@ -126,7 +126,8 @@ class Reading:
             scores = maps[:2, :, step].numpy()
             if cue in WORD_CUES:
                 # Words last a moment, and may come just before the step.
-                supports[cue] = scores[:, max(first - 2, 0) : end].max() - 1
+                by_word = maps[WORD_SCORE_MAP, first:end, step].mean()
+                supports[cue] = max(scores[:, max(first - 2, 0) : end].max() - 1, float(by_word))
             else:
                 outside = np.delete(scores, slice(first, end), axis=1)
                 supports[cue] = scores[:, first:end].mean() - outside.sum() / max(outside.size, 1)

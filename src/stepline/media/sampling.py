@@ -123,7 +123,7 @@ def divide_into_bins(
 def merged_bins(bins: Bins, count: int, kept_cut_strength: float) -> Bins:
     """About `count` bins of equal length, with edges at the strongest cuts.
 
-    Some more are added where cuts of that strength lie close together, so that a brief shot is not lost.
+    Cuts of the given strength are kept even if they lie close together, as a brief shot's do.
     """
     positions = (bins.edges - bins.edges[0]) / np.ptp(bins.edges) * count
     cuts = np.where(bins.cut_strengths > _MIN_SNAP_STRENGTH, 1 + bins.cut_strengths, 0)

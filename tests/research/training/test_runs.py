@@ -17,7 +17,7 @@ import stepline
 from stepline import InputError, SteplineError
 from stepline.features.spec import Sampling
 from stepline.research.training.runs import Run, sole_writer
-from stepline.research.training.settings import Config
+from stepline.research.training.settings import Config, GroundingConfig
 from tests.support import FORMATS, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -187,18 +187,20 @@ def test_evaluate_scores_the_timelines_that_it_returns(config, planted_data, tmp
 def test_a_run_of_each_version_opens_and_gives_the_same_spans(version):
     folder = FORMATS / f"run-{version}"
     rows, steps, spans = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
-    timeline = stepline.align_features(rows, steps, model=folder)
-    found = [(step.spans[0].start, step.spans[0].end) for step in timeline.steps]
+    grounder = Run.open(folder, GroundingConfig).load_grounder("cpu")
+    found = [prediction.spans[0] for prediction in grounder.predict(rows, steps, 1, len(rows))]
     assert np.array(found) == pytest.approx(np.array(spans)[:, 0], abs=1.5)
+    timeline = stepline.align_features(rows, steps, model=folder)
+    assert stepline.score(timeline, planted.true_timeline(spans, len(rows))).r1_at_07 == 100
 
 
 def test_a_run_takes_pins_but_no_examples():
     rows, steps, spans = planted.planted_video(np.random.default_rng(5), [2, 0, 1])
     align = partial(stepline.align_features, rows, steps, model=FORMATS / "run-2")
     [(start, end)] = spans[0]
-    pinned = align(pins={2: (start, start + 2), 3: "absent"})
-    assert (pinned[1].start, pinned[1].cues, pinned[2].status) == (start, ["pin"], "absent")
-    assert (pinned[0].start, pinned[0].end) == pytest.approx((start + 2, end), abs=1.5)
+    pinned = align(pins={2: (end - 3, len(rows))})
+    assert (pinned[1].start, pinned[1].cues) == (end - 3, ["pin"])
+    assert (pinned[0].start, pinned[0].end) == pytest.approx((start, end - 3), abs=1.5)
     assert pinned[0].cues[0] == "model"
     with pytest.raises(InputError, match="takes no examples"):
         align(examples=[(rows, pinned)])

@@ -10,6 +10,8 @@ from stepline.alignment.cues.similarity import standard_scores
 from stepline.alignment.evidence import Mentions, WordMatches
 
 MENTION_MAPS = 17
+# The index of the z-scores of how many of a step's words are said around a bin.
+WORD_SCORE_MAP = 14
 
 
 def mention_maps(mentions: Mentions, edges: Floats) -> Floats:
