@@ -2,9 +2,9 @@
 
 python -m benchmarks.added_cues FOLDER SATSUMAS -o WORK
 
-The folders are described in docs/benchmarks.md. A synthetic voice says four steps in five, half a second
-to two seconds early, with chatter between. Titles and pages show for a step's first three seconds.
-All of it is cleaner than life, so this shows that the cues work, and no more.
+The folders are described in docs/benchmarks.md. A synthetic voice says four steps in five, half a
+second to two seconds early, with chatter between. Titles and pages show for a step's first three
+seconds. All of it is cleaner than life, so this shows that the cues work, and no more.
 """
 
 import argparse

@@ -105,7 +105,7 @@ class _Edit:
             # A video that is joined from clips may show another place in each.
             sources = [recording, *others[: 3 * (self._is_joined and random.random() < 0.5)]]
             return self._clips(sources, np.flatnonzero(is_wanted & shown.any(axis=0)))
-        is_kept = ~shown[:, ~is_wanted].any(axis=1, keepdims=True)[:, 0]
+        is_kept = shown[:, ~is_wanted].sum(axis=1) == 0
         if len(busy := np.flatnonzero(shown.any(axis=1))):
             margins = random.integers(1, 40, 2)
             is_kept[: max(busy[0] - margins[0], 0)] = is_kept[busy[-1] + margins[1] :] = False

@@ -91,7 +91,7 @@ class World:
         rows = self._with_cutaways(rows + self.state_weight * done @ self.parts, cuts, takes)
         if steps[0] == IDLE and random.random() < 0.4:
             # An opening often shows the result, or a title that names it.
-            teased = weighted(random, {-1: 0.6, random.integers(len(self.parts)): 0.4})
+            teased = weighted(random, {-1: 0.6, int(random.integers(len(self.parts))): 0.4})
             opening = rows[: random.integers(1, np.sum(takes == 0) + 1)]
             opening[:] = self.identity_weight * self.identities[teased] * random.uniform(1, 2)
             opening += self.state_weight * self.parts.cumsum(axis=0)[teased]
@@ -165,7 +165,7 @@ class World:
         shots = (cuts > 0.6).cumsum() + takes
         main = [random.choice(shots[takes == take]) for take in range(takes[-1] + 1)]
         is_cutaway = ~np.isin(shots, main) & (random.random(shots[-1] + 1) < 0.8)[shots]
-        kinds = random.integers(log_uniform(random, 2, 20), size=shots[-1] + 1)
+        kinds = random.integers(int(log_uniform(random, 2, 20)), size=shots[-1] + 1)
         views = random.normal(size=(20, WIDTH))[kinds[shots]] * random.uniform(1, 2) * rows.std()
         return np.where(is_cutaway[:, None], rows.mean(axis=0) + views, rows)
 
