@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks.alignment.cases import Case
 from stepline.alignment.model.network import AlignmentModel
 from tools.default_model.calibration import fit_match
-from tools.default_model.cooking import read_recordings
 from tools.default_model.pairs import read_pairs
+from tools.default_model.recipe import read_material
 from tools.default_model.splits import FOLD_COUNT, fold_file, unseen_recipes
 
 
@@ -18,8 +18,10 @@ class UnmetModels:
     """
 
     def __init__(self, data: Path, folds: Path | None) -> None:
-        self._pairs, self._by_sets = read_pairs(data), {frozenset(): AlignmentModel.shipped()}
-        recipes = [recording.recipe for recording in read_recordings(data / "captaincook4d")]
+        material = read_material(data)
+        self._pairs = read_pairs(data, material.narrations)
+        self._by_sets = {frozenset(): AlignmentModel.shipped()}
+        recipes = [recording.recipe for recording in material.recordings]
         self._by_recipe = {
             recipe: AlignmentModel.load(fold_file(folds, fold))
             for fold in range(FOLD_COUNT if folds else 0)

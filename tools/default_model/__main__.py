@@ -26,7 +26,8 @@ parser.add_argument(
     help="instead, train models into WORK that each lack a third of the recipes",
 )
 arguments = parser.parse_args()
-material, pairs = read_material(arguments.data), read_pairs(arguments.data)
+material = read_material(arguments.data)
+pairs = read_pairs(arguments.data, material.narrations)
 # The tensors are too small to share among threads.
 torch.set_num_threads(1)
 for fold in [number - 1 for number in arguments.folds] if arguments.folds else [None]:

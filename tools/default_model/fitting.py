@@ -42,7 +42,7 @@ def model_stage(
     material: Material,
     held_back: Material,
     settings: StageSettings,
-    validation_count: int = 150,
+    validation_count: int,
 ) -> Stage:
     """Every sample is new. Validation is on the same few, from what is `held_back`."""
     learner, random = Learner(model), np.random.default_rng(0)
@@ -72,7 +72,7 @@ def _prepared(sample: Sample) -> tuple[Inputs, Targets]:
 
 
 def _optimisers(module: nn.Module, settings: StageSettings) -> list[Optimizer]:
-    """Muon for the matrices, which needs about half as many samples as AdamW does."""
+    """Muon for the matrices, and AdamW for the rest."""
     matrices, others = list[Tensor](), list[Tensor]()
     for weight in module.parameters():
         (matrices if weight.ndim == 2 and min(weight.shape) > 3 else others).append(weight)

@@ -17,7 +17,6 @@ from stepline.timeline import Cue
 from tools.default_model.narration import (
     Narration,
     blank_evidence,
-    read_narrations,
     spoken_mentions,
 )
 from tools.default_model.splits import is_held_back
@@ -37,9 +36,8 @@ class Pair(NamedTuple):
     fits: list[Fit]
 
 
-def read_pairs(data: Path) -> list[Pair]:
-    """Of the filmed sets, and of the narrated training videos that are not held back."""
-    narrations = read_narrations(data / "narration" / "train", shared_models("balanced").words)
+def read_pairs(data: Path, narrations: Sequence[Narration]) -> list[Pair]:
+    """Of the filmed sets, and of those `narrations` that are not held back."""
     learnt = [narration for narration in narrations if not is_held_back(narration.name)]
     return filmed_pairs(data) + narrated_pairs(learnt)
 

@@ -1,4 +1,4 @@
-"""Every number of the aligner that was set and not learnt.
+"""The aligner's settings. Beside the code stand only sizes, input scales and numerical guards.
 
 Those that shape the model's inputs are part of the model: after a change it must be trained again.
 """

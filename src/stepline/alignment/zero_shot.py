@@ -10,7 +10,7 @@ import numpy as np
 from stepline._support.arrays import Floats, unit_rows
 from stepline.alignment.constants import ENOUGH_FRAMES_SHARE, MANY_BINS
 from stepline.alignment.cues.drawings import around_the_action
-from stepline.alignment.evidence import Evidence, Example, View
+from stepline.alignment.evidence import Evidence, Example, Mentions, View
 from stepline.alignment.examples import Corrected
 from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
@@ -55,10 +55,12 @@ class ZeroShotAligner:
             if self._models.cache.digest(example.video) == video.digest:
                 pins = {**dict(enumerate(example.spans, 1)), **(pins or {})}
         checked = read_pins(pins, len(self.manual.steps), described_video(video).duration)
-        evidence = self.gather_evidence(video, subtitles)
+        words = self._models.words
+        speech = words.mentions(Cue.SPEECH, words.spoken(video, subtitles), self.manual.steps)
+        evidence = self.gather_evidence(video, speech)
         decoding = decode(evidence, checked)
         if sparseness := self._sparseness(evidence, decoding.cycles):
-            evidence = self.gather_evidence(video, subtitles, sparseness)
+            evidence = self.gather_evidence(video, speech, sparseness)
             decoding = decode(evidence, checked)
         return Alignment.of(video, self.manual, evidence, decoding)
 
@@ -67,9 +69,9 @@ class ZeroShotAligner:
         return scan(path, self._extractors)
 
     def gather_evidence(
-        self, video: ScannedVideo, subtitles: list[Passage] | None = None, density: float = 1
+        self, video: ScannedVideo, speech: Sequence[Mentions] = (), density: float = 1
     ) -> Evidence:
-        """Every cue that this video offers, from `density` times the usual number of frames."""
+        """The `speech`, with every cue of `density` times the usual number of frames."""
         steps, step_features, examples = self.manual.steps, self._step_features, self._examples
         extractors = [*self._extractors, *[self._lines] * any(step.image for step in steps)]
         bins, frames = extract(video, extractors, round(density * len(steps)))
@@ -79,11 +81,9 @@ class ZeroShotAligner:
             seen = around_the_action(seen) if cue is Cue.CHANGE else seen
             views.append(View(cue, np.array(indices), rows, seen))
         words, cache = self._models.words, self._models.cache
-        spoken = words.spoken(video, subtitles)
         limit = self._models.effort.read_frames_per_step * len(steps)
         written = read_screen(video, bins, unit_rows(embeddings[0]), limit, cache)
-        mentions = words.mentions(Cue.SPEECH, spoken, steps)
-        mentions += words.mentions(Cue.SCREEN_TEXT, written, steps)
+        mentions = [*speech, *words.mentions(Cue.SCREEN_TEXT, written, steps)]
         is_default = self._extractors[0].encoder.name == Path(DEFAULT_ENCODERS[0]).name
         return Evidence(len(steps), bins, embeddings, views, mentions, examples, None, is_default)
 

@@ -61,7 +61,7 @@ def _described(sentences: Floats, frames: Floats, topics: Floats) -> tuple[float
 
 
 def _said(mentions: Mentions) -> tuple[float, float]:
-    """Each step's nearest passage, and the share of the steps' telling words that are said."""
+    """Each step's nearest passage, and the share of the manual's words that are said."""
     nearest = np.sort(np.nan_to_num(mentions.meanings).max(axis=0))
     meaning = 10 * (nearest[len(nearest) // 2 :].mean() - 0.6)
     if (matches := mentions.matches) is None:

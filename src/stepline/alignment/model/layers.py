@@ -24,7 +24,7 @@ class State(NamedTuple):
     """What the model makes of T bins and M steps.
 
     Attributes:
-        pairs: [PAIR_WIDTH, T, M]. With channels first, mixing along either axis needs no copy.
+        pairs: [PAIR_WIDTH, T, M].
         bins: [T, WIDTH].
         steps: [M, WIDTH].
         whole: [WIDTH].

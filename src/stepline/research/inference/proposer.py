@@ -91,7 +91,7 @@ class RunProposer:
         )
 
     def _evidence(self, predictions: Sequence[Prediction], bins: Bins, rows: Floats) -> Evidence:
-        """Each step's best spans, the first weighed by its confidence and the others by theirs."""
+        """Each step's best spans, weighed by their confidence divided by their rank."""
         shares = np.zeros((len(rows), len(predictions)))
         for step, prediction in enumerate(predictions):
             count = max(prediction.reported_count, _PROPOSALS_PER_STEP)
