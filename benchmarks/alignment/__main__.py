@@ -1,6 +1,6 @@
 """Score the aligner on every kind of real data, beside three baselines.
 
-python -m benchmarks.alignment DATA -o WORK [--folds FOLDER] [--tuning-only] [--ablations]
+python -m benchmarks.alignment DATA -o WORK [--folds FOLDER] [--run RUN] [--tuning-only]
 
 DATA holds videos/, station/, narration/, captaincook4d/, manuals/ and unscored/satsumas/, as
 docs/benchmarks.md describes them. Features stay in stepline's cache and made videos in WORK, so
@@ -156,16 +156,19 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="WORK")
     parser.add_argument("--folds", type=Path, help="the WORK of `tools.default_model --folds`")
-    parser.add_argument("--only", nargs="+", choices=SOURCES, default=list(SOURCES))
+    parser.add_argument("--run", type=Path, help="a grounder that was trained on CaptainCook4D")
+    parser.add_argument("--only", nargs="*", choices=SOURCES, default=list(SOURCES))
     parser.add_argument("--tuning-only", action="store_true", help="leave the test videos alone")
     parser.add_argument("--ablations", action="store_true", help="also leave out each cue, and pin")
     arguments = parser.parse_args()
     logging.getLogger("stepline").setLevel(logging.ERROR)
     arguments.output.mkdir(parents=True, exist_ok=True)
     models, results = UnmetModels(arguments.data, arguments.folds), []
-    with progress_bar("Aligning", len(arguments.only)) as report, showing_progress(False):
-        for done, name in enumerate(arguments.only, 1):
-            for case in SOURCES[name](arguments.data, arguments.output):
+    sources = [SOURCES[name](arguments.data, arguments.output) for name in arguments.only]
+    sources += [cases.run_cases(arguments.data, arguments.run)] if arguments.run else []
+    with progress_bar("Aligning", len(sources)) as report, showing_progress(False):
+        for done, source in enumerate(sources, 1):
+            for case in source:
                 if case.is_tuning or not arguments.tuning_only:
                     results.append(measure(case, models.of(case)))
             report(done)

@@ -106,8 +106,10 @@ DOUBT_HEADER = [
 
 
 def _plain_evidence(case: Case) -> np.ndarray:
-    """[M, T] by pictures and sentences, or by the meaning of the speech if there is any."""
+    """[M, T] by a trained run, else by the meaning of speech, else by pictures and sentences."""
     evidence = case.evidence
+    if evidence.proposals:
+        return evidence.proposals.shares.T
     for said in (mentions for mentions in evidence.mentions if mentions.cue == "speech"):
         heard = np.searchsorted(said.times[1:, 0], evidence.bins.sample_times)
         return (said.meanings - said.meanings.mean(axis=0))[heard].T

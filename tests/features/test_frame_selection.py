@@ -16,9 +16,13 @@ class SmallEncoder(ColourEncoder):
     reads_text = False
 
 
+def faded(frame):
+    return frame // 3, 200 - frame // 4, 90 * (frame // 300)
+
+
 @pytest.fixture
 def fade(tmp_path):
-    pictures = [making.flat((at // 3, 200 - at // 4, 90 * (at // 300))) for at in range(760)]
+    pictures = [making.flat(faded(frame)) for frame in range(760)]
     return making.write_video(tmp_path / "fade.mp4", pictures, g="20")
 
 
@@ -52,8 +56,9 @@ def test_the_large_encoder_sees_few_frames_and_its_other_rows_are_inferred(fade,
 def test_an_edited_manual_decodes_only_the_frames_that_it_lacks(fade, decoded):
     def frames_for(step_count):
         decoded.clear()
-        steps = [stepline.Step(number=at + 1, text=f"#{at:02x}8040") for at in range(step_count)]
-        stepline.align(fade, stepline.Manual(steps=steps), encoders=[ColourEncoder()])
+        middles = (round(760 * (at + 0.5) / step_count) for at in range(step_count))
+        steps = [f"#{bytes(faded(frame)).hex()}" for frame in middles]
+        stepline.align(fade, steps, encoders=[ColourEncoder()])
         return sorted(decoded)
 
     assert frames_for(8) == list(np.arange(76.0))

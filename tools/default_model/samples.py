@@ -1,6 +1,6 @@
 """The mix of real and generated samples that the model learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from stepline.alignment.model.inputs import at_model_rate
 from stepline.timeline.metrics import Interval
 from tools.default_model.chance import weighted
 from tools.default_model.cooking import Recording, draw_cooking
+from tools.default_model.exercises import draw_exercise
 from tools.default_model.footage import Truth
 from tools.default_model.generated import draw_generated, draw_slides
 from tools.default_model.narration import Narration, draw_narrated
@@ -20,7 +21,8 @@ from tools.default_model.proposals import propose
 from tools.default_model.scripts import Scripts
 
 _GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.11, 0.42, 0.12
-_PINNED_SHARE, _PROPOSED_SHARE = 0.15, 0.08
+_EXERCISE_SHARE = 0.06
+_PINNED_SHARE, _PINNED_EXERCISE_SHARE, _PROPOSED_SHARE = 0.15, 0.5, 0.08
 
 
 class Sample(NamedTuple):
@@ -44,14 +46,15 @@ class Material(NamedTuple):
 
     def draw(self, random: Generator) -> Sample:
         """A new sample, in which some step is shown."""
-        draws = {
+        has_footage = bool(self.recordings)
+        draws: dict[Callable[[Generator], tuple[Evidence, Truth]], float] = {
             partial(draw_generated, self.scripts): _GENERATED_SHARE,
             partial(draw_slides, self.scripts): _SLIDES_SHARE,
-            partial(draw_cooking, self.recordings, self.references): _COOKING_SHARE
-            * bool(self.recordings),
+            partial(draw_cooking, self.recordings, self.references): _COOKING_SHARE * has_footage,
+            draw_exercise: _EXERCISE_SHARE * has_footage,
             partial(draw_narrated, self.narrations): _NARRATED_SHARE * bool(self.narrations),
         }
-        evidence, truth = weighted(random, draws)(random)
+        evidence, truth = (draw := weighted(random, draws))(random)
         if not any(truth.spans):
             return self.draw(random)
         evidence, step_count = at_model_rate(evidence), len(truth.spans)
@@ -64,7 +67,8 @@ class Material(NamedTuple):
                 truth = truth._replace(spans=[truth.spans[step] for step in order])
                 proposals = proposals._replace(shares=proposals.shares[:, order])
                 evidence = replace(evidence, proposals=proposals)
-        count = random.integers(1, 5) * (random.random() < _PINNED_SHARE)
+        pinned_share = _PINNED_EXERCISE_SHARE if draw is draw_exercise else _PINNED_SHARE
+        count = random.integers(1, 5) * (random.random() < pinned_share)
         pinned = random.permutation(step_count)[: min(count, step_count - 1)].tolist()
         return Sample(evidence, truth, {step: _pin(truth.spans[step], random) for step in pinned})
 

@@ -38,6 +38,8 @@ MIN_CAPTION_COSINE = 0.8
 SEGMENT_BUDGET, LEAST_LONGEST_SEGMENT_BINS = 8_000_000, 32
 # A step is absent if it is shown with a probability under this.
 MIN_PRESENCE = 0.3
+# Above this, a span is likely enough to be parted from its neighbour, and a step to be under way.
+LIKELY = 0.5
 # The manual is called wrong if it is right with no more than this probability.
 MIN_MATCH_PROBABILITY = 0.05
 # Other work before or after the task is cut off if it is this probable, and the rest read again.

@@ -15,14 +15,14 @@ import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline.alignment.constants import NOISE_FLOOR
-from stepline.alignment.cues.similarity import Frames, directions, standard_scores, whitened
+from stepline.alignment.cues.similarity import Embeddings, directions, standard_scores, whitened
 
 LOOK_MAPS = 5
 
 _BALANCING_ROUNDS = 4
 
 
-def appearance(step_rows: Floats, frames: Frames) -> Floats:
+def appearance(step_rows: Floats, frames: Embeddings) -> Floats:
     """For pictures or sentences [M, D]."""
     steps, whole = frames.centre_steps(step_rows), unit_rows(step_rows) @ frames.units.T
     cosines, sharp = steps @ frames.centred.T, whitened(steps, 1) @ frames.whitened.T
@@ -46,7 +46,9 @@ def additions(step_rows: Floats, bin_rows: Floats) -> Floats:
     return np.stack([plain, sharp, 3 * cosines, present, amounts])
 
 
-def likeness_to_examples(examples: Sequence[tuple[Frames, Floats]], frames: Frames) -> Floats:
+def likeness_to_examples(
+    examples: Sequence[tuple[Embeddings, Floats]], frames: Embeddings
+) -> Floats:
     """Each example is its N frames, and the shares [M, N] of them that show each step."""
     maps = np.zeros((LOOK_MAPS, len(examples[0][1]), len(frames.units)))
     counts = np.zeros((maps.shape[1], 1))
@@ -71,5 +73,5 @@ def likeness_to_examples(examples: Sequence[tuple[Frames, Floats]], frames: Fram
     return np.stack([next(scores), next(scores), closeness, next(scores), near])
 
 
-def _near(cosines: Floats, frames: Frames) -> Floats:
+def _near(cosines: Floats, frames: Embeddings) -> Floats:
     return -np.log((1 - cosines + NOISE_FLOOR) / (frames.variety**2 + NOISE_FLOOR)).clip(max=2)

@@ -8,7 +8,7 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline.alignment.cues.looks import LOOK_MAPS, additions, appearance, likeness_to_examples
 from stepline.alignment.cues.mentions import mention_maps
-from stepline.alignment.cues.similarity import Frames, standard_scores
+from stepline.alignment.cues.similarity import Embeddings, standard_scores
 from stepline.alignment.evidence import Evidence, Proposals, covered_shares
 from stepline.timeline import Cue
 
@@ -26,7 +26,7 @@ class CueMaps(NamedTuple):
     maps: Floats
 
 
-def cue_maps(evidence: Evidence, encoded: list[Frames]) -> list[CueMaps]:
+def cue_maps(evidence: Evidence, encoded: list[Embeddings]) -> list[CueMaps]:
     """One for each cue that there is, as the mean over the encoders, which saw the `encoded`."""
     found: dict[Cue, list[tuple[Floats, Floats]]] = defaultdict(list)
     count, known = (
@@ -39,13 +39,13 @@ def cue_maps(evidence: Evidence, encoded: list[Frames]) -> list[CueMaps]:
         maps[:, steps] = (
             additions(step_rows, bin_rows)
             if cue is Cue.CHANGE
-            else appearance(step_rows, known.get(id(bin_rows)) or Frames(bin_rows))
+            else appearance(step_rows, known.get(id(bin_rows)) or Embeddings(bin_rows))
         )
         found[cue].append((cover, maps))
     if shown := [covered_shares(example.spans, example.edges) for example in evidence.examples]:
         cover = np.any([shares.any(axis=1) for shares in shown], axis=0).astype(float)
         for encoder, frames in enumerate(encoded):
-            examples = [Frames(example.embeddings[encoder]) for example in evidence.examples]
+            examples = [Embeddings(example.embeddings[encoder]) for example in evidence.examples]
             labelled = list(zip(examples, shown, strict=True))
             found[Cue.EXAMPLE].append((cover, likeness_to_examples(labelled, frames)))
     for mentions in evidence.mentions:

@@ -10,7 +10,7 @@ from stepline.alignment.evidence import Evidence
 from stepline.timeline import Cue
 
 
-class Frames:
+class Embeddings:
     """A video's embeddings [T, D] from one encoder, in the forms that cues compare.
 
     Attributes:
@@ -54,7 +54,7 @@ def resemblance(evidence: Evidence) -> Floats:
 
 def standard_similarities(step_rows: Floats, bin_rows: Floats) -> Floats:
     """[M, T] z-scores, for each step, of the similarity of steps [M, D] to bins [T, D]."""
-    frames = Frames(bin_rows)
+    frames = Embeddings(bin_rows)
     return standard_scores(frames.centre_steps(step_rows) @ frames.centred.T)
 
 

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from stepline._support.arrays import Floats, Mask
+from stepline.alignment.constants import LIKELY
 from stepline.alignment.decoding.spans import Placement
 
 
@@ -20,7 +21,7 @@ def parted(placements: list[list[Placement]], mass: Floats) -> list[list[Placeme
         (step, index)
         for step, some in enumerate(placements)
         for index, placement in enumerate(some)
-        if placement.probability >= 0.5
+        if placement.probability >= LIKELY
     ]
     takes.sort(key=lambda take: sum(placements[take[0]][take[1]][:2]))
     for (step, index), (other, other_index) in combinations(takes, 2):
@@ -42,7 +43,7 @@ def extended(placements: list[list[Placement]], under_way: Floats) -> list[list[
     A path has one step at a time, so it gives their common time to only one of them. `under_way`
     [M, T] are probabilities that need not add up to 1 in a bin.
     """
-    is_likely = under_way > 0.5
+    is_likely = under_way > LIKELY
     is_shared = is_likely & (is_likely.sum(axis=0) > 1)
     return list(map(_extended, placements, under_way, is_shared))
 

@@ -7,8 +7,6 @@ import numpy as np
 from stepline._support.arrays import Floats, Integers
 from stepline.timeline.metrics import pairwise_ious
 
-# Below this expected count a step is absent.
-MIN_PRESENCE = 0.25
 _CANDIDATE_COUNT = 256
 
 
@@ -28,7 +26,7 @@ def segment_times(edges: Floats, longest_bins: int) -> Floats:
 
 
 def choose_placements(
-    probabilities: Floats, edges: Floats, min_presence: float = MIN_PRESENCE
+    probabilities: Floats, edges: Floats, min_expected_count: float
 ) -> list[Placement]:
     """One placement per expected occurrence of a step, from segment `probabilities` [T, D].
 
@@ -38,7 +36,7 @@ def choose_placements(
     segments, weights = _segments(probabilities)
     expected_count = weights.sum()
     placements: list[Placement] = []
-    while len(placements) < max(round(expected_count), 1) and weights.sum() >= min_presence:
+    while len(placements) < max(round(expected_count), 1) and weights.sum() >= min_expected_count:
         placements.append(chosen := _best_placement(segments, weights, edges))
         weights = weights * ((segments[:, 1] <= chosen.first) | (segments[:, 0] >= chosen.end))
     return placements

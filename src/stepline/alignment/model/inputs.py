@@ -15,7 +15,7 @@ from stepline.alignment import constants
 from stepline.alignment.cues.looks import LOOK_MAPS
 from stepline.alignment.cues.maps import CueMaps, cue_maps
 from stepline.alignment.cues.mentions import MENTION_MAPS
-from stepline.alignment.cues.similarity import Frames
+from stepline.alignment.cues.similarity import Embeddings
 from stepline.alignment.decoding.pins import Pins, pin_marks
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.expectations import Expectations, expect
@@ -76,7 +76,7 @@ def at_model_rate(evidence: Evidence) -> Evidence:
 def make_inputs(evidence: Evidence, pins: Pins) -> Inputs:
     """From evidence that is `at_model_rate`."""
     count, seconds = evidence.step_count, evidence.bins.edges - evidence.bins.edges[0]
-    edges, encoded = seconds / seconds[-1] * count, list(map(Frames, evidence.embeddings))
+    edges, encoded = seconds / seconds[-1] * count, list(map(Embeddings, evidence.embeddings))
     places = ((edges[:-1] + edges[1:]) / 2).astype(np.float32)
     likeness = np.mean([frames.likeness for frames in encoded], axis=0)
     sharp = np.mean([frames.whitened @ frames.whitened.T for frames in encoded], axis=0)
@@ -194,7 +194,7 @@ def _steps(expected: Expectations, kinship: Floats) -> Floats:
 
 
 def _whole(
-    evidence: Evidence, encoded: list[Frames], likeness: Floats, expected: Expectations
+    evidence: Evidence, encoded: list[Embeddings], likeness: Floats, expected: Expectations
 ) -> Floats:
     count, cuts = evidence.step_count, evidence.bins.cut_strengths
     cut_counts = ((cuts > share * constants.CLEAR_CUT_STRENGTH).sum() for share in (0.5, 1, 1.5))
@@ -261,7 +261,7 @@ def _step_likeness(evidence: Evidence) -> Floats:
     total, counts = np.zeros((2, evidence.step_count, evidence.step_count))
     for view in (view for view in evidence.views if view.cue in (Cue.PICTURE, Cue.TEXT)):
         pairs = np.ix_(view.steps, view.steps)
-        total[pairs] += Frames(view.step_rows).likeness
+        total[pairs] += Embeddings(view.step_rows).likeness
         counts[pairs] += 1
     return total / counts.clip(min=1)
 

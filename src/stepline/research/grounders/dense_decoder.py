@@ -22,7 +22,7 @@ _BACKGROUND_MEDIAN, _BACKGROUND_SPREAD = 0.2, 1.0
 _STEP_MEDIAN, _STEP_SPREAD, _LEARNT_SPREAD = 0.6, 0.8, 0.5
 # Training shows only some orders, so the manual's order and a uniform prior keep some weight.
 _LEARNT_SHARE, _ANY_ORDER_SHARE = 0.6, 0.1
-_MIN_PRESENCE = 0.1
+_MIN_EXPECTED_COUNT = 0.1
 _RUNNER_UP_COUNT = 4
 
 
@@ -112,7 +112,7 @@ def _order_prior(step_count: int, step_priors: StepPriors | None) -> Floats:
 
 
 def _prediction(probabilities: Floats, edges: Floats) -> Prediction:
-    reported = choose_placements(probabilities, edges, _MIN_PRESENCE)
+    reported = choose_placements(probabilities, edges, _MIN_EXPECTED_COUNT)
     reported.sort(key=lambda placement: -placement.probability)
     others = choose_runners_up(probabilities, edges, reported, _RUNNER_UP_COUNT) if reported else []
     ranked = np.array([*reported, *others]).reshape(-1, 3)

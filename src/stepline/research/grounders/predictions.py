@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stepline._support.arrays import Floats
-from stepline.alignment.decoding.spans import MIN_PRESENCE
 from stepline.manual import Step
 from stepline.timeline import Span, Timeline, Video, aligned_step
 from stepline.timeline.metrics import Interval, pairwise_ious
 
+# A step is absent if it is expected less often than this.
+_MIN_EXPECTED_COUNT = 0.25
 _MIN_REPEAT_PROBABILITY = 0.5
 _MIN_LENGTH = 1e-4
 
@@ -51,7 +52,7 @@ def rank_predictions(spans: Floats, probabilities: Floats, counts_spans: bool) -
     for step_spans, step_probabilities in zip(spans, probabilities, strict=True):
         order = np.argsort(-step_probabilities, kind="stable").tolist()
         reported = order[:1]
-        if counts_spans and step_probabilities.sum() < MIN_PRESENCE:
+        if counts_spans and step_probabilities.sum() < _MIN_EXPECTED_COUNT:
             order = reported = []
         elif counts_spans:
             for query in order[1:]:
