@@ -1,7 +1,7 @@
 """Clear samples of what is rare in real label sequences: pauses, overlaps and nested steps.
 
 Real footage teaches that a step's frames often look like something else. These keep the model
-believing its cues where they leave no doubt.
+believing its cues where they leave no doubt, and the manual's order where they say nothing.
 """
 
 import numpy as np
@@ -12,9 +12,16 @@ from stepline.alignment.evidence import Evidence
 from tools.default_model.chance import log_uniform, wandering, weighted
 from tools.default_model.footage import Footage, Truth
 
-_TWISTS = {"paused": 0.25, "nested": 0.2, "overlapping": 0.2, "other work": 0.1, "none": 0.25}
-# In so many of the samples without a twist, the manual says nothing and only a pin could.
-_UNRELATED_SHARE = 0.8
+_TWISTS = {
+    "paused": 0.18,
+    "nested": 0.14,
+    "overlapping": 0.14,
+    "other work": 0.08,
+    "none": 0.04,
+    # Only order and pins can place the steps.
+    "unrelated manual": 0.14,
+    "blind": 0.28,
+}
 
 
 def draw_exercise(random: Generator) -> tuple[Evidence, Truth]:
@@ -32,7 +39,7 @@ def draw_exercise(random: Generator) -> tuple[Evidence, Truth]:
         shown = shown[~shown[:, step + 1]] if twist == "nested" else shown
     elif twist == "other work":
         at, added = end, added.repeat(random.integers(2, 9), axis=0)
-    elif twist == "none":
+    elif twist != "paused":
         added = added[:0]
     shown = np.insert(shown, at, added, axis=0)
     steps = random.normal(size=(count, width))
@@ -46,7 +53,9 @@ def draw_exercise(random: Generator) -> tuple[Evidence, Truth]:
         rows[is_other_work] = looks[np.arange(len(added)) // round(usual)]
     memory = weighted(random, {0: 0.65, 0.7: 0.35})
     rows += log_uniform(random, 0.25, 1.6) * wandering(random, len(rows), width, memory)
-    if twist == "none" and random.random() < _UNRELATED_SHARE:
+    if twist == "blind":
+        rows = room + 1 + (random.random() < 0.65) * random.normal(size=rows.shape)
+    if twist in ("unrelated manual", "blind"):
         steps = random.normal(size=steps.shape)
     nothing = np.zeros(len(rows))
     footage = Footage.of(rows, nothing, nothing, shown)._replace(is_other_work=is_other_work)
