@@ -41,7 +41,7 @@ class Case:
         is_tuning: Whether designs and settings may be chosen on it.
         cut_times: PySceneDetect's, if there are pictures.
         recipe: In CaptainCook4D, which a model must not have met if it is to be scored on it.
-        sets: Those of the video and the manual, which the wrong-manual check must not have met.
+        sets: The sets or files that the wrong-manual check must not have met.
     """
 
     kind: str
@@ -93,7 +93,9 @@ def satsumas_cases(data: Path, work: Path) -> Iterator[Case]:
     folder = data / "unscored" / "satsumas"
     evidence = _evidence(video := folder / "video.mp4", folder / "manual.pdf")
     truth = read_true_spans(Path(__file__).parents[1] / "satsumas.json")
-    yield Case(OTHERS, "satsumas", "satsumas", False, evidence, truth, _cut_times(video))
+    # The same PDF is among the manuals on which the wrong-manual check is fitted.
+    met = frozenset({"misc-satsumas-2.pdf"})
+    yield Case(OTHERS, "satsumas", "satsumas", False, evidence, truth, _cut_times(video), sets=met)
 
 
 def narration_cases(data: Path, work: Path) -> Iterator[Case]:

@@ -32,6 +32,6 @@ class UnmetModels:
         if case.sets not in self._by_sets:
             model = self._by_sets[case.sets] = deepcopy(AlignmentModel.shipped())
             model.match = fit_match(
-                [pair for pair in self._pairs if case.sets.isdisjoint(pair[:2])]
+                [pair for pair in self._pairs if case.sets.isdisjoint(pair.sources)]
             )
         return self._by_recipe.get(case.recipe) or self._by_sets[case.sets]

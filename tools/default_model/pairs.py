@@ -14,11 +14,7 @@ from stepline.alignment.cues.subject import Fit, subject_fits
 from stepline.alignment.evidence import Evidence, View
 from stepline.features.extraction import even_bins
 from stepline.timeline import Cue
-from tools.default_model.narration import (
-    Narration,
-    blank_evidence,
-    spoken_mentions,
-)
+from tools.default_model.narration import Narration, blank_evidence, spoken_mentions
 from tools.default_model.splits import is_held_back
 from tools.procedures import aligner_of, procedures, shared_models, video_of
 
@@ -28,9 +24,9 @@ _WRONG_NARRATIONS = 3
 
 
 class Pair(NamedTuple):
-    """A video of one set, and a manual of the same set or of another."""
+    """A video and a manual. The `sources` name the sets of both, and their folders or files."""
 
-    video_set: str
+    sources: frozenset[str]
     manual_set: str
     is_right: bool
     fits: list[Fit]
@@ -48,16 +44,17 @@ def filmed_pairs(data: Path) -> list[Pair]:
     A manual with both pictures and sentences is also paired with only the one or the other.
     """
     pairs, seen = [], [*_videos(data), *_assembly_frames(data / "manuals")]
-    for video_set, video in seen:
-        for manual_set, manual in seen:
+    for video_set, video_name, video in seen:
+        for manual_set, manual_name, manual in seen:
             if manual is not video and manual_set == video_set:
                 continue
+            sources = frozenset({video_set, video_name, manual_set, manual_name})
             variants = [manual.views, [view for view in manual.views if view.cue is not Cue.TEXT]]
             if manual_set not in _SETS_WITHOUT_SENTENCES:
                 variants.append([view for view in manual.views if view.cue is Cue.TEXT])
             for views in {len(views): views for views in variants if views}.values():
                 fits = subject_fits(replace(video, views=views, mentions=[]))
-                pairs.append(Pair(video_set, manual_set, manual is video, fits))
+                pairs.append(Pair(sources, manual_set, manual is video, fits))
     return pairs
 
 
@@ -69,18 +66,19 @@ def narrated_pairs(narrations: Sequence[Narration]) -> list[Pair]:
             paired = video._replace(texts=narrations[index - turn].texts)
             heard, blank = [spoken_mentions(paired)], blank_evidence(paired)
             evidence = replace(blank, views=[], mentions=heard, has_default_encoders=True)
-            pairs.append(Pair("narration", "narration", not turn, subject_fits(evidence)))
+            pairs.append(Pair(frozenset(), "narration", not turn, subject_fits(evidence)))
     return pairs
 
 
-def _videos(data: Path) -> Iterator[tuple[str, Evidence]]:
+def _videos(data: Path) -> Iterator[tuple[str, str, Evidence]]:
     folders = [folder for folder, _ in procedures(data / "videos")]
     for folder in [*folders, *sorted(data.glob("station/*/"))]:
         aligner = aligner_of(folder / "truth.json")
-        yield folder.parent.name, aligner.gather_evidence(aligner.scan(video_of(folder)))
+        evidence = aligner.gather_evidence(aligner.scan(video_of(folder)))
+        yield folder.parent.name, folder.name, evidence
 
 
-def _assembly_frames(folder: Path) -> Iterator[tuple[str, Evidence]]:
+def _assembly_frames(folder: Path) -> Iterator[tuple[str, str, Evidence]]:
     """IKEA's manuals, each with some frames of its assembly for a video."""
     frames = defaultdict(list)
     for frame in json.loads((folder / "frames.json").read_bytes()):
@@ -92,4 +90,4 @@ def _assembly_frames(folder: Path) -> Iterator[tuple[str, Evidence]]:
         view = View(Cue.PICTURE, steps, siglip.picture_rows(drawings), rows)
         # Only its presence matters here, which marks the pictures as drawings.
         views, bins = [view, view._replace(cue=Cue.CHANGE)], even_bins(len(paths), 1)
-        yield "ikea", Evidence(len(steps), bins, [rows], views, has_default_encoders=True)
+        yield "ikea", name, Evidence(len(steps), bins, [rows], views, has_default_encoders=True)
