@@ -20,7 +20,10 @@ from tools.default_model.scripts import IDLE, Script
 from tools.default_model.splits import FOLD_COUNT, is_held_back, unseen_recipes
 
 SPANS = [[(start, start + 12.0)] for start in range(5, 95, 15)]
-PAIRS = [Pair("a", "a", True, [Fit(0, (1.0, 1.0))]), Pair("b", "a", False, [Fit(0, (-1.0, 0.0))])]
+PAIRS = [
+    Pair(frozenset(), "a", True, [Fit(0, (1.0, 1.0))]),
+    Pair(frozenset(), "a", False, [Fit(0, (-1.0, 0.0))]),
+]
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +98,9 @@ def test_our_muon_steps_as_pytorchs_does():
 
 
 def test_the_wrong_manual_check_learns_where_the_line_lies():
-    pairs = [Pair("a", "b", level > 3, [Fit(1, (level, 0.0))]) for level in (1.0, 2.0, 4.0, 5.0)]
+    pairs = [
+        Pair(frozenset(), "b", level > 3, [Fit(1, (level, 0.0))]) for level in (1.0, 2.0, 4.0, 5.0)
+    ]
     match = fit_match(pairs)
     assert match.probability(pairs[1].fits) < 0.4 < 0.6 < match.probability(pairs[2].fits)
 
