@@ -37,13 +37,14 @@ MIN_CAPTION_COSINE = 0.8
 # The most bins x bins for each segment x steps. Only this limits the length of a span.
 SEGMENT_BUDGET, LEAST_LONGEST_SEGMENT_BINS = 8_000_000, 32
 # A step is absent if it is shown with a probability under this.
-MIN_PRESENCE = 0.3
+MIN_PRESENCE = 0.5
 # Above this, a span is likely enough to be parted from its neighbour, and a step to be under way.
 LIKELY = 0.5
 # The manual is called wrong if it is right with no more than this probability.
 MIN_MATCH_PROBABILITY = 0.05
-# Other work before or after the task is cut off if it is this probable, and the rest read again.
-SURE_OTHER_WORK = 0.7
+# Other work around the task, or a further cycle, is cut off if it is this probable. The rest is read
+# again as if it held the whole task, so a wrong cut costs more than a missed one.
+SURE_ENOUGH_TO_CUT = 0.7
 # That is done at most this often.
 CLOSER_LOOKS = 2
 # A cue is named as placing a step if it is this many standard deviations higher in its span.

@@ -53,11 +53,11 @@ class Reading:
         """When the task is done, each time, without the other work around it."""
         kinds, edges = self._belief.kinds.numpy(), self.edges
         begun = kinds[:, Kind.NEW_CYCLE].cumsum()
-        count = round(begun[-1])
+        count = int(begun[-1] + 1 - constants.SURE_ENOUGH_TO_CUT)
         turnovers = np.searchsorted(begun, (np.arange(count) + 0.5) / max(count, 1) * begun[-1])
         bounds = np.unique([0, *turnovers, len(kinds)])
         outside = kinds[:, [Kind.OTHER_WORK_BEFORE, Kind.OTHER_WORK_AFTER]].sum(axis=1)
-        others = np.flatnonzero(outside > constants.SURE_OTHER_WORK)
+        others = np.flatnonzero(outside > constants.SURE_ENOUGH_TO_CUT)
         cycles = []
         for first, end in pairwise(bounds):
             busy = kinds[first:end, Kind.STEP].cumsum()
