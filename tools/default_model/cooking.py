@@ -19,6 +19,7 @@ from stepline.research.datasets.sources import SOURCES
 from stepline.timeline.metrics import Interval
 from tools.default_model.chance import log_uniform, one_of, weighted
 from tools.default_model.cooking_cues import as_filmed
+from tools.default_model.films import CUTS_INSIDE_A_CLIP
 from tools.default_model.footage import Footage, Truth, arranged
 
 
@@ -57,7 +58,7 @@ def draw_cooking(
     pool = [pool[at] for at in random.permutation(len(pool)) if pool[at] is not video]
     others = [take for take in pool if take.recipe != video.recipe] or pool
     takes = [take for take in pool if take.recipe == video.recipe]
-    is_tight = random.random() < 0.3
+    is_tight = random.random() < 0.36
     counts = {0: 0.85, 1: 0.12, 3: 0.03} if is_tight else {0: 0.4, 1: 0.33, 2: 0.07, 3: 0.2}
     example_count = weighted(random, counts)
     known, takes = takes[: max(example_count, 1)], takes[max(example_count, 1) :]
@@ -91,7 +92,7 @@ class _Edit:
     ) -> None:
         self._random, self._is_tight, width = random, is_tight, video.rows.shape[1]
         self.columns = np.sort(random.permutation(width)[: random.choice([192, 256, 384])])
-        self._is_reversed, self._is_joined = random.random() < 0.25, random.random() < 0.55
+        self._is_reversed, self._is_joined = random.random() < 0.25, random.random() < 0.6
         self.steps = _manual(video, reference, is_tight, random)
         self.steps = self.steps[::-1] if self._is_reversed else self.steps
 
@@ -117,7 +118,7 @@ class _Edit:
         """One clip for each of these steps, in the manual's order, and closer in length."""
         random, clips = self._random, []
         evenness, level = random.uniform(0.3, 1), log_uniform(random, 0.5, 2.4)
-        inner_cuts, elsewhere = random.choice([0, 0.4, 1.2]), self._offset(sources[0])
+        inner_cuts, elsewhere = weighted(random, CUTS_INSIDE_A_CLIP), self._offset(sources[0])
         for step in steps:
             source = one_of(random, [one for one in sources if one.spans[self.steps[step]]])
             start, end = max(source.spans[self.steps[step]], key=np.ptp)

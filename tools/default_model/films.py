@@ -10,13 +10,15 @@ from tools.default_model.footage import Footage
 from tools.default_model.scripts import IDLE
 
 WIDTH = 48
+# How many there are on average, in a video that is joined from a clip for each step.
+CUTS_INSIDE_A_CLIP = {0: 0.3, 0.15: 0.15, 0.3: 0.2, 0.8: 0.15, 1.2: 0.13, 2.5: 0.07}
 
 
 class Style:
     """How a task is filmed."""
 
     def __init__(self, random: Generator) -> None:
-        self.editing = weighted(random, {"uncut": 0.54, "joined": 0.29, "edited": 0.17})
+        self.editing = weighted(random, {"uncut": 0.52, "joined": 0.36, "edited": 0.12})
         # A step is a steady activity, a burst between pauses, or a movement to a new pose.
         motions = {"steady": 0.4, "bursts": 0.3, "gliding": 0.3}
         self.motion = weighted(random, motions) if self.editing == "uncut" else "steady"
@@ -147,7 +149,7 @@ class World:
         if editing == "uncut":
             return strengths
         is_joined = editing == "joined"
-        inside = random.choice([0, 0.3, 0.8, 1.2, 2.5]) if is_joined else random.uniform(0.2, 3)
+        inside = weighted(random, CUTS_INSIDE_A_CLIP) if is_joined else random.uniform(0.2, 3)
         is_cut = random.random(count) < inside * is_first.mean()
         level = random.uniform(0.4, 1.1) if random.random() < 0.2 else random.uniform(1.1, 2.5)
         spread = level * random.uniform(0.1, 0.35)

@@ -88,6 +88,9 @@ def draw_script(scripts: Scripts, source: str | None, is_tight: bool, random: Ge
         script = script.listed_as(shown)
     if is_tight:
         script = _tightened(script, random)
+        # Such a recording is often made for its manual.
+        if random.random() < 0.4:
+            return script
     return script.listed_as(varied_manual(script.step_count, random, script.steps))
 
 

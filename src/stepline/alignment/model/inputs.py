@@ -10,7 +10,7 @@ import torch
 from scipy.special import softmax
 from torch import Tensor
 
-from stepline._support.arrays import Floats
+from stepline._support.arrays import Floats, Integers
 from stepline.alignment import constants
 from stepline.alignment.cues.looks import LOOK_MAPS
 from stepline.alignment.cues.maps import CueMaps, cue_maps
@@ -26,7 +26,7 @@ from stepline.timeline import Cue
 LOOK_CUES = (Cue.PICTURE, Cue.TEXT, Cue.CHANGE, Cue.LAYOUT, Cue.EXAMPLE, Cue.MODEL)
 WORD_CUES = (Cue.SPEECH, Cue.SCREEN_TEXT)
 LOOK_CHANNELS, WORD_CHANNELS = LOOK_MAPS + 7, MENTION_MAPS + 7
-PAIR_CHANNELS, BIN_CHANNELS, STEP_CHANNELS, WHOLE_CHANNELS = 10, 29, 10, 16
+PAIR_CHANNELS, BIN_CHANNELS, STEP_CHANNELS, WHOLE_CHANNELS = 12, 29, 10, 21
 TIME_MIXERS, STEP_MIXERS = 10, 6
 
 
@@ -131,7 +131,10 @@ def _pairs(
             (cuts + 0.5) / (cuts[-1] + 1) - even,
         )
     )
-    pinned = marks[1:].T > 0
+    ranked, margin = _ranked_cuts(evidence)
+    # If the strongest cuts were exactly those between the steps.
+    shots = np.isin(np.arange(len(places)), ranked[: count - 1]).cumsum()
+    is_own_shot, pinned = shots[:, None] == np.arange(count), marks[1:].T > 0
     # The frames of a pin are an example of their step.
     like_pinned = likeness @ (pinned / pinned.sum(axis=0).clip(min=1))
     channels = [
@@ -141,6 +144,8 @@ def _pairs(
         2 * pinned,
         marks[1:].T < 0,
         3 * like_pinned,
+        2 * is_own_shot,
+        6 * margin * is_own_shot,
     ]
     return np.stack(channels)
 
@@ -199,6 +204,8 @@ def _whole(
     count, cuts = evidence.step_count, evidence.bins.cut_strengths
     cut_counts = ((cuts > share * constants.CLEAR_CUT_STRENGTH).sum() for share in (0.5, 1, 1.5))
     cues = {view.cue for view in evidence.views} | {said.cue for said in evidence.mentions}
+    ranked, margin = _ranked_cuts(evidence)
+    near_needed = cuts[ranked].take([count - 3, count - 2, count, 3 * count // 2], mode="clip")
     variety = np.mean([frames.variety for frames in encoded])
     return np.array(
         [
@@ -212,8 +219,19 @@ def _whole(
             2 * np.mean(np.diff(expected.places, prepend=0) < 0),
             evidence.proposals is not None,
             *(cue in cues for cue in (*LOOK_CUES[:3], *WORD_CUES)),
+            4 * margin,
+            *near_needed.clip(max=2),
         ]
     )
+
+
+def _ranked_cuts(evidence: Evidence) -> tuple[Integers, float]:
+    """The edges, strongest cut first; and how far as many as the steps need lead the next one."""
+    cuts = evidence.bins.cut_strengths
+    ranked = np.argsort(-cuts, kind="stable")
+    ranked = np.append(ranked[cuts[ranked] > constants.KEPT_CUT_STRENGTH / 2], len(cuts) - 1)
+    last, first_other = cuts[ranked].take(evidence.step_count - np.array([2, 1]), mode="clip")
+    return ranked, float(np.tanh(last - first_other))
 
 
 def _time_mixers(likeness: Floats, sharp: Floats, places: Floats, cuts: Floats) -> Floats:
