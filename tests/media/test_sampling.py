@@ -32,3 +32,9 @@ def test_a_shot_between_two_samples_gets_a_bin():
 
 def test_steady_shaking_is_no_cut():
     assert not bins_with_cuts(9.3, motion=0.3).cut_strengths.any()
+
+
+def test_an_excerpt_counts_only_the_cuts_inside_it():
+    bins = bins_with_cuts(2.2, 4.4, 7.2)
+    first, middle, last = np.flatnonzero(bins.cut_strengths > 1)
+    assert np.flatnonzero(bins.between(first, last).cut_strengths > 1) == [middle - first]

@@ -70,9 +70,9 @@ class Bins:
     stillness: Floats
 
     def between(self, first: int, end: int) -> "Bins":
-        """The bins from `first` up to `end`."""
-        times, *per_edge = vars(self).values()
-        return Bins(times[first:end], *(values[first : end + 1] for values in per_edge))
+        """The bins from `first` up to `end`. As in a whole video, the outer edges are no cuts."""
+        inner = (np.pad(side[first + 1 : end], 1) for side in (self.cut_strengths, self.stillness))
+        return Bins(self.sample_times[first:end], self.edges[first : end + 1], *inner)
 
 
 def sampling_period_seconds(
