@@ -42,8 +42,8 @@ MIN_PRESENCE = 0.5
 LIKELY = 0.5
 # The manual is called wrong if it is right with no more than this probability.
 MIN_MATCH_PROBABILITY = 0.05
-# Other work around the task, or a further cycle, is cut off if it is this probable. The rest is read
-# again as if it held the whole task, so a wrong cut costs more than a missed one.
+# Other work around the task, or a further cycle, is cut off if it is this probable. The rest is
+# read again as if it held the whole task, so a wrong cut costs more than a missed one.
 SURE_ENOUGH_TO_CUT = 0.7
 # That is done at most this often.
 CLOSER_LOOKS = 2
