@@ -15,7 +15,7 @@ _Passage = tuple[float, float, int, bool]
 def add_words(evidence: Evidence, truth: list[list[Interval]], random: Generator) -> None:
     """Now and then, add speech or on-screen text to the evidence."""
     has_texts, edges = any(view.cue is Cue.TEXT for view in evidence.views), evidence.bins.edges
-    if random.random() < 0.1:
+    if random.random() < 0.2:
         evidence.mentions.append(_narrate(truth, edges, has_texts, random))
     if random.random() < 0.08:
         evidence.mentions.append(_write_on_screen(truth, edges, has_texts, random))

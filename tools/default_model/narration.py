@@ -11,7 +11,7 @@ from numpy.random import Generator
 from stepline._support.arrays import Floats, unit_rows
 from stepline.alignment.cues.word_matches import match_words, words_of
 from stepline.alignment.cues.words import Words
-from stepline.alignment.evidence import Evidence, Mentions, View
+from stepline.alignment.evidence import Evidence, Mentions, View, covered_shares
 from stepline.media.captions import Passage, as_sentences
 from stepline.media.sampling import Bins, sampling_period_seconds
 from stepline.media.subtitles import read_subtitles
@@ -74,7 +74,8 @@ def read_narrations(folder: Path, words: Words) -> list[Narration]:
 def draw_narrated(narrations: Sequence[Narration], random: Generator) -> tuple[Evidence, Truth]:
     """Over a blank video or a generated one, and with a manual that is not quite the video's."""
     video, other = _varied(one_of(random, narrations), random), one_of(random, narrations)
-    count = len(video.texts)
+    is_tight, count = random.random() < 0.22, len(video.texts)
+    video = _without_gaps(video) if is_tight else video
     manual = varied_manual(count, random, np.flatnonzero(list(map(bool, video.spans))))
     video = video._replace(texts=_reworded(video, narrations, random))
     texts = [video.texts[step] if step < count else one_of(random, other.texts) for step in manual]
@@ -82,7 +83,7 @@ def draw_narrated(narrations: Sequence[Narration], random: Generator) -> tuple[E
     video, other_work = video._replace(texts=texts, spans=spans), list[Interval]()
     if random.random() < 0.08:
         video, other_work = _amid(video, narrations, random)
-    evidence = _seen(video, other_work, random)
+    evidence = _seen(video, other_work, is_tight, random)
     # Someone may talk of other things, or the sound may be a song.
     if random.random() < 0.05 and evidence.bins.cut_strengths.any():
         passages = one_of(random, narrations).between(0, video.seconds).passages
@@ -135,6 +136,15 @@ def _varied(video: Narration, random: Generator) -> Narration:
     return video._replace(passages=[one for one in video.passages if random.random() >= lost])
 
 
+def _without_gaps(video: Narration) -> Narration:
+    """Only the steps, and what is said during them."""
+    spans = [span for some in video.spans for span in some]
+    knots = np.unique([0, video.seconds, *np.ravel(spans)])
+    kept_seconds = np.diff(knots) * covered_shares([spans], knots)[0]
+    video = video.retimed(knots.tolist(), [0, *kept_seconds.cumsum()])
+    return video._replace(passages=[one for one in video.passages if one.end - one.start > 1])
+
+
 def _reworded(video: Narration, narrations: Sequence[Narration], random: Generator) -> list[str]:
     """A manual is seldom written from the video. Some steps get another cook's words for them."""
     if random.random() < 0.7:
@@ -167,13 +177,16 @@ def _amid(
     return video._replace(seconds=after.seconds, passages=passages), other_work
 
 
-def _seen(video: Narration, other_work: list[Interval], random: Generator) -> Evidence:
+def _seen(
+    video: Narration, other_work: list[Interval], is_tight: bool, random: Generator
+) -> Evidence:
     count = len(video.texts)
     blank = blank_evidence(video)
-    if random.random() < 0.5:
+    if not is_tight and random.random() < 0.5:
         return blank
     times, style = blank.bins.sample_times, Style(random)
-    style.editing, style.motion = weighted(random, {"edited": 0.6, "uncut": 0.4}), "steady"
+    editings = {"edited": 0.6, "uncut": 0.4, "joined": 2.0 * is_tight}
+    style.editing, style.motion = weighted(random, editings), "steady"
     steps, world = np.full(len(times), IDLE), World(style, count, random)
     for step, spans in enumerate(video.spans):
         for start, end in spans:

@@ -20,7 +20,7 @@ from tools.default_model.narration import Narration, draw_narrated
 from tools.default_model.proposals import propose
 from tools.default_model.scripts import Scripts
 
-_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.11, 0.42, 0.12
+_GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.1, 0.42, 0.15
 _EXERCISE_SHARE = 0.08
 _PINNED_SHARE, _PINNED_EXERCISE_SHARE, _PROPOSED_SHARE = 0.15, 0.5, 0.1
 
