@@ -24,7 +24,7 @@ from tests.support.docs import calls, commands, workshop
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 # Their commands need public data sets, which tests do not have.
-PARSED_ONLY = {"grounders.md", "planning.md", "sources.md"}
+PARSED_ONLY = {"benchmarks.md", "grounders.md", "planning.md", "sources.md"}
 SHELF = "align shelf.mp4 shelf.pdf -o shelf"
 EARLIER_COMMANDS = {
     "exports.md": [SHELF],

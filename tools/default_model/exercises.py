@@ -26,7 +26,8 @@ _TWISTS = {
 
 def draw_exercise(random: Generator) -> tuple[Evidence, Truth]:
     """Steps in order, with one twist."""
-    count, width, twist = random.integers(3, 10), random.choice([32, 64]), weighted(random, _TWISTS)
+    count, width = int(random.integers(3, 10)), random.choice([32, 64])
+    twist = weighted(random, _TWISTS)
     usual, spread = log_uniform(random, 9, 35), random.uniform(0, 0.7)
     lengths = np.maximum(usual * random.lognormal(0, spread, count), 6).astype(int)
     shown, step = np.eye(count, dtype=bool).repeat(lengths, axis=0), random.integers(count - 1)
