@@ -30,6 +30,8 @@ material = read_material(arguments.data)
 pairs = read_pairs(arguments.data, material.narrations)
 # The tensors are too small to share among threads.
 torch.set_num_threads(1)
+# Unused units' momenta decay towards zero, where Intel processors multiply many times more slowly.
+torch.set_flush_denormal(True)
 for fold in [number - 1 for number in arguments.folds] if arguments.folds else [None]:
     model = train_model(material, pairs, arguments.work, Lengths(), fold)
     model.save(arguments.output if fold is None else fold_file(arguments.work, fold))
