@@ -41,7 +41,7 @@ class Case:
         is_tuning: Whether designs and settings may be chosen on it.
         cut_times: PySceneDetect's, if there are pictures.
         recipe: In CaptainCook4D, which a model must not have met if it is to be scored on it.
-        sets: The sets or files that the wrong-manual check must not have met.
+        sources: The sets or files that the wrong-manual check must not have met.
     """
 
     kind: str
@@ -52,7 +52,7 @@ class Case:
     truth: list[list[Interval]]
     cut_times: Sequence[float] = ()
     recipe: str | None = None
-    sets: frozenset[str] = frozenset()
+    sources: frozenset[str] = frozenset()
 
 
 def video_cases(data: Path, work: Path) -> Iterator[Case]:
@@ -95,7 +95,9 @@ def satsumas_cases(data: Path, work: Path) -> Iterator[Case]:
     truth = read_true_spans(Path(__file__).parents[1] / "satsumas.json")
     # The same PDF is among the manuals on which the wrong-manual check is fitted.
     met = frozenset({"misc-satsumas-2.pdf"})
-    yield Case(OTHERS, "satsumas", "satsumas", False, evidence, truth, _cut_times(video), sets=met)
+    yield Case(
+        OTHERS, "satsumas", "satsumas", False, evidence, truth, _cut_times(video), sources=met
+    )
 
 
 def narration_cases(data: Path, work: Path) -> Iterator[Case]:
@@ -128,7 +130,7 @@ def wrong_manual_cases(data: Path, work: Path) -> Iterator[Case]:
             is_tuning = tuning[procedure] and tuning[other]
             met = frozenset({procedure.parent.name, other.parent.name})
             yield Case(
-                WRONG_MANUALS, "videos", str(procedure), is_tuning, evidence, truth, sets=met
+                WRONG_MANUALS, "videos", str(procedure), is_tuning, evidence, truth, sources=met
             )
 
 
@@ -192,7 +194,9 @@ def _filmed(
     manual = procedure / "truth.json"
     evidence, truth = _evidence(video, manual, example), read_true_spans(manual)
     met = frozenset({procedure.parent.name})
-    return Case(kind, row, str(procedure), is_tuning, evidence, truth, _cut_times(video), sets=met)
+    return Case(
+        kind, row, str(procedure), is_tuning, evidence, truth, _cut_times(video), sources=met
+    )
 
 
 def _evidence(

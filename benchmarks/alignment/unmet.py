@@ -12,7 +12,7 @@ from tools.default_model.splits import FOLD_COUNT, fold_file, unseen_recipes
 
 
 class UnmetModels:
-    """The shipped model, but with its wrong-manual check fitted again without a case's sets.
+    """The shipped model, but with its wrong-manual check fitted again without a case's sources.
 
     For CaptainCook4D they are the models in the folder `folds`, if that is given.
     """
@@ -20,7 +20,7 @@ class UnmetModels:
     def __init__(self, data: Path, folds: Path | None) -> None:
         material = read_material(data)
         self._pairs = read_pairs(data, material.narrations)
-        self._by_sets = {frozenset(): AlignmentModel.shipped()}
+        self._by_sources = {frozenset(): AlignmentModel.shipped()}
         recipes = [recording.recipe for recording in material.recordings]
         self._by_recipe = {
             recipe: AlignmentModel.load(fold_file(folds, fold))
@@ -29,9 +29,9 @@ class UnmetModels:
         }
 
     def of(self, case: Case) -> AlignmentModel:
-        if case.sets not in self._by_sets:
-            model = self._by_sets[case.sets] = deepcopy(AlignmentModel.shipped())
+        if case.sources not in self._by_sources:
+            model = self._by_sources[case.sources] = deepcopy(AlignmentModel.shipped())
             model.match = fit_match(
-                [pair for pair in self._pairs if case.sets.isdisjoint(pair.sources)]
+                [pair for pair in self._pairs if case.sources.isdisjoint(pair.sources)]
             )
-        return self._by_recipe.get(case.recipe) or self._by_sets[case.sets]
+        return self._by_recipe.get(case.recipe) or self._by_sources[case.sources]
