@@ -155,7 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.alignment", description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="WORK")
-    parser.add_argument("--folds", type=Path, help="the WORK of `tools.default_model --folds`")
+    parser.add_argument("--folds", type=Path, help="the WORK of `tools.default_model`")
     parser.add_argument("--run", type=Path, help="a grounder that was trained on CaptainCook4D")
     parser.add_argument("--only", nargs="*", choices=SOURCES, default=list(SOURCES))
     parser.add_argument("--tuning-only", action="store_true", help="leave the test videos alone")

@@ -115,6 +115,6 @@ def test_the_shipped_model_is_small_and_has_learnt(material):
 def test_training_learns_and_its_model_can_be_stored(material, tmp_path, one_thread):
     for name, lengths in [("barely", Lengths(10, 10, 2, 3)), ("some", Lengths(160, 40, 4, 10))]:
         (tmp_path / name).mkdir()
-        train_model(material, PAIRS, tmp_path / name, lengths, None).save(tmp_path / name / "model")
+        train_model(material, PAIRS, tmp_path / name, lengths).save(tmp_path / name / "model")
     barely, some = (AlignmentModel.load(tmp_path / name / "model") for name in ("barely", "some"))
     assert mean_loss(some, material) < mean_loss(barely, material) - 0.5

@@ -1,4 +1,4 @@
-"""The whole training: first without real video features, then with them, and then calibration."""
+"""The whole training: a base without real video features, three folds with them, and their mean."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ from tools.default_model.narration import read_narrations
 from tools.default_model.pairs import Pair
 from tools.default_model.samples import Material
 from tools.default_model.scripts import read_scripts
-from tools.default_model.splits import is_held_back, unseen_recipes
+from tools.default_model.splits import FOLD_COUNT, fold_file, is_held_back, unseen_recipes
 
 _EPOCHS, _BATCH_SIZE = 10, 4
 _LEARNING_RATES = {"base": 3.5e-3, "cooking": 2.5e-3}
@@ -51,17 +51,42 @@ def train_base(material: Material, work: Path, lengths: Lengths) -> AlignmentMod
     return model
 
 
-def train_model(
-    material: Material, pairs: Sequence[Pair], work: Path, lengths: Lengths, fold: int | None
+def train_fold(
+    material: Material, pairs: Sequence[Pair], work: Path, lengths: Lengths, fold: int
 ) -> AlignmentModel:
-    """With all recipes, or without those of a `fold`."""
-    model, recordings = train_base(material, work, lengths), material.recordings
-    unseen = [] if fold is None else unseen_recipes((one.recipe for one in recordings), fold)
-    recordings = [recording for recording in recordings if recording.recipe not in unseen]
-    parts = _parted(material._replace(recordings=recordings))
-    checkpoint = work / f"checkpoint-{'all' if fold is None else fold + 1}.safetensors"
-    _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
-    model.confidence = fit_confidence(model.eval(), parts[1], lengths.calibration)
+    """Without a third of the recipes. Once trained, it is found in `work`."""
+    if not (path := fold_file(work, fold)).exists():
+        model, recordings = train_base(material, work, lengths), material.recordings
+        unseen = unseen_recipes((recording.recipe for recording in recordings), fold)
+        recordings = [recording for recording in recordings if recording.recipe not in unseen]
+        parts = _parted(material._replace(recordings=recordings))
+        checkpoint = work / f"checkpoint-{fold + 1}.safetensors"
+        _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
+        _calibrated(model, parts[1], pairs, lengths).save(path)
+    return AlignmentModel.load(path)
+
+
+def train_model(
+    material: Material, pairs: Sequence[Pair], work: Path, lengths: Lengths
+) -> AlignmentModel:
+    """The mean of the folds' weights, which is sound because they all start from one base."""
+    folds = [train_fold(material, pairs, work, lengths, fold) for fold in range(FOLD_COUNT)]
+    return _calibrated(averaged(folds), _parted(material)[1], pairs, lengths)
+
+
+def averaged(models: Sequence[AlignmentModel]) -> AlignmentModel:
+    """A new model, each of whose weights is the mean of theirs."""
+    mean, states = AlignmentModel(), [model.state_dict() for model in models]
+    mean.load_state_dict(
+        {name: torch.stack([state[name] for state in states]).mean(dim=0) for name in states[0]}
+    )
+    return mean
+
+
+def _calibrated(
+    model: AlignmentModel, held_back: Material, pairs: Sequence[Pair], lengths: Lengths
+) -> AlignmentModel:
+    model.confidence = fit_confidence(model.eval(), held_back, lengths.calibration)
     model.match = fit_match(pairs)
     return model
 
