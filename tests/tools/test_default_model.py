@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from stepline.alignment.cues.subject import Fit
 from stepline.alignment.cues.word_matches import words_of
@@ -14,7 +15,7 @@ from tools.default_model.losses import losses, make_targets
 from tools.default_model.muon import Muon
 from tools.default_model.narration import Narration
 from tools.default_model.pairs import Pair
-from tools.default_model.recipe import Lengths, train_model
+from tools.default_model.recipe import Lengths, averaged, train_model
 from tools.default_model.samples import Material
 from tools.default_model.scripts import IDLE, Script
 from tools.default_model.splits import FOLD_COUNT, is_held_back, unseen_recipes
@@ -111,9 +112,16 @@ def test_the_shipped_model_is_small_and_has_learnt(material):
     assert mean_loss(AlignmentModel.shipped(), material) < mean_loss(AlignmentModel(), material) / 2
 
 
+def test_models_are_averaged_weight_by_weight():
+    models = [AlignmentModel() for _ in range(3)]
+    *weights, mean = (parameters_to_vector(one.parameters()) for one in [*models, averaged(models)])
+    assert not torch.equal(weights[0], weights[1])
+    torch.testing.assert_close(mean, sum(weights) / 3)
+
+
 @pytest.mark.slow
 def test_training_learns_and_its_model_can_be_stored(material, tmp_path, one_thread):
-    for name, lengths in [("barely", Lengths(10, 10, 2, 3)), ("some", Lengths(160, 40, 4, 10))]:
+    for name, lengths in [("barely", Lengths(10, 10, 2, 3)), ("some", Lengths(160, 10, 2, 10))]:
         (tmp_path / name).mkdir()
         train_model(material, PAIRS, tmp_path / name, lengths).save(tmp_path / name / "model")
     barely, some = (AlignmentModel.load(tmp_path / name / "model") for name in ("barely", "some"))

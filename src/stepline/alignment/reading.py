@@ -13,7 +13,7 @@ from stepline.alignment import constants
 from stepline.alignment.cues.mentions import WORD_SCORE_MAP
 from stepline.alignment.decoding.overlaps import extended, parted
 from stepline.alignment.decoding.pins import Pins, pins_between
-from stepline.alignment.decoding.spans import Placement, choose_placements
+from stepline.alignment.decoding.spans import Placement, absent_steps, choose_placements
 from stepline.alignment.decoding.states import Kind
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.inputs import WORD_CUES, at_model_rate, make_inputs
@@ -71,10 +71,10 @@ class Reading:
         """Each step's. One that is probably not shown has none."""
         segments = self._belief.segments.numpy()
         chosen = [
-            choose_placements(segments[..., step], self.edges, _NEGLIGIBLE)
-            if presence >= constants.MIN_PRESENCE or step in self._pins
-            else []
-            for step, presence in enumerate(self.presences)
+            []
+            if is_absent and step not in self._pins
+            else choose_placements(segments[..., step], self.edges, _NEGLIGIBLE)
+            for step, is_absent in enumerate(absent_steps(self.presences))
         ]
         chosen = parted(chosen, self.probabilities * self._widths)
         return extended(chosen, self._under_way)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stepline._support.arrays import Floats, Integers
+from stepline._support.arrays import Floats, Integers, Mask
+from stepline.alignment import constants
 from stepline.timeline.metrics import pairwise_ious
 
 _CANDIDATE_COUNT = 256
@@ -23,6 +24,15 @@ def segment_times(edges: Floats, longest_bins: int) -> Floats:
     firsts = np.arange(len(edges) - 1)[:, None]
     ends = (firsts + 1 + np.arange(longest_bins)).clip(max=len(edges) - 1)
     return edges[np.stack(np.broadcast_arrays(firsts, ends), axis=-1)]
+
+
+def absent_steps(presences: Floats) -> Mask:
+    """[M] whether each step is left out, from the probabilities [M] of their being shown.
+
+    Doubt about where the task is lowers them all together, and says nothing of any one step. So
+    each is measured against their mean, to which one sure step is added.
+    """
+    return presences < constants.MIN_RELATIVE_PRESENCE * np.append(presences, 1).mean()
 
 
 def choose_placements(
