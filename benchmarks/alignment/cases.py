@@ -12,13 +12,11 @@ from benchmarks.alignment import footage
 from stepline._support.cache import Cache
 from stepline.alignment.arrays import array_evidence, array_example
 from stepline.alignment.evidence import Evidence
-from stepline.alignment.trained import open_run
 from stepline.media.subtitles import read_subtitles
-from stepline.research.training.grounding.evaluation import run_trial
-from stepline.research.training.trials import Request
 from stepline.timeline.metrics import Interval
 from stepline.timeline.scoring import read_true_spans
 from tools.default_model.cooking import Recording, read_recordings
+from tools.default_model.runs import read_proposed
 from tools.default_model.splits import is_held_back
 from tools.procedures import aligner_of, procedures, video_of
 
@@ -169,16 +167,10 @@ def cooking_cases(data: Path, work: Path) -> Iterator[Case]:
 
 def run_cases(data: Path, run: Path) -> Iterator[Case]:
     """The proposals of a grounder that was trained on CaptainCook4D, for its other videos."""
-    folder, proposer = data / "captaincook4d", open_run(run, (), "cpu", Cache.open())
+    row = "sentences, and a trained run"
     for split in ("val", "test"):
-        trial = run_trial(run, Request(folder, split, {}, "cpu"))
-        stride = trial.run.record.features.seconds_per_row
-        for example in trial.examples:
-            video = example.video
-            evidence = proposer.watch_features(example.video_rows, example.step_rows, stride)
-            truth, is_tuning = list(map(list, video.spans)), split == "val"
-            row = "sentences, and a trained run"
-            yield Case(COOKING, row, video.id, is_tuning, evidence, truth, recipe=video.manual_id)
+        for video, recipe, evidence, truth in read_proposed(run, data / "captaincook4d", split):
+            yield Case(COOKING, row, video, split == "val", evidence, truth, recipe=recipe)
 
 
 def _cooked(rows: np.ndarray, reference: Recording, examples: Sequence[Recording]) -> Evidence:

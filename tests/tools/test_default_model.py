@@ -1,14 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from torch.nn.utils import parameters_to_vector
 
+from stepline.alignment.arrays import array_evidence
 from stepline.alignment.cues.subject import Fit
 from stepline.alignment.cues.word_matches import words_of
+from stepline.alignment.evidence import Proposals, covered_shares
 from stepline.alignment.model.inputs import make_inputs
 from stepline.alignment.model.network import SHIPPED_WEIGHTS, AlignmentModel
+from stepline.alignment.reading import Reading
 from stepline.media.captions import Passage
-from tools.default_model.calibration import fit_match
+from tools.default_model.calibration import fit_confidence, fit_match
 from tools.default_model.cooking import Recording
 from tools.default_model.footage import Footage, arranged
 from tools.default_model.losses import losses, make_targets
@@ -16,6 +21,7 @@ from tools.default_model.muon import Muon
 from tools.default_model.narration import Narration
 from tools.default_model.pairs import Pair
 from tools.default_model.recipe import Lengths, averaged, train_model
+from tools.default_model.runs import Proposed
 from tools.default_model.samples import Material
 from tools.default_model.scripts import IDLE, Script
 from tools.default_model.splits import FOLD_COUNT, is_held_back, unseen_recipes
@@ -104,6 +110,21 @@ def test_the_wrong_manual_check_learns_where_the_line_lies():
     ]
     match = fit_match(pairs)
     assert match.probability(pairs[1].fits) < 0.4 < 0.6 < match.probability(pairs[2].fits)
+
+
+def test_a_run_that_is_sure_of_its_errors_lowers_the_confidence(material):
+    rows = material.recordings[0].rows
+    evidence = array_evidence(rows, rows[:6])
+    proposals = Proposals(covered_shares(SPANS, evidence.bins.edges).T, skill=0.5)
+    evidence, model = replace(evidence, views=[], proposals=proposals), AlignmentModel.shipped()
+    reading = Reading(model, evidence, {})
+    features = reading.confidence_features(2, reading.placements[2][0])
+
+    def confidence(truth):
+        held_back = material._replace(proposed=[Proposed("a", "tea", evidence, truth)] * 4)
+        return fit_confidence(model, held_back, 3)(features).sigmoid()
+
+    assert confidence(SPANS[::-1]) < 0.5 < confidence(SPANS)
 
 
 def test_the_shipped_model_is_small_and_has_learnt(material):

@@ -4,7 +4,7 @@ Both are regressions with a dozen weights, and are solved outright.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -13,10 +13,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from stepline._support.progress import progress_bar
+from stepline.alignment.decoding.pins import Pins
+from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.doubt import Confidence, Match
 from stepline.alignment.model.network import AlignmentModel
 from stepline.alignment.reading import Reading
-from stepline.timeline.metrics import span_ious
+from stepline.timeline.metrics import Interval, span_ious
 from tools.default_model.pairs import Pair
 from tools.default_model.samples import Material
 
@@ -25,20 +27,21 @@ _PAIRS_PER_SET = 20
 
 
 def fit_confidence(model: AlignmentModel, held_back: Material, sample_count: int) -> Confidence:
-    """On new samples, from real data that the model has not learnt from."""
-    random, features, outcomes = np.random.default_rng(1), [], []
+    """On new samples, from real data that the model has not learnt from.
+
+    A real run's proposals take the place of the imitated ones.
+    """
+    random = np.random.default_rng(1)
+    judged: list[tuple[Tensor, bool]] = []
     with progress_bar("Calibrating confidence", sample_count) as report:
         for done in range(sample_count):
             evidence, truth, pins = held_back.draw(random)
-            reading = Reading(model, evidence, pins)
-            for step, spans in enumerate(truth.spans):
-                for placement in (
-                    [] if step in pins and pins[step].spans else reading.placements[step]
-                ):
-                    start, end = reading.edges[list(placement[:2])]
-                    features.append(reading.confidence_features(step, placement))
-                    outcomes.append(max(span_ious([(start, end)], [spans]), default=0) >= 0.5)
+            if evidence.proposals is None:
+                judged += _judged_spans(model, evidence, truth.spans, pins)
             report(done + 1)
+    for video in held_back.proposed:
+        judged += _judged_spans(model, video.evidence, video.spans, {})
+    features, outcomes = zip(*judged, strict=True)
     layer, rows = Confidence(), torch.stack(features)
     _regress(layer, lambda: layer(rows)[:, 0], outcomes, torch.ones(len(rows)))
     return layer
@@ -54,6 +57,18 @@ def fit_match(pairs: Sequence[Pair]) -> Match:
     layer, padded = Match(), (pad_sequence(judges, True, -1), pad_sequence(measures, True))
     _regress(layer, lambda: layer(*padded), [pair.is_right for pair in pairs], weights)
     return layer
+
+
+def _judged_spans(
+    model: AlignmentModel, evidence: Evidence, truth: list[list[Interval]], pins: Pins
+) -> Iterator[tuple[Tensor, bool]]:
+    """The features of each span that no pin gave, and whether it is right."""
+    reading = Reading(model, evidence, pins)
+    for step, spans in enumerate(truth):
+        for placement in [] if step in pins and pins[step].spans else reading.placements[step]:
+            start, end = reading.edges[list(placement[:2])]
+            is_right = max(span_ious([(start, end)], [spans]), default=0) >= 0.5
+            yield reading.confidence_features(step, placement), is_right
 
 
 def _regress(

@@ -59,7 +59,8 @@ def train_fold(
         model, recordings = train_base(material, work, lengths), material.recordings
         unseen = unseen_recipes((recording.recipe for recording in recordings), fold)
         recordings = [recording for recording in recordings if recording.recipe not in unseen]
-        parts = _parted(material._replace(recordings=recordings))
+        proposed = [video for video in material.proposed if video.recipe not in unseen]
+        parts = _parted(material._replace(recordings=recordings, proposed=proposed))
         checkpoint = work / f"checkpoint-{fold + 1}.safetensors"
         _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
         _calibrated(model, parts[1], pairs, lengths).save(path)

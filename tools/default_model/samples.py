@@ -18,6 +18,7 @@ from tools.default_model.footage import Truth
 from tools.default_model.generated import draw_generated, draw_slides
 from tools.default_model.narration import Narration, draw_narrated
 from tools.default_model.proposals import propose
+from tools.default_model.runs import Proposed
 from tools.default_model.scripts import Scripts
 
 _GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.1, 0.42, 0.15
@@ -37,12 +38,14 @@ class Material(NamedTuple):
     """The real data that samples are drawn from. Only the `scripts` are needed.
 
     The `references` give pictures and examples for the `recordings`, and are never aligned.
+    The `proposed` videos are never drawn, and only calibrate the confidence.
     """
 
     scripts: Scripts
     recordings: Sequence[Recording] = ()
     narrations: Sequence[Narration] = ()
     references: Sequence[Recording] = ()
+    proposed: Sequence[Proposed] = ()
 
     def draw(self, random: Generator) -> Sample:
         """A new sample, in which some step is shown."""

@@ -41,6 +41,7 @@ class Reading:
             evidence.bins.cut_strengths,
         )
         self._pins = pins_between(pins, self.edges[0], self.edges[-1])
+        self._proposals = evidence.proposals
         self._inputs = make_inputs(evidence, self._pins)
         with torch.no_grad():
             output = model(self._inputs)
@@ -102,8 +103,9 @@ class Reading:
         overlap = inside / (length + mass.sum() - inside)
         under_way = self._under_way[step, first:end].mean()
         chances = [probability, overlap, inside / length, under_way, self.presences[step], usual]
-        cues = [cue in self._inputs.cues for cue in (Cue.EXAMPLE, Cue.SPEECH, Cue.MODEL)]
-        others = [np.log(length), len(self.placements[step]) > 1, has_pin]
+        cues = [cue in self._inputs.cues for cue in (Cue.EXAMPLE, Cue.SPEECH)]
+        run_errors = 2 * (1 - self._proposals.skill) if self._proposals else 0
+        others = [run_errors, np.log(length), len(self.placements[step]) > 1, has_pin]
         log_odds = logit(np.array(chances).clip(0.01, 0.99))
         return torch.tensor([*log_odds, *cues, *others], dtype=torch.float32)
 
