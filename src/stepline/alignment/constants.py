@@ -37,7 +37,8 @@ MIN_CAPTION_COSINE = 0.8
 # The most bins x bins for each segment x steps. Only this limits the length of a span.
 SEGMENT_BUDGET, LEAST_LONGEST_SEGMENT_BINS = 8_000_000, 32
 # A step is absent if its probability of being shown is under this share of the usual step's.
-MIN_RELATIVE_PRESENCE = 0.7
+# Any higher, and most such calls are wrong on the tuning videos of unseen recipes.
+MIN_RELATIVE_PRESENCE = 0.6
 # Above this, a span is likely enough to be parted from its neighbour, and a step to be under way.
 LIKELY = 0.5
 # The manual is called wrong if it is right with no more than this probability.
