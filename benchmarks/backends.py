@@ -2,10 +2,10 @@
 
 python -m benchmarks.backends PROCEDURE -o WORK
 
-PROCEDURE holds video.mp4 and truth.json. Install torchao first. The models are exported to ONNX
-once and kept in WORK; that time is printed apart. Every measurement is a new process on the CPU
-with an empty cache. The other backends get the advantages that stepline's has: a smaller picture
-for DINOv2, a batch per core, loading during the scan, and the fast tokenizer.
+PROCEDURE holds video.mp4 and truth.json. Install torchao and onnx-ir first. The models are exported
+to ONNX once and kept in WORK; that time is printed apart. Every measurement is a new process on the
+CPU with an empty cache. The other backends get the advantages that stepline's has: a smaller
+picture for DINOv2, a batch per core, loading during the scan, and the fast tokenizer.
 """
 
 import argparse
@@ -45,7 +45,7 @@ BACKENDS = {
     "onnx-mixed": "The same, with each block's last layer in 32 bits",
     "onnx-nbits": "Exported to ONNX, 8-bit MatMulNBits",
 }
-# The others are slower than 32 bits or too inexact, so a whole `align` would tell nothing new.
+# The others are slower than stepline or too inexact, so a whole `align` would tell nothing new.
 ALIGNED = ["transformers", "stepline", "onnx-mixed"]
 # Each network's model, and the shape of the batch that a core works on.
 NETWORKS = {
@@ -136,7 +136,7 @@ def load_network(name: str, backend: str, work: Path) -> Callable[[Floats], Floa
 
 
 class LibraryEncoder(PretrainedEncoder):
-    """A default encoder on another backend. With ONNX Runtime it never imports PyTorch."""
+    """A default encoder on another backend. With ONNX Runtime it never imports transformers."""
 
     def __init__(self, source: str, backend: str, work: Path) -> None:
         super().__init__(source, "cpu", Cache(None), precision="reduced")
