@@ -167,3 +167,9 @@ def files_below(root: Path) -> list[Path]:
         )
         files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
     return files
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A key that sorts `step9` before `step10`, whatever the case and the separators."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part.strip(" _-") for index, part in enumerate(parts)], name

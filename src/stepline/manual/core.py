@@ -1,14 +1,17 @@
 """A manual: steps in their printed order, and its file form."""
 
 import logging
+from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validator, model_validator
 
 from stepline._support import documents
 from stepline._support.files import StrPath, write_text
 from stepline._support.progress import counted
+from stepline._support.times import parse_seconds
 from stepline.errors import InputError
 from stepline.manual.sequence import StepSequence
 
@@ -20,6 +23,11 @@ MAX_STEPS = 500
 _MAX_LABEL_LETTERS = 40
 
 
+def is_unset(value: object) -> bool:
+    """Whether a field is empty, and can be left out of a file."""
+    return not value
+
+
 class Step(BaseModel):
     """One instruction of a manual.
 
@@ -29,6 +37,11 @@ class Step(BaseModel):
         image: The file of its picture, if it has one.
         page: The PDF page that it was cut from, from 1.
         box: Its left, top, right and bottom on that page, as fractions of the page as displayed.
+        optional: Whether a cycle may leave it out.
+        any_order: Whether it may be done at any point of a cycle.
+        min_seconds: The least time that it may take.
+        target_seconds: The time that it should take.
+        max_seconds: The greatest time that it may take.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -38,6 +51,11 @@ class Step(BaseModel):
     image: Path | None = None
     page: int | None = Field(default=None, ge=1)
     box: tuple[float, float, float, float] | None = None
+    optional: bool = Field(default=False, exclude_if=is_unset)
+    any_order: bool = Field(default=False, exclude_if=is_unset)
+    min_seconds: PositiveFloat | None = Field(default=None, exclude_if=is_unset)
+    target_seconds: PositiveFloat | None = Field(default=None, exclude_if=is_unset)
+    max_seconds: PositiveFloat | None = Field(default=None, exclude_if=is_unset)
 
     def __repr__(self) -> str:
         return f"<Step {step_label(self)}>"
@@ -49,6 +67,28 @@ class Step(BaseModel):
     @classmethod
     def _blank_is_none(cls, value: object) -> object:
         return (value.strip() or None) if isinstance(value, str) else value
+
+    @field_validator("min_seconds", "target_seconds", "max_seconds", mode="before")
+    @classmethod
+    def _typed_time(cls, value: object) -> object:
+        """A person may write "1:30" or "20 s". A time of zero sets no limit."""
+        if isinstance(value, bool):
+            raise ValueError("expected a time in seconds")
+        seconds = parse_seconds(value or "0") if isinstance(value, str) else None
+        value = value if seconds is None else seconds
+        return None if value == 0 else value
+
+    @model_validator(mode="after")
+    def _times_in_order(self) -> Self:
+        times = [
+            (name, seconds)
+            for name in ("min_seconds", "target_seconds", "max_seconds")
+            if (seconds := getattr(self, name))
+        ]
+        for (low, least), (high, most) in pairwise(times):
+            if least > most:
+                raise ValueError(f"{low} ({least:g}) is above {high} ({most:g})")
+        return self
 
 
 class Manual(StepSequence[Step]):
@@ -90,9 +130,9 @@ class Manual(StepSequence[Step]):
         keys = {key for step in steps if isinstance(step, dict) for key in step}
         # A truth.json, with its spans, is a manual too.
         if unknown := sorted(keys - {*Step.model_fields, "spans"}):
-            _logger.warning(
-                '%s: ignored the key "%s"; steps have "text" and "image"', path, unknown[0]
-            )
+            known = get_close_matches(unknown[0], Step.model_fields, 1)
+            hint = f'did you mean "{known[0]}"?' if known else 'steps have "text" and "image"'
+            _logger.warning('%s: ignored the key "%s"; %s', path, unknown[0], hint)
         manual = documents.validate(cls, {"steps": steps}, path)
         for step in manual.steps:
             if step.text is None and step.image is None:

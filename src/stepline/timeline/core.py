@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from stepline._support import documents
 from stepline._support.extras import require_extra
@@ -15,8 +16,10 @@ from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.manual.core import stored_step
 from stepline.manual.sequence import StepSequence
-from stepline.timeline import edits
-from stepline.timeline.steps import AlignedStep, Cue, Span, Status
+from stepline.timeline import cycle_edits, edits
+from stepline.timeline.checks import checked_number
+from stepline.timeline.cycles import cycle_at, cycles_around, split_cycles
+from stepline.timeline.steps import AlignedStep, Cue, Cycle, Span, Status, status_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,8 +27,6 @@ if TYPE_CHECKING:
 TIMELINE_FORMAT = "stepline.timeline/1"
 TIMELINE_FILE_NAME = "timeline.json"
 SHA256_PATTERN = "^[0-9a-f]{64}$"
-
-_MIN_FOUND_CONFIDENCE = 0.5
 
 
 class Video(BaseModel):
@@ -57,6 +58,8 @@ class Timeline(StepSequence[AlignedStep]):
     Attributes:
         video: The video that the times refer to.
         steps: The steps in the manual's order, including the absent ones.
+        cycles: Each time through the manual, in the video's order. If there is only one, it
+            usually covers the whole video.
         suggested_pin: The number of the step whose pin would help the others most, if any would.
         mismatch: Whether the manual seems to describe something other than this video.
         manual: The file or folder that the steps were read from.
@@ -67,10 +70,35 @@ class Timeline(StepSequence[AlignedStep]):
 
     video: Video
     steps: list[AlignedStep] = Field(min_length=1)
+    cycles: list[Cycle] = Field(default_factory=list)
     suggested_pin: int | None = None
     mismatch: bool = False
     manual: Path | None = None
     dropped: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _with_cycles(self) -> Self:
+        """A file may leave out the cycles, or which one a span is in."""
+        spans = [span for step in self.steps for span in step.spans]
+        if not self.cycles:
+            is_divided = any(span.cycle > 1 for span in spans)
+            self.cycles.extend(cycles_around(spans) if is_divided else [whole_cycle(self.video)])
+        if any(late.start < early.start for early, late in pairwise(self.cycles)):
+            raise ValueError("the cycles must be in the order of their starts")
+        if (last := max((span.cycle for span in spans), default=1)) > len(self.cycles):
+            raise ValueError(
+                f"a span is in cycle {last}, but the cycles are 1 to {len(self.cycles)}"
+            )
+        for index, step in enumerate(self.steps if self.cycles[1:] else ()):
+            self.steps[index] = step.model_copy(
+                update={"spans": list(map(self._placed, step.spans))}
+            )
+        return self
+
+    def _placed(self, span: Span) -> Span:
+        if "cycle" in span.model_fields_set:
+            return span
+        return span.model_copy(update={"cycle": cycle_at(self.cycles, (span.start + span.end) / 2)})
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -115,7 +143,8 @@ class Timeline(StepSequence[AlignedStep]):
             A row for each span, with a step's most confident span first, and a row for each absent
             step. The keys are `step` (its number), `text`, `status`, `start`, `end` and `duration`
             (in seconds), `confidence`, `cues` (joined by commas) and `video` (its path). An absent
-            step has None for its times and its confidence.
+            step has None for its times and its confidence. With several cycles there are such rows
+            for each, and its number is in `cycle`.
         """
         return [
             {
@@ -129,7 +158,9 @@ class Timeline(StepSequence[AlignedStep]):
                 "cues": ", ".join(step.cues),
                 "video": str(self.video.path) if self.video.path else None,
             }
-            for step in self.steps
+            | ({"cycle": number} if self.cycles[1:] else {})
+            for number, part in enumerate(split_cycles(self), 1)
+            for step in part.steps
             for span in list[Span | None](step.spans) or [None]
         ]
 
@@ -150,7 +181,34 @@ class Timeline(StepSequence[AlignedStep]):
 
         return plot_timeline(self, ax)
 
-    def with_spans(self, number: int, spans: Iterable[tuple[float, float] | Span]) -> Self:
+    def in_cycle(self, number: int) -> Self:
+        """Return one cycle as a timeline of its own. Its times stay those of the whole video.
+
+        Args:
+            number: The cycle's number, from 1.
+
+        Raises:
+            InputError: There is no such cycle.
+        """
+        return split_cycles(self)[checked_number(number, len(self.cycles), "cycle") - 1]
+
+    def with_cycles(self, cycles: Iterable[tuple[float, float] | Cycle]) -> Self:
+        """Return a copy with other cycles: moved, split, joined, added or removed.
+
+        Each span goes to the cycle that has most of it, and is cut to fit. One that lies in no
+        cycle is dropped. The next alignment keeps these cycles, and places the steps in them.
+
+        Args:
+            cycles: Pairs of a start and an end in seconds, or `Cycle` objects.
+
+        Raises:
+            InputError: There is none, two overlap, or one does not lie in the video.
+        """
+        return cycle_edits.set_cycles(self, cycles)
+
+    def with_spans(
+        self, number: int, spans: Iterable[tuple[float, float] | Span], *, cycle: int | None = None
+    ) -> Self:
         """Return a copy in which a step happens at the given times.
 
         The step becomes found, with a confidence of 1. The other steps keep their times.
@@ -159,23 +217,29 @@ class Timeline(StepSequence[AlignedStep]):
             number: The step's number, from 1.
             spans: Pairs of a start and an end in seconds, or `Span` objects. Those that overlap are
                 joined. With none, the step is absent.
+            cycle: The number of the only cycle to change. By default the spans are those of all.
 
         Raises:
-            InputError: There is no such step, a time is not a number or lies outside the video, or
-                a span does not end after it starts.
+            InputError: There is no such step or cycle, a time is not a number or lies outside the
+                video, or a span does not end after it starts.
         """
-        return edits.set_spans(self, number, spans)
+        if cycle is None:
+            return edits.set_spans(self, number, spans)
+        return cycle_edits.edit_cycle(
+            self, cycle, lambda part: edits.set_spans(part, number, spans)
+        )
 
-    def with_absent(self, number: int) -> Self:
+    def with_absent(self, number: int, *, cycle: int | None = None) -> Self:
         """Return a copy in which a step is marked as not shown in the video.
 
         Args:
             number: The step's number, from 1.
+            cycle: The number of the only cycle that skips it. By default all do.
 
         Raises:
-            InputError: There is no such step.
+            InputError: There is no such step or cycle.
         """
-        return edits.set_spans(self, number, [])
+        return self.with_spans(number, [], cycle=cycle)
 
     def with_text(self, number: int, text: str) -> Self:
         """Return a copy in which a step has another text.
@@ -230,14 +294,13 @@ class Timeline(StepSequence[AlignedStep]):
 
 def aligned_step(step: Step, spans: list[Span], cues: Sequence[Cue] = ()) -> AlignedStep:
     """`step` with its spans, and the status that follows from their confidence."""
-    if not spans:
-        status = Status.ABSENT
-    elif Cue.PIN in cues or max(span.confidence for span in spans) >= _MIN_FOUND_CONFIDENCE:
-        status = Status.FOUND
-    else:
-        status = Status.UNCERTAIN
     described = {name: getattr(step, name) for name in Step.model_fields}
-    return AlignedStep(**described, status=status, spans=spans, cues=list(cues))
+    return AlignedStep(**described, status=status_of(spans, cues), spans=spans, cues=list(cues))
+
+
+def whole_cycle(video: Video) -> Cycle:
+    """The cycle of a timeline that names none."""
+    return Cycle(start=0, end=video.duration)
 
 
 def still_seconds(step: AlignedStep) -> float:
@@ -250,17 +313,22 @@ def status_counts(timeline: Timeline) -> str:
     """Such as `8 steps: 7 found, 1 absent`."""
     counts = Counter(step.status for step in timeline.steps)
     parts = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    return f"{counted(len(timeline), 'step')}: {parts}"
+    cycles = f" in {len(timeline.cycles):,} cycles" if timeline.cycles[1:] else ""
+    return f"{counted(len(timeline), 'step')}{cycles}: {parts}"
 
 
 def timeline_json(timeline: Timeline, folder: Path) -> str:
     """The JSON for a file in `folder`. This copies the steps' pictures into that folder."""
     video = timeline.video.path and documents.link_name(timeline.video.path, folder)
+    steps = [stored_step(step, folder) for step in timeline.steps]
+    for stored, step in zip(steps, timeline.steps if timeline.cycles[1:] else (), strict=False):
+        stored["spans"] = list(map(dict, step.spans))
+    unsaid = {"cycles"} if timeline.cycles == [whole_cycle(timeline.video)] else set()
     document = {
         "format": TIMELINE_FORMAT,
         "video": {"path": video, **timeline.video.model_dump(exclude={"path"}, exclude_none=True)},
-        "steps": [stored_step(step, folder) for step in timeline.steps],
-        **timeline.model_dump(exclude={"video", "steps"}),
+        "steps": steps,
+        **timeline.model_dump(exclude={"video", "steps", *unsaid}),
         "manual": timeline.manual and documents.link_name(timeline.manual, folder),
     }
     return documents.to_json(document)

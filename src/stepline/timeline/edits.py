@@ -1,19 +1,16 @@
 """A person's edits of a timeline, made in the viewer or in Python. Each returns a new timeline."""
 
-import math
 from collections.abc import Iterable
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from stepline.errors import InputError
+from stepline.timeline.checks import checked_intervals, checked_number, checked_seconds
+from stepline.timeline.cycles import cycle_at
 from stepline.timeline.origins import TimelineT, with_origins
 from stepline.timeline.steps import AlignedStep, Cue, Edited, Span, Status
 
 if TYPE_CHECKING:
     from stepline.timeline.core import Timeline
-
-# A time that was rounded for display may lie just past the end.
-_END_TOLERANCE_SECONDS = 0.5
 
 
 def set_spans(
@@ -22,11 +19,15 @@ def set_spans(
     """Replace a step's spans, joining those that overlap. With none, the step is absent."""
     step, source = step_numbered(timeline, number), f"step {number}"
     joined: list[Span] = []
-    for start, end in sorted(_checked_intervals(spans, timeline.video.duration, source)):
+    for start, end in sorted(checked_intervals(spans, timeline.video.duration, source)):
         if joined and start < joined[-1].end:
             joined[-1] = Span(start=joined[-1].start, end=max(joined[-1].end, end))
         else:
             joined.append(Span(start=start, end=end))
+    joined = [
+        span.model_copy(update={"cycle": cycle_at(timeline.cycles, (span.start + span.end) / 2)})
+        for span in joined
+    ]
     is_still_kept = "still" in step.edited or any(
         span.start <= (step.still or 0) < span.end for span in joined
     )
@@ -38,6 +39,8 @@ def set_spans(
         status=Status.FOUND if joined else Status.ABSENT,
         cues=[Cue.PIN],
         pinned_at=None,
+        edited_cycles=[],
+        unsure_cycles=[],
         still=step.still if is_still_kept else None,
     )
     return overrule_mismatch(edited)
@@ -57,25 +60,27 @@ def set_text(timeline: TimelineT, number: int, text: object) -> TimelineT:
 
 def set_still(timeline: TimelineT, number: int, seconds: float) -> TimelineT:
     """Choose the frame that illustrates a step."""
-    still = _checked_seconds(seconds, timeline.video.duration, f"step {number}")
+    still = checked_seconds(seconds, timeline.video.duration, f"step {number}")
     return change_step(timeline, number, "still", still=still)
 
 
 def pin_step(timeline: TimelineT, number: int, seconds: float) -> TimelineT:
     """Record that a step is under way at a time. The next alignment finds its start and end."""
     step = step_numbered(timeline, number)
-    seconds = _checked_seconds(seconds, timeline.video.duration, f"step {number}")
+    seconds = checked_seconds(seconds, timeline.video.duration, f"step {number}")
     has_set_edges = "times" in step.edited and step.pinned_at is None
     # A span that a person set around this time says more than the pin would.
     if has_set_edges and any(span.start <= seconds <= span.end for span in step.spans):
         return timeline
-    return change_step(timeline, number, "times", pinned_at=seconds)
+    return change_step(timeline, number, "times", pinned_at=seconds, unsure_cycles=[])
 
 
 def release_step(timeline: TimelineT, number: int) -> TimelineT:
     """Forget that a person set a step's times, so that the next alignment finds them again."""
     other_marks = [mark for mark in step_numbered(timeline, number).edited if mark != "times"]
-    return change_step(timeline, number, "times", edited=other_marks, pinned_at=None, cues=[])
+    return change_step(
+        timeline, number, "times", edited=other_marks, edited_cycles=[], pinned_at=None, cues=[]
+    )
 
 
 def drop_step(timeline: TimelineT, number: int) -> TimelineT:
@@ -90,11 +95,7 @@ def drop_step(timeline: TimelineT, number: int) -> TimelineT:
 
 def step_numbered(timeline: "Timeline", number: object) -> AlignedStep:
     """The step with this number, from 1. Raises `InputError` if there is none."""
-    count = len(timeline.steps)
-    if not isinstance(number, Integral) or not 1 <= int(number) <= count:
-        cause = f"the timeline has no such step; its steps are 1 to {count}"
-        raise InputError(f"step {number if isinstance(number, Real) else repr(number)}", cause)
-    return timeline.steps[int(number) - 1]
+    return timeline.steps[checked_number(number, len(timeline.steps), "step") - 1]
 
 
 def change_step(timeline: TimelineT, number: int, mark: Edited, /, **fields: object) -> TimelineT:
@@ -119,35 +120,3 @@ def overrule_mismatch(timeline: TimelineT) -> TimelineT:
     if any(step.spans for step in judged) or len(judged) == len(timeline.steps):
         return timeline.model_copy(update={"mismatch": False})
     return timeline
-
-
-def _checked_intervals(spans: Any, video_seconds: float, source: str) -> list[tuple[float, float]]:
-    try:
-        given = [(span.start, span.end) if isinstance(span, Span) else span for span in spans]
-        pairs = [(start, end) for start, end in given]
-    except (TypeError, ValueError):
-        cause = "expected a list of (start, end) pairs in seconds, such as [(12, 41.5)]"
-        raise InputError(source, cause) from None
-    intervals = []
-    for pair in pairs:
-        start, end = (_checked_seconds(seconds, video_seconds, source) for seconds in pair)
-        if start == video_seconds:
-            raise _outside_video(pair[0], video_seconds, source)
-        if end <= start:
-            raise InputError(source, f"the end ({end:g}) must come after the start ({start:g})")
-        intervals.append((start, end))
-    return intervals
-
-
-def _checked_seconds(given: Any, video_seconds: float, source: str) -> float:
-    if not isinstance(given, Real) or not math.isfinite(seconds := float(given)):
-        raise InputError(source, f"expected a time in seconds, got {given!r}")
-    if not 0 <= seconds <= video_seconds + _END_TOLERANCE_SECONDS:
-        raise _outside_video(seconds, video_seconds, source)
-    return min(seconds, video_seconds)
-
-
-def _outside_video(seconds: float, video_seconds: float, source: str) -> InputError:
-    return InputError(
-        source, f"{seconds:g} s is outside the video, which lasts {video_seconds:g} s"
-    )

@@ -28,7 +28,10 @@ class Score:
         true_span_count: How many true spans were scored.
         absent_count: How many steps have no true span.
         called_absent_count: How many steps the timeline calls `absent`.
-        rightly_absent_count: How many steps are in both of these counts.
+        rightly_absent_count: How many steps are in both of these counts. In a shift, each of the
+            three counts a step once for each cycle.
+        cycle_count: How many cycles the timeline has.
+        true_cycle_count: How many the truth names, or 1.
     """
 
     r1_at_03: float
@@ -39,6 +42,8 @@ class Score:
     absent_count: int = 0
     called_absent_count: int = 0
     rightly_absent_count: int = 0
+    cycle_count: int = 1
+    true_cycle_count: int = 1
 
     @classmethod
     def from_ious(cls, ious: Sequence[float]) -> Self:
@@ -55,6 +60,7 @@ class Score:
 
     def as_dict(self) -> dict[str, float]:
         """Return the figures under the names that `stepline score --json` prints."""
+        cycles = {"cycles": self.cycle_count, "true_cycles": self.true_cycle_count}
         return {
             "r1@0.3": self.r1_at_03,
             "r1@0.5": self.r1_at_05,
@@ -64,7 +70,7 @@ class Score:
             "absent": self.absent_count,
             "called_absent": self.called_absent_count,
             "rightly_absent": self.rightly_absent_count,
-        }
+        } | (cycles if max(cycles.values()) > 1 else {})
 
 
 def pairwise_ious(first: Floats, second: Floats) -> Floats:

@@ -1,14 +1,25 @@
 """A step as it was found in a video: its spans, its status and the cues that placed it."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from stepline.manual import Step
-from stepline.manual.core import step_label
+from stepline.manual.core import is_unset, step_label
 
 Edited: TypeAlias = Literal["times", "text", "picture", "still"]
+
+MIN_FOUND_CONFIDENCE = 0.5
 
 
 class Status(StrEnum):
@@ -55,28 +66,22 @@ class Cue(StrEnum):
     PIN = "pin"
 
 
-class Span(BaseModel):
-    """An interval of a video in which a step happens.
-
-    Attributes:
-        start: When it begins, in seconds as a player shows them.
-        end: When it ends, in seconds. This is always after `start`.
-        confidence: How sure stepline is of it, from 0 to 1. A span that a person set has 1.
-    """
+class Stretch(BaseModel):
+    """What spans and cycles share."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     start: float = Field(ge=0)
     end: float
-    confidence: float = Field(default=1.0, ge=0, le=1)
 
     @property
     def duration(self) -> float:
-        """The span's length in seconds."""
+        """Its length in seconds."""
         return self.end - self.start
 
     def __repr__(self) -> str:
-        return f"Span({', '.join(f'{name}={round(value, 3)}' for name, value in self)})"
+        fields = (f"{name}={round(value, 3)}" for name, value in self.model_dump().items())
+        return f"{type(self).__name__}({', '.join(fields)})"
 
     def __str__(self) -> str:
         return repr(self)
@@ -86,6 +91,32 @@ class Span(BaseModel):
         if self.end <= self.start:
             raise ValueError(f"the end ({self.end}) must come after the start ({self.start})")
         return self
+
+
+class Span(Stretch):
+    """An interval of a video in which a step happens.
+
+    Attributes:
+        start: When it begins, in seconds as a player shows them.
+        end: When it ends, in seconds. This is always after `start`.
+        confidence: How sure stepline is of it, from 0 to 1. A span that a person set has 1.
+        cycle: The number of the cycle that it belongs to, from 1.
+    """
+
+    confidence: float = Field(default=1.0, ge=0, le=1)
+    cycle: int = Field(default=1, ge=1, exclude_if=lambda number: number == 1)
+
+
+class Cycle(Stretch):
+    """One time through the manual.
+
+    Attributes:
+        start: When it begins, in seconds.
+        end: When it ends, in seconds.
+        edited: Whether a person has divided the video so. The next alignment then keeps that.
+    """
+
+    edited: bool = Field(default=False, exclude_if=is_unset)
 
 
 class AlignedStep(Step):
@@ -103,6 +134,11 @@ class AlignedStep(Step):
         origins: Hashes of the content of the manual's steps that it stands for. They match edits
             to their steps after the manual has been revised. A merged step has several.
         further_boxes: Its boxes besides `box`, by page, if it was merged across pages.
+        edited_cycles: The numbers of the cycles in which a person has set its times. If there are
+            none, "times" in `edited` holds for all cycles.
+        unsure_cycles: The numbers of the cycles in which stepline cannot tell whether it was done,
+            whatever its spans suggest.
+        example_seconds: How long it takes in the examples that guided the alignment.
     """
 
     status: Status
@@ -113,6 +149,9 @@ class AlignedStep(Step):
     pinned_at: float | None = Field(default=None, ge=0)
     origins: list[str] = Field(default_factory=list)
     further_boxes: dict[int, tuple[float, float, float, float]] = Field(default_factory=dict)
+    edited_cycles: list[PositiveInt] = Field(default_factory=list, exclude_if=is_unset)
+    unsure_cycles: list[PositiveInt] = Field(default_factory=list, exclude_if=is_unset)
+    example_seconds: PositiveFloat | None = Field(default=None, exclude_if=is_unset)
 
     @property
     def start(self) -> float | None:
@@ -139,3 +178,16 @@ class AlignedStep(Step):
         if (self.status is Status.ABSENT) == bool(self.spans):
             raise ValueError("an absent step has no spans, and any other has at least one")
         return self
+
+
+def status_of(spans: Sequence[Span], cues: Sequence[Cue]) -> Status:
+    """The status that follows from the spans' confidence."""
+    if not spans:
+        return Status.ABSENT
+    is_sure = Cue.PIN in cues or max(span.confidence for span in spans) >= MIN_FOUND_CONFIDENCE
+    return Status.FOUND if is_sure else Status.UNCERTAIN
+
+
+def is_set_in(step: AlignedStep, cycle_number: int) -> bool:
+    """Whether a person has set the step's times in a cycle, or said that it is absent there."""
+    return "times" in step.edited and cycle_number in (step.edited_cycles or [cycle_number])

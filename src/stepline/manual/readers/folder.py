@@ -1,10 +1,9 @@
 """A folder with one picture a step."""
 
 import logging
-import re
 from pathlib import Path
 
-from stepline._support.files import read_prose
+from stepline._support.files import natural_order, read_prose
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.media.pictures import PICTURE_SUFFIXES
@@ -33,12 +32,9 @@ def steps_from_folder(folder: Path) -> list[Step]:
     }
     return [
         Step(number=number, image=picture, text=captions.get(picture.stem))
-        for number, picture in enumerate(sorted(pictures, key=_natural_order), 1)
+        for number, picture in enumerate(sorted(pictures, key=_order), 1)
     ]
 
 
-def _natural_order(file: Path) -> tuple[list[str | int], str]:
-    """Sorts `step9` before `step10`, whatever the case and the separators."""
-    parts = re.split(r"(\d+)", file.stem.casefold())
-    key = [int(part) if index % 2 else part.strip(" _-") for index, part in enumerate(parts)]
-    return key, file.name
+def _order(file: Path) -> tuple[list[str | int], str]:
+    return natural_order(file.stem)[0], file.name

@@ -11,14 +11,18 @@ from stepline._support.times import format_clock
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
 from stepline.media.finding import videos_among
-from stepline.timeline import TIMELINE_FILE_NAME, Span, Timeline, Video, aligned_step
+from stepline.timeline import TIMELINE_FILE_NAME, Cycle, Span, Timeline, Video, aligned_step
+from stepline.timeline.cycles import cycle_at
 from stepline.timeline.formats.labels import Legend, Mark, one_line
+from stepline.timeline.metrics import Interval
 
 _END_TOLERANCE_SECONDS = 1.0
 
 
 def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Path) -> Timeline:
     """The steps are the legend's, else the `given` ones, else those that the marks name."""
+    drawn = [mark.times for mark in marks if mark.is_cycle and mark.times]
+    marks = [mark for mark in marks if not mark.is_cycle]
     steps = [
         step.model_copy(
             update={
@@ -32,15 +36,22 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
     # The rows of the last steps may have been deleted.
     steps = [*steps, *given[len(steps) :]] or _named_steps(marks, path)
     spans: list[list[Span]] = [[] for _ in steps]
+    unsure: list[set[int]] = [set() for _ in steps]
+    cycles = _cycles(drawn, marks, legend, path)
     for mark in marks:
         index = _index(mark, steps, spans, path)
-        if mark.times is None:
-            continue
-        if not 0 <= mark.times[0] < mark.times[1] < math.inf:
-            raise InputError(path, f"step {index + 1} must end after it starts, got {mark.times}")
-        spans[index].append(
-            Span(start=mark.times[0], end=mark.times[1], confidence=mark.confidence)
-        )
+        number = cycle_at(cycles, sum(mark.times) / 2) if mark.times else mark.cycle or 1
+        unsure[index] |= {number} if mark.is_unsure else set()
+        if mark.times is not None:
+            start, end = _checked(mark.times, f"step {index + 1}", path)
+            spans[index].append(
+                Span(start=start, end=end, confidence=mark.confidence, cycle=number)
+            )
+    for step, numbers in zip(steps, unsure, strict=True):
+        # The numbers mean nothing once a person has added or removed a cycle.
+        is_as_written = len(cycles) == len(legend.cycles)
+        doubts = legend.unsure.get(step.number, [])
+        numbers |= set(doubts if is_as_written or not doubts else range(1, max(len(cycles), 1) + 1))
     video = _video(legend, path)
     last = max((span.end for step_spans in spans for span in step_spans), default=0)
     duration = legend.duration or _claimed_seconds(video) or last or 1
@@ -50,9 +61,30 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
     return Timeline(
         video=Video(path=video, duration=duration, sha256=legend.sha256),
         steps=[
-            aligned_step(step, step_spans) for step, step_spans in zip(steps, spans, strict=True)
+            aligned_step(step, step_spans).model_copy(update={"unsure_cycles": sorted(numbers)})
+            for step, step_spans, numbers in zip(steps, spans, unsure, strict=True)
         ],
+        cycles=cycles,
     )
+
+
+def _cycles(drawn: list[Interval], marks: list[Mark], legend: Legend, path: Path) -> list[Cycle]:
+    """Those that are `drawn` in the file, else the legend's, else the least that hold its marks."""
+    if not drawn and not legend.cycles:
+        times: dict[int, list[float]] = {}
+        for mark in marks:
+            if mark.cycle and mark.times:
+                times.setdefault(mark.cycle, []).extend(_checked(mark.times, "a step", path))
+        drawn = [(min(some), max(some)) for some in times.values()] if len(times) > 1 else []
+    checked = (_checked(times, "a cycle", path) for times in set(drawn))
+    cycles = [Cycle(start=start, end=end) for start, end in checked] or legend.cycles
+    return sorted(cycles, key=lambda cycle: cycle.start)
+
+
+def _checked(times: Interval, subject: str, path: Path) -> Interval:
+    if not 0 <= times[0] < times[1] < math.inf:
+        raise InputError(path, f"{subject} must end after it starts, got {times}")
+    return times
 
 
 def _named_steps(marks: list[Mark], path: Path) -> list[Step]:

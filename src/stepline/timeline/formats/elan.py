@@ -13,8 +13,9 @@ from stepline._support.files import read_text
 from stepline.errors import InputError
 from stepline.timeline import Timeline
 from stepline.timeline.formats.labels import UNPRINTABLE, Legend, Mark, title_of
+from stepline.timeline.steps import Stretch
 
-_TIER = "steps"
+_TIER, _CYCLES_TIER = "steps", "cycles"
 _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
     "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv2.7.xsd",
@@ -40,14 +41,13 @@ def text(timeline: Timeline, legend: Legend) -> str:
         )
     SubElement(header, "PROPERTY", NAME="stepline").text = legend.to_line()
 
+    titled: list[tuple[Stretch, str, str]] = [
+        (span, title_of(step), _TIER) for step in timeline.steps for span in step.spans
+    ]
+    titled += [(cycle, f"Cycle {at}", _CYCLES_TIER) for at, cycle in enumerate(legend.cycles, 1)]
     annotations = sorted(
-        (
-            round(1000 * span.start),
-            max(round(1000 * span.end), round(1000 * span.start) + 1),
-            title_of(step),
-        )
-        for step in timeline.steps
-        for span in step.spans
+        (start := round(1000 * one.start), max(round(1000 * one.end), start + 1), title, kind)
+        for one, title, kind in titled
     )
     order = SubElement(root, "TIME_ORDER")
     slots = sorted(
@@ -58,11 +58,12 @@ def text(timeline: Timeline, legend: Legend) -> str:
     names = {slot[1:]: f"ts{number}" for number, slot in enumerate(slots, 1)}
     for slot in slots:
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=names[slot[1:]], TIME_VALUE=str(slot[0]))
-    busy_until: dict[Element, int] = {}
-    for index, (start, end, title) in enumerate(annotations):
+    tiers: dict[str, dict[Element, int]] = {}
+    for index, (start, end, title, kind) in enumerate(annotations):
+        busy_until = tiers.setdefault(kind, {})
         tier = next((tier for tier, until in busy_until.items() if until <= start), None)
         if tier is None:
-            name = f"{_TIER} {len(busy_until) + 1}" if busy_until else _TIER
+            name = f"{kind} {len(busy_until) + 1}" if busy_until else kind
             tier = SubElement(root, "TIER", TIER_ID=name, LINGUISTIC_TYPE_REF="step")
         busy_until[tier] = end
         times = {"TIME_SLOT_REF1": names[index, 0], "TIME_SLOT_REF2": names[index, 1]}
@@ -79,7 +80,10 @@ def text(timeline: Timeline, legend: Legend) -> str:
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
-    """Read the tiers whose names begin with `step`, or else the only one with annotations."""
+    """Read the tiers whose names begin with `step`, or else the only one with annotations.
+
+    Whatever lies on a tier whose name begins with `cycle` is a cycle.
+    """
     content = read_text(path).lstrip()
     if "<!DOCTYPE" in content:
         raise InputError(path, "an ELAN file has no DOCTYPE")
@@ -88,6 +92,8 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     except ElementTree.ParseError as error:
         raise InputError(path, f"this is not valid XML ({error})") from error
     tiers = [tier for tier in root.iter("TIER") if tier.find(".//ALIGNABLE_ANNOTATION") is not None]
+    of_cycles = [tier for tier in tiers if tier.get("TIER_ID", "").lower().startswith("cycle")]
+    tiers = [tier for tier in tiers if tier not in of_cycles]
     chosen = [tier for tier in tiers if tier.get("TIER_ID", "").lower().startswith("step")] or tiers
     if chosen is tiers and len(tiers) > 1:
         raise InputError(path, f'several tiers have annotations; name the right one "{_TIER}"')
@@ -95,13 +101,17 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE", "") for slot in root.iter("TIME_SLOT")
     }
     marks = []
-    for annotation in (
-        annotation for tier in chosen for annotation in tier.iter("ALIGNABLE_ANNOTATION")
+    for tier, annotation in (
+        (read, one) for read in [*chosen, *of_cycles] for one in read.iter("ALIGNABLE_ANNOTATION")
     ):
         start, end = (slots.get(annotation.get(f"TIME_SLOT_REF{side}"), "") for side in (1, 2))
         if not (start.isdecimal() and end.isdecimal()):
             raise InputError(path, f"the annotation {annotation.get('ANNOTATION_ID')} has no time")
-        if title := annotation.findtext("ANNOTATION_VALUE", "").strip():
+        if (
+            title := "Cycle 1"
+            if tier in of_cycles
+            else annotation.findtext("ANNOTATION_VALUE", "").strip()
+        ):
             marks.append(Mark.titled(title, float(start) / 1000, float(end) / 1000))
     return sorted(marks, key=lambda mark: mark.times or ()), _legend(root, path)
 

@@ -11,8 +11,11 @@ from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.timeline import Timeline
 from stepline.timeline.formats.labels import Legend, Mark, title_of
+from stepline.timeline.steps import Stretch
 
 DEFAULT_FRAME_RATE = 24.0
+
+_CYCLE_LABEL = "Whole cycle"
 
 
 class _Range(BaseModel):
@@ -50,20 +53,22 @@ class _Task(BaseModel):
 
 def text(timeline: Timeline, legend: Legend, frame_rate: float) -> str:
     """One task, with the spans as a prediction."""
-    regions = []
-    for step in timeline.steps:
-        for number, span in enumerate(step.spans, 1):
-            first = round(span.start * frame_rate) + 1
-            frames = {"start": first, "end": max(round(span.end * frame_rate), first)}
-            regions.append(
-                {
-                    "id": f"step{step.number}-{number}",
-                    "type": "timelinelabels",
-                    "from_name": "steps",
-                }
-                | {"to_name": "video", "score": span.confidence}
-                | {"value": {"ranges": [frames], "timelinelabels": [_label(step)]}}
-            )
+
+    def region(name: str, times: Stretch, score: float, label: str) -> dict[str, object]:
+        first = round(times.start * frame_rate) + 1
+        frames = {"start": first, "end": max(round(times.end * frame_rate), first)}
+        kind = {"type": "timelinelabels", "from_name": "steps", "to_name": "video"}
+        value = {"ranges": [frames], "timelinelabels": [label]}
+        return {"id": name, **kind, "score": score, "value": value}
+
+    regions = [
+        region(f"step{step.number}-{number}", span, span.confidence, _label(step))
+        for step in timeline.steps
+        for number, span in enumerate(step.spans, 1)
+    ]
+    regions += [
+        region(f"cycle{at}", one, 1, _CYCLE_LABEL) for at, one in enumerate(legend.cycles, 1)
+    ]
     # Label Studio serves files only from a subfolder of its document root.
     video = timeline.video.path and timeline.video.path.absolute()
     name = quote(f"{video.parent.name}/{video.name}" if video else "", errors="surrogateescape")
@@ -79,7 +84,8 @@ def text(timeline: Timeline, legend: Legend, frame_rate: float) -> str:
 
 def labelling_config(timeline: Timeline) -> str:
     """The project's interface, which declares each label."""
-    labels = "".join(f"    <Label value={quoteattr(_label(step))}/>\n" for step in timeline.steps)
+    names = [*map(_label, timeline.steps), *[_CYCLE_LABEL] * (len(timeline.cycles) > 1)]
+    labels = "".join(f"    <Label value={quoteattr(name)}/>\n" for name in names)
     return (
         '<View>\n  <Video name="video" value="$video" frameRate="$fps"/>\n'
         f'  <TimelineLabels name="steps" toName="video">\n{labels}  </TimelineLabels>\n</View>\n'
@@ -111,7 +117,7 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     )
     marks = [
         Mark.titled(
-            label,
+            "Cycle 1" if label == _CYCLE_LABEL else label,
             max(frames.start - 1, 0) / rate,
             frames.end / rate,
             1 if is_checked or region.score is None else region.score,

@@ -6,12 +6,14 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 
 from stepline._support import documents
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
-from stepline.timeline import Timeline
+from stepline.manual.core import is_unset
+from stepline.manual.wording import Standard
+from stepline.timeline import Cycle, Timeline
 from stepline.timeline.core import SHA256_PATTERN
 
 LEGEND_FORMAT = "stepline.legend/1"
@@ -22,22 +24,35 @@ _NUMBERED = re.compile(
     r"\s*(.*)",
     re.IGNORECASE,
 )
+_IN_CYCLE = re.compile(r"cycle (\d{1,9})(?:: ((?:step )?\d.*))?", re.IGNORECASE)
 # Control characters, and what else XML cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Mark(NamedTuple):
-    """One row, cue or annotation of a file. Without `times` it only names a step."""
+    """One row, cue or annotation of a file. Without `times` it only names a step.
+
+    It may say which `cycle` it is in. With neither a number nor a text, it is that cycle itself.
+    """
 
     number: int | None
     text: str
     times: tuple[float, float] | None
     confidence: float = 1.0
+    cycle: int | None = None
+    is_unsure: bool = False
+
+    @property
+    def is_cycle(self) -> bool:
+        """Whether it gives a cycle's times."""
+        return self.cycle is not None and self.number is None and not self.text
 
     @classmethod
     def titled(cls, title: str, start: float, end: float, confidence: float = 1.0) -> Self:
         """A mark whose number and text are parsed from a title such as `3. Fit the dowels`."""
         text = one_line(title).removesuffix(AGAIN)
+        if match := _IN_CYCLE.fullmatch(text):
+            return cls.titled(match[2] or "", start, end, confidence)._replace(cycle=int(match[1]))
         if match := _NUMBERED.fullmatch(text):
             return cls(int(match[1] or match[2]), match[3], (start, end), confidence)
         return cls(None, text, (start, end), confidence)
@@ -50,6 +65,9 @@ class Legend(BaseModel):
     duration: FiniteFloat | None = Field(default=None, gt=0)
     sha256: str | None = Field(default=None, pattern=SHA256_PATTERN)
     steps: list[Step] = Field(default_factory=list, max_length=MAX_STEPS)
+    cycles: list[Cycle] = Field(default_factory=list, exclude_if=is_unset)
+    # By step number, the cycles in which it is in doubt. Without that, no mark would mean a skip.
+    unsure: dict[int, list[PositiveInt]] = Field(default_factory=dict, exclude_if=is_unset)
 
     @classmethod
     def of(cls, timeline: Timeline, folder: Path) -> Self:
@@ -57,13 +75,22 @@ class Legend(BaseModel):
         video = documents.link_name(timeline.video.path, folder) if timeline.video.path else None
         steps = [
             Step(
+                **{name: getattr(step, name) for name in Standard._fields},
                 number=step.number,
                 text=step.text,
                 image=step.image and Path(documents.link_name(step.image, folder)),
             )
             for step in timeline.steps
         ]
-        return cls(**timeline.video.model_dump(exclude={"path"}), video=video, steps=steps)
+        unsure = {step.number: step.unsure_cycles for step in timeline if step.unsure_cycles}
+        cycles = timeline.cycles if timeline.cycles[1:] else []
+        return cls(
+            **timeline.video.model_dump(exclude={"path"}),
+            video=video,
+            steps=steps,
+            cycles=cycles,
+            unsure=unsure,
+        )
 
     def without_far_paths(self, folder: Path) -> Self:
         """Without paths that would reveal the user's folders, for a file in `folder` to publish."""
@@ -108,6 +135,11 @@ def title_of(step: Step) -> str:
     """`3. Fit the dowels`, or `Step 3`."""
     text = one_line(step.text or "")
     return f"{step.number}. {text}" if text else f"Step {step.number}"
+
+
+def title_in(timeline: Timeline, step: Step, cycle_number: int) -> str:
+    """`title_of` the step, after `Cycle 2: ` if the timeline has several."""
+    return f"Cycle {cycle_number}: " * (len(timeline.cycles) > 1) + title_of(step)
 
 
 def one_line(text: str) -> str:

@@ -10,8 +10,10 @@ from stepline._support.files import read_text
 from stepline._support.spreadsheets import csv_text, unguarded
 from stepline._support.times import ambiguity, may_be_thousands, parse_seconds
 from stepline.errors import InputError
-from stepline.manual import MAX_STEPS, Step
+from stepline.manual import MAX_STEPS
+from stepline.manual.wording import Standard
 from stepline.timeline import Timeline
+from stepline.timeline.cycles import split_cycles
 from stepline.timeline.formats.labels import Legend, Mark
 
 _FORMAT = "stepline.table/1"
@@ -29,25 +31,36 @@ _HEADER = [
     "format",
     "video_sha256",
 ]
-_TIME_COLUMNS = ("start", "end", "video_seconds")
+_CYCLE_COLUMNS = ["cycle", "cycle_start", "cycle_end"]
+_TIME_COLUMNS = ("start", "end", "video_seconds", *_CYCLE_COLUMNS[1:], *Standard._fields[2:])
+_STEP_COLUMNS = ("text", "image", *Standard._fields)
 _OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "start", "stop": "end"}
 
 
 def text(timeline: Timeline, legend: Legend) -> str:
     """The CSV file, with times in seconds."""
-    rows = [
-        [
-            step.number,
-            step.text or "",
-            step.status.value,
-            *times,
-            named.image and named.image.as_posix(),
-        ]
-        for step, named in zip(timeline.steps, legend.steps, strict=True)
-        for times in [(span.start, span.end, span.confidence) for span in step.spans] or _NO_TIMES
-    ]
-    shared = [legend.video, legend.duration, _FORMAT, legend.sha256]
-    return csv_text(_HEADER, (row + shared for row in rows))
+    rows, shared = (
+        list[dict[str, object]](),
+        [legend.video, legend.duration, _FORMAT, legend.sha256],
+    )
+    for number, part in enumerate(split_cycles(timeline), 1):
+        in_cycle = [number, part.cycles[0].start, part.cycles[0].end] if legend.cycles else []
+        for step, named in zip(part.steps, legend.steps, strict=True):
+            image, extras = (
+                named.image and named.image.as_posix(),
+                step.model_dump(include=set(Standard._fields)),
+            )
+            extras |= {"unsure": "yes"} if step.unsure_cycles else {}
+            for times in [
+                (span.start, span.end, span.confidence) for span in step.spans
+            ] or _NO_TIMES:
+                cells = [step.number, step.text or "", step.status.value, *times, image, *shared]
+                rows.append(
+                    dict(zip(_HEADER + _CYCLE_COLUMNS, cells + in_cycle, strict=False)) | extras
+                )
+    # A column for cycles, doubt or the standard is there only if some row needs it.
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return csv_text(header, ([row.get(key) for key in header] for row in rows))
 
 
 def read(path: Path) -> tuple[list[Mark], Legend]:
@@ -57,7 +70,7 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     exported = [
         (mark, row) for mark, row in zip(marks, rows.values(), strict=True) if row.get("format")
     ]
-    steps = []
+    steps: list[dict[str, object]] = []
     if exported:
         require_format(path, exported[0][1]["format"], _FORMAT)
         described = {mark.number: row for mark, row in reversed(exported)}
@@ -65,10 +78,12 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
             raise InputError(path, "two rows give one step different texts; change both or neither")
         last = min(max(mark.number or 0 for mark in marks), MAX_STEPS)
         steps = [
-            Step.model_validate(
-                {"number": number}
-                | {key: described.get(number, {}).get(key) for key in ("text", "image")}
-            )
+            {
+                key: cell
+                for key, cell in described.get(number, {}).items()
+                if cell and key in _STEP_COLUMNS
+            }
+            | {"number": number}
             for number in range(1, last + 1)
         ]
     video, seconds, sha256 = (
@@ -77,6 +92,9 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
     )
     duration = parse_seconds(seconds or "") or None
     legend = {"video": video, "duration": duration, "sha256": sha256, "steps": steps}
+    for row in rows.values():
+        start, end = (parse_seconds(row.get(key, "")) for key in _CYCLE_COLUMNS[1:])
+        marks += [] if start is None or end is None else [Mark(None, "", (start, end), cycle=1)]
     return marks, validate(Legend, legend, path)
 
 
@@ -140,7 +158,7 @@ def _plain_number(time: str) -> str:
 def _column(cell: str) -> str:
     """The usual name for a header cell, such as `start` for `Start time (s)`."""
     name = re.sub(r"[ _]time$", "", re.sub(r"\s*\((?:s|sec|seconds)\)$", "", cell.strip().lower()))
-    return _OTHER_NAMES.get(name, name)
+    return _OTHER_NAMES.get(name, re.sub(r"[ -]", "_", name))
 
 
 def _mark(row: dict[str, str], place: str) -> Mark:
@@ -148,6 +166,12 @@ def _mark(row: dict[str, str], place: str) -> Mark:
     mark = Mark.titled(step or words, 0, 0)
     if step and words:
         mark = mark._replace(text=words)
+    if (
+        cycle := re.fullmatch(r"(?:cycle\s*)?(\d{1,9})(?:[.,]0)?|", row.get("cycle", "").lower())
+    ) is None:
+        raise InputError(place, f'expected a cycle\'s number, got "{row["cycle"]}"')
+    is_unsure = row.get("unsure", "").lower() in ("yes", "true", "1")
+    mark = mark._replace(cycle=int(cycle[1]) if cycle[1] else mark.cycle, is_unsure=is_unsure)
     if not (step or words):
         raise InputError(place, "the row names no step")
     if not (row.get("start") or row.get("end")):
