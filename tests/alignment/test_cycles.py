@@ -5,10 +5,10 @@ import pytest
 from scipy import ndimage
 
 import stepline
-from stepline.alignment.arrays import array_evidence
-from stepline.alignment.inference import decode
-from stepline.timeline.metrics import best_intervals, pairwise_ious, span_ious
+from stepline import Cycle
+from stepline.timeline.metrics import best_intervals, span_ious
 from tests.support.making import ColourEncoder, colour_video, intervals
+from tests.support.shifts import shift
 
 STEP_COUNT, WIDTH = 6, 64
 
@@ -28,10 +28,47 @@ def take(task, seed):
     return manual(task).repeat(lengths, axis=0) + 4 * drift, spans
 
 
+def joined(parts):
+    """Takes, and rows between them. Returns the video, and each take's spans in it."""
+    rows = [part[0] if isinstance(part, tuple) else part for part in parts]
+    starts = np.cumsum([0, *map(len, rows)])
+    spans = [
+        part[1] + start
+        for part, start in zip(parts, starts, strict=False)
+        if isinstance(part, tuple)
+    ]
+    return np.vstack(rows), spans
+
+
+def example(seed=99):
+    rows, spans = take(0, seed)
+    return rows, shift(
+        [(at, length) for at, [length] in enumerate(np.diff(spans), 1)], steps="abcdef", gap=0
+    )
+
+
+def assert_cycles(timeline, spans):
+    assert len(timeline.cycles) == len(spans)
+    for number, true in enumerate(spans, 1):
+        assert (
+            np.mean(span_ious(best_intervals(timeline.in_cycle(number)), true[:, None].tolist()))
+            > 0.75
+        )
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_single_take_is_one_cycle(seed):
     video, _ = take(0, seed)
-    assert decode(array_evidence(video, manual(0)), {}).cycles == [(0, len(video))]
+    assert stepline.align_features(video, manual(0)).cycles == [Cycle(start=0, end=len(video))]
+
+
+@pytest.mark.parametrize("examples", [[], [example()]], ids=["alone", "example"])
+@pytest.mark.parametrize("first", [0, 2, 4])
+def test_doing_two_steps_again_is_no_new_cycle(first, examples):
+    (video, spans), (again, again_spans) = take(0, seed=0), take(0, seed=1)
+    end, repeated = spans[first + 1, 1], again[again_spans[first, 0] : again_spans[first + 1, 1]]
+    video = np.vstack([video[:end], repeated, video[end:]])
+    assert len(stepline.align_features(video, manual(0), examples=examples).cycles) == 1
 
 
 @pytest.mark.parametrize(("before", "after"), [(1, 1), (0, 2), (2, 0)])
@@ -54,24 +91,69 @@ def test_other_work_in_the_middle_of_the_task_is_left_out():
     assert min(span_ious(best_intervals(timeline), spans[:, None].tolist())) > 0.7
 
 
-@pytest.mark.parametrize("count", [2, 3])
-def test_each_of_several_takes_gets_its_spans(count):
-    videos, spans = zip(*(take(0, seed) for seed in range(count)), strict=True)
-    starts = np.cumsum([0, *map(len, videos)])
-    decoding = decode(array_evidence(np.vstack(videos), manual(0)), {})
-    np.testing.assert_allclose(decoding.cycles, np.column_stack([starts[:-1], starts[1:]]), atol=3)
-    for step, found in enumerate(decoding.spans):
-        true = np.array([some[step] + start for some, start in zip(spans, starts, strict=False)])
-        ious = pairwise_ious(np.array([(span.start, span.end) for span in found]), true)
-        assert ious.shape == (count, count)
-        assert ious.diagonal().min() > 0.6
+@pytest.mark.parametrize("examples", [[], [example()]], ids=["alone", "example"])
+@pytest.mark.parametrize(
+    ("count", "gap"), [(2, "none"), (3, "none"), (5, "idle"), (4, "work"), (30, "idle")]
+)
+def test_each_of_several_takes_is_a_cycle(count, gap, examples):
+    parts = []
+    for seed in range(count):
+        idle = np.tile(manual(9)[0], (10 + seed % 4 * 15, 1))
+        parts += [
+            take(0, seed),
+            {"none": idle[:0], "idle": idle, "work": take(1 + seed, seed)[0]}[gap],
+        ]
+    video, spans = joined(parts)
+    assert_cycles(stepline.align_features(video, manual(0), examples=examples), spans)
+
+
+def test_cycles_that_the_video_cuts_off_count_and_are_no_faults():
+    video, spans = joined([take(0, seed) for seed in range(4)])
+    timeline = stepline.align_features(video[spans[0][3, 0] : spans[3][2, 1]], manual(0))
+    assert [cycle.result for cycle in stepline.audit(timeline).cycles][::3] == ["review"] * 2
+    assert len(timeline.cycles) == 4
+    assert [step.number for step in timeline.in_cycle(1) if step.spans] == [4, 5, 6]
+    assert [step.number for step in timeline.in_cycle(4) if step.spans] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, "4"])
+def test_a_given_count_overrules_the_finder(count):
+    video, spans = joined([take(0, seed) for seed in range(3)])
+    timeline = stepline.align_features(video, manual(0), cycles=count)
+    assert len(timeline.cycles) == int(count)
+    if count == 3:
+        assert_cycles(timeline, spans)
+
+
+@pytest.mark.parametrize("count", [0, -1, 2.5, "many", True, 50])
+def test_an_impossible_count_is_refused(count):
+    with pytest.raises(stepline.InputError, match=r"cycles: (expected auto|.* too short)"):
+        stepline.align_features(take(0, seed=0)[0], manual(0), cycles=count)
+
+
+def test_a_shift_can_be_the_example():
+    rows, spans = joined([take(0, seed) for seed in (7, 8)])
+    cycles = [[(at, length) for at, [length] in enumerate(np.diff(some), 1)] for some in spans]
+    video, true = joined([take(0, seed) for seed in range(3)])
+    unrelated, known = manual(5), shift(*cycles, steps="abcdef", gap=0)
+    timeline = stepline.align_features(video, unrelated, examples=[(rows, known)])
+    assert_cycles(timeline, true)
+    assert timeline[0].example_seconds == np.mean([np.diff(some[0]) for some in spans])
+
+
+def test_a_skipped_step_is_skipped_only_in_its_cycle():
+    rows, spans = take(0, seed=1)
+    video, _ = joined([take(0, seed=0), np.delete(rows, slice(*spans[2]), axis=0), take(0, seed=2)])
+    audit = stepline.audit(stepline.align_features(video, manual(0), examples=[example()]))
+    assert [cycle.steps[2].verdict for cycle in audit.cycles] == ["done", "skipped", "done"]
 
 
 def test_a_pinned_moment_in_a_later_cycle_holds():
     (first, _), (second, spans) = take(0, seed=0), take(0, seed=1)
     true = spans[2] + len(first)
     pinned = stepline.align_features(np.vstack([first, second]), manual(0), pins={3: true.mean()})
-    assert span_ious(intervals(pinned)[2], [[tuple(true)]])[0] > 0.7
+    assert span_ious(intervals(pinned)[2][1:], [[tuple(true)]])[0] > 0.7
+    assert pinned[2].edited_cycles == [2]
     assert len(pinned[3].spans) == 2
 
 

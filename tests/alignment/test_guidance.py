@@ -102,8 +102,10 @@ def test_spoken_numbers_place_the_steps():
     starts = np.array([0, 8, 16, 70, 80, 110])
     said = Mentions(Cue.SPEECH, starts[:, None] + [-1.0, 3], np.full((6, 6), np.nan), np.eye(6))
     decoding = decode(replace(array_evidence(NOISE, STEPS), mentions=[said]), {})
-    assert [step_spans[0].start for step_spans in decoding.spans] == pytest.approx(starts, abs=4)
-    assert all(Cue.SPEECH in cues for cues in decoding.cues)
+    assert [step_spans[0].start for step_spans in decoding.cycles[0].spans] == pytest.approx(
+        starts, abs=4
+    )
+    assert all(Cue.SPEECH in cues for cues in decoding.cycles[0].cues)
 
 
 @pytest.mark.parametrize("pins", [{}, {2: Pin(((31.0, 40.0),))}])
@@ -111,7 +113,7 @@ def test_as_many_shots_as_steps_are_the_steps(pins):
     edges = [0, 12, 31, 40, 73, 95, 120]
     shots = np.random.default_rng(4).normal(size=(6, 32)).repeat(np.diff(edges), axis=0)
     video = np.pad(shots + 0.3 * NOISE, ((0, 0), (0, 6)))
-    spans = decode(array_evidence(video, np.eye(6, 38, 32)), pins).spans
+    spans = decode(array_evidence(video, np.eye(6, 38, 32)), pins).cycles[0].spans
     assert [(span.start, span.end) for [span] in spans] == list(pairwise(edges))
 
 
@@ -119,7 +121,11 @@ def test_flickers_that_look_like_cuts_do_not_move_the_steps():
     video, truth = performance(range(6), [20, 15, 30, 25, 20, 10], seed=6)
     evidence = array_evidence(video, np.random.default_rng(3).normal(size=(6, 32)))
     flickers = np.maximum(evidence.bins.cut_strengths, 1.2 * (np.arange(121) % 7 == 3))
-    spans = decode(replace(evidence, bins=replace(evidence.bins, cut_strengths=flickers)), {}).spans
+    spans = (
+        decode(replace(evidence, bins=replace(evidence.bins, cut_strengths=flickers)), {})
+        .cycles[0]
+        .spans
+    )
     assert [[(span.start, span.end) for span in some] for some in spans] == intervals(truth)
 
 

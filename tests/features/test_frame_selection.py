@@ -5,6 +5,7 @@ import stepline
 from stepline._support.arrays import unit_rows
 from stepline._support.cache import Cache
 from stepline._support.quality import EFFORTS
+from stepline.features import frame_selection
 from stepline.features.cached import Frames
 from stepline.features.frame_selection import encode_selectively
 from stepline.media.scan import ScannedVideo, scan_video
@@ -50,6 +51,17 @@ def test_the_large_encoder_sees_few_frames_and_its_other_rows_are_inferred(fade,
         assert len(decoded) == len(set(decoded)) == 76
     assert counts["best"] == [76, 76]
     assert counts["balanced"][0] <= 64 < counts["balanced"][1]
+    assert (unit_rows(rows["best"]) * unit_rows(rows["balanced"])).sum(axis=1).min() > 0.995
+
+
+def test_a_shifts_rows_are_inferred_block_by_block(fade, monkeypatch):
+    monkeypatch.setattr(frame_selection, "_BLOCK_FRAMES", 100)
+    video, focus, rows = scan_video(fade, Cache(None)), frame_selection.Focus(19), {}
+    for name in ("best", "balanced"):
+        encoders = [ColourEncoder(), SmallEncoder("small/1")]
+        frames = Frames(video, Cache(None))
+        _, (rows[name], _) = encode_selectively(frames, 8, encoders, EFFORTS[name], focus)
+    assert encoders[0].encoded < 4 * 64 < encoders[1].encoded
     assert (unit_rows(rows["best"]) * unit_rows(rows["balanced"])).sum(axis=1).min() > 0.995
 
 

@@ -12,6 +12,14 @@ def test_the_period_suits_the_steps(duration, steps, period):
     assert sampling_period_seconds(duration, steps) == period
 
 
+@pytest.mark.parametrize(
+    ("duration", "cycle", "period"),
+    [(600, 130, 2), (28_800, 130, 2), (28_800, 5, 0.5), (20, 130, 0.25)],
+)
+def test_in_a_shift_it_suits_a_cycle_up_to_a_limit(duration, cycle, period):
+    assert sampling_period_seconds(duration, 7, cycle_seconds=cycle) == period
+
+
 def bins_with_cuts(*cut_times, motion=0.001):
     times = np.arange(400) / 10
     differences = np.where(np.isin(times, cut_times), 0.3, motion)

@@ -7,48 +7,25 @@ from torch.nn.utils import parameters_to_vector
 
 from stepline.alignment.arrays import array_evidence
 from stepline.alignment.cues.subject import Fit
-from stepline.alignment.cues.word_matches import words_of
 from stepline.alignment.evidence import Proposals, covered_shares
 from stepline.alignment.model.inputs import make_inputs
 from stepline.alignment.model.network import SHIPPED_WEIGHTS, AlignmentModel
 from stepline.alignment.reading import Reading
-from stepline.media.captions import Passage
 from tools.default_model.calibration import fit_confidence, fit_match
-from tools.default_model.cooking import Recording
 from tools.default_model.footage import Footage, arranged
 from tools.default_model.losses import losses, make_targets
 from tools.default_model.muon import Muon
-from tools.default_model.narration import Narration
 from tools.default_model.pairs import Pair
 from tools.default_model.recipe import Lengths, averaged, train_model
 from tools.default_model.runs import Proposed
-from tools.default_model.samples import Material
 from tools.default_model.scripts import IDLE, Script
-from tools.default_model.splits import FOLD_COUNT, is_held_back, unseen_recipes
+from tools.default_model.splits import FOLD_COUNT, unseen_recipes
 
 SPANS = [[(start, start + 12.0)] for start in range(5, 95, 15)]
 PAIRS = [
     Pair(frozenset(), "a", True, [Fit(0, (1.0, 1.0))]),
     Pair(frozenset(), "a", False, [Fit(0, (-1.0, 0.0))]),
 ]
-
-
-@pytest.fixture(scope="module")
-def material():
-    random, script = np.random.default_rng(0), Script.of(SPANS, 100)
-    recordings = [
-        Recording(f"{recipe} {index}", recipe, split, rows + random.normal(size=rows.shape), SPANS)
-        for recipe in ("soup", "tea")
-        for rows in [random.normal(size=(7, 16))[script.in_bins(100)]]
-        for index, split in enumerate(["train", "train", "val"])
-    ]
-    texts = [f"add {thing}" for thing in ("salt", "oil", "rice", "egg", "leek", "tofu")]
-    vocabulary = [*texts, *(word for text in texts for word, _ in words_of(text))]
-    rows = {text: random.normal(size=32) / 32**0.5 for text in vocabulary}
-    passages = [Passage(*span, text) for [span], text in zip(SPANS, texts, strict=True)]
-    narrations = [Narration(name, 100, passages, texts, SPANS, rows) for name in "abcdefghijkl"]
-    assert {is_held_back(narration.name) for narration in narrations} == {False, True}
-    return Material({"youcook2": [script], "iaw": [script]}, recordings, narrations)
 
 
 @torch.no_grad()

@@ -13,20 +13,14 @@ from stepline.alignment.model.network import SHIPPED_WEIGHTS
 from tools.default_model.pairs import read_pairs
 from tools.default_model.recipe import Lengths, read_material, train_fold, train_model
 from tools.default_model.runs import read_proposed
-from tools.default_model.splits import FOLD_COUNT
+from tools.default_model.splits import add_folds_option
 
 parser = argparse.ArgumentParser("python -m tools.default_model", description=__doc__)
 parser.add_argument("data", type=Path, metavar="DATA")
 parser.add_argument("run", type=Path, metavar="RUN", help="a grounder trained on CaptainCook4D")
 parser.add_argument("work", type=Path, metavar="WORK")
 parser.add_argument("-o", "--output", type=Path, default=SHIPPED_WEIGHTS, help="the weights' file")
-parser.add_argument(
-    "--folds",
-    type=int,
-    nargs="+",
-    choices=range(1, FOLD_COUNT + 1),
-    help="only train these into WORK; each lacks a third of the recipes",
-)
+add_folds_option(parser)
 arguments = parser.parse_args()
 proposed = list(read_proposed(arguments.run, arguments.data / "captaincook4d", "val"))
 material = read_material(arguments.data)._replace(proposed=proposed)

@@ -43,7 +43,7 @@ def fit_confidence(model: AlignmentModel, held_back: Material, sample_count: int
         judged += _judged_spans(model, video.evidence, video.spans, {})
     features, outcomes = zip(*judged, strict=True)
     layer, rows = Confidence(), torch.stack(features)
-    _regress(layer, lambda: layer(rows)[:, 0], outcomes, torch.ones(len(rows)))
+    regress(layer, lambda: layer(rows)[:, 0], outcomes, torch.ones(len(rows)))
     return layer
 
 
@@ -55,7 +55,7 @@ def fit_match(pairs: Sequence[Pair]) -> Match:
     judges = [torch.tensor([fit.judge for fit in pair.fits]) for pair in pairs]
     measures = [torch.tensor([fit.measures for fit in pair.fits]).float() for pair in pairs]
     layer, padded = Match(), (pad_sequence(judges, True, -1), pad_sequence(measures, True))
-    _regress(layer, lambda: layer(*padded), [pair.is_right for pair in pairs], weights)
+    regress(layer, lambda: layer(*padded), [pair.is_right for pair in pairs], weights)
     return layer
 
 
@@ -71,7 +71,7 @@ def _judged_spans(
             yield reading.confidence_features(step, placement), is_right
 
 
-def _regress(
+def regress(
     layer: nn.Module, log_odds: Callable[[], Tensor], outcomes: Sequence[bool], weights: Tensor
 ) -> None:
     """Under a standard normal prior about the layer's first weights."""

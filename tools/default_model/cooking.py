@@ -62,13 +62,13 @@ def draw_cooking(
     counts = {0: 0.85, 1: 0.12, 3: 0.03} if is_tight else {0: 0.4, 1: 0.33, 2: 0.07, 3: 0.2}
     example_count = weighted(random, counts)
     known, takes = takes[: max(example_count, 1)], takes[max(example_count, 1) :]
-    edit, videos = _Edit(video, known[0], is_tight, random), cycle([video, *takes])
+    edit, videos = Edit(video, known[0], is_tight, random), cycle([video, *takes])
     footage = arranged(
         lambda: edit.of(next(videos), takes or [video]),
         lambda _: edit.unlabelled(one_of(random, others)),
         random,
     )
-    pictures = np.stack([_picture(known[0], step, recordings, random) for step in edit.steps])
+    pictures = np.stack([step_picture(known[0], step, recordings, random) for step in edit.steps])
     pictures, examples = pictures[:, edit.columns], [edit.of(one) for one in known[:example_count]]
     if random.random() < 0.04:
         pictures = edit.unlabelled(one_of(random, others)).rows
@@ -84,7 +84,7 @@ def draw_cooking(
     )
 
 
-class _Edit:
+class Edit:
     """What is done to every video of one sample: which steps, columns and moments are kept."""
 
     def __init__(
@@ -178,7 +178,7 @@ def _manual(video: Recording, reference: Recording, is_tight: bool, random: Gene
     return steps[is_kept] if is_kept.sum() > 2 else steps
 
 
-def _picture(
+def step_picture(
     reference: Recording, step: int, recordings: Sequence[Recording], random: Generator
 ) -> Floats:
     if not reference.spans[step] or random.random() < 0.02:

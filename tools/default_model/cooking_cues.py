@@ -27,7 +27,14 @@ def as_filmed(
     bin_count = max(count * random.uniform(6, 11), random.uniform(40, 80))
     stride = max(round(len(footage.rows) / bin_count), 1)
     footage, examples = thinned(footage, stride), [thinned(one, stride) for one in examples]
-    rows, edges = footage.rows, np.arange(len(footage.rows) + 1.0)
+    return with_manual(footage, pictures, examples, random)
+
+
+def with_manual(
+    footage: Footage, pictures: Floats, examples: list[Footage], random: Generator
+) -> tuple[Evidence, Truth]:
+    """Like `as_filmed`, with a bin for each moment."""
+    rows, edges, count = footage.rows, np.arange(len(footage.rows) + 1.0), len(pictures)
 
     def like_pictures(fidelity: float, gap: float) -> Floats:
         away = gap * rows.std() * random.normal(size=rows.shape[1])

@@ -59,7 +59,7 @@ def model_stage(
         return terms | {"fit": -sum(terms.values())}
 
     count = settings.samples_per_epoch
-    return Stage(name, learner, settings, count, make_batch, validate, "fit", True, _optimisers)
+    return Stage(name, learner, settings, count, make_batch, validate, "fit", True, optimisers)
 
 
 def _prepared(sample: Sample) -> tuple[Inputs, Targets]:
@@ -71,7 +71,7 @@ def _prepared(sample: Sample) -> tuple[Inputs, Targets]:
     return inputs, make_targets(sample, inputs)
 
 
-def _optimisers(module: nn.Module, settings: StageSettings) -> list[Optimizer]:
+def optimisers(module: nn.Module, settings: StageSettings) -> list[Optimizer]:
     """Muon for the matrices, and AdamW for the rest."""
     matrices, others = list[Tensor](), list[Tensor]()
     for weight in module.parameters():

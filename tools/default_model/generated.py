@@ -35,14 +35,14 @@ def draw_generated(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth
     # A longer video is sampled more sparsely.
     stride = max(round(len(footage.rows) / bin_count / random.uniform(1, 2)), 1)
     footage = thinned(footage, stride)
-    edges = stride * _edges(footage, random)
+    edges = stride * bin_edges(footage, random)
     encoder_count = 1 if kind == "arrays" or random.random() < 0.15 else 2
     encoders = [Encoder(world) for _ in range(encoder_count)]
     evidence, truth = visual_evidence(world, footage, encoders, kind, edges), footage.truth(edges)
     if kind != "arrays":
         add_words(evidence, truth.spans, random)
     for _ in range(has_examples * weighted(random, {1: 0.7, 2: 0.15, 3: 0.15})):
-        edges = _edges(example := perform(), random)
+        edges = bin_edges(example := perform(), random)
         seen = [encoder(example.rows) for encoder in encoders]
         evidence.examples.append(Example(edges, seen, example.truth(edges).spans))
     return evidence, truth
@@ -121,7 +121,7 @@ def other_work(world: World, length: int) -> Footage:
     return Footage(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _edges(footage: Footage, random: Generator) -> Floats:
+def bin_edges(footage: Footage, random: Generator) -> Floats:
     """[T + 1] a bin apart, but moved onto the cuts."""
     is_cut = np.pad(footage.cuts[1:] > 0.3, 1)
     return np.arange(len(is_cut)) + is_cut * random.uniform(-0.4, 0.4, len(is_cut))

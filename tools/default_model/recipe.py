@@ -46,7 +46,7 @@ def read_material(data: Path) -> Material:
 def train_base(material: Material, work: Path, lengths: Lengths) -> AlignmentModel:
     """It meets no recipe, so every fold starts from it. Once trained, it is found in `work`."""
     torch.manual_seed(0)
-    model, parts = AlignmentModel(), _parted(material._replace(recordings=()))
+    model, parts = AlignmentModel(), parted(material._replace(recordings=()))
     _fit("base", model, parts, lengths.base, lengths, work / "checkpoint-base.safetensors")
     return model
 
@@ -60,7 +60,7 @@ def train_fold(
         unseen = unseen_recipes((recording.recipe for recording in recordings), fold)
         recordings = [recording for recording in recordings if recording.recipe not in unseen]
         proposed = [video for video in material.proposed if video.recipe not in unseen]
-        parts = _parted(material._replace(recordings=recordings, proposed=proposed))
+        parts = parted(material._replace(recordings=recordings, proposed=proposed))
         checkpoint = work / f"checkpoint-{fold + 1}.safetensors"
         _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
         _calibrated(model, parts[1], pairs, lengths).save(path)
@@ -72,7 +72,7 @@ def train_model(
 ) -> AlignmentModel:
     """The mean of the folds' weights, which is sound because they all start from one base."""
     folds = [train_fold(material, pairs, work, lengths, fold) for fold in range(FOLD_COUNT)]
-    return _calibrated(averaged(folds), _parted(material)[1], pairs, lengths)
+    return _calibrated(averaged(folds), parted(material)[1], pairs, lengths)
 
 
 def averaged(models: Sequence[AlignmentModel]) -> AlignmentModel:
@@ -92,7 +92,7 @@ def _calibrated(
     return model
 
 
-def _parted(material: Material) -> tuple[Material, Material]:
+def parted(material: Material) -> tuple[Material, Material]:
     """What is learnt from, and what is held back."""
     learnt, held_back = (
         material._replace(

@@ -1,6 +1,7 @@
 """Which of the real data a model does not learn from, so that it can be scored on it."""
 
 import zlib
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,3 +22,14 @@ def fold_file(work: Path, fold: int) -> Path:
 def unseen_recipes(recipes: Iterable[str], fold: int) -> list[str]:
     """The recipes that the model of a fold, counted from 0, never meets."""
     return sorted(set(recipes))[fold::FOLD_COUNT]
+
+
+def add_folds_option(parser: ArgumentParser) -> None:
+    """`--folds`, whose numbers count from 1."""
+    parser.add_argument(
+        "--folds",
+        type=int,
+        nargs="+",
+        choices=range(1, FOLD_COUNT + 1),
+        help="only train these into WORK; each lacks a third of the recipes",
+    )

@@ -13,14 +13,15 @@ from stepline._support.files import StrPath, require_output_folder
 from stepline._support.progress import showing_progress
 from stepline._support.quality import Quality, effort_of
 from stepline.alignment.batches import AlignedFolder, align_each, align_each_into
-from stepline.alignment.edits import PinChanges, carry_over, edited_pins, with_pins_as_edits
-from stepline.alignment.examples import Corrected, read_example
-from stepline.alignment.folders import ResultFolders
+from stepline.alignment.edits import PinChanges, carry_over, with_pins_as_edits
+from stepline.alignment.examples import Corrected, read_examples
+from stepline.alignment.folders import Job, ResultFolders
 from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
-from stepline.alignment.pinning import GivenPins, read_pins
+from stepline.alignment.pinning import CycleCount, GivenPins, read_cycle_count, read_pins
 from stepline.alignment.result import Alignment, described_video
-from stepline.alignment.trained import NOT_WITH_A_RUN, Proposer, open_run
+from stepline.alignment.stamps import stamp_of
+from stepline.alignment.trained import NOT_WITH_A_RUN, ONE_CYCLE_WITH_A_RUN, Proposer, open_run
 from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.errors import InputError
 from stepline.export.summary import refresh_summary
@@ -29,7 +30,7 @@ from stepline.manual import Manual
 from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.subtitles import read_subtitles
 from stepline.media.video import check_video
-from stepline.timeline import Cue, Timeline
+from stepline.timeline import Cue, Cycle, Timeline
 
 _logger = logging.getLogger(__name__)
 
@@ -39,7 +40,8 @@ class Aligner:
 
     Args:
         manual: A `Manual`, anything that `read_manual` reads, or a list of sentences.
-        examples: Corrected timelines of other videos of this manual, or their paths.
+        examples: Corrected timelines of other videos of this manual, or their paths. A shift or a
+            folder of results gives its reviewed cycles.
         encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2
             and DINOv2.
         model: A run folder from `train`. It names its encoders, so `encoders` can then only say
@@ -83,7 +85,9 @@ class Aligner:
         self._manual_path = (
             Path(manual).resolve() if isinstance(manual, str | os.PathLike) else None
         )
-        self._examples = [read_example(example, self.manual, self._cache) for example in examples]
+        self._examples = [
+            one for given in examples for one in read_examples(given, self.manual, self._cache)
+        ]
         self._models = Models(encoders, quality, device, self._cache)
         self._run: Proposer | None = None
         if model is not None:
@@ -91,6 +95,9 @@ class Aligner:
                 raise InputError("--model", NOT_WITH_A_RUN)
             self._run = open_run(model, encoders or (), device, self._cache)
         self._progress, self._folders = progress, ResultFolders(self._cache, effort)
+        names = [getattr(encoder, "identity", encoder) for encoder in encoders or ()]
+        run_files = sorted(Path(model).glob("*.safetensors")) if model else []
+        self._settings = [quality, names, list(map(self._cache.digest, run_files))]
 
     def __repr__(self) -> str:
         return f"Aligner({len(self.manual.steps)} steps, {len(self._examples)} examples)"
@@ -103,8 +110,9 @@ class Aligner:
         subtitles: StrPath | None = None,
         output: StrPath | None = None,
         unpin: Collection[int] = (),
+        cycles: CycleCount = "auto",
     ) -> Timeline:
-        """Find when each step happens in one video.
+        """Find when each step happens in one video, in every cycle that it shows.
 
         Args:
             video: Any video file that FFmpeg reads.
@@ -117,43 +125,54 @@ class Aligner:
                 nothing is written but the cache.
             unpin: The numbers of steps whose earlier pins or corrected times in `output` are
                 dropped.
+            cycles: How often the video goes through the manual, or `"auto"` to find that out.
 
         Raises:
             InputError: The video or an argument cannot be used.
             ModelError: An encoder cannot be downloaded or loaded.
         """
-        path = Path(video)
+        path, count = Path(video), self._cycle_count(cycles)
         with showing_progress(self._progress):
             _check_arguments(path, output, unpin)
             if output is None:
-                alignment = self._place(path, self.manual, self._examples, pins, subtitles)
+                alignment = self._place(path, self.manual, self._examples, pins, subtitles, count)
                 return with_pins_as_edits(alignment.timeline, pins)
             changes = PinChanges(pins or {}, unpin)
-            place = partial(self._place_keeping_edits, changes=changes, subtitles=subtitles)
+            place = partial(self._job, changes=changes, subtitles=subtitles, count=count)
             timeline = self._folders.align_into(Path(output), path, place)
         refresh_summary(Path(output))
         return timeline
 
-    def align_folder(self, folder: StrPath, *, output: StrPath | None = None) -> AlignedFolder:
+    def align_folder(
+        self, folder: StrPath, *, output: StrPath | None = None, cycles: CycleCount = "auto"
+    ) -> AlignedFolder:
         """Align every video in a folder and its subfolders. A bad file does not stop the rest.
 
         Args:
             folder: Where the videos are.
             output: A folder to write a subfolder for each video and a summary into, as
-                `stepline align` does. Corrections that it already holds are kept.
+                `stepline align` does. Corrections that it already holds are kept, and a video that
+                was aligned there from the same manual, examples and settings is passed over.
+            cycles: How often each video goes through the manual, or `"auto"` to find that out.
 
         Raises:
             InputError: The folder holds no videos, or an argument cannot be used.
             ModelError: An encoder cannot be downloaded or loaded.
         """
+        count = self._cycle_count(cycles)
         if not (source := Path(folder)).is_dir():
             raise InputError(source, "expected a folder of videos; `align` takes a single one")
         with showing_progress(self._progress):
             if output is None:
-                return align_each(source, self.align)
+                return align_each(source, partial(self.align, cycles=cycles))
             require_output_folder(Path(output))
-            place = partial(self._place_keeping_edits, changes=PinChanges({}), subtitles=None)
+            place = partial(self._job, changes=PinChanges({}), subtitles=None, count=count)
             return align_each_into(Path(output), source, self.manual, self._folders, place)
+
+    def _cycle_count(self, given: CycleCount) -> int | None:
+        if (count := read_cycle_count(given)) not in (None, 1) and self._run is not None:
+            raise InputError("cycles", ONE_CYCLE_WITH_A_RUN)
+        return count
 
     def _place(
         self,
@@ -162,6 +181,7 @@ class Aligner:
         examples: Sequence[Corrected],
         pins: GivenPins | None,
         subtitles: StrPath | None,
+        cycles: int | Sequence[Cycle] | None,
     ) -> Alignment:
         read_pins(pins, len(manual.steps))
         passages = None if subtitles is None else read_subtitles(Path(subtitles))
@@ -171,12 +191,13 @@ class Aligner:
             words = self._models.words
             said = words.mentions(Cue.SPEECH, words.spoken(scanned, passages), manual.steps)
             evidence = replace(evidence, mentions=said)
-            return Alignment.of(scanned, manual, evidence, decode(evidence, checked))
+            kept = cycles if isinstance(cycles, Sequence) else ()
+            return Alignment.of(scanned, manual, evidence, decode(evidence, checked, cycles=kept))
         if manual == self.manual:
-            return self._zero_shot.align(video, pins, passages)
-        return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages)
+            return self._zero_shot.align(video, pins, passages, cycles)
+        return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages, cycles)
 
-    def _place_keeping_edits(
+    def _job(
         self,
         video: Path,
         earlier: Timeline | None,
@@ -184,20 +205,28 @@ class Aligner:
         *,
         changes: PinChanges,
         subtitles: StrPath | None,
-    ) -> Alignment:
+        count: int | None,
+    ) -> Job:
         """With the manual as a person mended it in an `earlier` timeline, and with their times."""
         carried = carry_over(self.manual, earlier, earlier_file)
-        carried = carried.without_times({*changes.pins, *changes.unpinned})
+        earlier_cycles = earlier.cycles if earlier else []
+        replaced = changes.pins if len(earlier_cycles) < 2 else ()
+        carried = carried.without_times({*replaced, *changes.unpinned})
         examples = self._examples
         if examples and len(carried.manual.steps) != len(self.manual.steps):
             _logger.warning("%s: its steps were mended, so the examples are not used", earlier_file)
             examples = []
-        pins = {**edited_pins(carried.earlier), **changes.pins}
-        alignment = self._place(video, carried.manual, examples, pins, subtitles)
-        timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
-        return replace(
-            alignment, timeline=timeline.model_copy(update={"manual": self._manual_path})
-        )
+        pins = carried.pins_with(changes.pins, earlier_cycles)
+        cycles = count or carried.kept_of(earlier_cycles)
+
+        def run() -> Alignment:
+            alignment = self._place(video, carried.manual, examples, pins, subtitles, cycles)
+            timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
+            timeline = timeline.model_copy(update={"manual": self._manual_path})
+            return replace(alignment, timeline=timeline)
+
+        settings = [*self._settings, self._manual_path, subtitles, count]
+        return Job(stamp_of(video, carried.manual, examples, settings, self._cache), run)
 
     @cached_property
     def _zero_shot(self) -> ZeroShotAligner:
@@ -221,6 +250,7 @@ def align(
     password: str | None = None,
     output: StrPath | None = None,
     unpin: Collection[int] = (),
+    cycles: CycleCount = "auto",
 ) -> Timeline:
     """Find when each step of a manual happens in a video.
 
@@ -233,6 +263,7 @@ def align(
     """
     # Reading a manual can take a while, so a wrong path is reported before that.
     _check_arguments(Path(video), output, unpin)
+    read_cycle_count(cycles)
     aligner = Aligner(
         manual,
         examples,
@@ -245,7 +276,9 @@ def align(
         pages=pages,
         password=password,
     )
-    return aligner.align(video, pins=pins, subtitles=subtitles, output=output, unpin=unpin)
+    return aligner.align(
+        video, pins=pins, subtitles=subtitles, output=output, unpin=unpin, cycles=cycles
+    )
 
 
 def _check_arguments(video: Path, output: StrPath | None, unpin: Collection[int]) -> None:

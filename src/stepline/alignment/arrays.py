@@ -1,7 +1,9 @@
 """Aligning features that the caller made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,17 +12,23 @@ from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
 from stepline.alignment.constants import BINS_PER_STEP, FEW_BINS, LEAST_BINS_PER_STEP, MAX_ROW_BINS
+from stepline.alignment.cycles.rates import first_guess_seconds
 from stepline.alignment.evidence import Evidence, Example, View
-from stepline.alignment.examples import example_spans
+from stepline.alignment.examples import example_cycles, example_spans
 from stepline.alignment.inference import decode
-from stepline.alignment.pinning import GivenPins, read_pins
-from stepline.alignment.trained import NOT_WITH_A_RUN, open_run
+from stepline.alignment.pinning import CycleCount, GivenPins, read_cycle_count, read_pins
+from stepline.alignment.trained import NOT_WITH_A_RUN, ONE_CYCLE_WITH_A_RUN, open_run
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.manual.core import require_step_count
 from stepline.media.sampling import Bins, Changes, divide_into_bins
-from stepline.timeline import Cue, Timeline, Video
+from stepline.timeline import Cue, Cycle, Timeline, Video
+from stepline.timeline.cycles import split_cycles
 from stepline.timeline.metrics import Interval
+from stepline.timeline.scoring import read_truth
+
+if TYPE_CHECKING:
+    from stepline.alignment.cycles.search import CycleSearch
 
 
 def align_features(
@@ -31,6 +39,7 @@ def align_features(
     examples: Sequence[tuple[ArrayLike, Timeline | StrPath]] = (),
     pins: GivenPins | None = None,
     model: StrPath | None = None,
+    cycles: CycleCount = "auto",
 ) -> Timeline:
     """Find when each step happens, from features that you made. No encoder is loaded.
 
@@ -43,6 +52,7 @@ def align_features(
         pins: As for `align`.
         model: A run folder from `train`. The arrays are then like those that it was trained on,
             and need not share a space.
+        cycles: How often the video goes through the steps, or `"auto"` to find that out.
 
     Raises:
         InputError: An array has the wrong shape, is empty or holds a value that is not finite.
@@ -52,29 +62,70 @@ def align_features(
         raise InputError("seconds_per_row", f"expected a positive number, got {seconds_per_row}")
     require_step_count(len(steps), "step_rows")
     checked = read_pins(pins, len(steps), len(video) * seconds_per_row)
+    count, found = read_cycle_count(cycles), list[Cycle]()
     if model is None:
-        known = [
-            (as_matrix(rows, "examples"), example_spans(truth, len(steps), "examples"))
-            for rows, truth in examples
-        ]
+        known = [(as_matrix(rows, "examples"), truth) for rows, truth in examples]
         for name, rows in [("step_rows", steps), *(("examples", rows) for rows, _ in known)]:
             if rows.shape[1] != video.shape[1]:
                 widths = f"{video.shape[1]} columns like video_rows, got {rows.shape[1]}"
                 raise InputError(name, f"expected {widths}")
-        evidence = array_evidence(video, steps, seconds_per_row)
-        evidence.examples.extend(array_example(*example, seconds_per_row) for example in known)
+        guides = [one for pair in known for one in _examples(*pair, len(steps), seconds_per_row)]
+        evidence, found = divided_rows(video, steps, guides, count, seconds_per_row)
     elif examples:
         raise InputError("model", NOT_WITH_A_RUN)
+    elif count not in (None, 1):
+        raise InputError("cycles", ONE_CYCLE_WITH_A_RUN)
     else:
         run = open_run(model, (), "cpu", Cache(None))
         evidence = run.watch_features(video, steps, seconds_per_row)
     numbered = [Step(number=number) for number in range(1, len(steps) + 1)]
-    return decode(evidence, checked).timeline(Video(duration=evidence.bins.edges[-1]), numbered)
+    decoding = decode(evidence, checked, cycles=found).tightened()
+    return decoding.timeline(Video(duration=evidence.bins.edges[-1]), numbered)
 
 
-def array_evidence(video: Floats, steps: Floats, seconds_per_row: float = 1) -> Evidence:
-    """For `video` [T, D] and `steps` [M, D] of the same space."""
-    bins, rows = binned_rows(video, len(steps), seconds_per_row)
+def divided_rows(
+    video: Floats,
+    steps: Floats,
+    examples: list[Example],
+    count: int | None = None,
+    seconds_per_row: float = 1,
+    search: "CycleSearch | None" = None,
+) -> tuple[Evidence, list[Cycle]]:
+    """`array_evidence` with enough bins, and its cycles unless there is just one."""
+    # PyTorch takes seconds to import, and most commands never align.
+    from stepline.alignment.cycles.search import CycleSearch
+
+    seconds = len(video) * seconds_per_row
+
+    def gather(cycle_seconds: float) -> Evidence:
+        evidence = array_evidence(video, steps, seconds_per_row, seconds / cycle_seconds)
+        return replace(evidence, examples=examples)
+
+    guess = first_guess_seconds(seconds, [example.spans for example in examples], count)
+    return (search or CycleSearch()).sample_and_divide(gather, guess, count)
+
+
+def _examples(
+    rows: Floats, truth: Timeline | StrPath, step_count: int, seconds_per_row: float
+) -> Iterator[Example]:
+    """One for a single take, and one for each of a few cycles of a shift."""
+    timeline = read_truth(truth)
+    parts = split_cycles(timeline)
+    for index in example_cycles(timeline):
+        spans, first, end = example_spans(parts[index], step_count, "examples"), 0, len(rows)
+        if parts[1:]:
+            [cycle] = parts[index].cycles
+            first = min(int(cycle.start / seconds_per_row), len(rows) - 1)
+            end = math.ceil(cycle.end / seconds_per_row)
+        edges, embeddings, _ = array_example(rows[first:end], spans, seconds_per_row)
+        yield Example.of(edges + first * seconds_per_row, embeddings, spans)
+
+
+def array_evidence(
+    video: Floats, steps: Floats, seconds_per_row: float = 1, cycle_count: float = 1
+) -> Evidence:
+    """For `video` [T, D] and `steps` [M, D] of the same space, with bins for so many cycles."""
+    bins, rows = binned_rows(video, len(steps), seconds_per_row, cycle_count)
     view = View(Cue.PICTURE, np.arange(len(steps)), steps / (np.abs(steps).max() or 1), rows)
     return Evidence(len(steps), bins, [rows], [view])
 
@@ -88,15 +139,16 @@ def array_example(
     return Example(bins.edges, [rows], spans)
 
 
-def binned_rows(video: Floats, step_count: int, seconds_per_row: float) -> tuple[Bins, Floats]:
+def binned_rows(
+    video: Floats, step_count: int, seconds_per_row: float, cycle_count: float = 1
+) -> tuple[Bins, Floats]:
     """Time bins of whole rows of `video` [N, D], and their means [T, D].
 
     There are twice as many as the model sees at once, for when the task fills only a part.
     """
     ceiling = max(MAX_ROW_BINS, (LEAST_BINS_PER_STEP + 1) * step_count)
-    return _bins(
-        video, min(2 * max(BINS_PER_STEP * step_count, FEW_BINS), ceiling), seconds_per_row
-    )
+    wanted = min(2 * max(BINS_PER_STEP * step_count, FEW_BINS), ceiling)
+    return _bins(video, round(wanted * max(cycle_count, 1)), seconds_per_row)
 
 
 def _bins(video: Floats, wanted: int, seconds_per_row: float) -> tuple[Bins, Floats]:

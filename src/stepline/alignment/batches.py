@@ -66,12 +66,16 @@ def align_each_into(
     corrected = [
         timeline
         for timeline in earlier.values()
-        if timeline.dropped or any(step.edited for step in timeline.steps)
+        if timeline.dropped
+        or any(step.edited for step in timeline.steps)
+        or any(cycle.edited for cycle in timeline.cycles)
     ]
 
     def align(video: Path) -> Timeline:
         folder = output / subfolders[video.relative_to(source)]
-        return folders.align_into(folder, video, place, folders.first_of(corrected, video))
+        return folders.align_into(
+            folder, video, place, folders.first_of(corrected, video), reuses=True
+        )
 
     result = align_each(source, align, videos)
     result.subfolders.update(

@@ -3,28 +3,42 @@
 import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stepline.alignment.pinning import GivenPins, read_pins
+from stepline.alignment.pinning import Absence, GivenPins, read_pins
 from stepline.errors import InputError
 from stepline.manual import Manual, Step
-from stepline.timeline import AlignedStep, Timeline
+from stepline.manual.wording import Standard
+from stepline.timeline import AlignedStep, Cycle, Timeline
+from stepline.timeline.cycles import cycle_at
 from stepline.timeline.origins import origins_of, with_origins
+from stepline.timeline.steps import is_set_in
 
 _logger = logging.getLogger(__name__)
 
 
 def edited_pins(
-    steps: Sequence[AlignedStep | None],
-) -> dict[int, float | list[tuple[float, float]]]:
-    """By step number, for those whose times are a person's."""
+    steps: Sequence[AlignedStep | None], cycles: Sequence[Cycle] = ()
+) -> dict[int, float | list[tuple[float, float] | Absence]]:
+    """By step number, for those whose times are a person's in any of the timeline's `cycles`."""
     return {
-        number: [(span.start, span.end) for span in step.spans]
-        if step.pinned_at is None
-        else step.pinned_at
+        number: _set_places(step, cycles) if step.pinned_at is None else step.pinned_at
         for number, step in enumerate(steps, 1)
         if step and "times" in step.edited
     }
+
+
+def _set_places(step: AlignedStep, cycles: Sequence[Cycle]) -> list[tuple[float, float] | Absence]:
+    shown = {span.cycle for span in step.spans}
+    absences = [
+        Absence((cycle.start + cycle.end) / 2)
+        for number, cycle in enumerate(cycles if cycles[1:] else (), 1)
+        if is_set_in(step, number) and number not in shown
+    ]
+    return [
+        *((span.start, span.end) for span in step.spans if is_set_in(step, span.cycle)),
+        *absences,
+    ]
 
 
 def with_pins_as_edits(timeline: Timeline, given: GivenPins | None) -> Timeline:
@@ -34,7 +48,7 @@ def with_pins_as_edits(timeline: Timeline, given: GivenPins | None) -> Timeline:
     """
     steps = list(timeline.steps)
     for index, pin in read_pins(given, len(steps), timeline.video.duration).items():
-        is_one_moment = len(pin.moments) == 1 and not pin.spans
+        is_one_moment = len(pin.moments) == len(timeline.cycles) == 1 and not pin.spans
         edited = list(dict.fromkeys([*steps[index].edited, "times"]))
         steps[index] = steps[index].model_copy(
             update={"edited": edited, "pinned_at": pin.moments[0] if is_one_moment else None}
@@ -68,6 +82,26 @@ class Carried(NamedTuple):
                 earlier[number - 1] = step.model_copy(update={"edited": edited})
         return self._replace(earlier=earlier)
 
+    def kept_of(self, cycles: list[Cycle]) -> list[Cycle]:
+        """All earlier cycles, if a person has set any, or a step's times in one of several."""
+        has_edits = len(cycles) > 1 and any(
+            step and "times" in step.edited for step in self.earlier
+        )
+        return cycles if has_edits or any(cycle.edited for cycle in cycles) else []
+
+    def pins_with(self, given: GivenPins, cycles: Sequence[Cycle]) -> GivenPins:
+        """The kept times and new pins. In a shift, a pin replaces only those of its cycle."""
+        pins: dict[int, Any] = {**edited_pins(self.earlier, cycles), **given}
+        for index, pin in read_pins(given if cycles[1:] else {}, len(self.earlier)).items():
+            new: list[float | tuple[float, float]] = [*pin.spans, *pin.moments]
+            step = self.earlier[index]
+            replaced = {cycle_at(cycles, _middle(place)) for place in new}
+            kept = _set_places(step, cycles) if step and new else []
+            pins[index + 1] = new + [
+                place for place in kept if cycle_at(cycles, _middle(place)) not in replaced
+            ]
+        return pins
+
     def restore(self, timeline: Timeline) -> Timeline:
         """A timeline of `manual`, with the edits marked again."""
         steps = []
@@ -79,6 +113,12 @@ class Carried(NamedTuple):
                 kept |= {"edited": edited} | {name: getattr(earlier, name) for name in names}
             steps.append(step.model_copy(update=kept))
         return timeline.model_copy(update={"steps": steps, "dropped": self.dropped})
+
+
+def _middle(place: float | tuple[float, float] | Absence) -> float:
+    if isinstance(place, Absence):
+        return place.seconds
+    return sum(place) / 2 if isinstance(place, tuple) else place
 
 
 def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carried:
@@ -99,7 +139,9 @@ def carry_over(manual: Manual, earlier: Timeline | None, source: Path) -> Carrie
             rows.append((step, [name], None))
         elif before and name == before.origins[0]:
             is_mended = {"text", "picture"} & set(before.edited)
-            rows.append((before if is_mended else step, before.origins, before))
+            standard = {name: getattr(step, name) for name in Standard._fields}
+            mended = before.model_copy(update=standard if before.origins == [name] else {})
+            rows.append((mended if is_mended else step, before.origins, before))
     is_related = any(name in names for step in old for name in step.origins)
     for added in (step for step in edited if not step.origins and is_related):
         ahead = old[: old.index(added)]

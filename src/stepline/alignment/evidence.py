@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import median
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from stepline._support.arrays import Floats, Integers
 from stepline.media.sampling import Bins
@@ -72,6 +74,13 @@ class Example(NamedTuple):
     embeddings: list[Floats]
     spans: list[list[Interval]]
 
+    @classmethod
+    def of(cls, edges: Floats, embeddings: list[Floats], spans: list[list[Interval]]) -> Self:
+        """From a stretch of a video, with its clock set to begin there."""
+        first = float(edges[0])
+        moved = [[(start - first, end - first) for start, end in some] for some in spans]
+        return cls(edges - first, embeddings, moved)
+
 
 class Proposals(NamedTuple):
     """Where a trained run puts the steps.
@@ -108,16 +117,37 @@ class Evidence:
     proposals: Proposals | None = None
     has_default_encoders: bool = False
 
+    def example_seconds(self) -> list[float | None]:
+        """Each step's median time in the examples that show it."""
+        totals = (
+            [float(np.diff(spans).sum()) for one in self.examples if (spans := one.spans[step])]
+            for step in range(self.step_count)
+        )
+        return [max(round(median(some), 3), 0.001) if some else None for some in totals]
+
     def between(self, first: int, end: int) -> Self:
         """Of the bins from `first` up to `end`. Times stay those of the whole video."""
         return self._with_bins(self.bins.between(first, end), lambda rows: rows[first:end])
 
+    def during(self, start_seconds: float, end_seconds: float) -> Self:
+        """Of the bins between the edges that are nearest to these times, and at least of one."""
+        return self.between(*self.bins.indices(start_seconds, end_seconds))
+
     def on(self, bins: Bins) -> Self:
         """The evidence for other bins of the same video. Each gets the mean of those it covers."""
-        edges = self.bins.edges
-        weights = np.diff(np.clip(edges, bins.edges[:-1, None], bins.edges[1:, None]), axis=1)
-        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        edges = np.union1d(self.bins.edges.clip(*bins.edges[[0, -1]]), bins.edges)
+        new, old = (
+            np.searchsorted(some.edges, edges[:-1], "right") - 1 for some in (bins, self.bins)
+        )
+        shares = (np.diff(edges) / np.diff(bins.edges)[new]).astype(np.float32)
+        shape = len(bins.sample_times), len(self.bins.sample_times)
+        weights = sparse.csr_array((shares, (new, old.clip(0, shape[1] - 1))), shape)
         return self._with_bins(bins, lambda rows: weights @ rows)
+
+    def sampled(self, bins: Bins) -> Self:
+        """Like `on`, but each bin is seen only at its sample time, as a sparser sampling would."""
+        kept = np.searchsorted(self.bins.edges, bins.sample_times, "right") - 1
+        return self._with_bins(bins, lambda rows: rows[kept])
 
     def _with_bins(self, bins: Bins, change: Callable[[Floats], Floats]) -> Self:
         # A view shares its rows with the embeddings, and goes on doing so.
@@ -131,6 +161,12 @@ class Evidence:
             views=[view._replace(bin_rows=changed[id(view.bin_rows)]) for view in self.views],
             proposals=proposals and proposals._replace(shares=change(proposals.shares)),
         )
+
+
+def extent(spans: Sequence[Sequence[Interval]]) -> Interval:
+    """From the earliest start of any step's spans to the latest end. There must be a span."""
+    times = [time for step_spans in spans for span in step_spans for time in span]
+    return min(times), max(times)
 
 
 def covered_shares(spans: Sequence[Sequence[Interval]], edges: Floats) -> Floats:

@@ -1,15 +1,21 @@
 """Corrected timelines that guide the alignment of other videos."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
+from stepline.alignment.constants import MAX_EXAMPLE_CYCLES
+from stepline.alignment.pinning import Absence, GivenPins
 from stepline.errors import InputError
 from stepline.manual import Manual
 from stepline.media.video import check_video
-from stepline.timeline import Timeline
+from stepline.timeline import Cycle, Timeline
+from stepline.timeline.core import whole_cycle
+from stepline.timeline.cycles import is_in_doubt, is_reviewed, split_cycles
+from stepline.timeline.finding import is_folder_of_results, timeline_files
 from stepline.timeline.formats import read_timeline
 from stepline.timeline.metrics import Interval
 from stepline.timeline.same_video import require_same_video
@@ -19,18 +25,85 @@ _logger = logging.getLogger(__name__)
 
 
 class Corrected(NamedTuple):
-    """A video with each step's true spans."""
+    """One cycle of a video, with each step's true spans.
+
+    Attributes:
+        cycles: All of the video's, unless it is a single take.
+        cycle_index: Which of them this is.
+    """
 
     video: Path
     duration_seconds: float
     spans: list[list[Interval]]
+    cycles: Sequence[Cycle] = ()
+    cycle_index: int = 0
+
+    @property
+    def stretch(self) -> Interval:
+        """The part of the video that serves as the example."""
+        if not self.cycles:
+            return 0, self.duration_seconds
+        return self.cycles[self.cycle_index].start, self.cycles[self.cycle_index].end
 
 
-def read_example(given: Timeline | StrPath, manual: Manual, cache: Cache) -> Corrected:
+def read_examples(given: Timeline | StrPath, manual: Manual, cache: Cache) -> list[Corrected]:
+    """From a timeline of the manual's steps, or from the reviewed cycles of a folder of results."""
+    if isinstance(given, Timeline):
+        return _checked(given, example_cycles(given), manual, cache, "the example")
+    if not is_folder_of_results(Path(given)):
+        timeline = read_timeline(given, steps=manual.steps)
+        return _checked(timeline, example_cycles(timeline), manual, cache, given)
+    timelines = {file: Timeline.load(file) for file in timeline_files(Path(given))}
+    if not (reviewed := fullest_reviewed(timelines)):
+        raise InputError(
+            given, "no cycle in this folder has been reviewed; `stepline view` does that"
+        )
+    return [
+        example
+        for file, index in reviewed
+        for example in _checked(timelines[file], [index], manual, cache, file)
+    ]
+
+
+def fullest_reviewed(timelines: Mapping[Path, Timeline]) -> list[tuple[Path, int]]:
+    """The few reviewed cycles that show most steps, by their timeline's key and their index."""
+    shown = {
+        (key, index): sum(bool(step.spans) for step in part)
+        for key, timeline in timelines.items()
+        for index, part in enumerate(split_cycles(timeline))
+        if is_reviewed(part)
+    }
+    return sorted(filter(shown.get, shown), key=lambda cycle: -shown[cycle])[:MAX_EXAMPLE_CYCLES]
+
+
+def example_pins(examples: Sequence[Corrected]) -> GivenPins:
+    """What the examples from one video say of it."""
+    pins: dict[int, list[Interval | Absence]] = {}
+    for example in examples:
+        for number, spans in enumerate(example.spans, 1):
+            pins.setdefault(number, []).extend(spans or [Absence(sum(example.stretch) / 2)])
+    return {number: list(dict.fromkeys(places)) for number, places in pins.items()}
+
+
+def example_cycles(timeline: Timeline) -> list[int]:
+    """The indices of its reviewed cycles, or else of the fullest of those with the least doubt."""
+    if reviewed := fullest_reviewed({Path(): timeline}):
+        return [index for _, index in reviewed]
+    ranks = [
+        (sum(map(is_in_doubt, part)), sum(not step.spans for step in part), index)
+        for index, part in enumerate(split_cycles(timeline))
+        if any(step.spans for step in part)
+    ]
+    best = [index for doubts, _, index in sorted(ranks) if doubts == min(ranks)[0]]
+    return best[:MAX_EXAMPLE_CYCLES] or [0]
+
+
+def _checked(
+    timeline: Timeline, indices: Sequence[int], manual: Manual, cache: Cache, source: StrPath
+) -> list[Corrected]:
     """Raises `InputError` unless it has the manual's steps, and its video is there."""
-    source = "the example" if isinstance(given, Timeline) else given
-    timeline = given if isinstance(given, Timeline) else read_timeline(given, steps=manual.steps)
-    spans = example_spans(timeline, len(manual.steps), source)
+    parts = split_cycles(timeline)
+    spans = [example_spans(parts[index], len(manual.steps), source) for index in indices]
     if timeline.video.path is None or not timeline.video.path.exists():
         raise InputError(source, f"its video is missing ({timeline.video.path or 'it names none'})")
     check_video(timeline.video.path)
@@ -40,9 +113,13 @@ def read_example(given: Timeline | StrPath, manual: Manual, cache: Cache) -> Cor
         if step.text and step.text != texts[index] and step.text in texts:
             moved = f"its step {index + 1} is the manual's step {texts.index(step.text) + 1}"
             raise InputError(source, f"{moved}; align its video with this manual first")
-    if sum(step.text not in texts for step in timeline.steps) > len(spans) / 2:
+    if sum(step.text not in texts for step in timeline.steps) > len(texts) / 2:
         _logger.warning("%s: its steps read differently; they are paired by their order", source)
-    return Corrected(timeline.video.path, timeline.video.duration, spans)
+    cycles = [] if timeline.cycles == [whole_cycle(timeline.video)] else timeline.cycles
+    return [
+        Corrected(timeline.video.path, timeline.video.duration, cycle_spans, cycles, index)
+        for index, cycle_spans in zip(indices, spans, strict=True)
+    ]
 
 
 def example_spans(

@@ -1,23 +1,48 @@
-"""Pins as people give them: as numbers, or as typed times."""
+"""Pins and counts of cycles as people give them: as numbers, or typed."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from stepline._support.times import ambiguity, format_clock, may_be_thousands, parse_seconds
 from stepline.alignment.decoding.pins import Pin, Pins
 from stepline.errors import InputError
 
-_Place: TypeAlias = float | tuple[float, float] | str
+
+@dataclass(frozen=True)
+class Absence:
+    """A step is absent from the cycle that holds this moment."""
+
+    seconds: float
+
+
+_Place: TypeAlias = float | tuple[float, float] | str | Absence
 # By step number: a moment, a span, "absent" or None, a typed time, or a list of places.
 GivenPins: TypeAlias = Mapping[int, _Place | Sequence[_Place] | None]
+
+CycleCount: TypeAlias = int | Literal["auto"]
+
+MAX_CYCLES = 2000
 
 # A time that was rounded for display may lie just past the end.
 _END_TOLERANCE_SECONDS = 0.5
 _EXPECTED = "expected a moment (1:23), a span (1:23-1:45) or absent"
+
+
+def read_cycle_count(given: object) -> int | None:
+    """None for "auto"."""
+    text = str(given).strip().lower()
+    if text == "auto":
+        return None
+    if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= MAX_CYCLES):
+        raise InputError(
+            "cycles", f"expected auto, or a number from 1 to {MAX_CYCLES}; got {given!r}"
+        )
+    return int(text)
 
 
 def read_pins(given: GivenPins | None, step_count: int, duration_seconds: float = math.inf) -> Pins:
@@ -27,13 +52,19 @@ def read_pins(given: GivenPins | None, step_count: int, duration_seconds: float 
         source = f"the pin of step {number}"
         if not isinstance(number, Integral) or not 1 <= number <= step_count:
             raise InputError(source, f"the manual's steps are 1 to {step_count}")
-        places = [_times(place, source, duration_seconds) for place in _places(value)]
+        absences = tuple(place.seconds for place in _places(value) if isinstance(place, Absence))
+        places = [
+            _times(place, source, duration_seconds)
+            for place in _places(value)
+            if not isinstance(place, Absence)
+        ]
         if () in places and any(places):
             raise InputError(source, "a step cannot be absent and have a time")
         spans = sorted({(times[0], times[1]) for times in places if len(times) == 2})
         if any(late[0] < early[1] for early, late in pairwise(spans)):
             raise InputError(source, "two of its spans overlap")
-        pins[number - 1] = Pin(tuple(spans), tuple(times[0] for times in places if len(times) == 1))
+        moments = tuple(times[0] for times in places if len(times) == 1)
+        pins[number - 1] = Pin(tuple(spans), moments, absences)
     return pins
 
 

@@ -1,7 +1,6 @@
 """One run of the model over a stretch of video, and the spans that follow from it."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,34 +11,32 @@ from stepline._support.arrays import Floats
 from stepline.alignment import constants
 from stepline.alignment.cues.mentions import WORD_SCORE_MAP
 from stepline.alignment.decoding.overlaps import extended, parted
-from stepline.alignment.decoding.pins import Pins, pins_between
+from stepline.alignment.decoding.pins import Pin, Pins, pins_between
 from stepline.alignment.decoding.spans import Placement, absent_steps, choose_placements
 from stepline.alignment.decoding.states import Kind
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.inputs import WORD_CUES, at_model_rate, make_inputs
 from stepline.alignment.model.network import AlignmentModel
 from stepline.timeline import Cue, Span
-from stepline.timeline.metrics import Interval
 
 _NEGLIGIBLE = 1e-6
+# A confidence of 1 is kept for what a person has set.
+_NEARLY_SURE = 0.999
 
 
 class Reading:
     """For M steps, and the T bins that the model saw.
 
     Attributes:
+        evidence: As the model saw it.
         edges: [T + 1] in seconds.
         probabilities: [M, T] of each bin showing each step.
         presences: [M] of each step being shown at all.
     """
 
     def __init__(self, model: AlignmentModel, evidence: Evidence, pins: Pins) -> None:
-        evidence = at_model_rate(evidence)
-        self._model, self.edges, self._cuts = (
-            model,
-            evidence.bins.edges,
-            evidence.bins.cut_strengths,
-        )
+        self._model, self.evidence = model, (evidence := at_model_rate(evidence))
+        self.edges, self._cuts = evidence.bins.edges, evidence.bins.cut_strengths
         self._pins = pins_between(pins, self.edges[0], self.edges[-1])
         self._proposals = evidence.proposals
         self._inputs = make_inputs(evidence, self._pins)
@@ -50,22 +47,19 @@ class Reading:
         self.probabilities = self._belief.steps.T.numpy()
         self.presences = output.presences.sigmoid().numpy()
 
-    def cycles(self) -> list[Interval]:
-        """When the task is done, each time, without the other work around it."""
-        kinds, edges = self._belief.kinds.numpy(), self.edges
-        begun = kinds[:, Kind.NEW_CYCLE].cumsum()
-        count = int(begun[-1] + 1 - constants.SURE_ENOUGH_TO_CUT)
-        turnovers = np.searchsorted(begun, (np.arange(count) + 0.5) / max(count, 1) * begun[-1])
-        bounds = np.unique([0, *turnovers, len(kinds)])
+    @property
+    def new_cycle_count(self) -> float:
+        """How often the task is expected to end and begin again."""
+        return float(self._belief.kinds[:, Kind.NEW_CYCLE].sum())
+
+    def task_bins(self) -> tuple[int, int]:
+        """The first and end bins of the task, without the other work around it."""
+        kinds = self._belief.kinds.numpy()
         outside = kinds[:, [Kind.OTHER_WORK_BEFORE, Kind.OTHER_WORK_AFTER]].sum(axis=1)
-        others = np.flatnonzero(outside > constants.SURE_ENOUGH_TO_CUT)
-        cycles = []
-        for first, end in pairwise(bounds):
-            busy = kinds[first:end, Kind.STEP].cumsum()
-            middle = first + np.searchsorted(busy, busy[-1] / 2)
-            first = max(first, others[others < middle].max(initial=-1) + 1)
-            cycles.append((edges[first], edges[others[others > middle].min(initial=end)]))
-        return cycles
+        others, busy = np.flatnonzero(outside > constants.SURE_ENOUGH_TO_CUT), kinds[:, Kind.STEP]
+        middle = np.searchsorted(busy.cumsum(), busy.sum() / 2)
+        first = others[others < middle].max(initial=-1) + 1
+        return int(first), int(others[others > middle].min(initial=len(kinds)))
 
     @cached_property
     def placements(self) -> list[list[Placement]]:
@@ -73,12 +67,37 @@ class Reading:
         segments = self._belief.segments.numpy()
         chosen = [
             []
-            if is_absent and step not in self._pins
+            if (is_absent and step not in self._pins) or self._pins.get(step) == Pin()
             else choose_placements(segments[..., step], self.edges, _NEGLIGIBLE)
             for step, is_absent in enumerate(absent_steps(self.presences))
         ]
         chosen = parted(chosen, self.probabilities * self._widths)
         return extended(chosen, self._under_way)
+
+    def best_guesses(self) -> list[Placement]:
+        """Each step's best placement, even if it is called absent. It is empty if none is left."""
+        segments = self._belief.segments.numpy()
+        found = (
+            some or choose_placements(segments[..., step], self.edges, _NEGLIGIBLE)
+            for step, some in enumerate(self.placements)
+        )
+        return [some[0] if some else Placement(0, 0, 0) for some in found]
+
+    def example_scores(self) -> tuple[Floats, Tensor]:
+        """[T, M] each bin's likeness to each step of the examples; [M] whether any shows it."""
+        if (maps := self._inputs.cues.get(Cue.EXAMPLE)) is None:
+            return np.zeros_like(self.probabilities.T), torch.zeros(
+                len(self.presences), dtype=torch.bool
+            )
+        return maps[:2].mean(dim=0).numpy(), maps[-1, 0] > 0
+
+    def agreements(self) -> Floats:
+        """[T] how well each bin fits the steps that it is given, in z-scores of the best cue."""
+        by_cue = [
+            (maps[:2].mean(dim=0).numpy() * self.probabilities.T).sum(axis=1)
+            for maps in self._inputs.cues.values()
+        ]
+        return max(by_cue, key=np.sum, default=np.zeros(len(self._widths)))
 
     def takes(self, step: int, match_probability: float) -> list[tuple[Span, list[Cue]]]:
         """A step's spans, each with the cues that speak for it."""
@@ -91,7 +110,12 @@ class Reading:
             if not cues:
                 confidence, cues = min(confidence, constants.MAX_CONFIDENCE_BY_ORDER), [Cue.ORDER]
             start, end = (round(float(self.edges[edge]), 6) for edge in placement[:2])
-            takes.append((Span(start=start, end=end, confidence=round(confidence, 3)), cues))
+            takes.append(
+                (
+                    Span(start=start, end=end, confidence=min(round(confidence, 3), _NEARLY_SURE)),
+                    cues,
+                )
+            )
         return takes
 
     def confidence_features(self, step: int, placement: Placement) -> Tensor:
@@ -138,21 +162,16 @@ class Reading:
         return sorted(cues, key=lambda cue: -supports[cue]) + [Cue.CUTS] * bool(is_cut)
 
 
-def read_cycles(
-    model: AlignmentModel, evidence: Evidence, pins: Pins, depth: int = constants.CLOSER_LOOKS
-) -> list[Reading]:
-    """One for each time that the task is done.
+def read_task(model: AlignmentModel, evidence: Evidence, pins: Pins) -> Reading:
+    """Of evidence that shows the task once.
 
-    Cues are measured against the rest of the video, so other work and other cycles blur them. Where
-    the model finds such, it looks again at each cycle alone.
+    Cues are measured against the rest of the video, so other work blurs them. Where the model finds
+    such, it looks again at the task alone.
     """
-    reading, edges = Reading(model, evidence, pins), evidence.bins.edges
-    windows = np.abs(np.array(reading.cycles())[..., None] - edges).argmin(axis=-1).tolist()
-    windows = [(first, end) for first, end in windows if first < end]
-    if not depth or windows in ([], [(0, len(edges) - 1)]):
-        return [reading]
-    return [
-        closer
-        for window in windows
-        for closer in read_cycles(model, evidence.between(*window), pins, depth - 1)
-    ]
+    reading = Reading(model, evidence, pins)
+    for _ in range(constants.CLOSER_LOOKS):
+        task = evidence.during(*reading.edges[list(reading.task_bins())])
+        if len(task.bins.edges) == len(evidence.bins.edges):
+            break
+        evidence, reading = task, Reading(model, task, pins)
+    return reading

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,10 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline.alignment.cues.similarity import resemblance
 from stepline.alignment.evidence import Evidence
-from stepline.alignment.inference import Decoding
+from stepline.alignment.outcome import Decoding
 from stepline.manual import Manual
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import Timeline, Video
+from stepline.timeline import Cycle, Timeline, Video
 
 _logger = logging.getLogger(__name__)
 
@@ -49,12 +50,21 @@ def with_stills(timeline: Timeline, evidence: Evidence, probabilities: Floats) -
 
     Without a picture or a sentence, that is the one with the highest of its `probabilities` [M, T].
     """
-    steps, times, similarity = [], evidence.bins.sample_times, resemblance(evidence)
-    similarity = np.where(similarity.any(axis=1, keepdims=True), similarity, probabilities)
-    for step, scores in zip(timeline.steps, similarity, strict=True):
+
+    @cache
+    def seen_in(cycle: Cycle) -> tuple[Floats, Floats]:
+        first, end = evidence.bins.indices(cycle.start, cycle.end)
+        scores = resemblance(evidence.between(first, end))
+        scores = np.where(scores.any(axis=1, keepdims=True), scores, probabilities[:, first:end])
+        return evidence.bins.sample_times[first:end], scores
+
+    steps = []
+    for index, step in enumerate(timeline.steps):
         still = None
         if step.spans:
             start, end = step.spans[0].start, step.spans[0].end
+            times, similarity = seen_in(timeline.cycles[step.spans[0].cycle - 1])
+            scores = similarity[index]
             inside = np.flatnonzero((start <= times) & (times < end))
             # A span can be shorter than a bin.
             still = round(

@@ -43,11 +43,19 @@ class StoredEvidence(NamedTuple):
             return None
         return evidence if is_related or evidence.examples else None
 
+    def save(self, folder: Path) -> None:
+        """Write it into `folder`."""
+        with writing(folder / EVIDENCE_FILE_NAME) as temporary:
+            np.savez(temporary, allow_pickle=False, **_arrays(*self))
+
 
 def save_evidence(evidence: Evidence, timeline: Timeline, folder: Path) -> None:
     """Write the evidence for this timeline's steps into `folder`."""
-    arrays: dict[str, Any] = {"format": _FORMATS[-1], **vars(evidence.bins)}
-    arrays["origins"] = [next(iter(step.origins), "") for step in timeline.steps]
+    StoredEvidence(evidence, [next(iter(step.origins), "") for step in timeline]).save(folder)
+
+
+def _arrays(evidence: Evidence, origins: list[str]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {"format": _FORMATS[-1], **vars(evidence.bins), "origins": origins}
     arrays["default encoders"] = evidence.has_default_encoders
     arrays |= _looks("look", evidence.embeddings)
     for index, (cue, steps, step_rows, bin_rows) in enumerate(evidence.views):
@@ -65,8 +73,7 @@ def save_evidence(evidence: Evidence, timeline: Timeline, folder: Path) -> None:
         arrays |= _looks(f"example {index} look", example.embeddings)
     if evidence.proposals:
         arrays |= _named("proposals", Proposals._fields, evidence.proposals)
-    with writing(folder / EVIDENCE_FILE_NAME) as temporary:
-        np.savez(temporary, allow_pickle=False, **arrays)
+    return arrays
 
 
 def load_evidence(folder: Path) -> StoredEvidence | None:

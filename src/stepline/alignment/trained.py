@@ -16,6 +16,7 @@ from stepline.manual import Manual
 from stepline.media.scan import ScannedVideo
 
 NOT_WITH_A_RUN = "a trained run takes no examples; leave out one or the other"
+ONE_CYCLE_WITH_A_RUN = "a trained run places each step once in a video, so it finds one cycle"
 
 # Named and not imported, so that the aligner works, and can be read, without the research code.
 _IMPLEMENTATION = "stepline.research.inference.proposer:RunProposer"

@@ -13,7 +13,7 @@ from stepline._support.quality import EFFORTS
 from stepline.features.cached import Frames, encode_clips
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.extractor import Extractor
-from stepline.features.frame_selection import encode_selectively
+from stepline.features.frame_selection import WHOLE_VIDEO, Focus, encode_selectively
 from stepline.features.spec import Sampling
 from stepline.media.sampling import Bins, sampling_period_seconds
 from stepline.media.scan import ScannedVideo, scan_video
@@ -52,8 +52,15 @@ def scan(path: Path, extractors: Sequence[Extractor]) -> ScannedVideo:
         loader.join()
 
 
-def extract(video: ScannedVideo, extractors: Sequence[Extractor], step_count: int) -> VideoFeatures:
+def extract(
+    video: ScannedVideo,
+    extractors: Sequence[Extractor],
+    step_count: int,
+    focus: Focus = WHOLE_VIDEO,
+) -> VideoFeatures:
     """The features of a video whose manual has `step_count` steps, or 0 if it has none.
+
+    Only a selective sampling follows the `focus`.
 
     The extractors share one sampling, so that a frame is decoded once for all of them. A frame that
     an encoder has seen before, for whatever purpose, comes from the cache.
@@ -63,7 +70,7 @@ def extract(video: ScannedVideo, extractors: Sequence[Extractor], step_count: in
     step_count, effort = max(step_count, sampling.min_step_count), EFFORTS[sampling.quality]
     duration, stride = video.changes.duration_seconds, sampling.stride_seconds
     if sampling.is_selective:
-        bins, rows = encode_selectively(Frames(video, cache), step_count, encoders, effort)
+        bins, rows = encode_selectively(Frames(video, cache), step_count, encoders, effort, focus)
     else:
         period = sampling_period_seconds(duration, step_count, effort.frames_per_step)
         bins = even_bins(duration, stride) if stride else video.bins(period)

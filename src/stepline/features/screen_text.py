@@ -2,17 +2,18 @@
 
 import json
 import logging
+import math
 from collections import Counter
 from itertools import groupby
 
 import numpy as np
 
-from stepline._support.arrays import Floats
+from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
 from stepline._support.progress import counted, progress_bar
 from stepline.media.captions import Passage
 from stepline.media.ocr import READABLE_SCRIPTS, FrameText, has_real_word, read_frame
-from stepline.media.sampling import Bins
+from stepline.media.sampling import Bins, merged_bins
 from stepline.media.scan import ScannedVideo
 
 _logger = logging.getLogger(__name__)
@@ -22,6 +23,8 @@ _VERSION = 2
 _FRAME_PX = 640
 _PROBE_COUNT, _MIN_PROBES_WITH_TEXT = 6, 2
 _MIN_FRAMES = 16
+# Each bin is compared with each, so those of a shift are merged.
+_MAX_BINS = 3000
 # Frames this alike (1 - cosine) are taken to show the same words.
 _SAME_DISTANCE = 0.05
 # A line in more of the frames than this is a logo or a menu bar.
@@ -32,9 +35,16 @@ _MIN_LETTERS = 3
 def read_screen(
     video: ScannedVideo, bins: Bins, embeddings: Floats, frame_limit: int, cache: Cache
 ) -> list[Passage]:
-    """Each line of text for as long as it stays. `embeddings` [T, D] are the bins' unit rows."""
+    """Each line of text for as long as it stays. `embeddings` [T, D] are the bins' rows."""
     if not frame_limit:
         return []
+    if len(embeddings) > _MAX_BINS:
+        merged = merged_bins(bins, _MAX_BINS, math.inf)
+        bins, embeddings = (
+            merged,
+            embeddings[np.searchsorted(bins.sample_times, merged.sample_times)],
+        )
+    embeddings = unit_rows(embeddings)
     distances = 1 - embeddings @ embeddings.T
     limit = max(frame_limit, _MIN_FRAMES)
     chosen = _most_distinct(distances, limit)

@@ -23,7 +23,7 @@ class Sampling(BaseModel):
         stride_seconds: A fixed time between frames. Without it, that depends on the step count.
         min_step_count: A shorter manual is sampled as if it had this many steps.
         is_selective: Whether large encoders skip frames that a small one finds alike, and the
-            first cycle of a video that repeats itself is sampled more densely.
+            sampling follows the length of a cycle.
     """
 
     model_config = ConfigDict(frozen=True)

@@ -45,13 +45,21 @@ def best_windows(
     if not fits:
         return []
     # Pairs in the wrong order or of the wrong length count here, and so lower the confidence.
-    total = logsumexp([logsumexp(starts) + logsumexp(goals) for starts, goals in fits])
+    totals = []
+    for entry, (starts, goals) in zip(entries, fits, strict=True):
+        cycles = np.array([span.cycle for _, span in entry.takes])
+        inside = (cycles == number for number in np.unique(cycles))
+        totals += [logsumexp(starts[is_in]) + logsumexp(goals[is_in]) for is_in in inside]
+    total = logsumexp(totals)
     peak = max(starts.max() + goals.max() for starts, goals in fits)
     options = []
     for entry, (starts, goals) in zip(entries, fits, strict=True):
         counts = np.arange(len(goals)) - np.arange(len(starts))[:, None] + 1
         scores, weaker = starts[:, None] + goals, np.minimum(starts[:, None], goals)
         is_possible = counts > 0 if step_count is None else counts == step_count
+        cycles = np.array([span.cycle for _, span in entry.takes])
+        # From one cycle into the next, the work would go backwards.
+        is_possible &= cycles[:, None] == cycles
         is_answer = is_possible & (weaker > 0) & (scores > peak - _MAX_REGRET_NATS)
         for first, last in np.argwhere(is_answer).tolist():
             score = scores[first, last] - _NATS_A_STEP * (last - first)
@@ -94,6 +102,15 @@ def _boundary_fits(entry: Entry, clue: Clue) -> Floats:
 
 
 def _are_alike(one: Window, other: Window) -> bool:
+    """Much the same takes, or the same steps in another cycle."""
+    if one.entry is not other.entry:
+        return False
+    (steps, spans), (other_steps, other_spans) = (
+        zip(*window.entry.takes[window.first : window.last + 1], strict=True)
+        for window in (one, other)
+    )
+    if spans[0].cycle != other_spans[0].cycle:
+        return len({*steps} & {*other_steps}) / len({*steps, *other_steps}) > _MAX_SHARED_SHARE
     shared = min(one.last, other.last) - max(one.first, other.first) + 1
     whole = max(one.last, other.last) - min(one.first, other.first) + 1
-    return one.entry is other.entry and shared / whole > _MAX_SHARED_SHARE
+    return shared / whole > _MAX_SHARED_SHARE

@@ -11,7 +11,8 @@ from stepline._support.arrays import Floats
 
 _USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
-_MAX_FRAMES = 900
+# For one cycle, and for a whole video. At the second, eight hours get two frames a second.
+_MAX_FRAMES, _MAX_SHIFT_FRAMES = 900, 60_000
 _MIN_PERIOD_SECONDS = 1 / 8
 # Steps differ in length, so a long video is sampled more densely than its mean step needs.
 _MAX_PERIOD_SECONDS = 8.0
@@ -74,19 +75,32 @@ class Bins:
         inner = (np.pad(side[first + 1 : end], 1) for side in (self.cut_strengths, self.stillness))
         return Bins(self.sample_times[first:end], self.edges[first : end + 1], *inner)
 
+    def indices(self, start_seconds: float, end_seconds: float) -> tuple[int, int]:
+        """Those of the edges that are nearest to these times. At least one bin lies between."""
+        first, end = (int(np.abs(self.edges - at).argmin()) for at in (start_seconds, end_seconds))
+        first = min(first, len(self.edges) - 2)
+        return first, max(end, first + 1)
+
 
 def sampling_period_seconds(
-    duration_seconds: float, step_count: int, frames_per_step: int = _USUAL_FRAMES_PER_STEP
+    duration_seconds: float,
+    step_count: int,
+    frames_per_step: int = _USUAL_FRAMES_PER_STEP,
+    cycle_seconds: float = math.inf,
 ) -> float:
     """The time between samples: a mean step gets `frames_per_step` frames, or up to double.
+
+    The steps fill the video, or else a cycle of `cycle_seconds`.
 
     It is a power of two. An edited manual therefore asks for the same frames again, or for every
     second one, or for those in between as well, and the cache serves what it has.
     """
     wanted = max(_USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
-    period = min(duration_seconds / wanted, _MAX_PERIOD_SECONDS)
-    period = max(period, 2 * duration_seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_PERIOD_SECONDS)
-    return 2.0 ** math.floor(math.log2(period * _USUAL_FRAMES_PER_STEP / frames_per_step))
+    seconds = min(cycle_seconds, duration_seconds)
+    period = min(seconds / wanted, _MAX_PERIOD_SECONDS)
+    period = max(period, 2 * seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_PERIOD_SECONDS)
+    period *= _USUAL_FRAMES_PER_STEP / frames_per_step
+    return 2.0 ** math.floor(math.log2(max(period, 2 * duration_seconds / _MAX_SHIFT_FRAMES)))
 
 
 def divide_into_bins(

@@ -1,23 +1,29 @@
 """Pins: times that a person has fixed for a step, which the decoder must keep."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from stepline._support.arrays import Floats
 from stepline.alignment.evidence import covered_shares
-from stepline.timeline import Span
+from stepline.timeline import Cycle, Span
+from stepline.timeline.cycles import cycle_at
 from stepline.timeline.metrics import Interval
 
 _MIN_SECONDS = 1e-3
 
 
 class Pin(NamedTuple):
-    """A step has exactly these `spans`, plus one around each moment. With neither, it is absent."""
+    """A step has exactly these `spans`, plus one around each moment. With neither, it is absent.
+
+    That holds only in the cycles in which they lie. It is absent in those that hold one of the
+    moments in `absences`. A pin with no times at all holds for every cycle.
+    """
 
     spans: tuple[Interval, ...] = ()
     moments: tuple[float, ...] = ()
+    absences: tuple[float, ...] = ()
 
 
 # By the step's index.
@@ -70,6 +76,20 @@ def _outside(span: Span, taken: list[Interval]) -> Span | None:
         if end - start < _MIN_SECONDS:
             return None
     return Span(start=start, end=end, confidence=span.confidence)
+
+
+def pins_by_cycle(pins: Pins, cycles: Sequence[Cycle]) -> list[Pins]:
+    """What the pins say of each cycle. A time between two cycles counts for the nearer."""
+    parted: list[dict[int, Pin]] = [{} for _ in cycles]
+    for step, pin in pins.items():
+        numbers = [[cycle_at(cycles, float(np.mean(place))) for place in places] for places in pin]
+        for number in set().union(*numbers) or range(1, len(cycles) + 1):
+            spans = (span for span, at in zip(pin.spans, numbers[0], strict=True) if at == number)
+            moments = (
+                time for time, at in zip(pin.moments, numbers[1], strict=True) if at == number
+            )
+            parted[number - 1][step] = Pin(tuple(spans), tuple(moments))
+    return list(parted)
 
 
 def pins_between(pins: Pins, start: float, end: float) -> Pins:

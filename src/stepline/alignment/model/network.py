@@ -5,15 +5,12 @@ of a path. The decoder turns those scores into beliefs that respect lengths and 
 stage judges the cues against these.
 """
 
-from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from stepline._support.files import write_bytes
 from stepline.alignment.decoding.semi_markov import posterior
 from stepline.alignment.decoding.states import Kind, states_of
 from stepline.alignment.model import inputs as sizes
@@ -22,6 +19,7 @@ from stepline.alignment.model.doubt import Confidence, Match
 from stepline.alignment.model.inputs import Inputs
 from stepline.alignment.model.layers import PAIR_WIDTH, WIDTH, PairLinear, State, normalised
 from stepline.alignment.model.scoring import Scorer
+from stepline.alignment.weights import StoredModule
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
@@ -106,8 +104,10 @@ class Stage(nn.Module):
         )
 
 
-class AlignmentModel(nn.Module):
+class AlignmentModel(StoredModule):
     """The default model. docs/model.md describes it."""
+
+    shipped_file, file_format = SHIPPED_WEIGHTS, "stepline.built-in/2"
 
     def __init__(self) -> None:
         super().__init__()
@@ -119,23 +119,6 @@ class AlignmentModel(nn.Module):
         self.under_way = PairLinear(PAIR_WIDTH, 1)
         self.presence = layers.perceptron(WIDTH, 1)
         self.confidence, self.match = Confidence(), Match()
-
-    @classmethod
-    @cache
-    def shipped(cls) -> Self:
-        """The one in the package."""
-        return cls.load(SHIPPED_WEIGHTS)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """One that `save` wrote."""
-        model = cls()
-        model.load_state_dict(load_file(path))
-        return model.eval().requires_grad_(False)
-
-    def save(self, path: Path) -> None:
-        """Write it whole or not at all."""
-        write_bytes(path, save(self.state_dict(), {"format": "stepline.built-in/2"}))
 
     def forward(self, inputs: Inputs) -> Output:
         cues, weights, beliefs = self.cues(inputs), inputs.pairs[0], []

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -85,7 +86,7 @@ class Entry:
     steps: list[AlignedStep]
     vectors: Vectors
 
-    @property
+    @cached_property
     def takes(self) -> list[Take]:
         """In the order performed."""
         takes = (Take(at, span) for at, step in enumerate(self.steps) for span in step.spans)

@@ -1,0 +1,1 @@
+"""Finding how often a video goes through its manual, and when."""

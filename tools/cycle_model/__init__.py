@@ -1,0 +1,1 @@
+"""Training the cycle finder that ships with stepline."""

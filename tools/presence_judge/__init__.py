@@ -1,0 +1,1 @@
+"""Fitting the judge of whether a step was done, which ships with stepline."""
