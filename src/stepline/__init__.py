@@ -11,10 +11,21 @@ if TYPE_CHECKING:
     from stepline.alignment.aligner import Aligner, align
     from stepline.alignment.arrays import align_features
     from stepline.alignment.batches import AlignedFolder
+    from stepline.auditing.auditor import audit
+    from stepline.auditing.results import (
+        Audit,
+        AuditedCycle,
+        AuditedStep,
+        Doubt,
+        Mark,
+        Result,
+        Verdict,
+    )
     from stepline.errors import InputError, ModelError, SteplineError
     from stepline.export.formats import Exported, export_timeline
     from stepline.export.results import write_report, write_summary
     from stepline.export.steps_folder import write_steps
+    from stepline.export.time_study import write_audit
     from stepline.features.encoders.protocol import Encoder
     from stepline.library.adding import AddResult
     from stepline.library.library import Library
@@ -26,7 +37,7 @@ if TYPE_CHECKING:
     from stepline.research.training.grounding.evaluation import Evaluation
     from stepline.research.training.planning.evaluation import PlanEvaluation
     from stepline.research.training.start import train
-    from stepline.timeline import AlignedStep, Cue, Span, Status, Timeline, Video
+    from stepline.timeline import AlignedStep, Cue, Cycle, Span, Status, Timeline, Video
     from stepline.timeline.formats import read_timeline
     from stepline.timeline.metrics import Score
     from stepline.timeline.scoring import score
@@ -39,7 +50,12 @@ __all__ = [
     "AlignedStep",
     "Aligner",
     "Answer",
+    "Audit",
+    "AuditedCycle",
+    "AuditedStep",
     "Cue",
+    "Cycle",
+    "Doubt",
     "Encoder",
     "Evaluation",
     "Exported",
@@ -47,25 +63,30 @@ __all__ = [
     "Library",
     "LibraryVideo",
     "Manual",
+    "Mark",
     "ModelError",
     "Moment",
     "PlanEvaluation",
     "PlannedStep",
+    "Result",
     "Score",
     "Span",
     "Status",
     "Step",
     "SteplineError",
     "Timeline",
+    "Verdict",
     "Video",
     "align",
     "align_features",
+    "audit",
     "evaluate",
     "export_timeline",
     "read_manual",
     "read_timeline",
     "score",
     "train",
+    "write_audit",
     "write_plan",
     "write_report",
     "write_steps",
@@ -76,6 +97,17 @@ _NAMES_BY_MODULE = {
     "alignment.aligner": ["Aligner", "align"],
     "alignment.arrays": ["align_features"],
     "alignment.batches": ["AlignedFolder"],
+    "auditing.auditor": ["audit"],
+    "auditing.results": [
+        "Audit",
+        "AuditedCycle",
+        "AuditedStep",
+        "Doubt",
+        "Mark",
+        "Result",
+        "Verdict",
+    ],
+    "export.time_study": ["write_audit"],
     "export.results": ["write_report", "write_summary"],
     "export.steps_folder": ["write_steps"],
     "library.plan_page": ["write_plan"],
@@ -89,7 +121,7 @@ _NAMES_BY_MODULE = {
     "library.results": ["Answer", "LibraryVideo", "Moment", "PlannedStep"],
     "manual": ["Manual", "Step"],
     "manual.readers": ["read_manual"],
-    "timeline": ["AlignedStep", "Cue", "Span", "Status", "Timeline", "Video"],
+    "timeline": ["AlignedStep", "Cue", "Cycle", "Span", "Status", "Timeline", "Video"],
     "timeline.formats": ["read_timeline"],
     "research.training.evaluation": ["evaluate"],
     "research.training.grounding.evaluation": ["Evaluation"],

@@ -4,6 +4,7 @@ import wave
 import pytest
 from PIL import Image
 
+import stepline
 from stepline import Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.demo.house import PARTS
@@ -121,3 +122,6 @@ def test_the_demo_with_the_real_encoders(run, tmp_path, monkeypatch):
     assert flag.status != "found"
     _, printed, _ = run("score", "demo/timeline.json", "demo/truth.json", "--json")
     assert json.loads(printed)["miou"] > 60
+    good, forgetful, hasty, _ = stepline.audit(tmp_path / "demo/shift").cycles
+    assert (good.result, forgetful.steps[2].verdict) == ("pass", "skipped")
+    assert hasty.steps[3].marks == ["rushed"]

@@ -56,7 +56,7 @@ def test_a_summary_of_aligned_arrays_needs_no_video(tmp_path):
 
 def test_a_summary_is_of_one_manual(tmp_path):
     timelines = [aligned(tmp_path / "a.mp4", 1), aligned(tmp_path / "b.mp4", 2, ["red", "lime"])]
-    with pytest.raises(stepline.InputError, match=r"b\.mp4: its steps are not those of the first"):
+    with pytest.raises(stepline.InputError, match=r"b\.mp4: its steps are not those of .*a\.mp4"):
         stepline.write_summary(timelines, tmp_path / "out")
     with pytest.raises(stepline.InputError, match="at least one"):
         stepline.write_summary([], tmp_path / "out")

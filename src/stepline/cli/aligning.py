@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -32,7 +32,7 @@ def align(
         list[Path] | None,
         typer.Option(
             metavar="TIMELINE",
-            help="A corrected timeline of another video of this manual. Repeatable.",
+            help="A corrected timeline of this manual, or a reviewed folder. Repeatable.",
             readable=False,
         ),
     ] = None,
@@ -46,6 +46,9 @@ def align(
             metavar="STEP", help="Take back an earlier pin or correction of its times. Repeatable."
         ),
     ] = None,
+    cycles: Annotated[
+        str, typer.Option(metavar="auto|N", help="How often the video goes through the manual.")
+    ] = "auto",
     subtitles: Annotated[
         Path | None,
         typer.Option(
@@ -89,6 +92,7 @@ def align(
         "pages": pages,
         "password": password,
     }
+    count = _typed_count(cycles)
     if video.is_dir():
         if pin or unpin or subtitles:
             cause = "this is a folder, but --pin, --unpin and --subtitles are for one video"
@@ -96,15 +100,26 @@ def align(
         require_output_folder(folder)
         # Reading a manual can take a while, so a folder without videos is reported before that.
         video_files([video])
-        result = stepline.Aligner(manual, **settings).align_folder(video, output=folder)
+        result = stepline.Aligner(manual, **settings).align_folder(
+            video, output=folder, cycles=count
+        )
         _show_folder(result, folder, as_json)
         return
     pins = typed_pins(pin or ())
     timeline = stepline.align(
-        video, manual, pins=pins, subtitles=subtitles, output=folder, unpin=unpin or (), **settings
+        video,
+        manual,
+        pins=pins,
+        subtitles=subtitles,
+        output=folder,
+        unpin=unpin or (),
+        cycles=count,
+        **settings,
     )
     if as_json:
         show.json_text((folder / "timeline.json").read_text(encoding="utf-8"))
+    elif len(timeline.cycles) > 1:
+        show.cycles_table(timeline)
     else:
         show.timeline_table(timeline)
     show.pin_advice(timeline)
@@ -119,6 +134,14 @@ def typed_pins(arguments: Sequence[str]) -> dict[int, list[str]]:
             raise stepline.InputError(f"--pin {argument}", "expected STEP=TIME, such as 3=1:23")
         pins.setdefault(int(match[1]), []).append(match[2])
     return pins
+
+
+def _typed_count(text: str) -> int | Literal["auto"]:
+    if text.strip().lower() == "auto":
+        return "auto"
+    if not re.fullmatch(r"\s*\d{1,9}\s*", text):
+        raise stepline.InputError(f"--cycles {text}", "expected auto, or a number such as 3")
+    return int(text)
 
 
 def _show_folder(result: "stepline.AlignedFolder", folder: Path, as_json: bool) -> None:

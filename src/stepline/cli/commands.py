@@ -9,6 +9,7 @@ import stepline
 from stepline._support.files import require_output_folder
 from stepline.cli import caching, data, library, training, viewing
 from stepline.cli.aligning import align
+from stepline.cli.auditing import audit
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
@@ -44,6 +45,7 @@ def _options(
 
 
 app.command()(align)
+app.command()(audit)
 app.command()(viewing.view)
 app.command()(viewing.export)
 
@@ -98,8 +100,9 @@ def demo(
     output: Annotated[Path, output_option("stepline-demo")] = Path("stepline-demo"),
     device: DeviceOption = "auto",
 ) -> None:
-    """Generate a short assembly video and its PDF manual, align them, and ask a library."""
+    """Generate an assembly and its PDF manual, align them, ask a library, and audit a shift."""
     from stepline.demo import QUESTION, generate_demo
+    from stepline.demo.shift import generate_shift
 
     require_output_folder(output)
     files = generate_demo(output)
@@ -110,6 +113,10 @@ def demo(
     shelf.add(files.other_video, timeline=files.other_timeline)
     print('From "{}" to "{}":'.format(*QUESTION))
     library.show_plan(shelf.plan(*QUESTION), QUESTION, output, as_json=False)
+    print("A shift of four builds, with one corrected example:")
+    video, manual, example = generate_shift(folder := output / "shift")
+    stepline.align(video, manual, examples=[example], quality="fast", device=device, output=folder)
+    audit([folder], folder)
 
 
 app.command()(library.plan)

@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from stepline import Manual, Score, Status, Step, Timeline
+from stepline import AlignedStep, Manual, Score, Status, Step, Timeline
 from stepline._support.times import format_clock
+from stepline.manual.standard import described, standard_of
 
 _STATUS_STYLES = {Status.FOUND: "green", Status.UNCERTAIN: "yellow", Status.ABSENT: "dim"}
 _MAX_TEXT_LETTERS = 120
@@ -51,6 +52,21 @@ def timeline_table(timeline: Timeline) -> None:
     Console().print(table)
 
 
+def cycles_table(timeline: Timeline) -> None:
+    """A row for each cycle, with the steps that were not found in it."""
+    table = new_table("Cycle", "Start", "End", "Found", "Uncertain", "Absent")
+    for number, cycle in enumerate(timeline.cycles, 1):
+        numbers: dict[Status, list[str]] = {status: [] for status in Status}
+        for step in timeline.in_cycle(number):
+            numbers[_status(step)].append(str(step.number))
+        found, *others = numbers.values()
+        times = map(format_clock, (cycle.start, cycle.end))
+        table.add_row(
+            str(number), *times, f"{len(found)} of {len(timeline)}", *map(", ".join, others)
+        )
+    Console().print(table)
+
+
 def pin_advice(timeline: Timeline) -> None:
     """Name the steps whose times the user has set, and the step whose pin would help most."""
     if pinned := [str(step.number) for step in timeline.steps if "times" in step.edited]:
@@ -63,19 +79,27 @@ def pin_advice(timeline: Timeline) -> None:
 
 def batch_table(timelines: Mapping[Path, Timeline]) -> None:
     """A row for each video, with how many of its steps have each status."""
-    table = new_table("Video", *(status.title() for status in Status), left=("Video",))
+    table = new_table("Video", "Cycles", *(status.title() for status in Status), left=("Video",))
     for name, timeline in timelines.items():
-        counts = Counter(step.status for step in timeline.steps)
-        table.add_row(Text(printable(str(name))), *(str(counts[status]) for status in Status))
+        numbers = range(1, len(timeline.cycles) + 1)
+        counts = Counter(_status(step) for number in numbers for step in timeline.in_cycle(number))
+        table.add_row(
+            Text(printable(str(name))),
+            str(len(numbers)),
+            *(str(counts[status]) for status in Status),
+        )
     Console().print(table)
 
 
 def manual_table(manual: Manual) -> None:
     """A row for each step."""
-    table = new_table("#", "Step", "Page", "Picture", left=("Step", "Picture"))
-    for step in manual.steps:
+    standards = [described(standard_of(step)) for step in manual.steps]
+    headers = ["#", "Step", "Page", "Picture", *["Standard"] * any(standards)]
+    table = new_table(*headers, left=("Step", "Picture", "Standard"))
+    for step, standard in zip(manual.steps, standards, strict=True):
         picture = "yes" if step.image else "no"
-        table.add_row(str(step.number), _description(step), str(step.page or ""), picture)
+        cells = [str(step.page or ""), picture, *[standard] * any(standards)]
+        table.add_row(str(step.number), _description(step), *cells)
     Console().print(table)
 
 
@@ -85,6 +109,9 @@ def score_table(score: Score) -> None:
     percentages = (score.r1_at_03, score.r1_at_05, score.r1_at_07, score.miou)
     table.add_row(*(f"{percentage:.1f}" for percentage in percentages), str(score.true_span_count))
     Console().print(table)
+    if max(score.cycle_count, score.true_cycle_count) > 1:
+        counts = f"Cycles: {score.true_cycle_count} in truth, {score.cycle_count} in the timeline."
+        Console().print(counts, highlight=False)
     if score.absent_count or score.called_absent_count:
         Console().print(
             f"Absent steps: {score.absent_count} in truth, {score.called_absent_count} in the "
@@ -99,12 +126,17 @@ def new_table(*headers: str, left: tuple[str, ...] = ()) -> Table:
         Column(
             name,
             justify="left" if name in left else "right",
-            no_wrap=name not in ("Step", "Video"),
+            no_wrap=name not in ("Step", "Video", "Findings", "Uncertain", "Absent"),
             overflow="fold",
         )
         for name in headers
     )
     return Table(*columns, box=box.SIMPLE_HEAD)
+
+
+def _status(step: AlignedStep) -> Status:
+    """In one cycle. Doubt about whether it was done at all makes it uncertain."""
+    return Status.UNCERTAIN if step.unsure_cycles else step.status
 
 
 def _description(step: Step) -> Text:

@@ -15,22 +15,28 @@ def view(
     path: Annotated[
         Path,
         typer.Argument(
-            help="A timeline, its folder, or a library.", metavar="TIMELINE|LIBRARY", readable=False
+            help="A timeline, its folder, a folder of results, or a library.",
+            metavar="TIMELINE|FOLDER|LIBRARY",
+            readable=False,
         ),
     ],
+    review: Annotated[
+        bool,
+        typer.Option("--review", help="Go through the unsure steps, as for a folder of results."),
+    ] = False,
     port: Annotated[
         int, typer.Option(metavar="N", help="On 127.0.0.1.", show_default="a free one")
     ] = 0,
     browser: Annotated[bool, typer.Option(help="Whether to open the page in a browser.")] = True,
     device: DeviceOption = "auto",
 ) -> None:
-    """Check and correct a timeline in the browser, or put questions to a library."""
+    """Correct a timeline in the browser, review many, or put questions to a library."""
     import threading
     import webbrowser
 
     from stepline.viewer import open_viewer
 
-    server = open_viewer(path, port, device)
+    server = open_viewer(path, port, device, review)
     print(server.url, flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if browser:

@@ -55,6 +55,6 @@ def _garden_timeline(video: Path) -> Timeline:
             status=Status.FOUND,
             spans=[Span(start=start, end=end)],
         )
-        for number, (part, start, end) in enumerate(GARDEN_TAKES, 1)
+        for number, (part, start, end, _) in enumerate(GARDEN_TAKES, 1)
     ]
     return Timeline(video=Video(path=video, duration=GARDEN_SECONDS), steps=steps)

@@ -37,7 +37,7 @@ def write_film(path: Path, takes: Sequence[Take], duration_seconds: int) -> None
 
 def _scene(takes: Sequence[Take], seconds: float) -> list[Shape]:
     shapes = list(_ROOM)
-    for take in takes:
+    for take in (take for take in takes if seconds < take.cleared):
         if seconds >= take.end:
             shapes += take.part.shapes
         elif seconds >= take.start:

@@ -54,11 +54,12 @@ class Part:
 
 
 class Take(NamedTuple):
-    """The seconds during which a part is fitted."""
+    """The seconds during which a part is fitted, and when the table is `cleared`."""
 
     part: Part
     start: float
     end: float
+    cleared: float = math.inf
 
 
 def rectangle(left: float, top: float, width: float, height: float, colour: str) -> Shape:

@@ -1,11 +1,14 @@
 """The one rule that turns spans into chapters, which follow one another and never overlap."""
 
+from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
 from stepline._support.times import format_clock
 from stepline.timeline import AlignedStep, Timeline
-from stepline.timeline.formats.labels import AGAIN, title_of
+from stepline.timeline.formats.labels import AGAIN, title_in
+
+_MAX_LISTED = 12
 
 
 class Chapter(NamedTuple):
@@ -21,6 +24,7 @@ class _StepSpan(NamedTuple):
     start: int
     end: int
     step: AlignedStep
+    cycle: int
 
 
 class Rule(NamedTuple):
@@ -47,13 +51,15 @@ def make_chapters(timeline: Timeline, rule: Rule, notes: list[str]) -> list[Chap
     ]
     while len(chapters) > 1 and (index := _too_short(chapters, rule)) is not None:
         _absorb(chapters, index)
-    notes += [
+    notes += dict.fromkeys(
         f"{named(chapter.steps)} share a chapter, as one is under {rule.min_length_ms // 1000} s."
         for chapter in chapters
         if len(chapter.steps) > 1
-    ]
+    )
     if gaps := [format_clock(chapter.start / 1000) for chapter in chapters if not chapter.steps]:
-        notes.append(f"Time without a step is a chapter of its own, at {', '.join(gaps)}.")
+        more = f" and {len(gaps) - _MAX_LISTED} more" if gaps[_MAX_LISTED:] else ""
+        listed = ", ".join(gaps[:_MAX_LISTED]) + more
+        notes.append(f"Time without a step is a chapter of its own, at {listed}.")
     return chapters
 
 
@@ -74,12 +80,14 @@ def _one_at_a_time(timeline: Timeline, end: int, notes: list[str]) -> list[Chapt
     """Where spans overlap, the one that began later wins. The other may resume after it."""
     shown = note_absent(timeline, notes)
     spans = [
-        _StepSpan(min(round(1000 * span.start), end), min(round(1000 * span.end), end), step)
+        _StepSpan(
+            min(round(1000 * span.start), end), min(round(1000 * span.end), end), step, span.cycle
+        )
         for step in shown
         for span in step.spans
     ]
     chapters: list[Chapter] = []
-    latest, overlaps = None, set()
+    latest, overlaps, begun = None, set(), Counter[tuple[int, int]]()
     times = sorted({time for span in spans for time in (span.start, span.end)})
     for start, finish in pairwise(times):
         if not (active := [span for span in spans if span.start <= start and finish <= span.end]):
@@ -93,10 +101,10 @@ def _one_at_a_time(timeline: Timeline, end: int, notes: list[str]) -> list[Chapt
         if winner is latest:
             chapters[-1] = chapters[-1]._replace(end=finish)
         else:
-            again = AGAIN * any(winner.step.number in chapter.steps for chapter in chapters)
-            chapters.append(
-                Chapter(start, finish, title_of(winner.step) + again, (winner.step.number,))
-            )
+            title = title_in(timeline, winner.step, winner.cycle)
+            again = AGAIN * bool(begun[winner.cycle, winner.step.number])
+            begun[winner.cycle, winner.step.number] += 1
+            chapters.append(Chapter(start, finish, title + again, (winner.step.number,)))
         latest = winner
     notes += [
         f"Step {cut} gives way to step {over} where they overlap." for cut, over in sorted(overlaps)
@@ -104,11 +112,11 @@ def _one_at_a_time(timeline: Timeline, end: int, notes: list[str]) -> list[Chapt
     order = [chapter.steps[0] for chapter in chapters]
     if lost := [step.number for step in shown if step.number not in order]:
         notes.append(f"{named(lost)} had no time left, and no chapter.")
-    if repeated := sorted({number for number in order if order.count(number) > 1}):
+    if repeated := sorted({number for (_, number), count in begun.items() if count > 1}):
         notes.append(
             f'{named(repeated)} got several chapters; the later ones say "{AGAIN.strip()}".'
         )
-    if (firsts := list(dict.fromkeys(order))) != sorted(firsts):
+    if list(begun) != sorted(begun):
         notes.append("The chapters follow the video, whose order is not the manual's.")
     return chapters
 

@@ -24,6 +24,12 @@ def timeline_lock(file: Path) -> FileLock:
     return FileLock(file.with_name(f".{file.name}.lock"))
 
 
+def is_report_stale(file: Path) -> bool:
+    """Whether the timeline in `file` was saved after the report beside it."""
+    page = file.with_name(report.REPORT_FILE_NAME)
+    return page.is_file() and page.stat().st_mtime < file.stat().st_mtime
+
+
 def refresh_pages(file: Path) -> None:
     """Write again the pages that show the timeline in `file`, if it has any.
 

@@ -13,6 +13,7 @@ from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import ScannedVideo
 from stepline.timeline import Status, Timeline
 from stepline.timeline.core import still_seconds
+from stepline.timeline.cycles import is_in_doubt, split_cycles, surroundings
 
 REPORT_FILE_NAME = "report.html"
 
@@ -53,20 +54,35 @@ def render_report(timeline: Timeline, frames: Frames, folder: Path) -> str:
         frame = None if seconds is None else frames.get(seconds)
         cards.append((step, _manual_picture(step.image), frame, seconds))
     counts = Counter(step.status for step in timeline.steps)
-    steps = [
-        step.model_dump(include={"number", "text", "status", "spans"}) for step in timeline.steps
+    cycles = [
+        {
+            **dict(part.cycles[0]),
+            "shown": surroundings(timeline, number),
+            "isUnsure": any(map(is_in_doubt, part)),
+            "steps": [step.model_dump(include={"number", "status", "spans"}) for step in part],
+        }
+        for number, part in enumerate(split_cycles(timeline), 1)
     ]
+    texts = [step.text for step in timeline]
     video = timeline.video.path
     return render_page(
         "report.html.jinja",
-        ["theme.css", "lanes.css", "report.css", "dom.js", "lanes.js", "report.js"],
+        [
+            "theme.css",
+            "lanes.css",
+            "report.css",
+            "dom.js",
+            "lanes.js",
+            "cycle-strip.js",
+            "report.js",
+        ],
         title=video.name if video else "Timeline",
         video_url=video_url(video, folder) if video else "",
         duration=timeline.video.duration,
         counts=[(status, counts[status]) for status in Status if counts[status]],
         cards=cards,
         timeline=timeline,
-        lanes={"duration": timeline.video.duration, "steps": steps},
+        lanes={"duration": timeline.video.duration, "texts": texts, "cycles": cycles},
     )
 
 

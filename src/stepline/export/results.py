@@ -1,16 +1,15 @@
 """Writing timelines' reports, and the summary of several, wherever a caller wants them."""
 
 import logging
-import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath, replacing, require_output_folder, write_text
 from stepline._support.outputs import earlier_path, write_output
-from stepline.errors import InputError
+from stepline.auditing.sources import Source, listed, shared_steps
 from stepline.export import report
 from stepline.export.refreshing import timeline_lock
 from stepline.export.summary import SUMMARY_FILE_NAMES, summarise_subfolders
@@ -61,14 +60,11 @@ def write_summary(timelines: Iterable[Timeline | StrPath], folder: StrPath) -> l
     Raises:
         InputError: There is no timeline, or they are not all of one manual.
     """
-    if isinstance(timelines, Timeline | str | os.PathLike):
-        timelines = [timelines]
-    elif isinstance(timelines, Mapping):
-        timelines = timelines.values()
     require_output_folder(folder := Path(folder))
-    if not (given := [with_origins(_as_timeline(timeline)) for timeline in timelines]):
-        raise InputError("timelines", "expected at least one")
-    texts, subfolders = _shared_steps(given), _subfolders(given)
+    given = [with_origins(_as_timeline(timeline)) for timeline in listed(timelines)]
+    sources = [Source(one, None, Path(f"timeline {at}")) for at, one in enumerate(given, 1)]
+    texts = {origin: step.text for origin, step in shared_steps(sources).items()}
+    subfolders = _subfolders(given)
     for timeline, subfolder in zip(given, subfolders, strict=True):
         frames = _stills(timeline)
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
@@ -109,22 +105,6 @@ def _stills(timeline: Timeline) -> report.Frames:
         return {}
     require_same_video(timeline.video, video, cache := Cache.open())
     return report.take_frames(scan_video(video, cache), report.still_times(timeline))
-
-
-def _shared_steps(timelines: Sequence[Timeline]) -> dict[str, str | None]:
-    """The texts by origin. A person may have merged or dropped steps for some of the videos."""
-    manuals = [
-        {origin: step.text for step in timeline.steps for origin in step.origins}
-        for timeline in timelines
-    ]
-    origins = [
-        {*texts, *timeline.dropped} for texts, timeline in zip(manuals, timelines, strict=True)
-    ]
-    for number, (timeline, names) in enumerate(zip(timelines, origins, strict=True), 1):
-        if names != origins[0]:
-            cause = "its steps are not those of the first timeline; a summary is of one manual"
-            raise InputError(timeline.video.path or f"timeline {number}", cause)
-    return max(manuals, key=len)
 
 
 def _subfolders(timelines: Sequence[Timeline]) -> list[Path]:

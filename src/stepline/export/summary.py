@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
@@ -15,28 +14,33 @@ from stepline._support import documents
 from stepline._support.files import write_text
 from stepline._support.outputs import write_output
 from stepline._support.spreadsheets import csv_text
+from stepline.auditing.auditor import audit_sources
+from stepline.auditing.figures import Figures
+from stepline.auditing.results import Audit, AuditedCycle, AuditedStep, Mark, Verdict
+from stepline.auditing.sources import Source
 from stepline.errors import InputError
 from stepline.export.pages import render_page
 from stepline.export.report import REPORT_FILE_NAME
 from stepline.manual import Step
-from stepline.timeline import TIMELINE_FILE_NAME, AlignedStep, Timeline, aligned_step
+from stepline.timeline import TIMELINE_FILE_NAME, Status, Timeline
 from stepline.timeline.origins import with_origins
 
 SUMMARY_FILE_NAMES = ("summary.csv", "summary.html")
 
 _CONTENTS_FILE_NAME, _CONTENTS_FORMAT = ".stepline-summary.json", "stepline.summary/1"
-_SLOW_FACTOR = 1.5
+_STATUSES = {
+    Verdict.DONE: Status.FOUND,
+    Verdict.SKIPPED: Status.ABSENT,
+    Verdict.UNSURE: Status.UNCERTAIN,
+}
 _HEADER = "video step text status start end seconds confidence skipped out_of_order slow link"
 
 
-class Cell(NamedTuple):
-    """One step in one video. `seconds` counts all its spans."""
-
-    step: AlignedStep
-    seconds: float
-    is_out_of_order: bool
-    is_slow: bool
-    link: str
+class _Row(NamedTuple):
+    video: str
+    timeline: Timeline
+    cycle: AuditedCycle
+    report: str
 
 
 class _Contents(BaseModel):
@@ -86,29 +90,26 @@ def refresh_summary(result_folder: Path) -> None:
 def _write_pages(contents: _Contents, folder: Path) -> None:
     failures = {_decoded(video): cause for video, cause in contents.failures.items()}
     with FileLock(folder / ".summary.lock"):
-        timelines = {}
+        sources = []
         for subfolder in map(_decoded, contents.subfolders):
             try:
-                timelines[subfolder] = _as_printed(folder / subfolder, contents.steps)
+                sources.append(Source(_of_manual(folder / subfolder, contents), None, subfolder))
             except InputError as error:
                 failures[subfolder] = f"{TIMELINE_FILE_NAME}: {error.cause}"
-        if timelines:
-            for name, text in zip(SUMMARY_FILE_NAMES, _render(timelines, failures), strict=True):
+        if sources:
+            texts = enumerate(contents.steps.items(), 1)
+            steps = {origin: Step(number=number, text=text) for number, (origin, text) in texts}
+            pages = _render(audit_sources(sources, steps), sources, failures)
+            for name, text in zip(SUMMARY_FILE_NAMES, pages, strict=True):
                 write_output(folder / name, text)
 
 
-def _as_printed(result_folder: Path, texts: Mapping[str, str | None]) -> Timeline:
-    """With the manual's steps, even those that a person merged or dropped for this video."""
+def _of_manual(result_folder: Path, contents: _Contents) -> Timeline:
     timeline = with_origins(Timeline.load(result_folder / TIMELINE_FILE_NAME))
-    placed = {origin: step for step in timeline.steps for origin in step.origins}
-    if texts.keys() - placed.keys() - set(timeline.dropped):
+    placed = {origin for step in timeline.steps for origin in step.origins}
+    if contents.steps.keys() - placed - set(timeline.dropped):
         raise InputError(result_folder, "its steps are another manual's; align the folder again")
-    steps = []
-    for number, (origin, text) in enumerate(texts.items(), 1):
-        step = placed.get(origin)
-        spans, cues = (step.spans, step.cues) if step else ([], [])
-        steps.append(aligned_step(Step(number=number, text=text), spans, cues))
-    return timeline.model_copy(update={"steps": steps})
+    return timeline
 
 
 def _encoded(name: Path) -> str:
@@ -119,74 +120,46 @@ def _decoded(name: str) -> Path:
     return Path(os.fsdecode(unquote_to_bytes(name)))
 
 
-def _render(timelines: Mapping[Path, Timeline], failures: Mapping[Path, str]) -> tuple[str, str]:
-    """The table and the page. `timelines` are by the subfolder that holds each one's report."""
-    lengths = {
-        name: [_seconds(step) for step in timeline.steps] for name, timeline in timelines.items()
-    }
-    medians = [
-        median([seconds for seconds in column if seconds] or [0])
-        for column in zip(*lengths.values(), strict=True)
-    ]
-    rows = [
-        (
-            name.with_name(Path(timeline.video.path or name).name).as_posix(),
-            timeline,
-            _cells(timeline, medians, name),
-        )
-        for name, timeline in timelines.items()
-    ]
-    table = csv_text(
-        _HEADER.split(), (_record(name, cell) for name, _, cells in rows for cell in cells)
+def _render(
+    audit: Audit, sources: Sequence[Source], failures: Mapping[Path, str]
+) -> tuple[str, str]:
+    """The table and the page. Each source's name is the subfolder that holds its report."""
+    by_name, rows = {source.name.as_posix(): source for source in sources}, []
+    for cycle in audit.cycles:
+        timeline, _, subfolder = by_name[cycle.name]
+        video = subfolder.with_name((cycle.video or subfolder).name).as_posix()
+        rows.append(_Row(video, timeline, cycle, _encoded(subfolder / REPORT_FILE_NAME)))
+    has_shifts = any(cycle.cycle > 1 for cycle in audit.cycles)
+    records = (
+        [row.video, step.number, printed.text or "", *_cells(step, row.report)]
+        + [row.cycle.cycle] * has_shifts
+        for row in rows
+        for step, printed in zip(row.cycle.steps, audit.steps, strict=True)
     )
-    steps = zip(next(iter(timelines.values())).steps, medians, strict=True)
     page = render_page(
         "summary.html.jinja",
         ["theme.css", "summary.css"],
-        steps=list(steps),
+        steps=list(zip(audit.steps, Figures.of(audit).steps, strict=True)),
+        video_count=len(sources),
         rows=rows,
         failures=failures,
-        slow_factor=_SLOW_FACTOR,
+        seconds_of=_seconds,
     )
-    return table, page
+    return csv_text(_HEADER.split() + ["cycle"] * has_shifts, records), page
 
 
-def out_of_order(timeline: Timeline) -> set[int]:
-    """The numbers of the fewest steps without which the rest would be in the manual's order."""
-    runs: list[list[AlignedStep]] = []
-    for step in (step for step in timeline.steps if step.spans):
-        earlier = (run for run in runs if run[-1].spans[0].start <= step.spans[0].start)
-        runs.append([*max(earlier, key=len, default=[]), step])
-    kept = {step.number for step in max(runs, key=len, default=[])}
-    return {step.number for step in timeline.steps if step.spans} - kept
+def _seconds(step: AuditedStep) -> float:
+    """For a step that is unsure, this is only a guess."""
+    return step.seconds or sum(end - start for start, end in step.spans)
 
 
-def _seconds(step: AlignedStep) -> float:
-    return sum(span.end - span.start for span in step.spans)
-
-
-def _cells(timeline: Timeline, medians: list[float], subfolder: Path) -> list[Cell]:
-    moved = out_of_order(timeline)
-    report = _encoded(subfolder / REPORT_FILE_NAME)
-    return [
-        Cell(
-            step,
-            _seconds(step),
-            step.number in moved,
-            _seconds(step) > _SLOW_FACTOR * usual,
-            report + (f"#t={step.spans[0].start:.3f}" if step.spans else ""),
-        )
-        for step, usual in zip(timeline.steps, medians, strict=True)
-    ]
-
-
-def _record(video: str, cell: Cell) -> list[object]:
-    step = cell.step
-    best = step.spans[0] if step.spans else None
-    times = (
-        [round(figure, 3) for figure in (best.start, best.end, cell.seconds, best.confidence)]
-        if best
-        else [""] * 4
+def _cells(step: AuditedStep, report: str) -> list[object]:
+    figures = (step.start, step.end, _seconds(step), step.confidence or 0)
+    times = [round(figure, 3) if step.spans else "" for figure in figures]
+    marks = (
+        step.verdict is Verdict.SKIPPED,
+        Mark.OUT_OF_ORDER in step.marks,
+        Mark.SLOW in step.marks,
     )
-    marks = ["yes" if mark else "" for mark in (not best, cell.is_out_of_order, cell.is_slow)]
-    return [video, step.number, step.text or "", step.status.value, *times, *marks, cell.link]
+    link = f"{report}#t={step.start:.3f}"
+    return [_STATUSES[step.verdict].value, *times, *("yes" * mark for mark in marks), link]

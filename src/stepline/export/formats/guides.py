@@ -20,6 +20,7 @@ from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.media.scan import scan_video
 from stepline.timeline import AlignedStep
 from stepline.timeline.core import still_seconds
+from stepline.timeline.cycles import cycle_at
 from stepline.timeline.formats.labels import one_line
 
 _PICTURE_PX, _FULL_SIZE_PX = 1100, 2**16
@@ -115,11 +116,16 @@ def _sections(target: Target) -> list[_Section]:
         except InputError as error:
             target.notes.append(f"The picture of step {step.number} is left out: {error}.")
         pictures |= {"video": frames[step.number]} if step.spans else {}
-        spans = sorted(step.spans, key=lambda span: span.start)
+        # A guide shows each step once: in the cycle of its still.
+        cycles = target.timeline.cycles
+        cycle = cycle_at(cycles, still_seconds(step)) if step.spans else 1
+        spans = [span for span in step.spans if span.cycle == cycle] or step.spans[:1]
+        spans.sort(key=lambda span: span.start)
         times = " and ".join(
             f"{format_clock(span.start)} to {format_clock(span.end)}" for span in spans
         )
         when = f"In the video from {times}" if times else "Not shown in the video"
+        when += f", in cycle {spans[0].cycle} of {len(cycles)}" if spans and cycles[1:] else ""
         sections.append(
             _Section(f"Step {step.number}", step, one_line(step.text or ""), when, pictures)
         )

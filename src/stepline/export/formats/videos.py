@@ -7,6 +7,7 @@ from stepline.export.formats.target import Target
 from stepline.media.remuxing import copy_with_chapters
 from stepline.media.scan import scan_video
 from stepline.media.transcoding import CLIP, transcode
+from stepline.timeline.cycles import split_cycles
 
 _MAX_MP4_CHAPTERS = 255
 
@@ -23,10 +24,19 @@ def write_mkv(target: Target) -> None:
 
 
 def write_clips(target: Target) -> None:
-    """Write a clip for each span. A step's later clips get `-2`, `-3` and so on."""
+    """Write a clip for each span. A step's later clips get `-2`, `-3` and so on.
+
+    In a shift, each cycle's clips go into a folder of their own.
+    """
+    note_absent(target.timeline, target.notes)
+    parts = split_cycles(target.timeline)
+    folders = [
+        f"cycle-{at:0{len(str(len(parts)))}d}" * bool(parts[1:]) for at in range(1, len(parts) + 1)
+    ]
     clips = [
-        (target.path / f"{target.stem(step)}{f'-{number}' * (number > 1)}.mp4", span)
-        for step in note_absent(target.timeline, target.notes)
+        (target.path / folder / f"{target.stem(step)}{f'-{number}' * (number > 1)}.mp4", span)
+        for folder, part in zip(folders, parts, strict=True)
+        for step in part
         for number, span in enumerate(sorted(step.spans, key=lambda span: span.start), 1)
     ]
     video = scan_video(target.video, Cache.open())
