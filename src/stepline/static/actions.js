@@ -64,10 +64,25 @@ export function makeActions(session, selection, player, lanes) {
     goTo(steps[clamp(selection.step.number + count, 1, steps.length) - 1].key);
   }
 
+  async function goToCycle(choose) {
+    await session.showCycle((number) => clamp(choose(number), 1, session.timeline.cycles.length));
+    const { cycles, cycle } = session.timeline;
+    player.seek(cycles[cycle - 1].start);
+  }
+
+  function editCycle(verb) {
+    const seconds = now();
+    session.edit(() => ({ do: `${verb} cycle`, seconds }));
+  }
+
   function nextToCheck() {
     const steps = stepsToCheck(session.timeline);
     const next = steps[(steps.indexOf(selection.step) + 1) % steps.length];
+    const { cycles, cycle } = session.timeline;
+    const unsure = cycles.flatMap(({ isUnsure }, index) => (isUnsure ? [index + 1] : []));
+    const other = unsure.find((number) => number > cycle) ?? unsure[0];
     if (next) goTo(next.key);
+    else if (other && other !== cycle) goToCycle(() => other).then(nextToCheck);
     else notify("Nothing is left to check.");
   }
 
@@ -98,6 +113,14 @@ export function makeActions(session, selection, player, lanes) {
     rename: action("Rename", "r", () => $("#step-text").select()),
     release: editing("Unpin", "u", () => editStep(selection.aim(), { do: "release" })),
     realign: editing("Re-align the other steps", "g", () => session.edit(() => ({ do: "realign" }))),
+    previousCycle: action("Previous cycle", "[", () => goToCycle((number) => number - 1)),
+    nextCycle: action("Next cycle", "]", () => goToCycle((number) => number + 1)),
+    startCycle: editing("The cycle starts here", "{", () => editCycle("start")),
+    endCycle: editing("The cycle ends here", "}", () => editCycle("end")),
+    splitCycle: editing("Split the cycle here", "x", () => editCycle("split")),
+    joinCycle: editing("Join the cycle with the next", "k", () => editCycle("join")),
+    addCycle: editing("Add a cycle from here", "v", () => editCycle("add")),
+    removeCycle: editing("Remove the cycle", "d", () => editCycle("remove")),
     undo: action("Undo (also Ctrl+Z)", "z", () => goBack("undo")),
     redo: action("Redo (also Ctrl+Shift+Z)", "y", () => goBack("redo")),
     zoomIn: action("Zoom in", "+", () => lanes.zoomBy(2)),
@@ -106,5 +129,5 @@ export function makeActions(session, selection, player, lanes) {
     export: action("Export", "e", open("#export-dialog")),
     help: action("These keys", "?", () => $("#help-dialog").showModal()),
   };
-  return { actions, goTo, removeSpan };
+  return { actions, goTo, goToCycle, removeSpan };
 }

@@ -1,5 +1,6 @@
 import { makeActions } from "./actions.js";
 import { mendManual } from "./boxes.js";
+import { drawCycles } from "./cycle-strip.js";
 import { $, button, clock } from "./dom.js";
 import { Drafts } from "./drafts.js";
 import { offerExports } from "./exports.js";
@@ -44,7 +45,27 @@ function showChoice() {
 player.addEventListener("time", () => {
   const active = !player.video.paused && $("#follow").checked && !isPressing() && activeAt(player.seconds);
   if (active) selection.follow(active.step, active.span);
+  else if (active === undefined && !selection.stepLeftBehind && !session.pending) followCycle();
 });
+
+let isFollowing = false;
+async function followCycle() {
+  const { cycles, cycle } = session.timeline;
+  const number = cycles.findIndex(({ start, end }) => start <= player.seconds && player.seconds < end) + 1;
+  if (isFollowing || !number || number === cycle) return;
+  isFollowing = true;
+  // After a failure it stays set, so that the request is not repeated for every frame.
+  isFollowing = Boolean(await session.showCycle(() => number));
+}
+
+function showCycles() {
+  const { cycles, cycle } = session.timeline;
+  const isShift = cycles.length > 1;
+  $("#cycles").hidden = !isShift;
+  $("#first-split").hidden = isShift;
+  $("#cycle-title").textContent = `Cycle ${cycle} of ${cycles.length}`;
+  drawCycles($(".cycle-strip"), session.timeline, (number) => commands.goToCycle(() => number));
+}
 
 session.addEventListener("change", () => {
   const { title, duration, steps, mismatch, videoStamp, hasEvidence } = session.timeline;
@@ -57,6 +78,7 @@ session.addEventListener("change", () => {
   player.duration = duration;
   player.open(`videos/own?${videoStamp}`, Boolean(videoStamp));
   showChoice();
+  showCycles();
 });
 selection.addEventListener("select", showChoice);
 window.addEventListener("focus", () => session.timeline && session.refresh());

@@ -2,6 +2,7 @@ import { call } from "./api.js";
 import { $, clamp, clock, drag, element, reveal } from "./dom.js";
 import { betweenGestures, isPressing } from "./gestures.js";
 import { drawLanes } from "./lanes.js";
+import { inCycle } from "./session.js";
 import { MIN_SPAN_SECONDS, withEdge } from "./span-edits.js";
 import { spanNamed } from "./span-names.js";
 
@@ -40,7 +41,7 @@ export class LaneEditor {
   /** The time `around` stays where it is on the screen. */
   zoomBy(factor, around = this.player.seconds) {
     if (isPressing()) return;
-    const widest = Math.min(MAX_PX_PER_SECOND * this.session.timeline.duration, MAX_WIDTH_PX);
+    const widest = Math.min(MAX_PX_PER_SECOND * this.#shown.length, MAX_WIDTH_PX);
     const before = this.#pxAt(around);
     this.#zoom = clamp(this.#zoom * factor, 1, Math.max(widest / this.#scroller.clientWidth, 1));
     this.#lanes.style.width = `${100 * this.#zoom}%`;
@@ -52,18 +53,24 @@ export class LaneEditor {
     return this.#lanes.querySelector(".lane-track").getBoundingClientRect();
   }
 
+  get #shown() {
+    const [from, to] = this.session.timeline.shown;
+    return { from, to, length: to - from };
+  }
+
   #pxAt(seconds) {
-    return this.#track.left + (this.#track.width * seconds) / this.session.timeline.duration;
+    return this.#track.left + (this.#track.width * (seconds - this.#shown.from)) / this.#shown.length;
   }
 
   #secondsAt({ clientX }) {
-    return this.session.timeline.duration * clamp((clientX - this.#track.left) / this.#track.width, 0, 1);
+    return this.#shown.from + this.#shown.length * clamp((clientX - this.#track.left) / this.#track.width, 0, 1);
   }
 
   #draw = () => {
     const { session, selection, player } = this;
     this.#drawn = session.timeline.steps;
-    this.#movePlayhead = drawLanes(this.#lanes, session.timeline, (seconds, step, span) => {
+    const { shown, steps, cycles, cycle } = session.timeline;
+    this.#movePlayhead = drawLanes(this.#lanes, { shown, steps, cycle: cycles[cycle - 1] }, (seconds, step, span) => {
       if (step) selection.choose(step.key, span?.names[0]);
       player.seek(seconds, span);
     });
@@ -82,18 +89,18 @@ export class LaneEditor {
 
   /** `shown` is the span as its `bar` shows it. */
   #edge(step, shown, side, bar) {
-    const { duration, steps } = this.session.timeline;
+    const [{ steps }, { from, to, length }] = [this.session.timeline, this.#shown];
     const edge = element("span", `edge ${side}`);
     edge.addEventListener("click", (event) => event.stopPropagation());
     edge.addEventListener("pointerdown", (event) => {
       const others = steps.flatMap((other) => (other === step ? [] : other.spans.flatMap(({ start, end }) => [start, end])));
-      const limits = side === "end" ? [shown.start + MIN_SPAN_SECONDS, duration] : [0, shown.end - MIN_SPAN_SECONDS];
+      const limits = side === "end" ? [shown.start + MIN_SPAN_SECONDS, to] : [from, shown.end - MIN_SPAN_SECONDS];
       const move = (now) => {
         const seconds = this.#secondsAt(now);
-        const near = !now.altKey && others.find((other) => Math.abs(other - seconds) < (SNAP_PX * duration) / this.#track.width);
+        const near = !now.altKey && others.find((other) => Math.abs(other - seconds) < (SNAP_PX * length) / this.#track.width);
         shown[side] = clamp(near || Math.round(seconds * 100) / 100, ...limits);
-        bar.style.left = `${(100 * shown.start) / duration}%`;
-        bar.style.width = `${(100 * (shown.end - shown.start)) / duration}%`;
+        bar.style.left = `${(100 * (shown.start - from)) / length}%`;
+        bar.style.width = `${(100 * (shown.end - shown.start)) / length}%`;
       };
       this.player.video.pause();
       this.selection.choose(step.key, shown.names[0]);
@@ -112,11 +119,12 @@ export class LaneEditor {
   }
 
   async #placeStrips() {
-    const key = JSON.stringify(this.session.timeline.steps.map((step) => step.origins));
+    const { steps, cycle, shown } = this.session.timeline;
+    const key = JSON.stringify([shown, ...steps.map((step) => step.origins)]);
     if (key !== this.#stripsKey) {
       this.#stripsKey = key;
       this.#strips = [];
-      const rows = await call("api/evidence").catch(() => []);
+      const rows = await call(inCycle("api/evidence", cycle)).catch(() => []);
       if (key === this.#stripsKey) this.#strips = rows.map(heatStrip);
     }
     const tracks = this.#lanes.querySelectorAll(".lane .lane-track");

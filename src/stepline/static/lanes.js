@@ -1,4 +1,4 @@
-import { button, clock, element, keyed, redraw } from "./dom.js";
+import { button, clamp, clock, element, keyed, redraw } from "./dom.js";
 
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const TICK_SPACING_PX = 70;
@@ -8,17 +8,25 @@ export function isShowing(step, seconds) {
 }
 
 /**
- * Draws a ruler and a lane for each step into `container`. A click calls `seek(seconds, step, span)`.
+ * Draws a ruler and a lane for each step into `container`, for the stretch of time that is `shown`.
+ * What lies outside the times of the `cycle`, if one is given, is shaded. A click calls `seek(seconds, step, span)`.
  * Returns a function that moves the playhead to a time.
  */
-export function drawLanes(container, { duration, steps }, seek) {
+export function drawLanes(container, { shown: [from, to], steps, cycle }, seek) {
+  const duration = to - from;
   const percent = (seconds) => `${(100 * seconds) / duration}%`;
 
+  function shade(start, end) {
+    const made = element("span", "outside");
+    Object.assign(made.style, { left: percent(start - from), width: percent(end - start) });
+    return start < end && made;
+  }
+
   function row(className, step, ...children) {
-    const track = element("div", "lane-track", ...children);
+    const track = element("div", "lane-track", ...children, ...(cycle ? [shade(from, cycle.start), shade(cycle.end, to)] : []));
     track.addEventListener("click", (event) => {
       const { left, width } = track.getBoundingClientRect();
-      if (!event.target.closest(".bar")) seek((duration * (event.clientX - left)) / width, step);
+      if (!event.target.closest(".bar")) seek(from + (duration * (event.clientX - left)) / width, step);
     });
     return element("div", className, element("span", "lane-label", step?.number), track);
   }
@@ -26,7 +34,7 @@ export function drawLanes(container, { duration, steps }, seek) {
   function bar(step, span, index) {
     const name = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
     const made = button("bar", step.text ? `${name}: ${step.text}` : name, () => seek(span.start, step, span), "");
-    made.style.left = percent(span.start);
+    made.style.left = percent(span.start - from);
     made.style.width = percent(span.end - span.start);
     return keyed(`bar-${step.number}-${index}`, made);
   }
@@ -34,9 +42,9 @@ export function drawLanes(container, { duration, steps }, seek) {
   const smallestTick = (duration * TICK_SPACING_PX) / container.clientWidth;
   const tickSeconds = TICK_SECONDS.find((seconds) => seconds >= smallestTick) ?? duration;
   const ticks = [];
-  for (let seconds = 0; seconds < duration - smallestTick / 2; seconds += tickSeconds) {
+  for (let seconds = Math.ceil(from / tickSeconds) * tickSeconds; seconds < to - smallestTick / 2; seconds += tickSeconds) {
     ticks.push(element("span", "tick", clock(seconds, tickSeconds < 1 ? 1 : 0)));
-    ticks.at(-1).style.left = percent(seconds);
+    ticks.at(-1).style.left = percent(seconds - from);
   }
   const lanes = steps.map((step) => {
     const bars = step.spans.map((span, index) => bar(step, span, index));
@@ -46,7 +54,7 @@ export function drawLanes(container, { duration, steps }, seek) {
   redraw(container, [row("ruler", undefined, ...ticks), ...lanes, playhead]);
 
   return (seconds) => {
-    playhead.style.setProperty("--progress", Math.min(seconds / duration, 1));
+    playhead.style.setProperty("--progress", clamp((seconds - from) / duration, 0, 1));
     lanes.forEach((lane, index) => lane.classList.toggle("current", isShowing(steps[index], seconds)));
   };
 }

@@ -40,6 +40,11 @@ export class Session extends EventTarget {
     return this.#inTurn(() => this.#fetch());
   }
 
+  /** Shows another cycle, after this tab's edits. `choose` gives its number from the current one's. */
+  showCycle(choose) {
+    return this.#inTurn(() => this.#fetch(choose(this.timeline.cycle)));
+  }
+
   /**
    * `make` gives the edit when its turn comes, so it sees the result of the edits before it.
    * The edit is refused if something has changed that the person had not seen when they asked for it.
@@ -91,15 +96,18 @@ export class Session extends EventTarget {
     const edit = make();
     if (!edit) return false;
     const spans = edit.spans?.map(({ start, end }) => [start, end]);
-    const timeline = await call("api/timeline", { revision: this.timeline.revision, tab: TAB, edit: { ...edit, spans } });
+    const { revision, cycle } = this.timeline;
+    const timeline = await call("api/timeline", { revision, cycle, tab: TAB, edit: { ...edit, spans } });
     this.#take(timeline, (step, earlier) => (edit.spans && step.number === edit.step ? edit.spans : earlier));
     return true;
   }
 
-  async #fetch() {
-    const timeline = await call("api/timeline");
-    if (["revision", "undoTab", "redoTab"].every((name) => timeline[name] === this.timeline?.[name])) return;
-    if (timeline.revision !== this.timeline?.revision) this.#outsideChanges++;
+  async #fetch(cycle = this.timeline?.cycle ?? 1) {
+    const timeline = await call(inCycle("api/timeline", cycle));
+    const isSame = (name) => timeline[name] === this.timeline?.[name];
+    if (["revision", "cycle", "undoTab", "redoTab"].every(isSame)) return;
+    // An edit that was meant for one cycle must not reach another.
+    if (!isSame("revision") || !isSame("cycle")) this.#outsideChanges++;
     this.#take(timeline, (step, earlier) => unchangedSpans(step.spans, earlier));
   }
 
@@ -138,5 +146,7 @@ export function stepsToCheck({ steps, suggestedPin }) {
     .filter((step) => step.status !== "found" && !step.edited.includes("times"))
     .sort((one, other) => rank(one) - rank(other));
 }
+
+export const inCycle = (path, cycle) => (cycle > 1 ? `${path}/${cycle}` : path);
 
 export const pictureUrl = (step, size) => `steps/${step.number}/${size}?${step.picture}`;

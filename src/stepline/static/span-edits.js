@@ -6,8 +6,8 @@ export const MIN_SPAN_SECONDS = 0.05;
 const without = (spans, gone) => spans.filter((span) => span !== gone);
 
 /** A short span that has its `side`, "start" or "end", at `seconds`, and runs into none of the `others`. */
-function spanAt(others, side, seconds, { duration, steps }) {
-  const length = duration / steps.length / 2;
+function spanAt(others, side, seconds, { duration, shown: [from, to], steps }) {
+  const length = (to - from) / steps.length / 2;
   if (side === "start") {
     const start = Math.min(seconds, duration - MIN_SPAN_SECONDS);
     return { start, end: Math.min(start + length, ...others.map((span) => span.start).filter((edge) => edge > start)) };

@@ -105,7 +105,7 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
     fill(text, { key: step.key, field: "text", was: step.text ?? "" }, step.text ?? "");
     drawSpans(step);
     $("#cues").replaceChildren(
-      step.spans.length ? (step.cues.length ? `Placed by ${step.cues.join(", ")}. ` : "") : "Not seen in this video.",
+      step.spans.length ? (step.cues.length ? `Placed by ${step.cues.join(", ")}. ` : "") : `Not seen in this ${session.timeline.cycles.length > 1 ? "cycle" : "video"}.`,
       step.spans.length && step.still !== null ? button("link", `Still at ${clock(step.still, 1)}`, () => player.seek(step.still)) : "",
     );
     $("[data-action=release]").hidden = !isYours;

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -12,29 +13,47 @@ from pydantic import BaseModel, Field
 from stepline._support.cache import Cache
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.realignment import align_again
-from stepline.alignment.stored_evidence import load_evidence
-from stepline.export.refreshing import add_missing_stills, refresh_pages, timeline_lock
-from stepline.export.report import REPORT_FILE_NAME
+from stepline.alignment.stored_evidence import StoredEvidence, load_evidence
+from stepline.export.refreshing import (
+    add_missing_stills,
+    is_report_stale,
+    refresh_pages,
+    timeline_lock,
+)
 from stepline.timeline import Timeline
+from stepline.timeline.cycle_edits import edit_cycle
+from stepline.timeline.cycles import is_in_doubt
 from stepline.timeline.edits import overrule_mismatch
 from stepline.timeline.origins import with_origins
 from stepline.timeline.same_video import require_same_video
+from stepline.viewer.cycle_edits import EditCycle
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
 from stepline.viewer.serving import StaleError
-from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill
+from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill, Settle
 from stepline.viewer.step_keys import keys_after, keys_of
 
 _MAX_UNDOS = 200
 
 
 class Command(BaseModel):
-    """A request that applies to the whole timeline, and not to one step."""
+    """A request that applies to a whole cycle or timeline, and not to one step."""
 
-    do: Literal["undo", "redo", "realign"]
+    do: Literal["undo", "redo", "realign", "realign unsure"]
 
 
 Edit = Annotated[
-    SetSpans | PinAt | Release | Rename | SetStill | MoveBox | AddStep | Merge | Drop | Command,
+    SetSpans
+    | Settle
+    | PinAt
+    | Release
+    | Rename
+    | SetStill
+    | MoveBox
+    | AddStep
+    | Merge
+    | Drop
+    | EditCycle
+    | Command,
     Field(discriminator="do"),
 ]
 
@@ -59,14 +78,13 @@ class Document:
         video = self.refresh().video
         if video.path and video.path.is_file():
             require_same_video(video, video.path, self._cache)
-        report = path.with_name(REPORT_FILE_NAME)
-        if report.is_file() and report.stat().st_mtime < path.stat().st_mtime:
+        if is_report_stale(path):
             self._refresh_pages()
 
     def refresh(self) -> Timeline:
         """The timeline as it is on disk now."""
         with self.lock:
-            if (revision := self._revision_on_disk()) != self.revision:
+            if (revision := revision_on_disk(self.path)) != self.revision:
                 self.timeline = overrule_mismatch(with_origins(Timeline.load(self.path)))
                 self.keys = keys_of(self.timeline)
                 self._stored = load_evidence(self.folder)
@@ -79,9 +97,19 @@ class Document:
         """The evidence that `align` stored, matched to this timeline's steps."""
         return self._stored and self._stored.of(timeline)
 
-    def edit(self, edit: Edit, revision: str, tab: str = "") -> None:
-        """Apply and save an edit. Raises `StaleError` unless `revision` is the file's latest."""
-        self._save(edit, revision, tab)
+    def use_evidence(self, stored: StoredEvidence) -> None:
+        """Store this in place of what `align` did."""
+        with self.lock, timeline_lock(self.path):
+            self.refresh()
+            stored.save(self.folder)
+            self._stored = stored
+
+    def edit(self, edit: Edit, revision: str, tab: str = "", cycle: int = 1) -> None:
+        """Apply and save an edit. One of a step's times applies to the `cycle` of that number.
+
+        Raises `StaleError` unless `revision` is the file's latest.
+        """
+        self._save(edit, revision, tab, cycle)
         self._refresh_pages()
 
     def _refresh_pages(self) -> None:
@@ -89,7 +117,7 @@ class Document:
         # Decoding can take long, and the next edit must not wait for it.
         self._background.submit(add_missing_stills, self.path, self._cache)
 
-    def _save(self, edit: Edit, revision: str, tab: str) -> None:
+    def _save(self, edit: Edit, revision: str, tab: str, cycle: int) -> None:
         with self.lock, timeline_lock(self.path):
             before = Version(self.refresh(), self.keys, tab)
             if revision != self.revision:
@@ -98,7 +126,7 @@ class Document:
                 )
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
             if history is None:
-                edited = overrule_mismatch(self._applied(edit, before.timeline))
+                edited = overrule_mismatch(self._applied(edit, before.timeline, cycle))
                 after = Version(edited, keys_after(edit, self.keys, edited), tab)
             else:
                 after = history[-1] if history else before
@@ -108,23 +136,38 @@ class Document:
                 return
             after.timeline.save(self.path)
             self.timeline, self.keys = after.timeline, after.keys
-            self.revision = self._revision_on_disk()
+            self.revision = revision_on_disk(self.path)
             if history is None:
                 self.redos.clear()
             else:
                 history.pop()
             (self.redos if edit.do == "undo" else self.undos).append(before)
 
-    def _applied(self, edit: Edit, timeline: Timeline) -> Timeline:
-        if isinstance(edit, SetSpans | Rename | SetStill):
+    def _applied(self, edit: Edit, timeline: Timeline, cycle: int) -> Timeline:
+        if isinstance(edit, Rename | SetStill):
             return edit.apply(timeline)
         if isinstance(edit, MoveBox):
             return edit.apply(timeline, self.folder)
-        if isinstance(edit, PinAt | Release):
-            timeline = edit.apply(timeline)
-        elif not isinstance(edit, Command):
-            timeline = edit.apply(timeline, self.folder)
-        return align_again(timeline, self.evidence(timeline))
+        if isinstance(edit, AddStep | Merge | Drop):
+            return self._aligned(edit.apply(timeline, self.folder))
+        if isinstance(edit, EditCycle):
+            old = {(one.start, one.end) for one in timeline.cycles}
+            divided = edit.apply(timeline, cycle)
+            return self._aligned(
+                divided, lambda part: (part.cycles[0].start, part.cycles[0].end) not in old
+            )
+        if isinstance(edit, SetSpans):
+            return edit_cycle(timeline, cycle, edit.apply)
+        if not isinstance(edit, Command):
+            return edit_cycle(timeline, cycle, lambda part: self._aligned(edit.apply(part)))
+        if edit.do == "realign":
+            return edit_cycle(timeline, cycle, self._aligned)
+        return self._aligned(timeline, lambda part: any(map(is_in_doubt, part)))
 
-    def _revision_on_disk(self) -> str:
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
+    def _aligned(self, timeline: Timeline, only: Callable[[Timeline], bool] = bool) -> Timeline:
+        return align_again(timeline, self.evidence(timeline), only)
+
+
+def revision_on_disk(path: Path) -> str:
+    """A short hash of the file's content."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -15,6 +15,7 @@ from stepline.errors import InputError
 from stepline.manual.core import require_step_count
 from stepline.media.pictures import load_picture, png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
+from stepline.timeline.cycles import join_cycles, split_cycles
 from stepline.timeline.edits import change_step, release_step, renumbered, step_numbered
 from stepline.viewer.step_edits import SetSpans, StepEdit
 
@@ -125,7 +126,10 @@ class Merge(StepEdit):
             edited=list(dict.fromkeys([*first.edited, *second.edited, "picture"])),
             **_box_fields(boxes),
         )
-        merged = self._with_times(merged, [first, second])
+        pairs = zip(split_cycles(merged), split_cycles(timeline), strict=True)
+        merged = join_cycles(
+            [self._with_times(new, old.steps[self.step - 1 : self.step + 1]) for new, old in pairs]
+        )
         return renumbered(merged, [*merged.steps[: self.step], *merged.steps[self.step + 1 :]])
 
     def _with_times(self, merged: Timeline, parts: list[AlignedStep]) -> Timeline:

@@ -22,15 +22,24 @@ class StepEdit(BaseModel):
     step: int
 
 
-class SetSpans(StepEdit):
-    """Sent when a span is dragged, added, split, deleted or confirmed. No spans means absent."""
-
-    do: Literal["spans"]
+class _WithSpans(StepEdit):
     spans: list[tuple[_Seconds, _Seconds]] = Field(max_length=_MAX_SPANS)
 
     def apply(self, timeline: Timeline) -> Timeline:
         spans = [(start, min(end, timeline.video.duration)) for start, end in self.spans]
         return timeline.with_spans(self.step, spans)
+
+
+class SetSpans(_WithSpans):
+    """Sent when a span is dragged, added, split, deleted or confirmed. No spans means absent."""
+
+    do: Literal["spans"]
+
+
+class Settle(_WithSpans):
+    """An answer in the review, after which the cycle's other steps are placed again."""
+
+    do: Literal["settle"]
 
 
 class PinAt(StepEdit):

@@ -7,27 +7,28 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.routing import Route
 
 from stepline.alignment.inference import decode
 from stepline.export.formats import FORMATS
-from stepline.media.pictures import jpeg_bytes, load_picture
-from stepline.timeline import AlignedStep, Timeline
+from stepline.media.pictures import jpeg_bytes
+from stepline.timeline import AlignedStep, Status, Timeline
+from stepline.timeline.cycles import is_in_doubt, split_cycles, surroundings
 from stepline.viewer.document import Document, Edit
 from stepline.viewer.export_routes import ExportRoutes
 from stepline.viewer.manual_edits import boxes_of, page_count, render_page
 from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post
+from stepline.viewer.step_pictures import step_picture
 
 _HEAT_BINS = 1200
-_PICTURE_PX, _THUMBNAIL_PX = 1100, 160
 
 
 class _Change(BaseModel):
     revision: str
     tab: str = Field(default="", max_length=100)
+    cycle: int = 1
     edit: Edit
 
 
@@ -45,26 +46,30 @@ class TimelineRoutes:
         return [
             get("/api/timeline", self._state),
             post("/api/timeline", self._edit),
+            get("/api/timeline/{cycle:int}", self._state),
             get("/api/evidence", self._evidence),
+            get("/api/evidence/{cycle:int}", self._evidence),
             get("/steps/{number:int}/{size}", self._picture),
             get("/pages/{number:int}", self._page),
             *ExportRoutes(self._document).routes(),
             *playback.routes(),
         ]
 
-    def _state(self) -> dict[str, Any]:
+    def _state(self, cycle: int = 1) -> dict[str, Any]:
         with self._document.lock:
-            return self._described(self._document.refresh())
+            return self._described(self._document.refresh(), cycle)
 
     def _edit(self, body: object) -> dict[str, Any]:
         change = _Change.model_validate(body)
         with self._document.lock:
-            self._document.edit(change.edit, change.revision, change.tab)
+            self._document.edit(change.edit, change.revision, change.tab, change.cycle)
             # The file is not read again: the page expects the result of its edit and no other.
-            return self._described(self._document.timeline)
+            return self._described(self._document.timeline, change.cycle)
 
-    def _described(self, timeline: Timeline) -> dict[str, Any]:
-        document = self._document
+    def _described(self, whole: Timeline, cycle: int) -> dict[str, Any]:
+        """The page shows one cycle at a time. The one that it asks for may have gone."""
+        document, parts = self._document, split_cycles(whole)
+        timeline = parts[(cycle := min(max(cycle, 1), len(parts))) - 1]
         steps = [
             _described_step(step) | {"number": number, "key": key}
             for number, (step, key) in enumerate(zip(timeline.steps, document.keys, strict=True), 1)
@@ -77,6 +82,11 @@ class TimelineRoutes:
             "title": (timeline.video.path or document.path).name,
             "duration": timeline.video.duration,
             "steps": steps,
+            "cycle": cycle,
+            "cycles": [
+                dict(part.cycles[0]) | {"isUnsure": any(map(is_in_doubt, part))} for part in parts
+            ],
+            "shown": surroundings(whole, cycle),
             "suggestedPin": timeline.suggested_pin,
             "mismatch": timeline.mismatch,
             "videoStamp": _stamp(timeline.video.path),
@@ -88,24 +98,21 @@ class TimelineRoutes:
             "formats": {name: kind.description for name, kind in FORMATS.items() if name != "json"},
         }
 
-    def _evidence(self) -> list[str]:
+    def _evidence(self, cycle: int = 1) -> list[str]:
         """Each step's probability at evenly spaced times, as bytes in Base64. Pins are ignored."""
-        if (evidence := self._document.evidence(self._document.timeline)) is None:
+        timeline = self._document.timeline
+        if (evidence := self._document.evidence(timeline)) is None or not 1 <= cycle <= len(
+            timeline.cycles
+        ):
             return []
-        edges = evidence.bins.edges
-        bins = np.searchsorted(edges, (np.arange(_HEAT_BINS) + 0.5) / _HEAT_BINS * edges[-1]) - 1
-        heat = (255 * np.sqrt(decode(evidence, {}).probabilities[:, bins])).astype(np.uint8)
+        times = np.linspace(*surroundings(timeline, cycle), 2 * _HEAT_BINS + 1)[1::2]
+        bins = np.searchsorted(evidence.bins.edges[1:-1], times)
+        decoding = decode(evidence, {}, cycles=[timeline.cycles[cycle - 1]])
+        heat = (255 * np.sqrt(decoding.probabilities[:, bins])).astype(np.uint8)
         return [base64.b64encode(row.tobytes()).decode() for row in heat]
 
     def _picture(self, number: int, size: str) -> Response:
-        steps = self._document.timeline.steps
-        image = steps[number - 1].image if 1 <= number <= len(steps) else None
-        if image is None:
-            raise HTTPException(404)
-        # Decoded and encoded again, so that a file that is not a picture is never served.
-        return jpeg(
-            jpeg_bytes(load_picture(image, _THUMBNAIL_PX if size == "small" else _PICTURE_PX))
-        )
+        return step_picture(self._document.timeline, number, size)
 
     def _page(self, number: int) -> Response:
         return jpeg(jpeg_bytes(render_page(self._document.timeline, number)))
@@ -115,6 +122,7 @@ def _described_step(step: AlignedStep) -> dict[str, Any]:
     return step.model_dump(mode="json", exclude={"image", "box", "further_boxes"}) | {
         "picture": step.image and _checksum(bytes(step.image)),
         "boxes": boxes_of(step),
+        "status": Status.UNCERTAIN if step.spans and is_in_doubt(step) else step.status,
     }
 
 
