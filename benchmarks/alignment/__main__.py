@@ -101,8 +101,16 @@ def print_manuals(right: list[Result], wrong: list[Result]) -> None:
         for key, group in grouped(results, name).items()
     ]
     print_table(["", "pairs", "warned, %", "no step `found`, %"], rows)
-    single = mean(result.cycle_count == 1 for result in right)
-    print(f"Of the videos with the right manual, {100 * single:.1f}% were read as one cycle.\n")
+
+
+def print_cycles(results: list[Result]) -> None:
+    """Every video is a single take."""
+    groups = grouped(results, lambda case: f"{case.kind}, {case.row}" if case.recipe else case.row)
+    rows = [
+        [name, len(group), 100.0 * mean(result.cycle_count == 1 for result in group)]
+        for name, group in {**groups, "**all**": results}.items()
+    ]
+    print_table(["", "alignments", "read as one cycle, %"], rows)
 
 
 def print_agreement(results: list[Result], resaved: list[Result]) -> None:
@@ -155,7 +163,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.alignment", description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="WORK")
-    parser.add_argument("--folds", type=Path, help="the WORK of `tools.default_model`")
+    parser.add_argument("--folds", type=Path, help="the WORK of the tools that train the models")
     parser.add_argument("--run", type=Path, help="a grounder that was trained on CaptainCook4D")
     parser.add_argument("--only", nargs="*", choices=SOURCES, default=list(SOURCES))
     parser.add_argument("--tuning-only", action="store_true", help="leave the test videos alone")
@@ -180,6 +188,7 @@ def main() -> None:
         print("Without --folds, the model has met other videos of CaptainCook4D's recipes.\n")
     print_doubt(right)
     print_manuals(right, wrong)
+    print_cycles(right)
     print_agreement(right, resaved)
     if arguments.ablations:
         print_ablations(right, models)

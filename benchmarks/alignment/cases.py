@@ -11,6 +11,7 @@ from scenedetect import AdaptiveDetector, detect
 from benchmarks.alignment import footage
 from stepline._support.cache import Cache
 from stepline.alignment.arrays import array_evidence, array_example
+from stepline.alignment.cycles.rates import first_guess_seconds
 from stepline.alignment.evidence import Evidence
 from stepline.media.subtitles import read_subtitles
 from stepline.timeline.metrics import Interval
@@ -155,14 +156,8 @@ def cooking_cases(data: Path, work: Path) -> Iterator[Case]:
             yield case("one example", _cooked(video.rows, reference, [reference]))
             amid = _cooked(np.vstack([before, video.rows, after]), reference, [reference])
             yield case("one example, amid other cooking", amid, len(before))
-        known += [
-            one
-            for one in recordings.values()
-            if one.recipe == video.recipe
-            and one.split == "train"
-            and one.id not in references[video.recipe]
-        ]
-        yield case("three examples", _cooked(video.rows, known[0], known[:3]))
+        known = three_examples(video.recipe, list(recordings.values()), references[video.recipe])
+        yield case("three examples", _cooked(video.rows, known[0], known))
 
 
 def run_cases(data: Path, run: Path) -> Iterator[Case]:
@@ -173,10 +168,23 @@ def run_cases(data: Path, run: Path) -> Iterator[Case]:
             yield Case(COOKING, row, video, split == "val", evidence, truth, recipe=recipe)
 
 
-def _cooked(rows: np.ndarray, reference: Recording, examples: Sequence[Recording]) -> Evidence:
-    """A step's picture is the reference's row at the middle of that step's last span."""
+def step_pictures(reference: Recording) -> np.ndarray:
+    """[M, D] the reference's row at the middle of each step's last span."""
     middles = [int(sum(max(spans)) / 2) for spans in reference.spans]
-    evidence = array_evidence(rows, reference.rows.take(middles, axis=0, mode="clip"))
+    return reference.rows.take(middles, axis=0, mode="clip")
+
+
+def three_examples(
+    recipe: str, recordings: Sequence[Recording], references: Sequence[str]
+) -> list[Recording]:
+    """The recipe's references, and then its other training videos."""
+    by_id = {one.id: one for one in recordings if one.recipe == recipe and one.split == "train"}
+    return [by_id[name] for name in dict.fromkeys([*references, *by_id])][:3]
+
+
+def _cooked(rows: np.ndarray, reference: Recording, examples: Sequence[Recording]) -> Evidence:
+    cycle_count = len(rows) / first_guess_seconds(len(rows), [one.spans for one in examples], None)
+    evidence = array_evidence(rows, step_pictures(reference), cycle_count=cycle_count)
     return replace(evidence, examples=[array_example(one.rows, one.spans) for one in examples])
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.stats import rankdata
 
 from benchmarks.alignment.cases import Case
+from benchmarks.alignment.unmet import Unmet
 from stepline import Status, Step, Timeline, Video
 from stepline.alignment.cues.similarity import resemblance
 from stepline.alignment.decoding.pins import Pins
 from stepline.alignment.inference import decode
-from stepline.alignment.model.network import AlignmentModel
 from stepline.research.grounders import baselines
 from stepline.timeline.metrics import Score, best_intervals, span_ious
 
@@ -31,9 +31,10 @@ class Result(NamedTuple):
     ious: dict[str, list[float]]
 
 
-def measure(case: Case, model: AlignmentModel, pins: Pins | None = None) -> Result:
+def measure(case: Case, models: Unmet, pins: Pins | None = None) -> Result:
     edges, count = case.evidence.bins.edges, len(case.truth)
-    decoding = decode(case.evidence, pins or {}, model)
+    _, cycles = models.search.sample_and_divide(lambda _: case.evidence, edges[-1])
+    decoding = decode(case.evidence, pins or {}, models.model, cycles=cycles, judge=models.judge)
     steps = [Step(number=number) for number in range(1, count + 1)]
     timeline = decoding.timeline(Video(duration=edges[-1]), steps)
     methods = (

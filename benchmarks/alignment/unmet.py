@@ -1,37 +1,83 @@
-"""For each case, a model that has not met its kind of data."""
+"""For each case, models that have not met its kind of data."""
 
 from copy import deepcopy
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.alignment.cases import Case
+from stepline.alignment.cycles.network import CycleFinder
+from stepline.alignment.cycles.search import CycleSearch
 from stepline.alignment.model.network import AlignmentModel
+from stepline.alignment.model.presence import PresenceJudge
+from tools.cycle_model.recipe import finder_file
 from tools.default_model.calibration import fit_match
-from tools.default_model.pairs import read_pairs
+from tools.default_model.cooking import read_recordings
+from tools.default_model.pairs import Pair, read_pairs
 from tools.default_model.recipe import read_material
 from tools.default_model.splits import FOLD_COUNT, fold_file, unseen_recipes
+from tools.presence_judge.fitting import fit_judge
+from tools.presence_judge.samples import stored_steps
+
+
+class Unmet(NamedTuple):
+    """All that an alignment needs."""
+
+    model: AlignmentModel
+    finder: CycleFinder
+    judge: PresenceJudge
+
+    @property
+    def search(self) -> CycleSearch:
+        return CycleSearch(self.finder, self.model)
 
 
 class UnmetModels:
-    """The shipped model, but with its wrong-manual check fitted again without a case's sources.
+    """The shipped ones, but with the wrong-manual check fitted again without a case's sources.
 
-    For CaptainCook4D they are the models in the folder `folds`, if that is given.
+    If the folder `folds` is given, CaptainCook4D's recipes get the models in it that have not met
+    them, and each hand wash a presence judge that was fitted without it.
     """
 
     def __init__(self, data: Path, folds: Path | None) -> None:
-        material = read_material(data)
-        self._pairs = read_pairs(data, material.narrations)
-        self._by_sources = {frozenset(): AlignmentModel.shipped()}
-        recipes = [recording.recipe for recording in material.recordings]
-        self._by_recipe = {
-            recipe: AlignmentModel.load(fold_file(folds, fold))
-            for fold in range(FOLD_COUNT if folds else 0)
-            for recipe in unseen_recipes(recipes, fold)
-        }
-
-    def of(self, case: Case) -> AlignmentModel:
-        if case.sources not in self._by_sources:
-            model = self._by_sources[case.sources] = deepcopy(AlignmentModel.shipped())
-            model.match = fit_match(
-                [pair for pair in self._pairs if case.sources.isdisjoint(pair.sources)]
+        self._data, self._folds = data, folds
+        self.shipped = Unmet(
+            AlignmentModel.shipped(), CycleFinder.shipped(), PresenceJudge.shipped()
+        )
+        self._washes = sorted(truth.parent for truth in data.glob("station/*/truth.json"))
+        self._model_without, self.for_wash = cache(self._fit_model), cache(self._fit_for_wash)
+        recipes = [recording.recipe for recording in read_recordings(data / "captaincook4d")]
+        self._by_recipe: dict[str | None, Unmet] = {}
+        for fold in range(FOLD_COUNT) if folds else ():
+            assert folds is not None
+            model, finder = (
+                AlignmentModel.load(fold_file(folds, fold)),
+                CycleFinder.load(finder_file(folds, fold)),
             )
-        return self._by_recipe.get(case.recipe) or self._by_sources[case.sources]
+            self._by_recipe |= dict.fromkeys(
+                unseen_recipes(recipes, fold), Unmet(model, finder, self.shipped.judge)
+            )
+
+    def of(self, case: Case) -> Unmet:
+        if case.recipe:
+            return self.for_recipe(case.recipe)
+        models = self.for_wash(Path(case.video))
+        return models._replace(model=self._model_without(case.sources)) if case.sources else models
+
+    def for_recipe(self, recipe: str) -> Unmet:
+        return self._by_recipe.get(recipe, self.shipped)
+
+    def _fit_for_wash(self, wash: Path) -> Unmet:
+        if self._folds is None or wash not in self._washes:
+            return self.shipped
+        judge = fit_judge(stored_steps(self._data, self._folds), self._washes.index(wash))
+        return self.shipped._replace(judge=judge)
+
+    def _fit_model(self, sources: frozenset[str]) -> AlignmentModel:
+        model = deepcopy(self.shipped.model)
+        model.match = fit_match([pair for pair in self._pairs if sources.isdisjoint(pair.sources)])
+        return model
+
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return read_pairs(self._data, read_material(self._data).narrations)

@@ -1,0 +1,1 @@
+"""Finding cycles in shifts, and the verdicts of an audit, on real takes."""
