@@ -75,14 +75,23 @@ def _plot(axes, self, **_):
     assert axes.get_xlim() == (0, self.video.duration)
 
 
-def _with_spans(edited, self, number, spans):
+def _with_spans(edited, self, number, spans, **_):
     expected = intervals(self)
     expected[number - 1] = sorted(spans)
     assert intervals(edited) == expected
 
 
-def _with_absent(edited, self, number):
+def _with_absent(edited, self, number, **_):
     _with_spans(edited, self, number, [])
+
+
+def _audit(audit, **_):
+    results.check_audit(audit.as_dict())
+
+
+def _write_audit(paths, audit, folder):
+    assert {path.parent for path in paths} == {Path(folder)}
+    results.check_time_study(Path(folder), len(audit.cycles))
 
 
 def _library_add(result, self, videos, manual, timeline, **_):
@@ -104,6 +113,8 @@ def _search(moments, query, **_):
 # Each takes the result, and then the call's arguments by name.
 CHECKS = {
     "align": _align,
+    "audit": _audit,
+    "write_audit": _write_audit,
     "read_manual": _read_manual,
     "read_timeline": _read_timeline,
     "export_timeline": _export,

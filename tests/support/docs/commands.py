@@ -13,7 +13,7 @@ import stepline
 from stepline._support.times import format_clock, parse_seconds
 from stepline.cli.commands import app
 from tests.support.docs import results
-from tests.support.docs.workshop import STEPS, TEXTS
+from tests.support.docs.workshop import SHIFT, STEPS, TEXTS
 
 
 class Command(NamedTuple):
@@ -58,6 +58,10 @@ def _align(outcome, options, video, manual):
     folder = Path(options["--output"] or f"{Path(video).stem}-timeline")
     assert all(folder in path.parents for path in outcome.written)
     is_rough = bool(options["--model"])
+    if Path(video).stem == "shift":
+        results.check_shift(stepline.read_timeline(folder))
+        assert outcome.words.count(f" of {len(STEPS)}") == len(SHIFT)
+        return
     if Path(video).is_dir():
         timelines = [stepline.read_timeline(path) for path in folder.glob("*/timeline.json")]
         assert sorted(timeline.video.path for timeline in timelines) == results.videos_in(video)
@@ -85,6 +89,17 @@ def _align(outcome, options, video, manual):
         assert " ".join([str(step.number), step.text, *(times or ["absent"])]) in outcome.words
 
 
+def _audit(outcome, options, given):
+    folder = Path(options["--output"] or f"{Path(given[0]).name}-audit")
+    found = stepline.audit(given).as_dict(folder)
+    results.check_audit(found)
+    results.check_time_study(folder, len(found["cycles"]))
+    if options["--json"]:
+        assert json.loads(outcome.printed) == found
+    else:
+        assert f"{len(found['cycles'])} cycles: " in outcome.words
+
+
 def _steps(outcome, options, manual):
     folder = Path(options["--output"] or f"{Path(manual).stem}-steps")
     assert {folder / "manual.json", folder / "contact-sheet.png"} <= outcome.written
@@ -108,6 +123,9 @@ def _view(outcome, options, path):
         assert [video["id"] for video in served] == [
             video.id for video in stepline.Library(path).videos()
         ]
+    elif options["--review"] or not Path(path, "timeline.json").exists():
+        counts = json.loads(outcome.served["api/review"])["results"]
+        assert sum(counts.values()) == len(stepline.audit(path).cycles)
     else:
         served = json.loads(outcome.served["api/timeline"])["steps"]
         assert [(step["text"], step["spans"][0]["start"]) for step in served] == [
@@ -217,6 +235,7 @@ def _version(outcome, options):
 
 CHECKS = {
     "align": _align,
+    "audit": _audit,
     "steps": _steps,
     "export": _export,
     "view": _view,

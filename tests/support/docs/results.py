@@ -9,12 +9,14 @@ from pathlib import Path
 import av
 import docx
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 
 import stepline
 from stepline._support.times import parse_seconds
 from tests.support.docs.workshop import (
     SECONDS_PER_FRAME,
+    SHIFT,
     STEPS,
     TEXTS,
     TRUTH,
@@ -201,3 +203,32 @@ def true_miou(timelines):
             shared = max(min(end, span.end) - max(start, span.start), 0)
             ious.append(shared / (max(end, span.end) - min(start, span.start)))
     return 100 * sum(ious) / len(ious)
+
+
+def check_shift(timeline):
+    assert len(timeline.cycles) == len(SHIFT)
+    for number, (cycle, true) in enumerate(zip(timeline.cycles, SHIFT, strict=True), 1):
+        steps = [step for step in timeline.in_cycle(number) if step.spans]
+        found = {
+            step.number - 1: (step.start - cycle.start, step.end - cycle.start) for step in steps
+        }
+        assert found == {index: near(span) for index, span in true.items()}
+
+
+def check_audit(document):
+    """Of `shift.mp4`, or of other videos, all of which show every step."""
+    for cycle in document["cycles"]:
+        name = Path(cycle["video"]).stem
+        true = SHIFT[cycle["cycle"] - 1] if name == "shift" else TRUTH[name]
+        assert [(step["verdict"], step["seconds"]) for step in cycle["steps"]] == [
+            ("done", near(true[index][1] - true[index][0])) if index in true else ("skipped", None)
+            for index in range(len(STEPS))
+        ]
+        if name == "shift":
+            assert cycle["result"] == ("pass" if cycle["cycle"] == 1 else "fail")
+
+
+def check_time_study(folder, cycle_count):
+    check_page(folder / "audit.html", TEXTS)
+    assert len((folder / "audit.csv").read_text().splitlines()) == 1 + cycle_count * len(STEPS)
+    assert load_workbook(folder / "audit.xlsx")["cycles"].max_row == 1 + cycle_count

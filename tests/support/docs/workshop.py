@@ -52,6 +52,13 @@ TRUTH = {
     for name, order in enumerate(islice(permutations(_IN_ORDER), 8))
 }
 
+# The cycles of `shift.mp4`. The second skips step 3, and the third rushes step 2.
+SHIFT = [
+    _performed(_IN_ORDER, [6, 7, 5, 6, 6, 7, 6]),
+    _performed([0, 1, 3, 4, 5, 6], [7, 6, 6, 5, 7, 6]),
+    _performed(_IN_ORDER, [6, 2, 6, 7, 6, 5, 6]),
+]
+
 
 def write_files(folder):
     sheet = Sheet(folder / "shelf.pdf")
@@ -61,9 +68,12 @@ def write_files(folder):
     shutil.copy(sheet.save(), folder / "manual.pdf")
     Image.new("RGB", (40, 30), STEPS[2].colour).save(folder / "photo.jpg")
     (folder / "videos").mkdir()
-    for name, spans in TRUTH.items():
+    for name, cycles in (
+        {name: [spans] for name, spans in TRUTH.items()} | {"shift": SHIFT}
+    ).items():
         pictures = [
             making.flat(STEPS[index].colour)
+            for spans in cycles
             for index, (start, end) in spans.items()
             for _ in np.arange(start, end, SECONDS_PER_FRAME)
         ]
