@@ -53,13 +53,14 @@ def run(part: str, data: Path, work: Path, models: UnmetModels, splits: list[str
         whole = list(filter(washes.is_whole, washes.washes_in(data)))
         lacking = [wash for wash in washes.washes_in(data) if wash not in whole]
         columns = {
-            "Washes": (whole, True),
-            "Washes, cuts off": (whole, False),
-            "Washes, by an example that lacks a step": (lacking, True),
+            "Washes": (whole, verdicts.as_aligned(models, True)),
+            "Washes, cuts off": (whole, verdicts.as_aligned(models, False)),
+            "Washes, by an example that lacks a step": (lacking, verdicts.as_aligned(models, True)),
+            "Washes, from the true spans": (whole, verdicts.as_true),
         }
         verdicts.print_verdicts(
             {
-                name: list(verdicts.wash_verdicts(data, work, models, *some))
+                name: list(verdicts.wash_verdicts(data, work, *some))
                 for name, some in columns.items()
             }
         )

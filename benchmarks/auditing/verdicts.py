@@ -1,7 +1,7 @@
 """The audit's verdicts on takes in which it is known what was skipped or cut short."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import stepline
 from benchmarks.alignment.cases import step_pictures, three_examples
 from benchmarks.alignment.unmet import UnmetModels
 from benchmarks.auditing import washes
-from benchmarks.auditing.cycles import aligned_film, placed
+from benchmarks.auditing.cycles import aligned_film, placed, true_timeline
 from benchmarks.tables import print_table
 from stepline import AuditedStep, Mark, Timeline, Verdict
 from stepline.alignment.arrays import array_example, divided_rows
@@ -28,8 +28,12 @@ class Judged(NamedTuple):
     found: AuditedStep
 
 
+# Gives the timeline of a spoilt wash, from the wash that is its example.
+Timer = Callable[[washes.Spoilt, Path], Timeline]
+
+
 def wash_verdicts(
-    data: Path, work: Path, models: UnmetModels, examples: Sequence[Path], has_cuts: bool
+    data: Path, work: Path, examples: Sequence[Path], time: Timer
 ) -> Iterator[Judged]:
     """Every spoilt wash with each of the `examples` but itself, each audited on its own.
 
@@ -39,7 +43,8 @@ def wash_verdicts(
     usual = [
         np.median([np.ptp(spans) for spans in step if spans]) for step in zip(*truth, strict=True)
     ]
-    for wash, film, fault, spoilt_step in washes.spoilt(data, work):
+    for spoilt in washes.spoilt(data, work):
+        wash, film, fault, spoilt_step = spoilt
         truths = [
             SKIPPED if not spans else SHORT if np.ptp(spans) < seconds / 2 else DONE
             for spans, seconds in zip(film.spans[0], usual, strict=True)
@@ -47,8 +52,23 @@ def wash_verdicts(
         if spoilt_step is not None and fault == washes.CUT_SHORT:
             truths[spoilt_step] = SHORT
         for example in (example for example in examples if example != wash):
-            timeline = aligned_film(film, wash, example, has_cuts, models.for_wash(wash))
-            yield from _judged(timeline, truths)
+            yield from _judged(time(spoilt, example), truths)
+
+
+def as_aligned(models: UnmetModels, has_cuts: bool) -> Timer:
+    return lambda spoilt, example: aligned_film(
+        spoilt.film, spoilt.wash, example, has_cuts, models.for_wash(spoilt.wash)
+    )
+
+
+def as_true(spoilt: washes.Spoilt, example: Path) -> Timeline:
+    """What a perfect aligner would give, which shows the best that the audit's limits allow."""
+    timeline = true_timeline(spoilt.film.seconds, spoilt.film.cycles, spoilt.film.spans)
+    steps = [
+        step.model_copy(update={"example_seconds": float(np.ptp(spans))})
+        for step, spans in zip(timeline, read_true_spans(example / "truth.json"), strict=True)
+    ]
+    return timeline.model_copy(update={"steps": steps})
 
 
 def cooking_verdicts(data: Path, models: UnmetModels, splits: Sequence[str]) -> Iterator[Judged]:
