@@ -1,11 +1,16 @@
 """A task that fills only a part of its video, or that is done several times."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 import stepline
 from stepline import Cycle
+from stepline.alignment.arrays import divided_rows
+from stepline.alignment.cycles.search import CycleSearch
+from stepline.alignment.model.network import AlignmentModel
 from stepline.timeline.metrics import best_intervals, span_ious
 from tests.support.making import ColourEncoder, colour_video, intervals
 from tests.support.shifts import shift
@@ -69,6 +74,17 @@ def test_doing_two_steps_again_is_no_new_cycle(first, examples):
     end, repeated = spans[first + 1, 1], again[again_spans[first, 0] : again_spans[first + 1, 1]]
     video = np.vstack([video[:end], repeated, video[end:]])
     assert len(stepline.align_features(video, manual(0), examples=examples).cycles) == 1
+
+
+def test_scenes_in_which_hardly_a_step_is_found_are_no_cycles():
+    video, _ = joined([take(0, seed) for seed in range(3)])
+    doubting = deepcopy(AlignmentModel.shipped())
+    doubting.confidence.bias -= 10
+    counts = [
+        len(divided_rows(video, manual(0), [], search=search)[1])
+        for search in (CycleSearch(), CycleSearch(model=doubting))
+    ]
+    assert counts == [3, 0]
 
 
 @pytest.mark.parametrize(("before", "after"), [(1, 1), (0, 2), (2, 0)])

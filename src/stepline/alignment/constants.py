@@ -66,6 +66,8 @@ MAX_RESAMPLINGS, LEAST_STEP_SECONDS = 3, 1.5
 MIN_NEW_CYCLES = (0.01, 0.1)
 # It is asked only if cycles fill this share of their stretch.
 MIN_CHECKED_SHARE = 0.7
+# They are then only the scenes of one take, unless this share of the steps is found in one of them.
+MIN_CYCLE_SHARE = 0.2
 # Two are one if they have under this share of the steps in common, and the second lies no further
 # back in the manual than this share. That is not asked if the last share is found in both.
 MAX_SHARED_STEPS_SHARE, SAME_PLACE, WHOLE_CYCLE_SHARE = 0.45, 0.05, 0.75

@@ -55,6 +55,8 @@ class Checks:
         share = sum(cycle.duration for cycle in cycles) / whole.duration
         if share < constants.MIN_CHECKED_SHARE:
             return True
+        if max(map(self._found, cycles)) < constants.MIN_CYCLE_SHARE:
+            return False
         found, new_starts, *_ = self._read(whole)
         if len(cycles) == 2 and new_starts < constants.MIN_NEW_CYCLES[not self._evidence.examples]:
             return False
