@@ -12,7 +12,6 @@ from benchmarks.alignment.unmet import Unmet
 from stepline import Status, Step, Timeline, Video
 from stepline.alignment.cues.similarity import resemblance
 from stepline.alignment.decoding.pins import Pins
-from stepline.alignment.inference import decode
 from stepline.research.grounders import baselines
 from stepline.timeline.metrics import Score, best_intervals, span_ious
 
@@ -34,7 +33,7 @@ class Result(NamedTuple):
 def measure(case: Case, models: Unmet, pins: Pins | None = None) -> Result:
     edges, count = case.evidence.bins.edges, len(case.truth)
     _, cycles = models.search.sample_and_divide(lambda _: case.evidence, edges[-1])
-    decoding = decode(case.evidence, pins or {}, models.model, cycles=cycles, judge=models.judge)
+    decoding = models.decode(case.evidence, pins or {}, cycles)
     steps = [Step(number=number) for number in range(1, count + 1)]
     timeline = decoding.timeline(Video(duration=edges[-1]), steps)
     methods = (

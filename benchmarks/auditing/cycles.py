@@ -17,7 +17,6 @@ from benchmarks.tables import print_table
 from stepline import Cycle, Score, Span, Step, Timeline, Video
 from stepline.alignment.arrays import array_example, divided_rows
 from stepline.alignment.evidence import Evidence
-from stepline.alignment.inference import decode
 from stepline.timeline import aligned_step
 from stepline.timeline.metrics import Interval
 from tools.default_model.cooking import Recording, read_recordings
@@ -49,8 +48,8 @@ def true_timeline(seconds: float, cycles: Sequence[Interval], spans: Sequence[Sp
 def placed(evidence: Evidence, cycles: Sequence[Cycle], models: Unmet) -> Timeline:
     """The timeline of numbered steps."""
     steps = [Step(number=number) for number in range(1, evidence.step_count + 1)]
-    decoding = decode(evidence, {}, models.model, cycles=cycles, judge=models.judge)
-    return decoding.tightened().timeline(Video(duration=evidence.bins.edges[-1]), steps)
+    decoding = models.decode(evidence, {}, cycles).tightened()
+    return decoding.timeline(Video(duration=evidence.bins.edges[-1]), steps)
 
 
 def aligned_film(

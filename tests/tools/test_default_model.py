@@ -8,12 +8,11 @@ from torch.nn.utils import parameters_to_vector
 from stepline.alignment.arrays import array_evidence
 from stepline.alignment.cues.subject import Fit
 from stepline.alignment.evidence import Proposals, covered_shares
-from stepline.alignment.model.inputs import make_inputs
 from stepline.alignment.model.network import SHIPPED_WEIGHTS, AlignmentModel
 from stepline.alignment.reading import Reading
+from tests.support.training import mean_loss
 from tools.default_model.calibration import fit_confidence, fit_match
 from tools.default_model.footage import Footage, arranged
-from tools.default_model.losses import losses, make_targets
 from tools.default_model.muon import Muon
 from tools.default_model.pairs import Pair
 from tools.default_model.recipe import Lengths, averaged, train_model
@@ -26,15 +25,6 @@ PAIRS = [
     Pair(frozenset(), "a", True, [Fit(0, (1.0, 1.0))]),
     Pair(frozenset(), "a", False, [Fit(0, (-1.0, 0.0))]),
 ]
-
-
-@torch.no_grad()
-def mean_loss(model, material):
-    random, totals = np.random.default_rng(77), []
-    for sample in (material.draw(random) for _ in range(25)):
-        inputs = make_inputs(sample.evidence, sample.pins)
-        totals.append(sum(losses(model(inputs), make_targets(sample, inputs)).values()))
-    return float(torch.stack(totals).mean())
 
 
 def test_of_overlapping_steps_a_script_shows_the_later():

@@ -20,7 +20,7 @@ from stepline.timeline.metrics import Interval
 from tools.default_model.chance import log_uniform, one_of, weighted
 from tools.default_model.cooking_cues import as_filmed
 from tools.default_model.films import CUTS_INSIDE_A_CLIP
-from tools.default_model.footage import Footage, Truth, arranged
+from tools.default_model.footage import Footage, Truth, arranged, spoilt
 
 
 class Recording(NamedTuple):
@@ -51,23 +51,30 @@ def read_recordings(folder: Path) -> list[Recording]:
 
 
 def draw_cooking(
-    recordings: Sequence[Recording], references: Sequence[Recording], random: Generator
+    recordings: Sequence[Recording],
+    references: Sequence[Recording],
+    random: Generator,
+    is_audited: bool = False,
 ) -> tuple[Evidence, Truth]:
-    """A video and a manual, both varied so that a few recipes cannot be learnt by heart."""
+    """A video and a manual, both varied so that a few recipes cannot be learnt by heart.
+
+    One that `is_audited` has examples, and more faults.
+    """
     video, pool = one_of(random, recordings), [*recordings, *references]
     pool = [pool[at] for at in random.permutation(len(pool)) if pool[at] is not video]
     others = [take for take in pool if take.recipe != video.recipe] or pool
     takes = [take for take in pool if take.recipe == video.recipe]
     is_tight = random.random() < 0.36
     counts = {0: 0.85, 1: 0.12, 3: 0.03} if is_tight else {0: 0.4, 1: 0.33, 2: 0.07, 3: 0.2}
-    example_count = weighted(random, counts)
+    example_count = weighted(random, counts | {0: 0} if is_audited else counts)
     known, takes = takes[: max(example_count, 1)], takes[max(example_count, 1) :]
     edit, videos = Edit(video, known[0], is_tight, random), cycle([video, *takes])
-    footage = arranged(
-        lambda: edit.of(next(videos), takes or [video]),
-        lambda _: edit.unlabelled(one_of(random, others)),
-        random,
-    )
+
+    def perform() -> Footage:
+        footage = edit.of(next(videos), takes or [video])
+        return spoilt(footage, random) if is_audited and random.random() < 0.6 else footage
+
+    footage = arranged(perform, lambda _: edit.unlabelled(one_of(random, others)), random)
     pictures = np.stack([step_picture(known[0], step, recordings, random) for step in edit.steps])
     pictures, examples = pictures[:, edit.columns], [edit.of(one) for one in known[:example_count]]
     if random.random() < 0.04:

@@ -74,6 +74,24 @@ def thinned(footage: Footage, stride: int) -> Footage:
     return footage.at(kept)._replace(cuts=cuts)
 
 
+def spoilt(footage: Footage, random: Generator) -> Footage:
+    """One time through the task, in which steps are often left out or done in a hurry."""
+    counts = (
+        weighted(random, {0: 0.55, 1: 0.37, 2: 0.08}),
+        weighted(random, {0: 0.5, 1: 0.4, 2: 0.1}),
+    )
+    steps = random.permutation(np.flatnonzero(footage.shown.any(axis=0)))[1:]
+    is_kept = np.ones(len(footage.rows), bool)
+    for step, is_hurried in zip(steps, np.repeat([False, True], counts), strict=False):
+        moments = np.flatnonzero(footage.shown[:, step])
+        length = is_hurried * max(round(len(moments) * random.uniform(0.15, 0.55)), 1)
+        # Someone in a hurry either stops early, or does all of it quickly.
+        reach = length if random.random() < 0.5 else len(moments)
+        is_kept[moments] = False
+        is_kept[moments[np.linspace(0, reach, length, endpoint=False).astype(int)]] = True
+    return footage.at(np.flatnonzero(is_kept)) if footage.shown[is_kept].any() else footage
+
+
 def runs(mask: Mask, edges: Floats) -> list[Interval]:
     """The times of each run of true values."""
     changes = np.flatnonzero(np.diff(mask, prepend=False, append=False))

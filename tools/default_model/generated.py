@@ -12,26 +12,29 @@ from stepline.timeline import Cue
 from tools.default_model.announcements import add_words
 from tools.default_model.chance import log_uniform, weighted
 from tools.default_model.films import WIDTH, Style, World, mixed
-from tools.default_model.footage import Footage, Truth, arranged, thinned
+from tools.default_model.footage import Footage, Truth, arranged, spoilt, thinned
 from tools.default_model.manuals import KINDS, Encoder, visual_evidence
 from tools.default_model.scripts import IDLE, Scripts, draw_script, performed_again
 
 
-def draw_generated(scripts: Scripts, random: Generator) -> tuple[Evidence, Truth]:
-    """A video with its manual."""
+def draw_generated(
+    scripts: Scripts, random: Generator, is_audited: bool = False
+) -> tuple[Evidence, Truth]:
+    """A video with its manual. One that `is_audited` has examples, and often faults."""
     style, kind = Style(random), weighted(random, KINDS)
     is_assembly = kind == "drawings" and not style.is_tight and "iaw" in scripts
     script = draw_script(scripts, "iaw" if is_assembly else None, style.is_tight, random)
     world, looseness = World(style, script.step_count, random), weighted(random, {0: 0.8, 1: 0.2})
     bin_count = max(script.step_count * random.uniform(5.5, 11), random.uniform(40, 80))
-    has_examples, performances = random.random() < 0.15, count()
+    has_examples, performances = random.random() < 0.15 or is_audited, count()
 
     def perform() -> Footage:
         is_varied = next(performances) or has_examples
         varied = performed_again(script, looseness, random) if is_varied else script
         return world.film(varied.in_bins(bin_count * random.lognormal(0, 0.15)))
 
-    footage = arranged(perform, lambda length: other_work(world, length), random)
+    take = (lambda: spoilt(perform(), random)) if is_audited else perform
+    footage = arranged(take, lambda length: other_work(world, length), random)
     # A longer video is sampled more sparsely.
     stride = max(round(len(footage.rows) / bin_count / random.uniform(1, 2)), 1)
     footage = thinned(footage, stride)

@@ -23,8 +23,9 @@ from tools.default_model.samples import Material
 from tools.default_model.scripts import read_scripts
 from tools.default_model.splits import FOLD_COUNT, fold_file, is_held_back, unseen_recipes
 
-_EPOCHS, _BATCH_SIZE = 10, 4
-_LEARNING_RATES = {"base": 3.5e-3, "cooking": 2.5e-3}
+_BATCH_SIZE = 4
+# Each stage's epochs and learning rate.
+_STAGES = {"base": (10, 3.5e-3), "cooking": (10, 2.5e-3), "examples": (4, 1.2e-3)}
 
 
 class Lengths(NamedTuple):
@@ -34,6 +35,7 @@ class Lengths(NamedTuple):
     cooking: int = 36_000
     validation: int = 150
     calibration: int = 1500
+    examples: int = 9000
 
 
 def read_material(data: Path) -> Material:
@@ -47,7 +49,7 @@ def train_base(material: Material, work: Path, lengths: Lengths) -> AlignmentMod
     """It meets no recipe, so every fold starts from it. Once trained, it is found in `work`."""
     torch.manual_seed(0)
     model, parts = AlignmentModel(), parted(material._replace(recordings=()))
-    _fit("base", model, parts, lengths.base, lengths, work / "checkpoint-base.safetensors")
+    fit("base", model, parts, lengths.base, lengths, work / "checkpoint-base.safetensors")
     return model
 
 
@@ -56,13 +58,9 @@ def train_fold(
 ) -> AlignmentModel:
     """Without a third of the recipes. Once trained, it is found in `work`."""
     if not (path := fold_file(work, fold)).exists():
-        model, recordings = train_base(material, work, lengths), material.recordings
-        unseen = unseen_recipes((recording.recipe for recording in recordings), fold)
-        recordings = [recording for recording in recordings if recording.recipe not in unseen]
-        proposed = [video for video in material.proposed if video.recipe not in unseen]
-        parts = parted(material._replace(recordings=recordings, proposed=proposed))
+        model, parts = train_base(material, work, lengths), parted(of_fold(material, fold))
         checkpoint = work / f"checkpoint-{fold + 1}.safetensors"
-        _fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
+        fit("cooking", model, parts, lengths.cooking, lengths, checkpoint)
         _calibrated(model, parts[1], pairs, lengths).save(path)
     return AlignmentModel.load(path)
 
@@ -92,6 +90,15 @@ def _calibrated(
     return model
 
 
+def of_fold(material: Material, fold: int) -> Material:
+    """Without the recipes that this fold never meets."""
+    unseen = unseen_recipes((recording.recipe for recording in material.recordings), fold)
+    return material._replace(
+        recordings=[one for one in material.recordings if one.recipe not in unseen],
+        proposed=[video for video in material.proposed if video.recipe not in unseen],
+    )
+
+
 def parted(material: Material) -> tuple[Material, Material]:
     """What is learnt from, and what is held back."""
     learnt, held_back = (
@@ -104,7 +111,7 @@ def parted(material: Material) -> tuple[Material, Material]:
     return learnt, held_back._replace(references=learnt.recordings)
 
 
-def _fit(
+def fit(
     name: str,
     model: AlignmentModel,
     parts: tuple[Material, Material],
@@ -112,11 +119,13 @@ def _fit(
     lengths: Lengths,
     checkpoint: Path,
 ) -> None:
+    """The stage of this `name`. It carries on from the `checkpoint`, if that is there."""
+    epochs, learning_rate = _STAGES[name]
     settings = StageSettings(
-        epochs=_EPOCHS,
-        samples_per_epoch=max(sample_count // _EPOCHS, 1),
+        epochs=epochs,
+        samples_per_epoch=max(sample_count // epochs, 1),
         batch_size=_BATCH_SIZE,
-        learning_rate=_LEARNING_RATES[name],
+        learning_rate=learning_rate,
         weight_decay=0.03,
         schedule="cosine",
         warm_up_epochs=0.1,

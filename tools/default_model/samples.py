@@ -20,6 +20,7 @@ from tools.default_model.narration import Narration, draw_narrated
 from tools.default_model.proposals import propose
 from tools.default_model.runs import Proposed
 from tools.default_model.scripts import Scripts
+from tools.default_model.stations import draw_station
 
 _GENERATED_SHARE, _SLIDES_SHARE, _COOKING_SHARE, _NARRATED_SHARE = 0.35, 0.1, 0.42, 0.15
 _EXERCISE_SHARE = 0.08
@@ -39,6 +40,7 @@ class Material(NamedTuple):
 
     The `references` give pictures and examples for the `recordings`, and are never aligned.
     The `proposed` videos are never drawn, and only calibrate the confidence.
+    If it `is_audited`, every sample has examples, and many have steps that are skipped or rushed.
     """
 
     scripts: Scripts
@@ -46,22 +48,15 @@ class Material(NamedTuple):
     narrations: Sequence[Narration] = ()
     references: Sequence[Recording] = ()
     proposed: Sequence[Proposed] = ()
+    is_audited: bool = False
 
     def draw(self, random: Generator) -> Sample:
         """A new sample, in which some step is shown."""
-        has_footage = bool(self.recordings)
-        draws: dict[Callable[[Generator], tuple[Evidence, Truth]], float] = {
-            partial(draw_generated, self.scripts): _GENERATED_SHARE,
-            partial(draw_slides, self.scripts): _SLIDES_SHARE,
-            partial(draw_cooking, self.recordings, self.references): _COOKING_SHARE * has_footage,
-            draw_exercise: _EXERCISE_SHARE * has_footage,
-            partial(draw_narrated, self.narrations): _NARRATED_SHARE * bool(self.narrations),
-        }
-        evidence, truth = (draw := weighted(random, draws))(random)
+        evidence, truth = (draw := weighted(random, self._draws()))(random)
         if not any(truth.spans):
             return self.draw(random)
         evidence, step_count = at_model_rate(evidence), len(truth.spans)
-        if not truth.turnovers and random.random() < _PROPOSED_SHARE:
+        if not (truth.turnovers or self.is_audited) and random.random() < _PROPOSED_SHARE:
             proposals = propose(truth.spans, evidence.bins.edges, random)
             evidence = replace(evidence, views=[], examples=[], proposals=proposals)
             # A run can know a task that is done in any order.
@@ -74,6 +69,22 @@ class Material(NamedTuple):
         count = random.integers(1, 5) * (random.random() < pinned_share)
         pinned = random.permutation(step_count)[: min(count, step_count - 1)].tolist()
         return Sample(evidence, truth, {step: _pin(truth.spans[step], random) for step in pinned})
+
+    def _draws(self) -> dict[Callable[[Generator], tuple[Evidence, Truth]], float]:
+        """Each kind of sample, with its weight."""
+        has_footage, is_audited = bool(self.recordings), self.is_audited
+        generated = partial(draw_generated, self.scripts, is_audited=is_audited)
+        cooking = partial(draw_cooking, self.recordings, self.references, is_audited=is_audited)
+        if is_audited:
+            station = partial(draw_station, self.scripts)
+            return {generated: 0.2, cooking: 0.35 * has_footage, station: 0.45}
+        return {
+            generated: _GENERATED_SHARE,
+            partial(draw_slides, self.scripts): _SLIDES_SHARE,
+            cooking: _COOKING_SHARE * has_footage,
+            draw_exercise: _EXERCISE_SHARE * has_footage,
+            partial(draw_narrated, self.narrations): _NARRATED_SHARE * bool(self.narrations),
+        }
 
 
 def _pin(spans: list[Interval], random: Generator) -> Pin:

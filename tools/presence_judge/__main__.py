@@ -1,7 +1,7 @@
 """Fit the presence judge that ships with stepline again, in place. docs/model.md has its data.
 
-It goes by the shipped model, so fit it after that. What it learns from stays in WORK, and is drawn
-anew only if that file is deleted.
+It goes by the shipped models, so fit it after those. What it learns from stays in WORK, and is
+drawn anew only if that file is deleted.
 """
 
 import argparse

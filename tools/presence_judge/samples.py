@@ -16,7 +16,7 @@ from stepline._support.files import write_bytes
 from stepline._support.progress import progress_bar, showing_progress
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.judging import presence_signs
-from stepline.alignment.model.network import AlignmentModel
+from stepline.alignment.model.network import shipped_model
 from stepline.alignment.reading import Reading
 from stepline.media.sampling import Bins
 from stepline.timeline.metrics import Interval
@@ -52,11 +52,11 @@ def stored_steps(data: Path, work: Path) -> Steps:
 
 
 def judged(takes: Iterator[Take], description: str) -> Steps:
-    """As the shipped model reads them."""
+    """As the shipped models read them."""
     parts = []
     with progress_bar(description, None), showing_progress(False):
         for evidence, is_shown, wash in takes:
-            signs = presence_signs(Reading(AlignmentModel.shipped(), evidence, {}))
+            signs = presence_signs(Reading(shipped_model(evidence), evidence, {}))
             parts.append((*signs, torch.tensor(is_shown), torch.full((len(is_shown),), wash)))
     return Steps(*map(torch.cat, zip(*parts, strict=True)))
 

@@ -33,11 +33,11 @@ def decode(
     wrong before, and stays so unless a step is pinned.
     """
     # PyTorch takes seconds to import, and most commands never align.
-    from stepline.alignment.model.network import AlignmentModel
+    from stepline.alignment.model.network import shipped_model
     from stepline.alignment.model.presence import PresenceJudge
     from stepline.alignment.placing import place_cycle
 
-    model, judge = model or AlignmentModel.shipped(), judge or PresenceJudge.shipped()
+    model, judge = model or shipped_model(evidence), judge or PresenceJudge.shipped()
     edges = evidence.bins.edges
     cycles = cycles or [Cycle(start=edges[0], end=edges[-1])]
     by_cycle = pins_by_cycle(pins, cycles)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from stepline.alignment.decoding.semi_markov import posterior
 from stepline.alignment.decoding.states import Kind, states_of
+from stepline.alignment.evidence import Evidence
 from stepline.alignment.model import inputs as sizes
 from stepline.alignment.model import layers
 from stepline.alignment.model.doubt import Confidence, Match
@@ -136,3 +137,19 @@ class AlignmentModel(StoredModule):
         steps = normalised(state.steps)
         counts = belief.segments.sum(dim=(0, 1)).detach().clamp(0.005, 0.98)
         return Output(beliefs, under_way, counts.logit() + 2 * self.presence(steps)[:, 0])
+
+
+class ExampleModel(AlignmentModel):
+    """The same network, trained further on takes with examples in which steps are often rushed."""
+
+    shipped_file = SHIPPED_WEIGHTS.with_name("example-weights.safetensors")
+
+    @staticmethod
+    def suits(evidence: Evidence) -> bool:
+        """Whether it places these steps. It has not been trained on a run's proposals."""
+        return bool(evidence.examples) and evidence.proposals is None
+
+
+def shipped_model(evidence: Evidence) -> AlignmentModel:
+    """The one that places the steps of this evidence."""
+    return (ExampleModel if ExampleModel.suits(evidence) else AlignmentModel).shipped()
