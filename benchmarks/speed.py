@@ -112,7 +112,9 @@ def main() -> None:
     def align(name: str, quality: str = "balanced", edited: Path | None = None) -> None:
         for stale in ["out"] if edited else ["out", "cache"]:
             shutil.rmtree(work / stale, ignore_errors=True)
-        options = ("-o", work / "out", "--quality", quality, "--device", arguments.device)
+        options = ["-o", work / "out", "--quality", quality, "--device", arguments.device]
+        # A loop only makes a long file. Real cycles are timed by benchmarks.auditing.
+        options += ["--cycles", "1"] * (name not in ("source", DISTINCT))
         done = run(*STEPLINE, "align", files[name], edited or manual, *options, work=work)
         counts = re.findall(r"^Encoding (\d+) frames? \(.*\)$", done.log, re.MULTILINE)
         score = "" if edited else miou(timeline, manual, 1e9 if name == DISTINCT else cycle_seconds)

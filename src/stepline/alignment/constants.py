@@ -75,11 +75,13 @@ MAX_SHARED_STEPS_SHARE, SAME_PLACE, WHOLE_CYCLE_SHARE = 0.45, 0.05, 0.75
 CUT_OFF_SHARE = 0.75
 # One is other work if the cues agree with its steps under this share of what they do in the best.
 # That counts only where those reach these z-scores, with examples and without.
-MIN_AGREEMENT_SHARE, CLEAR_AGREEMENTS = 0.4, (1.0, 1.3)
+MIN_AGREEMENT_SHARE, CLEAR_AGREEMENTS = 0.33, (1.0, 1.3)
 # A cycle is halved if the model finds in each half this share of the steps that it finds in all.
 MIN_HALF_SHARE = 0.8
-# A gap holds a cycle if it has this share of the usual one's length, and of the steps found in it.
-MIN_MISSED_SHARE = 0.6
+# A gap holds a cycle if it has the first share of the usual one's length, the second of its
+# agreement and found steps, and the last of all steps. These are low, because a cycle that is lost
+# goes unnoticed, whereas other work that is taken for one goes to review.
+MIN_MISSED_LENGTH, MIN_MISSED_SHARE, MIN_MISSED_FOUND = 0.6, 0.4, 0.33
 # A cycle grows into a gap by up to this share of its length, if this much more of a step is found.
 MAX_GROWTH_SHARE, MIN_GROWTH_GAIN = 0.3, 0.25
 # It stops where the picture changes by less than this share of what it does in the cycle.
@@ -117,7 +119,7 @@ UNKNOWN_SKILL = 0.6
 
 # ---- Whether a step was done. Between the limits for done and skipped, it is in doubt.
 # It is done above these probabilities: if the examples show it, and if not.
-MIN_DONE_PROBABILITIES = (0.97, 0.93)
+MIN_DONE_PROBABILITIES = (0.98, 0.93)
 # A span of the usual length must also have this confidence, or the step's time is in doubt.
 MIN_TIMED_CONFIDENCE = 0.7
 # One that they show is skipped under this share of the clarity, the mean probability of the spans.

@@ -118,11 +118,12 @@ class Checks:
         return shared < constants.MAX_SHARED_STEPS_SHARE and first < second + constants.SAME_PLACE
 
     def _missed(self, cycles: Sequence[Cycle]) -> Iterator[Cycle]:
-        """Those in the gaps that the model reads about as well as the others."""
-        share, seconds = constants.MIN_MISSED_SHARE, median(cycle.duration for cycle in cycles)
-        least_found = max(share * median(map(self._found, cycles)), constants.LIKELY)
+        """Those in the gaps that the model reads not much worse than the others."""
+        share = constants.MIN_MISSED_SHARE
+        least_seconds = constants.MIN_MISSED_LENGTH * median(cycle.duration for cycle in cycles)
+        least_found = max(share * median(map(self._found, cycles)), constants.MIN_MISSED_FOUND)
         usual = median(self._read(cycle).agreement(cycle) for cycle in cycles)
-        for start, end in (gap for gap in self._gaps(cycles) if gap[1] - gap[0] > share * seconds):
+        for start, end in (gap for gap in self._gaps(cycles) if gap[1] - gap[0] > least_seconds):
             for cycle in look_for_cycles(self._evidence.during(start, end), self._finder).cycles:
                 opinion = self._read(cycle)
                 if opinion.found > least_found and opinion.agreement(cycle) > share * max(usual, 1):
