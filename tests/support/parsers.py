@@ -9,6 +9,7 @@ from typing import NamedTuple
 import stepline
 from stepline._support.times import parse_seconds
 from stepline.alignment.cues.step_numbers import named_numbers
+from stepline.alignment.decoding.pins import Pin
 from stepline.alignment.pinning import read_pins
 from stepline.cli.aligning import typed_pins
 from stepline.manual.readers.pdf.selection import read_ranges
@@ -108,7 +109,7 @@ PARSERS = {
     "typed": Parser(
         _typed,
         b"3=1:23-1m45s\n4=absent\n5=83,5",
-        {2: (((83, 105),), ()), 3: ((), ()), 4: ((), (83.5,))},
+        {2: Pin(spans=((83, 105),)), 3: Pin(), 4: Pin(moments=(83.5,))},
     ),
 }
 
