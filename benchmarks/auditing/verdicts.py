@@ -124,6 +124,7 @@ def _figures(judged: Sequence[Judged]) -> dict[str, str]:
             step.verdict is Verdict.SKIPPED or Mark.RUSHED in step.marks for step in done
         ],
         "Done steps called `skipped`": [step.verdict is Verdict.SKIPPED for step in done],
+        "Done steps marked out of order": [Mark.OUT_OF_ORDER in step.marks for step in done],
         "Done steps sent to review": [step.verdict is Verdict.UNSURE for step in done],
         "Steps to review": [found.verdict is Verdict.UNSURE for _, found in judged],
     }

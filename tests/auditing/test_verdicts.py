@@ -136,3 +136,9 @@ def test_words_that_cannot_be_met_are_refused(tmp_path):
     shift([(1, 5)], steps=steps).save(tmp_path / "a.json")
     with pytest.raises(InputError, match=r"a.json: step 1: its least time, 30 s, is above .* 10 s"):
         stepline.audit(tmp_path)
+
+
+@pytest.mark.parametrize(("confidence", "result"), [(0.7, "review"), (0.9, "fail")])
+def test_only_a_sure_place_makes_a_step_out_of_order(confidence, result):
+    [cycle] = stepline.audit(shift([(4, 10, confidence), *in_order(10, 10, 10)])).cycles
+    assert cycle.result == result

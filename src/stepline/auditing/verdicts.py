@@ -86,6 +86,8 @@ def judge_steps(view: CycleView, usual_seconds: Sequence[float | None]) -> list[
         standard = standard_of(seen.step)
         limits = Limits.of(standard, usual, median(others) if len(others) >= _MIN_PACE_STEPS else 1)
         doubt = seen.doubt or _doubt_of_time(view, index, limits)
+        if index in moved and not doubt and not _is_surely_placed(seen):
+            doubt = Doubt.EVIDENCE
         if doubt or not seen.spans:
             verdict = Verdict.UNSURE if doubt else Verdict.SKIPPED
             is_fault = not doubt and not standard.optional
@@ -114,6 +116,11 @@ def _seen(step: AlignedStep, is_mismatch: bool) -> Seen:
         return Seen(step, [], Doubt.EVIDENCE)
     sure = [span for span in step.spans if is_set or span.confidence >= MIN_FOUND_CONFIDENCE]
     return Seen(step, sorted(sure or step.spans[:1], key=lambda span: span.start), None)
+
+
+def _is_surely_placed(seen: Seen) -> bool:
+    """Steps that look alike get each other's place, so it takes more to accuse one of its order."""
+    return "times" in seen.step.edited or any(span.confidence >= _SURE_PLACE for span in seen.spans)
 
 
 def _extent(part: Timeline, steps: Sequence[Seen]) -> tuple[float, float]:
