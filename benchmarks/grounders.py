@@ -4,151 +4,135 @@ python -m benchmarks.grounders FOLDER -o RUNS
 
 FOLDER is described in docs/benchmarks.md. Each run gets a folder in RUNS and one core. Finished
 runs are kept and stopped ones resume, so the command can be repeated. It prints the tables of
-docs/grounders.md and draws its picture into RUNS.
+docs/grounders.md and draws its pictures into RUNS.
 """
 
-import csv
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
 
-import stepline
-from benchmarks.runs import argument_parser, folder_name, run_all
+from matplotlib.figure import Figure
+
+from benchmarks.comparison import Grounded, Variant, ground, print_grounders
+from benchmarks.runs import argument_parser, run_all
 from benchmarks.tables import print_table
 from stepline.research.figures.grounding import draw_factors
 
-CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 SEEDS = (3407, 1, 2)
-# The baselines' schedule, which the composite decoder's many ablations share.
-SHORT = (("training.epochs", 6),)
 
 
-class Variant(NamedTuple):
-    label: str
-    config: str
-    overrides: tuple[tuple[str, object], ...] = ()
-
-
-class Result(NamedTuple):
-    val: stepline.Evaluation
-    test: stepline.Evaluation
-    minutes: float
-
-
-def model(label: str, config: str, **settings: object) -> Variant:
-    overrides = tuple((f"model.{key}", setting) for key, setting in settings.items())
-    return Variant(label, config, SHORT + overrides if config == "composite" else overrides)
-
-
-def values(row: int, self_value: str, cross_value: str) -> Variant:
-    label = f"values {row}: {self_value}, {cross_value}"
-    return model(label, "composite", self_value=self_value, cross_value=cross_value)
-
-
-def seeds(config: str) -> list[Variant]:
-    return [Variant(f"{config}, seed {seed}", config, (("seed", seed),)) for seed in SEEDS]
-
-
-BASELINES = ["random", "even-split", "2d-tan-conv", "2d-tan-pool", "moment-detr", "eatr", "lvtr"]
-MODELS = [Variant(name, name) for name in [*BASELINES, "composite-eatr"]]
-MODELS.append(model("composite, 6 epochs", "composite"))
-SEEDED = {config: seeds(config) for config in ("composite", "best")}
-ABLATIONS = {
-    "composite": [
-        *(model(f"mask {kind}", "composite", mask=kind) for kind in "ABC"),
-        values(1, "content", "content"),
-        values(2, "position", "position"),
-        values(3, "position", "sum"),
-        values(4, "sum", "sum"),
-        values(5, "position", "joined"),
-        model("no step position code", "composite", step_position=False),
-        Variant("no contrastive alignment", "composite", (*SHORT, ("alignment.enabled", False))),
-        model("no auxiliary losses", "composite", auxiliary_losses=False),
-        model("padding", "composite", length="pad"),
-        model("256 rows", "composite", rows=256),
-        model("K = 1", "composite", queries=1),
-        model("K = 6", "composite", queries=6),
-        model("softmax score loss", "composite", score_loss="softmax"),
-    ],
-    "best": [
-        model("refined by composite queries", "best", refine_layers=2),
-        model("each step alone", "best", decoder="alone"),
-        model("no learnt priors", "best", learn_habits=False),
-    ],
-}
-UNCHANGED = {"composite": MODELS[-1], "best": SEEDED["best"][0]}
-FIGURES = ("r1@0.3", "r1@0.5", "r1@0.7", "miou")
-HEADER = ["R@1 0.3", "R@1 0.5", "R@1 0.7", "mIoU"]
-
-
-def run(variant: Variant, data: Path, runs: Path) -> Result:
-    folder = runs / folder_name(variant.label)
-    config = CONFIGS / f"{variant.config}.toml"
-    stepline.train(config, data, folder, overrides=dict(variant.overrides), progress=False)
-    history = folder / "history.csv"
-    epochs = csv.DictReader(history.read_text().splitlines()) if history.exists() else []
-    val, test = (
-        stepline.evaluate(folder, data, split=split, progress=False) for split in ("val", "test")
-    )
-    return Result(val, test, sum(float(epoch["seconds"]) for epoch in epochs) / 60)
-
-
-def row(label: str, results: list[Result]) -> list[object]:
-    def figure(name: str) -> float:
-        return mean(result.test.figures[name] for result in results)
-
-    interval = "{:.0f} to {:.0f}".format(*results[0].test.intervals["r1@0.5"])
+def seeded(name: str, seed_count: int = 1) -> list[Variant]:
     return [
-        label,
-        *map(figure, FIGURES),
-        interval if len(results) == 1 else "",
-        figure("overlap_seconds"),
-        f"{figure('kendall_tau'):.2f}",
-        mean(result.val.figures["miou"] for result in results),
-        mean(result.minutes for result in results),
+        Variant(f"{name}, seed {seed}", f"captaincook4d/{name}", (("seed", seed),))
+        for seed in SEEDS[:seed_count]
     ]
 
 
-def print_tables(results: dict[Variant, Result]) -> None:
-    header = [*HEADER, "95% of R@1 0.5", "overlap (s)", "tau", "validation mIoU", "minutes"]
-    rows = [row(variant.label, [results[variant]]) for variant in MODELS]
-    for config, variants in SEEDED.items():
-        rows += [row(variant.label, [results[variant]]) for variant in variants]
-        rows.append(row(f"**{config}, mean**", [results[variant] for variant in variants]))
-    print_table(["model", *header], rows)
-    for config, variants in ABLATIONS.items():
-        unchanged = row("unchanged", [results[UNCHANGED[config]]])
-        print_table(
-            [config, *header],
-            [unchanged, *(row(variant.label, [results[variant]]) for variant in variants)],
-        )
-    absence = ("absent_recall", "absent_precision")
-    print_table(
-        ["model", "absent steps called absent (%)", "right when calling a step absent (%)"],
+def model(**settings: object) -> dict[str, object]:
+    return {f"model.{key}": setting for key, setting in settings.items()}
+
+
+MODELS = {
+    **{
+        name: seeded(name)
+        for name in ("random", "even-split", "lvtr", "moment-detr", "2d-tan-pool")
+    },
+    **{
+        name: seeded(name, len(SEEDS))
+        for name in ("2d-tan-conv", "eatr", "composite", "composite-eatr", "best")
+    },
+}
+# The rows of the paper's table 4, but for the last, which is the default.
+_VALUES = [
+    ("content", "content"),
+    ("position", "position"),
+    ("position", "sum"),
+    ("sum", "sum"),
+    ("position", "joined"),
+]
+ABLATIONS: dict[str, dict[str, dict[str, object]]] = {
+    "composite": {
+        "unchanged": {},
+        **{f"mask {kind}": model(mask=kind) for kind in "ABC"},
+        **{
+            f"values {row}: {first}, {second}": model(self_value=first, cross_value=second)
+            for row, (first, second) in enumerate(_VALUES, 1)
+        },
+        "no step position code": model(step_position=False),
+        "no contrastive alignment": {"alignment.enabled": False},
+        "no auxiliary losses": model(auxiliary_losses=False),
+        "padding": model(length="pad"),
+        "256 rows": model(rows=256),
+        "K = 1": model(queries=1),
+        "K = 6": model(queries=6),
+        "softmax score loss": model(score_loss="softmax"),
+    },
+    "composite-eatr": {"all steps share K slots": model(slots=0)},
+    "lvtr": {"48 proposals": model(queries=48)},
+    "best": {
+        "refined by composite queries": model(refine_layers=2),
+        "each step alone": model(decoder="alone"),
+        "no learnt priors": model(learn_habits=False),
+    },
+}
+
+
+def ablated(name: str, note: str, change: dict[str, object]) -> Variant:
+    # The composite decoder has so many ablations that they get half of the budget.
+    budget = {"training.epochs": 8} if name == "composite" else {}
+    return MODELS[name][0].changed(note, change | budget)
+
+
+def print_absence(results: dict[str, list[Grounded]]) -> None:
+    rows = [
         [
-            [
-                config,
-                *(
-                    mean(results[variant].test.figures.get(key, 0.0) for variant in variants)
-                    for key in absence
-                ),
-            ]
-            for config, variants in SEEDED.items()
-        ],
-    )
+            name,
+            *(
+                mean(run.test.figures.get(key, 0.0) for run in results[name])
+                for key in ("absent_recall", "absent_precision")
+            ),
+        ]
+        for name in ("composite", "composite-eatr", "best")
+    ]
+    header = ["model", "absent steps called absent (%)", "right when calling a step absent (%)"]
+    print_table(header, rows)
+
+
+def draw_curves(results: dict[str, list[Grounded]], path: Path) -> None:
+    """Validation mIoU by epoch, for each run of the models that share the budget."""
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    shown = {name: runs for name, runs in results.items() if runs[0].curve and name != "best"}
+    for colour, (name, runs) in enumerate(shown.items()):
+        for run in runs:
+            label = name if run is runs[0] else None
+            axes.plot(range(1, len(run.curve) + 1), run.curve, f"C{colour}", label=label)
+    axes.set(xlabel="epoch", ylabel="validation mIoU")
+    figure.legend(loc="outside right upper")
+    figure.savefig(path)
 
 
 def main() -> None:
-    arguments = argument_parser(__doc__).parse_args()
-    groups = [*SEEDED.values(), MODELS, *ABLATIONS.values()]
-    variants = [variant for group in groups for variant in group]
+    parser = argument_parser(__doc__)
+    parser.add_argument("--no-ablations", action="store_true", help="only the models themselves")
+    arguments = parser.parse_args()
+    ablations = {
+        name: {note: ablated(name, note, change) for note, change in changes.items()}
+        for name, changes in ABLATIONS.items()
+        if not arguments.no_ablations
+    }
+    groups = [*MODELS.values(), *(changed.values() for changed in ablations.values())]
+    work = partial(ground, data=arguments.folder, runs=arguments.output)
+    results = run_all(work, [variant for group in groups for variant in group], arguments.jobs)
 
-    work = partial(run, data=arguments.folder, runs=arguments.output)
-    results = run_all(work, variants, arguments.jobs)
-    print_tables(results)
-    drawn = [*MODELS[1:], UNCHANGED["best"]]
-    named = [(variant.config, results[variant].test) for variant in drawn]
+    by_model = {name: [results[variant] for variant in group] for name, group in MODELS.items()}
+    print_grounders("model", by_model)
+    print_absence(by_model)
+    for name, changed in ablations.items():
+        rows = {note: [results[variant]] for note, variant in changed.items()}
+        print_grounders(name, {"unchanged": by_model[name][:1]} | rows)
+    draw_curves(by_model, arguments.output / "validation-curves.png")
+    named = [(name, runs[0].test) for name, runs in by_model.items() if name != "random"]
     draw_factors(named, arguments.output / "overlap-and-order.png")
 
 

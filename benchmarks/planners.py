@@ -13,6 +13,7 @@ from statistics import mean, stdev
 from typing import NamedTuple
 
 import stepline
+from benchmarks.comparison import CONFIGS, FLOORS
 from benchmarks.runs import argument_parser, folder_name, run_all
 from benchmarks.tables import print_table
 from stepline import PlanEvaluation
@@ -20,7 +21,6 @@ from stepline.research.figures.planning import draw_case
 from stepline.research.training.planning.evaluation import run_plan_trial
 from stepline.research.training.trials import Request
 
-CONFIGS = Path(__file__).parents[1] / "configs/captaincook4d"
 HORIZONS = (3, 4)
 CELLS = [(horizon, regime) for regime in ("distinct-task", "same-task") for horizon in HORIZONS]
 SEEDS = (3407, 1, 2)
@@ -54,7 +54,6 @@ PLANNERS = {
     "PlanLLM": "planllm",
     "Skip-Plan": "skip-plan",
 }
-FLOORS = {"Majority plan": "majority", "Query only": "query_only"}
 PROBES = [
     *((("candidates", count),) for count in (8, 16)),
     *((("candidates", 16), ("retain", count)) for count in (1, 8)),
@@ -102,7 +101,7 @@ def run(job: Job, data: Path, runs: Path) -> PlanEvaluation:
     elif job.method in PLANNERS and job.regime != "given":
         overrides["model.evidence"] = Job(FUSION, job.horizon, job.regime).folder(runs)
     name = "plan-best" if job.method == OURS else PLANNERS.get(job.method, "osef")
-    config = CONFIGS / f"{name}.toml"
+    config = CONFIGS / f"captaincook4d/{name}.toml"
     stepline.train(config, data, job.folder(runs), overrides=overrides, progress=False)
     return stepline.evaluate(job.folder(runs), data, probes=dict(job.probes), progress=False)
 

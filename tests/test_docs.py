@@ -25,6 +25,8 @@ from tests.support.docs import calls, commands, workshop
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 # Their commands need public data sets, which tests do not have.
 PARSED_ONLY = {"benchmarks.md", "grounders.md", "planning.md", "sources.md"}
+# tests/research/test_registry.py runs its examples on data that can be learnt.
+RUN_ELSEWHERE = "extending.md"
 SHELF = "align shelf.mp4 shelf.pdf -o shelf"
 EARLIER_COMMANDS = {
     "exports.md": [SHELF],
@@ -51,6 +53,8 @@ def examples(page):
 
 
 def runnable(page):
+    if page.name == RUN_ELSEWHERE:
+        return []
     is_parsed_only = page.name in PARSED_ONLY
     return [example for example in examples(page) if isinstance(example, str) or not is_parsed_only]
 

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
     from stepline.manual import Manual, Step
     from stepline.manual.readers import read_manual
+    from stepline.research.grounders.network import GroundingNetwork
+    from stepline.research.planners.network import PlanningNetwork
+    from stepline.research.registry import register_model
     from stepline.research.training.evaluation import evaluate
     from stepline.research.training.grounding.evaluation import Evaluation
     from stepline.research.training.planning.evaluation import PlanEvaluation
@@ -59,6 +62,7 @@ __all__ = [
     "Encoder",
     "Evaluation",
     "Exported",
+    "GroundingNetwork",
     "InputError",
     "Library",
     "LibraryVideo",
@@ -68,6 +72,7 @@ __all__ = [
     "Moment",
     "PlanEvaluation",
     "PlannedStep",
+    "PlanningNetwork",
     "Result",
     "Score",
     "Span",
@@ -84,6 +89,7 @@ __all__ = [
     "export_timeline",
     "read_manual",
     "read_timeline",
+    "register_model",
     "score",
     "train",
     "write_audit",
@@ -123,6 +129,9 @@ _NAMES_BY_MODULE = {
     "manual.readers": ["read_manual"],
     "timeline": ["AlignedStep", "Cue", "Cycle", "Span", "Status", "Timeline", "Video"],
     "timeline.formats": ["read_timeline"],
+    "research.grounders.network": ["GroundingNetwork"],
+    "research.planners.network": ["PlanningNetwork"],
+    "research.registry": ["register_model"],
     "research.training.evaluation": ["evaluate"],
     "research.training.grounding.evaluation": ["Evaluation"],
     "research.training.planning.evaluation": ["PlanEvaluation"],

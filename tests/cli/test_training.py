@@ -11,6 +11,7 @@ from PIL import Image
 import stepline
 from stepline.alignment.realignment import align_again
 from stepline.alignment.stored_evidence import load_evidence
+from stepline.timeline.metrics import pairwise_ious
 from tests.support import making, planted
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -124,6 +125,18 @@ def test_evaluate_draws_the_papers_figures(run, planted_data, tmp_path, colours)
     assert status == 0
     assert "{:.1f} to {:.1f}".format(*scores["intervals"]["miou"]) in printed
     assert len(list(Path("out/timelines").glob("*/timeline.json"))) == 16
+    predicted, true = (
+        list(map(json.loads, Path(f"out/moment-detr/{name}.jsonl").read_text().splitlines()))
+        for name in ("predictions", "truth")
+    )
+    ious = [
+        pairwise_ious(np.array(found["pred_relevant_windows"])[:1, :2], np.array(windows)).max()
+        for found, windows in zip(
+            predicted, (line["relevant_windows"] for line in true), strict=True
+        )
+    ]
+    assert len(ious) == 48
+    assert 100 * np.mean(np.array(ious) >= 0.5) == pytest.approx(scores["moment_r1@0.5"])
     for name in ("overlap-and-order", "attention", "spans"):
         assert np.asarray(Image.open(f"out/{name}.png")).std() > 10
 

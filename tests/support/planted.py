@@ -32,7 +32,7 @@ MODELS = {
     "best, refined": _BEST | {"refine_layers": 1},
     "composite": TRANSFORMER | {"name": "composite"},
     "composite, softmax": TRANSFORMER | {"name": "composite", "score_loss": "softmax"},
-    "composite-eatr": _ENCODED | {"name": "composite-eatr"},
+    "composite-eatr": _ENCODED | {"name": "composite-eatr", "slots": 6},
     "eatr": _ENCODED | {"name": "eatr"},
     "moment-detr": _ENCODED | {"name": "moment-detr"},
     "lvtr": _ENCODED | {"name": "lvtr", "queries": 3, "heads": 4, "score_weight": 10.0},

@@ -21,6 +21,11 @@ _METRIC_NAMES = {
     "kendall_tau": "Kendall's tau",
     "absent_recall": "Absent steps called absent",
     "absent_precision": "Right when calling a step absent",
+    "moment_r1@0.5": "By step: R@1 IoU 0.5",
+    "moment_r1@0.7": "By step: R@1 IoU 0.7",
+    "moment_map": "By step: mAP",
+    "moment_map@0.5": "By step: mAP IoU 0.5",
+    "moment_map@0.75": "By step: mAP IoU 0.75",
 }
 _PLAN_METRIC_NAMES = {
     "mrr": "MRR",

@@ -227,3 +227,17 @@ def test_episodes_of_version_1_open_whole():
     assert (episode.plan, episode.window) == (("chop", "fry", "mix"), (0, 30))
     assert line["candidates"][episode.right]["clip"]["video"] == episode.footage == "test0"
     assert stored.summary.splits["train"].episodes == len(stored.episodes["train"]) == 2
+
+
+def test_only_queries_that_are_not_trained_on_are_reworded():
+    wordings = {"states": States(("was",), ("is",)), "reworded_states": States(("old",), ("new",))}
+    described = [
+        replace(one, actions=[action._replace(**wordings) for action in one.actions])
+        for one in videos()
+    ]
+    plain, reworded = (build(described, reworded=choice).episodes for choice in (False, True))
+    assert reworded["train"] == plain["train"]
+    for split in ("val", "test"):
+        assert reworded[split] == [one._replace(query=("old", "new")) for one in plain[split]]
+    with pytest.raises(InputError, match="a second wording of every state, which val0 lacks"):
+        build(reworded=True)

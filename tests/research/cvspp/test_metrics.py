@@ -3,7 +3,7 @@ import pytest
 
 from stepline.research.cvspp.cells import cut_cells
 from stepline.research.cvspp.episodes import Candidate, Clip, Episode, Query, Role
-from stepline.research.cvspp.floors import majority_plans, query_only_plans
+from stepline.research.cvspp.floors import in_training_words, majority_plans, query_only_plans
 from stepline.research.cvspp.metrics import Response, seen_percent, standing, summarise
 from stepline.research.statistics import Estimate
 
@@ -41,6 +41,15 @@ def test_the_floors():
         assert majority_plans(given, queries) == [tuple("adc")] * 4
         assert query_only_plans(given, queries) == list(map(tuple, ["adc", "aby", "xby", "adc"]))
     assert seen_percent(training, [episode("abc", "ac"), episode("aec", "ac")]) == 50
+
+
+def test_the_floor_reads_reworded_halves_as_the_nearest_in_training():
+    training = [episode(query=query) for query in (("cold", "hot"), ("dry", "wet"))]
+    places = {"cold": 1, "chilly": 2, "dry": 9, "hot": 3, "soaked": 6, "wet": 7}
+    # As with a language model's vectors, all point much the same way.
+    vectors = {text: np.array([100.0, place]) for text, place in places.items()}
+    asked = [Query("chilly", "soaked"), Query("dry", "hot")]
+    assert in_training_words(training, asked, vectors) == [("cold", "wet"), ("dry", "hot")]
 
 
 def test_a_cells_standing():

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 import torch
-from pydantic import TypeAdapter
 
 from stepline.research.grounders.batches import stack_inputs, stack_truth
-from stepline.research.grounders.grounder import build_network
-from stepline.research.grounders.settings import ModelSettings
+from stepline.research.registry import build_network, find_settings
 from tests.support.planted import MODELS
 
 CPU = torch.device("cpu")
@@ -43,7 +41,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 def build(values):
-    settings = TypeAdapter(ModelSettings).validate_python(values)
+    settings = find_settings(values["name"])(**values)
     torch.manual_seed(0)
     network = build_network(settings, 6, 5).eval()
     with torch.no_grad():
@@ -131,3 +129,13 @@ def test_the_joint_attention_is_the_product_of_content_and_position():
     assert spans.shape == (3, 2, 2)
     assert torch.allclose(joint, torch.nn.functional.normalize(content * position, p=1, dim=2))
     assert not torch.allclose(content, position)
+
+
+@torch.no_grad()
+def test_the_longest_moment_of_2d_tan_starts_as_a_mean_of_its_rows():
+    settings = find_settings("2d-tan")(moments="conv", width=32)
+    network = build_network(settings, 6, 5)
+    stack = torch.nn.Sequential(*network.lengthenings)
+    assert not stack(torch.zeros(1, 32, 64)).any()
+    assert 0.5 < stack(torch.ones(1, 32, 64)).mean() < 2
+    assert network.get_submodule(*network.rate_factors()) is network.lengthenings

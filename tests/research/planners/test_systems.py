@@ -1,13 +1,13 @@
 import pytest
 import torch
-from pydantic import TypeAdapter
 
 from stepline.research.grounders.layers import NEVER
 from stepline.research.planners.batches import Question, Sizes, Targets, scene_chain
 from stepline.research.planners.lattice import best_spans, span_lattice
-from stepline.research.planners.planner import Scenes
-from stepline.research.planners.settings import OsefSettings, PlanningModelSettings
+from stepline.research.planners.network import Scenes
+from stepline.research.planners.settings import OsefSettings
 from stepline.research.planners.system import PlanningSystem
+from stepline.research.registry import find_settings
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -22,7 +22,7 @@ every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: " ".joi
 
 def build(model, horizon=4, front_end=True, seed=0):
     torch.manual_seed(seed)
-    settings = TypeAdapter(PlanningModelSettings).validate_python(SMALL | model)
+    settings = find_settings(model["name"])(**SMALL | model)
     front = (
         OsefSettings(**SMALL, spans="endpoints") if front_end and model["name"] != "osef" else None
     )

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from stepline.research.planners.batches import Sizes
-from stepline.research.planners.planner import Knowledge
+from stepline.research.planners.network import Knowledge
 from stepline.research.planners.published.kepp import recommend
 from stepline.research.planners.viterbi import (
     best_paths,

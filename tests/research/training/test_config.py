@@ -4,7 +4,7 @@ from stepline import InputError
 from stepline.research.training.config import config_toml, parse_overrides, read_config
 from stepline.research.training.loop import learning_rate
 from stepline.research.training.settings import StageSettings
-from tests.support import ROOT
+from tests.support import FORMATS, ROOT
 
 CONFIGS = ROOT / "configs"
 
@@ -50,6 +50,14 @@ def test_set_beats_the_file_which_beats_the_one_it_extends(tmp_path):
     )
 
 
+def test_version_1_keeps_the_stacks_learning_rate(tmp_path):
+    stored = (FORMATS / "config-2.toml").read_text()
+    assert read(tmp_path, stored).model.stack_rate == 0.03
+    earlier = stored.replace("config/2", "config/1").replace("stack_rate = 0.03", "")
+    assert read(tmp_path, earlier).model.stack_rate == 1
+    assert read(tmp_path, earlier.replace('"conv"', '"pool"')).model.stack_rate == 0.03
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_as_windows_saves_it(encoding, tmp_path):
     (tmp_path / "saved.toml").write_bytes("# café\r\nseed = 7\r\n".encode(encoding))
@@ -71,7 +79,8 @@ def test_a_file_as_windows_saves_it(encoding, tmp_path):
         ('training.epochs = "many"', "training.epochs: the value should be a valid integer"),
         ('[model]\nname = "eatr"\nheads = 7', r"model: the width \(256\) must be even and a mult"),
         ('extends = "config.toml"', "not lead back"),
-        ('format = "stepline.config/2"', "newer than this stepline"),
+        ('[model]\nname = "composite-eatr"\nslots = 2', "cannot pick 3 queries from 2 slots"),
+        ('format = "stepline.config/3"', "newer than this stepline"),
         ("[training", "not valid TOML"),
         ("# nothing", "is empty"),
     ],

@@ -1,10 +1,12 @@
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
 
 from stepline.research.training.fitting import _accelerator
-from stepline.research.training.loop import Stage, Trainer
+from stepline.research.training.loop import Stage, Trainer, adamw
 from stepline.research.training.settings import StageSettings
 
 
@@ -62,3 +64,33 @@ def test_averaged_weights_are_kept_and_survive_a_stop(tmp_path):
     assert fit("whole") == (pytest.approx([0.5, 1.25, 2.125]), pytest.approx(2.125))
     fit("stopped", stop_after=2)
     assert fit("stopped") == (pytest.approx([2.125]), pytest.approx(2.125))
+
+
+def test_training_stops_when_its_patience_ends_and_stays_stopped(tmp_path):
+    def fit(scores):
+        settings = StageSettings(epochs=9, patience_epochs=2)
+        stage = Stage("c", Climber(), settings, 1, lambda indices: (indices,), scores.pop, "score")
+        with _accelerator("cpu", "fp32") as accelerator:
+            trainer = Trainer(stage, accelerator, tmp_path / "checkpoint", 0)
+            trainer.fit(lambda history: None)
+        return [epoch["val/score"] for epoch in trainer.history]
+
+    scores = [{"score": score} for score in reversed([1, 0, 3, 3, 2, 9])]
+    assert fit(scores) == fit(scores) == [1, 0, 3, 3, 2]
+
+
+def test_named_weights_learn_at_a_multiple_of_the_rate(tmp_path):
+    class Pair(Climber):
+        def __init__(self):
+            super().__init__()
+            self.slow = Climber()
+
+        def forward(self, indices):
+            return {"depth": -self.height - self.slow.height}
+
+    module, settings = Pair(), StageSettings(epochs=1, learning_rate=1.0)
+    stage = Stage("c", module, settings, 1, lambda indices: (indices,), lambda: {"s": 0}, "s")
+    stage = replace(stage, make_optimisers=partial(adamw, rate_factors={"slow": 0.25}))
+    with _accelerator("cpu", "fp32") as accelerator:
+        Trainer(stage, accelerator, tmp_path / "checkpoint", 0).fit(lambda history: None)
+    assert (module.height.item(), module.slow.height.item()) == pytest.approx((1, 0.25))

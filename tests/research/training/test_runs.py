@@ -78,6 +78,14 @@ def test_two_processes_learn_what_one_does(config, planted_data, tmp_path):
             assert float(shared[name]) == pytest.approx(float(alone[name]), rel=1e-3)
 
 
+def test_two_processes_stop_together_when_patience_ends(config, planted_data, tmp_path):
+    level = {"training.learning_rate": 1e-30, "training.epochs": 9, "training.patience_epochs": 1}
+    stepline.train(
+        config, planted_data, tmp_path / "run", overrides=level, processes=2, device="cpu"
+    )
+    assert len(history(tmp_path / "run")) == 2
+
+
 def test_the_seed_decides_the_weights(config, planted_data, tmp_path):
     for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
         stepline.train(config, planted_data, tmp_path / name, overrides={"seed": seed})
@@ -192,6 +200,11 @@ def test_a_run_of_each_version_opens_and_gives_the_same_spans(version):
     assert np.array(found) == pytest.approx(np.array(spans)[:, 0], abs=1.5)
     timeline = stepline.align_features(rows, steps, model=folder)
     assert stepline.score(timeline, planted.true_timeline(spans, len(rows))).r1_at_07 == 100
+
+
+def test_a_run_whose_steps_share_their_slots_scores_as_it_did(planted_data):
+    figures = stepline.evaluate(FORMATS / "shared-slots-run-1", planted_data).figures
+    assert (figures["miou"], figures["overlap_seconds"]) == pytest.approx((41.683, 6.887), abs=0.01)
 
 
 def test_a_run_takes_pins_but_no_examples():

@@ -4,7 +4,7 @@ import logging
 import statistics
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -16,9 +16,9 @@ from stepline.research.cvspp.episodes import Episode, EpisodeSettings, Role, Win
 from stepline.research.cvspp.floors import commonest
 from stepline.research.cvspp.gate import Audit, Case, audit
 from stepline.research.cvspp.negatives import Pool, given_evidence
-from stepline.research.cvspp.splits import Splits, split_by_video
 from stepline.research.datasets.annotated import SPLITS, AnnotatedVideo, Split
 from stepline.research.datasets.loading import DataSet
+from stepline.research.datasets.splits import Splits, split_by_video
 
 _logger = logging.getLogger(__name__)
 
@@ -111,6 +111,8 @@ def build_episodes(
     videos = [video for video in splits.videos if video.id in annotations.usable] or splits.videos
     has_tasks = any(video.task is not None for video in videos)
     _require_possible(videos, settings, has_tasks, annotations.path)
+    if settings.reworded:
+        videos = [_reworded(video, annotations.path) for video in videos]
     windows = [window for video in videos for window in windows_of(video, settings.horizon)]
     gate = audit(windows, cleared_keys)
     kept = windows if settings.keep_quarantined else gate.legal
@@ -170,6 +172,17 @@ def _require_possible(
         raise InputError(data, f"{cause} {counted(most_actions, 'step')}")
     if settings.regime == "same-task" and not has_tasks:
         raise InputError(data, "this source names no tasks, so it has no same-task negatives (WV)")
+
+
+def _reworded(video: AnnotatedVideo, data: Path) -> AnnotatedVideo:
+    """With the second wording of its states, unless it is trained on."""
+    if video.split == "train":
+        return video
+    if not all(action.reworded_states for action in video.actions):
+        cause = f"episodes.reworded needs a second wording of every state, which {video.id} lacks"
+        raise InputError(data, cause)
+    actions = [action._replace(states=action.reworded_states) for action in video.actions]
+    return replace(video, actions=actions)
 
 
 def _candidate_count(

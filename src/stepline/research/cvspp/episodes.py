@@ -25,6 +25,7 @@ class EpisodeSettings(Settings):
     cells: Annotated[int, Field(ge=2, le=4096)] = 16
     regime: Regime = "distinct-task"
     evidence_given: bool = False
+    reworded: bool = False
     keep_quarantined: bool = False
     training_draws: PositiveInt = 1
     seed: int = Field(default=0, ge=0, lt=2**32)

@@ -1,9 +1,12 @@
 """The floors: two baselines that see no video, which any useful model must beat."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+import numpy as np
+
+from stepline._support.arrays import Floats, unit_rows
 from stepline.research.cvspp.episodes import Episode, Plan, Query
 
 _Choice = TypeVar("_Choice", str, Plan)
@@ -33,6 +36,20 @@ def query_only_plans(training: Sequence[Episode], queries: Sequence[Query]) -> l
     plans |= _walks(training, sorted(set(queries) - plans.keys()))
     majority = commonest(episode.plan for episode in training)
     return [plans.get(query, majority) for query in queries]
+
+
+def in_training_words(
+    training: Sequence[Episode], queries: Sequence[Query], vectors: Mapping[str, Floats]
+) -> list[Query]:
+    """With each start and each goal replaced by the one in training whose vector is nearest."""
+    halves = []
+    for side in range(len(Query._fields)):
+        known = sorted({episode.query[side] for episode in training})
+        rows = np.stack([vectors[text] for text in known])
+        asked = np.stack([vectors[query[side]] for query in queries])
+        cosines = (asked - rows.mean(axis=0)) @ unit_rows(rows - rows.mean(axis=0)).T
+        halves.append([known[index] for index in cosines.argmax(axis=1)])
+    return list(map(Query, *halves))
 
 
 def _walks(training: Sequence[Episode], queries: Sequence[Query]) -> dict[Query, Plan]:

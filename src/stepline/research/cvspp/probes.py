@@ -21,10 +21,9 @@ from stepline.research.cvspp.episodes import Episode, Query
 from stepline.research.cvspp.features import Features
 from stepline.research.planners.settings import (
     OsefSettings,
-    PlanningModelSettings,
     TimelineSettings,
 )
-from stepline.research.settings import Settings
+from stepline.research.settings import ModelSettings, Settings
 
 
 class Probes(Settings):
@@ -44,7 +43,7 @@ class Probes(Settings):
     evidence_given: bool = False
 
 
-def read_probes(named: Mapping[str, object], model: PlanningModelSettings) -> Probes:
+def read_probes(named: Mapping[str, object], model: ModelSettings) -> Probes:
     """Refuses an unknown probe, a bad value, and a probe of a part that `model` lacks."""
     values = {name.replace("_", "-"): value for name, value in named.items()}
     known = list(Probes().model_dump(by_alias=True))

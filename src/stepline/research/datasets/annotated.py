@@ -45,6 +45,7 @@ class Action(NamedTuple):
         label: Its class. Classes are told apart by name, never by a release's numbers.
         text: The annotation's full sentence, where `label` is only one word of it.
         states: The states before and after it, if the source describes them.
+        reworded_states: The same states in other words, which are never trained on.
     """
 
     label: str
@@ -52,6 +53,7 @@ class Action(NamedTuple):
     end: float
     text: str | None = None
     states: States | None = None
+    reworded_states: States | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class AnnotatedVideo:
         task: What the video shows how to do, if the source says.
         actions: In the order performed, with repeats.
         may_last_longer: Whether the source gives no duration, so that the last step's end is used.
+        subtitles: Where they are or would be, if the source has them in place of the video.
     """
 
     id: str
@@ -83,6 +86,7 @@ class AnnotatedVideo:
     task: str | None = None
     actions: Sequence[Action] = ()
     may_last_longer: bool = False
+    subtitles: Path | None = None
 
     @property
     def file_stem(self) -> str:

@@ -19,6 +19,7 @@ from stepline.research.datasets.labelling import StateSentences, by_start
 from stepline.timeline.metrics import Interval
 
 _STATES_FILE = Path(__file__).with_name("captaincook4d_states.json")
+_REWORDED_STATES_FILE = _STATES_FILE.with_name("captaincook4d_reworded_states.json")
 
 
 class _Step(BaseModel):
@@ -58,7 +59,10 @@ def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
     listed = folder.find("manuals.json")
     manuals = read_model(lists_by_name, listed).root if listed else {}
     durations = _durations_seconds(folder)
-    described = read_versioned(_StatesFile, _STATES_FILE, "stepline.states/1")
+    described, reworded = (
+        read_versioned(_StatesFile, path, "stepline.states/1")
+        for path in (_STATES_FILE, _REWORDED_STATES_FILE)
+    )
     for split in SPLITS:
         for name in splits.get(split, []):
             if name not in recordings or name not in durations:
@@ -76,8 +80,11 @@ def read_captaincook4d(folder: DataFolder) -> Iterator[AnnotatedVideo]:
                         raise InputError(annotations, cause)
                     label, span = manual[index], (step.start_time, step.end_time)
                     spans[index].append(span)
-                    states = described.of(label) or described.of(step.description)
-                    actions.append(Action(label, *span, states=states))
+                    states, other_words = (
+                        file.of(label) or file.of(step.description)
+                        for file in (described, reworded)
+                    )
+                    actions.append(Action(label, *span, states=states, reworded_states=other_words))
             steps = [Step(number=number, text=text) for number, text in enumerate(manual, 1)]
             if actions := by_start(actions):
                 yield AnnotatedVideo(

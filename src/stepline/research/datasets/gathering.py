@@ -1,5 +1,6 @@
 """One kind of feature for many videos: what was found by id, and why the others have none."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -11,10 +12,13 @@ import numpy as np
 
 from stepline._support.arrays import Floats
 from stepline._support.progress import announce, progress_bar
+from stepline.alignment.evidence import covered_shares
 from stepline.errors import InputError
 from stepline.features.extraction import extract, scan
 from stepline.features.extractor import Extractor
 from stepline.features.spec import Origin
+from stepline.media.captions import Passage, as_sentences
+from stepline.media.subtitles import read_subtitles
 from stepline.media.video import VideoReader
 from stepline.research.datasets.annotated import AnnotatedVideo
 from stepline.research.datasets.feature_space import Part, encode_steps, step_contents
@@ -95,6 +99,36 @@ def encoded_videos(
         return Rows(rows, Origin.of(extractor.spec, rows.shape[1]))
 
     return _each(None, videos, encode)
+
+
+def transcripts(videos: Sequence[AnnotatedVideo]) -> tuple[dict[str, list[Passage]], Missing]:
+    """The sentences of the videos' subtitles."""
+
+    def read(video: AnnotatedVideo) -> list[Passage]:
+        assert video.subtitles is not None
+        return as_sentences(read_subtitles(video.subtitles))
+
+    return _each("Reading subtitles", videos, read)
+
+
+def spoken_videos(
+    videos: Sequence[AnnotatedVideo], extractor: Extractor, seconds_per_row: float
+) -> tuple[Gathered, Missing]:
+    """Each row is the mean vector of the sentences that are said in it, and zero in a silence."""
+    said, missing = transcripts(videos)
+
+    def encode(video: AnnotatedVideo) -> Rows:
+        sentences = said[video.id]
+        vectors = extractor.text_rows([sentence.text for sentence in sentences])
+        edges = np.arange(math.ceil(video.duration_seconds / seconds_per_row) + 1) * seconds_per_row
+        shares = covered_shares([[(start, end)] for start, end, _ in sentences], edges)
+        # It names no encoder, as none makes such rows from a video file.
+        revision = f"subtitles read by {extractor.spec.revision}"
+        origin = Origin(revision=revision, width=vectors.shape[1])
+        return Rows((shares.T @ vectors).astype(np.float32), origin)
+
+    readable = [video for video in videos if video.id in said]
+    return _each("Encoding subtitles", readable, encode)[0], missing
 
 
 def unreadable_manuals(videos: Sequence[AnnotatedVideo], parts: Sequence[Part]) -> Missing:

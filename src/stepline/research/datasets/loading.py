@@ -20,6 +20,7 @@ from stepline.research.datasets.gathering import Gathered
 from stepline.research.datasets.library import library_features
 from stepline.research.datasets.released import ReleasedFeatures
 from stepline.research.datasets.sources import SOURCES, DataSettings, Layout
+from stepline.research.datasets.splits import split_by_task
 from stepline.research.datasets.stand_ins import stand_in_features, stand_in_texts
 
 
@@ -57,6 +58,8 @@ class DataSet:
         for name, count in Counter(video.id for video in self.videos).items():
             if count > 1:
                 raise InputError(path, f"the video {name} is annotated twice")
+        if settings.val_tasks or settings.test_tasks:
+            self.videos = split_by_task(self.videos, settings.val_tasks, settings.test_tasks)
         if limit := settings.max_videos:
             by_split = (
                 [video for video in self.videos if video.split == split] for split in SPLITS
@@ -64,6 +67,8 @@ class DataSet:
             self.videos = [video for videos in by_split for video in videos[:limit]]
         self._layout = self._choose_layout()
         self._is_library = reads_library_features(settings)
+        has_subtitles = any(video.subtitles for video in self.videos)
+        self._is_spoken = has_subtitles and self._layout is None and not settings.video_encoder
         usual_stride = self._layout.seconds_per_row if self._layout else 1.0
         self.seconds_per_row = settings.seconds_per_row or usual_stride
         names: dict[Part, str] = {
@@ -95,6 +100,8 @@ class DataSet:
         """The videos whose features, or the files to make them from, exist. None is loaded."""
         if self._settings.stand_in or self._is_library:
             return {video.id for video in self.videos}
+        if self._is_spoken:
+            return {*gathering.transcripts(self.videos)[0]}
         if self._layout is None:
             raw = (
                 video.id for video in self.videos if gathering.has_video_file(video, self._folder)
@@ -127,15 +134,13 @@ class DataSet:
         """[N, E] from the text encoder."""
         if self._settings.stand_in:
             return gathering.Rows(*stand_in_texts(texts))
-        if not self._settings.text_encoder:
-            raise InputError("data.text_encoder", "queries are sentences, so they need one")
         extractor = self._extractor("text", self._specs)
         rows = extractor.text_rows(texts)
         return gathering.Rows(rows, Origin.of(extractor.spec, rows.shape[1]))
 
     def extract(self, folder: Path) -> FeatureSet:
         """Encode every video and manual, and write their features to `folder`."""
-        if self._layout is not None or self._settings.stand_in:
+        if self._layout is not None or self._settings.stand_in or self._is_spoken:
             cause = "its features come as files; set data.video_encoder to encode its videos"
             raise InputError(self.path, cause)
         require_output_folder(folder)
@@ -151,10 +156,17 @@ class DataSet:
         videos = [video for video in self.videos if video.id not in known]
         if not videos:
             return stored
-        if self._layout is None:
+        keys = {}
+        if self._is_spoken:
+            said, missing = gathering.transcripts(videos)
+            counts = {
+                video.id: video.duration_seconds / self.seconds_per_row
+                for video in videos
+                if video.id in said
+            }
+        elif self._layout is None:
             seconds, missing = gathering.video_seconds(videos, self._folder)
             counts = {name: length / self.seconds_per_row for name, length in seconds.items()}
-            keys = {}
         else:
             rows, missing = gathering.released_videos(videos, self._released, self._layout)
             if rows:
@@ -184,7 +196,7 @@ class DataSet:
             return stand_in_features(videos, self.seconds_per_row)
         if self._is_library:
             return library_features(self.path, videos, self.seconds_per_row)
-        if self._layout is None:
+        if self._layout is None and not self._is_spoken:
             return read_extracted(
                 self.extracted_folder, videos, self._encoders, self.seconds_per_row
             )
@@ -193,7 +205,11 @@ class DataSet:
     def _gather(
         self, videos: list[AnnotatedVideo], specs: Mapping[Part, FeatureSpec]
     ) -> FeatureSet:
-        if self._layout is None:
+        if self._is_spoken:
+            video_rows, missing = gathering.spoken_videos(
+                videos, self._extractor("text", specs), self.seconds_per_row
+            )
+        elif self._layout is None:
             video_rows, missing = gathering.encoded_videos(
                 videos, self._folder, self._extractor("video", specs), self.seconds_per_row
             )
@@ -242,6 +258,10 @@ class DataSet:
         raise InputError(self.path, f"no video has features ({first}){advice}")
 
     def _extractor(self, part: Part, specs: Mapping[Part, FeatureSpec]) -> Extractor:
+        if part == "text" and not self._settings.text_encoder:
+            raise InputError(
+                "data.text_encoder", "queries and subtitles are sentences, so they need one"
+            )
         sampling = Sampling(stride_seconds=self.seconds_per_row) if part == "video" else None
         spec = specs.get(part, FeatureSpec(sampling=sampling))
         source = spec.encoder or self._encoders[part]

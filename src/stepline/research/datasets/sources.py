@@ -19,6 +19,7 @@ from stepline.research.datasets.guide import read_guide
 from stepline.research.datasets.hirest import read_hirest
 from stepline.research.datasets.iaw import read_iaw
 from stepline.research.datasets.library import read_library
+from stepline.research.datasets.narration import read_narration
 from stepline.research.datasets.niv import read_niv
 from stepline.research.datasets.tacos import read_tacos
 from stepline.research.datasets.user_folder import read_own
@@ -34,6 +35,7 @@ class DataSettings(Settings):
         "library",
         "iaw",
         "youcook2",
+        "narration",
         "captaincook4d",
         "niv",
         "coin",
@@ -56,6 +58,8 @@ class DataSettings(Settings):
     stand_in: bool = False
     max_videos: NonNegativeInt = 0
     min_span_seconds: NonNegativeFloat = 0.0
+    val_tasks: list[str] = Field(default=[])
+    test_tasks: list[str] = Field(default=[])
 
 
 class Layout(NamedTuple):
@@ -95,6 +99,7 @@ SOURCES = {
             Layout(("*.hdf5#{video}",), _I3D_SECONDS_PER_ROW),
         ),
     ),
+    "narration": Source(read_narration),
     "captaincook4d": Source(read_captaincook4d, (Layout(("{video}_360p*_1s_1s.npz",), 1.0),)),
     "niv": Source(read_niv, (Layout(("{video}.npy#frames_features",), 1.0),)),
     "coin": Source(read_coin, (Layout(("{manual}_{video}.npy#frames_features",), 1.0),)),

@@ -14,15 +14,15 @@ from stepline._support.outputs import is_kept_earlier
 from stepline.errors import InputError
 from stepline.manual import Manual, Step
 from stepline.media.finding import videos_among
-from stepline.research.datasets.annotated import SPLITS_BY_NAME, Action, AnnotatedVideo, Split
+from stepline.research.datasets.annotated import Action, AnnotatedVideo, Split
 from stepline.research.datasets.folder import DataFolder, read_model
 from stepline.research.datasets.labelling import by_start
+from stepline.research.datasets.splits import HELD_OUT_SHARE, named_split
 from stepline.timeline.formats import is_exchange_file, read_timeline
 from stepline.timeline.scoring import read_true_spans
 
 _logger = logging.getLogger(__name__)
 
-_HELD_OUT_SHARE = 0.15
 # Any other WebVTT or CSV file is more likely subtitles, or a table of something else.
 _MARKS_BY_SUFFIX = {
     ".json": [b"stepline.timeline", b"timelinelabels"],
@@ -71,7 +71,7 @@ def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
         _logger.warning("%s: this video has no timeline%s, and is not used", unused[0], others)
     _warn_of_duplicates(videos, paths)
 
-    named = [_named_split(path.relative_to(folder.path)) for path in paths]
+    named = [named_split(path.relative_to(folder.path)) for path in paths]
     if any(named) and not all(named):
         cause = "this lies in no train, val or test folder, but other timelines do"
         raise InputError(paths[named.index(None)], cause)
@@ -155,11 +155,6 @@ def _content_id(file: Path, cache: Cache) -> str:
     return cache.digest(file)[:16] if file.is_file() else str(file)
 
 
-def _named_split(relative: Path) -> Split | None:
-    splits = (SPLITS_BY_NAME.get(part.lower()) for part in relative.parts[:-1])
-    return next(filter(None, splits), None)
-
-
 def draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
     """Assign a split to each video file by the hash of its id, the same on every machine."""
     files = list(
@@ -167,7 +162,7 @@ def draw_splits(videos: list[AnnotatedVideo]) -> dict[Path | None, Split]:
             video.path for video in sorted(videos, key=lambda video: short_hash(video.id))
         )
     )
-    held_out = max(round(_HELD_OUT_SHARE * len(files)), 1)
+    held_out = max(round(HELD_OUT_SHARE * len(files)), 1)
     splits: list[Split] = ["train"] * len(files)
     if len(files) > 1:
         splits[:held_out] = ["val"] * held_out

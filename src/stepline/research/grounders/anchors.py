@@ -1,5 +1,7 @@
 """A decoder whose queries are anchor spans that each layer refines (DAB-DETR, as in EaTR)."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -40,7 +42,13 @@ class AnchorDecoder(nn.Module):
         self.score_head = nn.Linear(width, 1)
 
     def forward(
-        self, stream: Tensor, anchors: Tensor, steps: Tensor, allowed: Tensor, memory: Memory
+        self,
+        stream: Tensor,
+        anchors: Tensor,
+        steps: Tensor,
+        allowed: Tensor,
+        memory: Memory,
+        surroundings: Callable[[Tensor], Tensor] | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Each layer's spans [L, B, Q, 2] and logits [L, B, Q].
 
@@ -50,10 +58,13 @@ class AnchorDecoder(nn.Module):
             steps: [B, Q, W] the step that each one is looking for.
             allowed: [B, Q, Q] the self-attention mask, true where attention is allowed.
             memory: The tokens for cross-attention.
+            surroundings: Gives [B, Q, W] for each layer's anchors, to add to the content.
         """
         spans, logits = [], []
         for layer in self.layers:
             anchors = anchors.detach().clamp(_MIN_FRACTION, 1 - _MIN_FRACTION)
+            if surroundings is not None:
+                stream = stream + surroundings(anchors)
             sines = layers.sine_code(anchors, self._width)
             # A narrow anchor sharpens the attention around its centre.
             sharpness = self.wanted_width(stream).sigmoid() / anchors[..., 1:]

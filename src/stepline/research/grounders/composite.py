@@ -9,7 +9,7 @@ from stepline.research.grounders import layers
 from stepline.research.grounders.attention import Attention, composite_mask
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.losses import ScoredQueries
-from stepline.research.grounders.network import Losses, Network
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import CompositeSettings, ValueChoice
 
@@ -34,7 +34,7 @@ class _Context(NamedTuple):
     on_video: Tensor
 
 
-class CompositeDecoder(Network):
+class CompositeDecoder(GroundingNetwork):
     """Every step paired with every learnable query, decoded against the video with no encoder."""
 
     def __init__(self, settings: CompositeSettings, video_width: int, step_width: int) -> None:

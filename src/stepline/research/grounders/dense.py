@@ -10,7 +10,7 @@ from stepline._support.arrays import Floats
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.dense_decoder import decode_alone, decode_jointly
 from stepline.research.grounders.layers import NEVER
-from stepline.research.grounders.network import Losses, Network
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.priors import PriorModel
 from stepline.research.grounders.refinement import Refinement
@@ -39,7 +39,7 @@ class _Outputs(NamedTuple):
         return log_probabilities.numpy(), boundaries.numpy()
 
 
-class DenseGrounder(Network):
+class DenseGrounder(GroundingNetwork):
     """Every row is a training sample, so this needs far fewer videos than span regression."""
 
     def __init__(self, settings: BestSettings, video_width: int, step_width: int) -> None:

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
-from stepline.research.grounders.batches import Truth, stack_truth
+from stepline.research.grounders.batches import Inputs, Truth, stack_truth
 from stepline.research.grounders.layers import mlp
+from stepline.research.grounders.losses import matched_span_losses
+from stepline.research.grounders.settings import EventSettings
 from stepline.timeline.metrics import Interval
 
 
@@ -34,6 +36,13 @@ class SlotAttention(nn.Module):
             slots = slots + normalize(assignments, p=1, dim=2, eps=1e-8) @ values
             slots = slots + self.update(slots)
         return self.norm(slots)
+
+
+def event_loss(events: Tensor, inputs: Inputs, settings: EventSettings) -> Tensor:
+    """How far the slots' spans `events` [B, N, 2] are from the videos' pseudo-events."""
+    truth = pseudo_events(inputs.video, inputs.video_mask)
+    losses, _ = matched_span_losses(events, events.new_zeros(()), truth, settings)
+    return settings.event_weight * (losses["l1"] + losses["giou"])
 
 
 @torch.no_grad()

@@ -7,37 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from stepline._support.arrays import Floats
-from stepline.research.grounders import settings as named
 from stepline.research.grounders.batches import Inputs, pad_rows, stack_inputs
-from stepline.research.grounders.composite import CompositeDecoder
 from stepline.research.grounders.contrastive import FeatureAligner
-from stepline.research.grounders.dense import DenseGrounder
-from stepline.research.grounders.eatr import Eatr
-from stepline.research.grounders.lvtr import Lvtr
-from stepline.research.grounders.moment_detr import MomentDetr
-from stepline.research.grounders.network import Network
+from stepline.research.grounders.network import GroundingNetwork
 from stepline.research.grounders.predictions import Prediction
-from stepline.research.grounders.tan import Tan
-from stepline.research.grounders.trivial import EvenSplit, RandomSpans
-
-
-def build_network(settings: named.ModelSettings, video_width: int, step_width: int) -> Network:
-    """The untrained network."""
-    match settings:
-        case named.BestSettings():
-            return DenseGrounder(settings, video_width, step_width)
-        case named.CompositeSettings():
-            return CompositeDecoder(settings, video_width, step_width)
-        case named.EatrSettings() | named.CompositeEatrSettings():
-            return Eatr(settings, video_width, step_width)
-        case named.LvtrSettings():
-            return Lvtr(settings, video_width, step_width)
-        case named.MomentDetrSettings():
-            return MomentDetr(settings, video_width, step_width)
-        case named.TanSettings():
-            return Tan(settings, video_width, step_width)
-        case named.TrivialSettings():
-            return RandomSpans() if settings.name == "random" else EvenSplit()
+from stepline.research.grounders.settings import RowSettings
+from stepline.research.registry import build_network
 
 
 class Standardiser(nn.Module):
@@ -69,7 +44,7 @@ class Grounder(nn.Module):
 
     def __init__(
         self,
-        settings: named.ModelSettings,
+        settings: RowSettings,
         video_width: int,
         step_width: int,
         aligned_width: int | None,
@@ -82,7 +57,7 @@ class Grounder(nn.Module):
         if aligned_width is not None:
             self.aligner = FeatureAligner(video_width, step_width, aligned_width)
             video_width = step_width = aligned_width
-        self.network = build_network(settings, video_width, step_width)
+        self.network: GroundingNetwork = build_network(settings, video_width, step_width)
 
     @property
     def device(self) -> torch.device:

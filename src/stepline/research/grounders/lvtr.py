@@ -8,12 +8,12 @@ from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.detr import JointEncoder, QueryDecoder
 from stepline.research.grounders.layers import NEVER
 from stepline.research.grounders.losses import matched_span_losses, sum_over_layers
-from stepline.research.grounders.network import Losses, Network, to_predictions
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import LvtrSettings
 
 
-class Lvtr(Network):
+class Lvtr(GroundingNetwork):
     def __init__(self, settings: LvtrSettings, video_width: int, step_width: int) -> None:
         super().__init__()
         self._settings = settings
@@ -38,7 +38,7 @@ class Lvtr(Network):
         spans, log_probabilities = self._decode(inputs)
         videos = inputs.step_mask.nonzero()[:, 0]
         probabilities = log_probabilities[-1].exp().mT[inputs.step_mask]
-        return to_predictions(spans[-1, videos], probabilities, counts_spans=False)
+        return self.ranked(spans[-1, videos], probabilities)
 
     def _decode(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Spans [L, B, Q, 2], and the log-probabilities [L, B, Q, M] of their steps."""

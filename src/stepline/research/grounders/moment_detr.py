@@ -5,12 +5,12 @@ from torch import Tensor, nn
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.detr import JointEncoder, QueryDecoder
 from stepline.research.grounders.losses import ScoredQueries, saliency_loss
-from stepline.research.grounders.network import Losses, Network
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import MomentDetrSettings
 
 
-class MomentDetr(Network):
+class MomentDetr(GroundingNetwork):
     one_step_at_a_time = True
 
     def __init__(self, settings: MomentDetrSettings, video_width: int, step_width: int) -> None:

@@ -1,20 +1,28 @@
 """The settings of each grounder. The defaults are the papers'.
 
-A stored run lists every value, so a setting added later needs a default that changes nothing.
+A stored run lists every value. So a setting that is added later needs a default that changes
+nothing, or else its former value in `training/config.py`.
 """
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from stepline.research.settings import Settings
+from stepline.research.settings import ModelSettings
 
 Rate: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 MaskType: TypeAlias = Literal["A", "B", "C", "D"]
 ValueChoice: TypeAlias = Literal["content", "position", "sum", "joined"]
 
 
-class RowSettings(Settings):
+class RowSettings(ModelSettings):
     """A video is either resampled to `rows` rows, or keeps its length and is padded."""
 
     length: Literal["resample", "pad"] = "resample"
@@ -77,7 +85,7 @@ class MomentDetrSettings(ScoredQuerySettings):
 
 
 class EventSettings(ScoredQuerySettings):
-    """What EaTR shares with its composite form. `queries` is the number of slots."""
+    """What EaTR shares with its composite form."""
 
     encoder_layers: NonNegativeInt = 3
     decoder_layers: PositiveInt = 3
@@ -87,13 +95,26 @@ class EventSettings(ScoredQuerySettings):
 
 
 class EatrSettings(EventSettings):
+    """`queries` is the number of slots."""
+
     name: Literal["eatr"] = "eatr"
 
 
 class CompositeEatrSettings(EventSettings):
+    """Each step picks `queries` of the `slots`. With 0, all steps share `queries` slots."""
+
     name: Literal["composite-eatr"] = "composite-eatr"
+    queries: PositiveInt = 3
+    slots: NonNegativeInt = 32
+    event_weight: NonNegativeFloat = 1.0
     mask: MaskType = "D"
     step_position: bool = True
+
+    @model_validator(mode="after")
+    def _has_slots_to_pick(self) -> Self:
+        if 0 < self.slots < self.queries:
+            raise ValueError(f"a step cannot pick {self.queries} queries from {self.slots} slots")
+        return self
 
 
 class LvtrSettings(TransformerSettings):
@@ -109,12 +130,16 @@ class LvtrSettings(TransformerSettings):
 
 
 class TanSettings(RowSettings):
-    """`rows` is the side of the map. The target rises from 0 at `min_iou` to 1 at `max_iou`."""
+    """`rows` is the side of the map. The target rises from 0 at `min_iou` to 1 at `max_iou`.
+
+    The stacked convolutions of `moments = "conv"` learn at `stack_rate` times the learning rate.
+    """
 
     name: Literal["2d-tan"] = "2d-tan"
     length: Literal["resample"] = "resample"
     rows: int = Field(default=64, ge=2)
     moments: Literal["conv", "pool"] = "pool"
+    stack_rate: PositiveFloat = 0.03
     width: PositiveInt = 512
     layers: NonNegativeInt = 4
     kernel_size: PositiveInt = 9
@@ -149,20 +174,9 @@ class BestSettings(RowSettings):
     refine_layers: NonNegativeInt = 0
 
 
-class TrivialSettings(RowSettings):
-    """The baselines that learn nothing."""
-
-    name: Literal["random", "even-split"]
+class RandomSettings(RowSettings):
+    name: Literal["random"] = "random"
 
 
-ModelSettings: TypeAlias = Annotated[
-    BestSettings
-    | CompositeSettings
-    | CompositeEatrSettings
-    | EatrSettings
-    | LvtrSettings
-    | MomentDetrSettings
-    | TanSettings
-    | TrivialSettings,
-    Field(discriminator="name"),
-]
+class EvenSplitSettings(RowSettings):
+    name: Literal["even-split"] = "even-split"

@@ -1,12 +1,14 @@
 """2D-TAN (Zhang et al., 2020): every candidate moment on a map of start by end, scored at once."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, conv2d, normalize
 
 from stepline.research.grounders.batches import Inputs, Truth
 from stepline.research.grounders.losses import iou_and_giou
-from stepline.research.grounders.network import Losses, Network, to_predictions
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction
 from stepline.research.grounders.settings import TanSettings
 
@@ -16,7 +18,7 @@ _SUPPRESSION_IOU = 0.5
 _PREDICTION_COUNT = 5
 
 
-class Tan(Network):
+class Tan(GroundingNetwork):
     one_step_at_a_time = True
     firsts: Tensor
     lasts: Tensor
@@ -70,7 +72,11 @@ class Tan(Network):
         kept_probabilities, kept = (
             torch.stack(column, dim=1) for column in zip(*picks, strict=True)
         )
-        return to_predictions(spans[kept], kept_probabilities, counts_spans=False)
+        return self.ranked(spans[kept], kept_probabilities)
+
+    def rate_factors(self) -> dict[str, float]:
+        # A long moment passes through every layer of the stack, so their changes multiply.
+        return {"lengthenings": self._settings.stack_rate}
 
     def _spans(self) -> Tensor:
         """[N, 2] the moments on the map."""
@@ -98,7 +104,8 @@ def _lengthening(settings: TanSettings, thins: bool) -> nn.Module:
     if settings.moments == "pool":
         return nn.MaxPool1d(kernel, stride)
     convolution = nn.Conv1d(settings.width, settings.width, kernel, stride)
-    # Starting near a mean keeps the signal alive through dozens of these.
+    # Starting near a mean keeps the signal alive through dozens of these. Biases would add up.
     with torch.no_grad():
+        cast(Tensor, convolution.bias).zero_()
         convolution.weight.mul_(0.1).add_(torch.eye(settings.width)[..., None] / kernel)
     return convolution

@@ -8,14 +8,18 @@ from torch import Tensor
 
 from stepline.research.grounders.baselines import even_split
 from stepline.research.grounders.batches import Inputs, Truth
-from stepline.research.grounders.network import Losses, Network
+from stepline.research.grounders.network import GroundingNetwork, Losses
 from stepline.research.grounders.predictions import Prediction, rank_predictions
+from stepline.research.grounders.settings import EvenSplitSettings, RandomSettings
 
 _RANDOM_PREDICTION_COUNT = 5
 
 
-class EvenSplit(Network):
+class EvenSplit(GroundingNetwork):
     """Equal parts in the manual's order."""
+
+    def __init__(self, settings: EvenSplitSettings, video_width: int, step_width: int) -> None:
+        super().__init__()
 
     def forward(self, inputs: Inputs, truth: Truth) -> Losses:
         return {}
@@ -26,12 +30,12 @@ class EvenSplit(Network):
         return rank_predictions(spans, np.zeros(spans.shape[:2]), counts_spans=False)
 
 
-class RandomSpans(Network):
+class RandomSpans(GroundingNetwork):
     """A uniformly random span for each step. It is seeded by the video, whatever its batch."""
 
     seed: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, settings: RandomSettings, video_width: int, step_width: int) -> None:
         super().__init__()
         self.register_buffer("seed", torch.randint(2**31, ()))
 

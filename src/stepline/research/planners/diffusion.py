@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from stepline.research.planners.batches import Sizes
-from stepline.research.planners.planner import between_ends, fixed_noise
+from stepline.research.planners.network import between_ends, fixed_noise
 from stepline.research.planners.settings import DiffusionSettings
 from stepline.research.planners.unet import UNet
 

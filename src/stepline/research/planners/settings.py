@@ -3,12 +3,12 @@
 A stored run lists every value, so a setting added later needs a default that changes nothing.
 """
 
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from stepline.research.grounders.settings import Rate
-from stepline.research.settings import Settings
+from stepline.research.settings import ModelSettings, Settings
 
 
 class ProjectionSettings(Settings):
@@ -18,7 +18,7 @@ class ProjectionSettings(Settings):
     text_width: PositiveInt = 768
 
 
-class NetworkSettings(Settings):
+class NetworkSettings(ModelSettings):
     """What all networks share. `input_dropout` is on the frozen features."""
 
     width: int = Field(default=128, gt=0, multiple_of=8)
@@ -142,7 +142,7 @@ class SkipPlanSettings(PlannerSettings):
     memory_size: PositiveInt = 128
 
 
-class TimelineSettings(Settings):
+class TimelineSettings(ModelSettings):
     """stepline's planner. Its first keys are those of the grounder `best`.
 
     `samples` timelines are drawn for a candidate, after its cells are averaged to `rows`.
@@ -156,19 +156,3 @@ class TimelineSettings(Settings):
     input_dropout: Rate = 0.5
     rows: int = Field(default=256, ge=2)
     samples: PositiveInt = 2000
-
-
-PlanningModelSettings: TypeAlias = Annotated[
-    OsefSettings
-    | TimelineSettings
-    | ActionDiffusionSettings
-    | KeppSettings
-    | MtidSettings
-    | P3ivSettings
-    | PdppSettings
-    | PlanLlmSettings
-    | SchemaSettings
-    | SkipPlanSettings
-    | ViterbiPlanNetSettings,
-    Field(discriminator="name"),
-]

@@ -6,51 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from stepline.research.grounders.layers import NEVER
-from stepline.research.planners import settings as named
 from stepline.research.planners.batches import Evidence, Question, Sizes, of_candidate, scene_chain
 from stepline.research.planners.lattice import EvidenceLattice
+from stepline.research.planners.network import PlanningNetwork, Scenes
 from stepline.research.planners.osef import Osef
-from stepline.research.planners.planner import Planner, Scenes
 from stepline.research.planners.projection import Projection
-from stepline.research.planners.published.action_diffusion import ActionDiffusion
-from stepline.research.planners.published.kepp import Kepp
-from stepline.research.planners.published.mtid import Mtid
-from stepline.research.planners.published.p3iv import P3iv
-from stepline.research.planners.published.pdpp import Pdpp
-from stepline.research.planners.published.planllm import PlanLlm
-from stepline.research.planners.published.schema import Schema
-from stepline.research.planners.published.skip_plan import SkipPlan
-from stepline.research.planners.published.viterbiplannet import ViterbiPlanNet
+from stepline.research.planners.settings import OsefSettings
 from stepline.research.planners.timelines import TimelinePlanner
-
-
-def build_network(
-    settings: named.PlanningModelSettings, sizes: Sizes
-) -> Osef | TimelinePlanner | Planner:
-    """The untrained network."""
-    match settings:
-        case named.OsefSettings():
-            return Osef(settings, sizes)
-        case named.TimelineSettings():
-            return TimelinePlanner(settings, sizes)
-        case named.ActionDiffusionSettings():
-            return ActionDiffusion(settings, sizes)
-        case named.KeppSettings():
-            return Kepp(settings, sizes)
-        case named.MtidSettings():
-            return Mtid(settings, sizes)
-        case named.P3ivSettings():
-            return P3iv(settings, sizes)
-        case named.PdppSettings():
-            return Pdpp(settings, sizes)
-        case named.PlanLlmSettings():
-            return PlanLlm(settings, sizes)
-        case named.SchemaSettings():
-            return Schema(settings, sizes)
-        case named.SkipPlanSettings():
-            return SkipPlan(settings, sizes)
-        case named.ViterbiPlanNetSettings():
-            return ViterbiPlanNet(settings, sizes)
+from stepline.research.registry import build_network
+from stepline.research.settings import ModelSettings
 
 
 class Planned(NamedTuple):
@@ -72,8 +36,8 @@ class PlanningSystem(nn.Module):
 
     def __init__(
         self,
-        settings: named.PlanningModelSettings,
-        front_end: named.OsefSettings | None,
+        settings: ModelSettings,
+        front_end: OsefSettings | None,
         sizes: Sizes,
         source_widths: tuple[int, int],
     ) -> None:
@@ -82,7 +46,7 @@ class PlanningSystem(nn.Module):
         self.video_projection = Projection(source_widths[0], sizes.video_width)
         self.text_projection = Projection(source_widths[1], sizes.text_width)
         self.frozen_lattice = EvidenceLattice(front_end, sizes) if front_end else None
-        self.network = build_network(settings, sizes)
+        self.network: Osef | TimelinePlanner | PlanningNetwork = build_network(settings, sizes)
 
     @property
     def device(self) -> torch.device:

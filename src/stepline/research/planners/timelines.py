@@ -19,8 +19,8 @@ from stepline.research.grounders.network import Losses
 from stepline.research.grounders.settings import BestSettings
 from stepline.research.planners.batches import Evidence, Question, Sizes
 from stepline.research.planners.layers import step_losses
+from stepline.research.planners.network import Knowledge
 from stepline.research.planners.plan_decoding import DecodedPlan, Windows
-from stepline.research.planners.planner import Knowledge
 from stepline.research.planners.settings import TimelineSettings
 from stepline.research.planners.viterbi import best_paths
 

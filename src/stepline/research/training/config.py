@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -13,26 +13,15 @@ from stepline._support import documents
 from stepline._support.files import read_prose
 from stepline.errors import InputError
 from stepline.research.datasets.sources import SOURCES
-from stepline.research.grounders.settings import ModelSettings
-from stepline.research.planners.settings import PlanningModelSettings
-from stepline.research.settings import Settings
+from stepline.research.grounders.settings import RowSettings
+from stepline.research.registry import find_settings, settings_by_name
 from stepline.research.training.settings import Config, GroundingConfig, PlanningConfig, flatten
 
-CONFIG_FORMAT = "stepline.config/1"
+CONFIG_FORMAT = "stepline.config/2"
 
 _Tree: TypeAlias = dict[str, Any]
 _MAX_EXTENDS = 16
 _PATH_KEYS = ("model.evidence", "episodes.folder")
-_KINDS: dict[type[Config], object] = {
-    GroundingConfig: ModelSettings,
-    PlanningConfig: PlanningModelSettings,
-}
-_MODELS: dict[str, tuple[type[Settings], type[Config]]] = {
-    name: (model, kind)
-    for kind, models in _KINDS.items()
-    for model in get_args(get_args(models)[0])
-    for name in get_args(model.model_fields["name"].annotation)
-}
 
 
 def read_config(path: Path, overrides: Mapping[str, object] | None = None) -> Config:
@@ -51,11 +40,12 @@ def build_config(
     sources = {**sources, **dict.fromkeys(overrides, "--set")}
     values = {"model.name": "best", **values, **overrides}
     model_name = values["model.name"]
-    if not isinstance(model_name, str) or model_name not in _MODELS:
-        advice = _suggestion(str(model_name), list(_MODELS))
-        cause = f'there is no model "{model_name}"{advice} The models are {", ".join(_MODELS)}'
+    if not isinstance(model_name, str) or (model := find_settings(model_name)) is None:
+        names = list(settings_by_name())
+        advice = _suggestion(str(model_name), names)
+        cause = f'there is no model "{model_name}"{advice} The models are {", ".join(names)}'
         raise InputError(sources.get("model.name", name), cause)
-    model, kind = _MODELS[model_name]
+    kind = GroundingConfig if issubclass(model, RowSettings) else PlanningConfig
     known = [key for key in kind().flat() if not key.startswith("model.")]
     known += [f"model.{key}" for key in model.model_fields]
     tree: _Tree = {}
@@ -68,9 +58,9 @@ def build_config(
         section, _, setting = key.rpartition(".")
         (tree.setdefault(section, {}) if section else tree)[setting] = value
     try:
-        return kind.model_validate(tree)
+        return kind.model_validate(tree | {"model": model.model_validate(tree["model"])})
     except ValidationError as error:
-        key, cause = _describe(error.errors()[0], model_name)
+        key, cause = _describe(error.errors()[0], [] if error.title == kind.__name__ else ["model"])
         raise InputError(sources.get(key, name), f"{key}: {cause}") from error
 
 
@@ -123,7 +113,7 @@ def _read_values(path: Path, depth_left: int) -> tuple[dict[str, object], dict[s
         tree = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(path, f"this is not valid TOML ({error})") from error
-    documents.require_format(path, tree.pop("format", CONFIG_FORMAT), CONFIG_FORMAT)
+    version = documents.require_format(path, tree.pop("format", CONFIG_FORMAT), CONFIG_FORMAT)
     values: dict[str, object] = {}
     sources: dict[str, str] = {}
     if (base := tree.pop("extends", None)) is not None:
@@ -133,12 +123,21 @@ def _read_values(path: Path, depth_left: int) -> tuple[dict[str, object], dict[s
     if not tree and base is None:
         raise InputError(path, "the configuration is empty")
     file_values = flatten(tree)
+    if version == 1:
+        values = _implied_by_version_1(file_values) | values
     return values | file_values, sources | dict.fromkeys(file_values, str(path))
+
+
+def _implied_by_version_1(values: Mapping[str, object]) -> dict[str, object]:
+    """The keys that version 2 added, where their defaults would change the model."""
+    if values.get("model.name") == "composite-eatr":
+        return {"model.slots": 0}
+    return {"model.stack_rate": 1.0} if values.get("model.moments") == "conv" else {}
 
 
 def _unknown_key(key: str, known: list[str], model_name: str) -> str:
     section, _, setting = key.rpartition(".")
-    owners = [name for name, (model, _) in _MODELS.items() if setting in model.model_fields]
+    owners = [name for name, model in settings_by_name().items() if setting in model.model_fields]
     if section == "model" and owners:
         return f'{key} is no setting of the model "{model_name}", only of {", ".join(owners)}'
     if key in GroundingConfig().flat() | PlanningConfig().flat():
@@ -160,8 +159,10 @@ def _suggestion(word: str, choices: list[str]) -> str:
     return f'; did you mean "{nearest[0]}"?' if nearest else "."
 
 
-def _describe(fault: ErrorDetails, model_name: str) -> tuple[str, str]:
-    key = ".".join(part for part in fault["loc"] if isinstance(part, str) and part != model_name)
+def _describe(fault: ErrorDetails, section: list[str]) -> tuple[str, str]:
+    key = ".".join(part for part in (*section, *fault["loc"]) if isinstance(part, str))
+    if fault["type"] == "missing":
+        return key, "this model needs a value for it"
     if fault["type"] == "value_error":
         return key, fault["msg"].removeprefix("Value error, ")
     return key, f"{fault['msg'].replace('Input', 'the value')}, but is {fault['input']!r}"

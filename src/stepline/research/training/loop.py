@@ -4,14 +4,16 @@ import json
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 from torch.optim.swa_utils import get_ema_multi_avg_fn
@@ -25,12 +27,18 @@ from stepline.research.training.settings import StageSettings
 Validation: TypeAlias = Callable[[], dict[str, float]]
 
 
-def adamw(module: nn.Module, settings: StageSettings) -> list[Optimizer]:
-    """For all of the module's weights."""
-    betas, decay = (settings.betas[0], settings.betas[1]), settings.weight_decay
-    return [
-        AdamW(module.parameters(), settings.learning_rate, betas, weight_decay=decay, fused=True)
+def adamw(
+    module: nn.Module, settings: StageSettings, rate_factors: Mapping[str, float] | None = None
+) -> list[Optimizer]:
+    """For all weights. Those of the attributes in `rate_factors` get a multiple of the rate."""
+    factors = rate_factors or {}
+    # Consecutive groups keep the weights in order, and a checkpoint knows them by their number.
+    runs = groupby(module.named_parameters(), lambda named: factors.get(named[0].split(".")[0], 1))
+    groups = [
+        {"params": [weight for _, weight in run], "rate_factor": factor} for factor, run in runs
     ]
+    betas, decay = (settings.betas[0], settings.betas[1]), settings.weight_decay
+    return [AdamW(groups, settings.learning_rate, betas, weight_decay=decay, fused=True)]
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,14 @@ def best_epoch(history: Sequence[Epoch], chosen_by: str) -> Epoch:
     return max(history, key=lambda epoch: epoch[f"val/{chosen_by}"])
 
 
+def has_flattened(history: Sequence[Epoch], stage: Stage) -> bool:
+    """Whether `patience_epochs` have passed since the best one."""
+    patience = stage.settings.patience_epochs
+    if not (patience and history):
+        return False
+    return len(history) - best_epoch(history, stage.chosen_by)["epoch"] >= patience
+
+
 class Trainer:
     """Trains a stage, or what is left of it, and leaves its module with the best epoch's weights.
 
@@ -102,6 +118,9 @@ class Trainer:
             announce(f"Resuming {stage.name} after epoch {len(self.history)}")
         with progress_bar(f"Training {stage.name}", stage.settings.epochs) as report:
             for epoch in range(len(self.history), stage.settings.epochs):
+                # Only the main process has the history.
+                if broadcast_object_list([has_flattened(self.history, stage)])[0]:
+                    break
                 started = time.monotonic()
                 losses = self._train_epoch(epoch, report)
                 if self._accelerator.is_main_process:
@@ -143,7 +162,7 @@ class Trainer:
                 accelerator.clip_grad_norm_(self._module.parameters(), settings.max_gradient_norm)
             for optimiser in self._optimisers:
                 for group in optimiser.param_groups:
-                    group["lr"] = rate
+                    group["lr"] = rate * group.get("rate_factor", 1)
                 optimiser.step()
                 optimiser.zero_grad()
             if self._spare:

@@ -2,24 +2,31 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+)
 
 from stepline.research.cvspp.episodes import EpisodeSettings
 from stepline.research.datasets.sources import DataSettings
-from stepline.research.grounders.settings import BestSettings, ModelSettings, Rate
+from stepline.research.grounders.settings import BestSettings, Rate, RowSettings
 from stepline.research.grounders.windows import SamplerSettings
 from stepline.research.planners.settings import (
     OsefSettings,
-    PlanningModelSettings,
     ProjectionSettings,
 )
-from stepline.research.settings import Settings
+from stepline.research.settings import ModelSettings, Settings
 
 
 class StageSettings(Settings):
     """AdamW and its schedule. The defaults are the grounding paper's."""
 
     epochs: PositiveInt = 60
+    patience_epochs: NonNegativeInt = 0
     batch_size: PositiveInt = 16
     samples_per_epoch: NonNegativeInt = 0
     learning_rate: PositiveFloat = 1e-4
@@ -82,14 +89,14 @@ class Config(Settings):
 
 class GroundingConfig(Config):
     training: GroundingTrainingSettings = GroundingTrainingSettings()
-    model: ModelSettings = BestSettings()
+    model: SerializeAsAny[RowSettings] = BestSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     sampler: SamplerSettings = SamplerSettings()
 
 
 class PlanningConfig(Config):
     training: PlanningTrainingSettings = PlanningTrainingSettings()
-    model: PlanningModelSettings = OsefSettings()
+    model: SerializeAsAny[ModelSettings] = OsefSettings()
     episodes: EpisodeSettings = EpisodeSettings()
     projection: ProjectionSettings = ProjectionSettings()
 

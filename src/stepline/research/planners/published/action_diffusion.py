@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from stepline.research.planners.batches import Sizes
-from stepline.research.planners.planner import fixed_noise
+from stepline.research.planners.network import fixed_noise
 from stepline.research.planners.published.pdpp import Pdpp
 from stepline.research.planners.settings import ActionDiffusionSettings
 

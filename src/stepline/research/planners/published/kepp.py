@@ -7,14 +7,14 @@ from torch.nn.functional import one_hot
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.diffusion import Conditions, Diffusion, end_weights
-from stepline.research.planners.planner import Knowledge, Planner, Scenes
+from stepline.research.planners.network import Knowledge, PlanningNetwork, Scenes
 from stepline.research.planners.settings import KeppSettings
 from stepline.research.planners.viterbi import ranked_paths
 
 _STEP_MODEL_WEIGHT = 10.0
 
 
-class Kepp(Planner):
+class Kepp(PlanningNetwork):
     """The plan model. Its condition columns hold the recommendation, and no task."""
 
     def __init__(self, settings: KeppSettings, sizes: Sizes) -> None:
@@ -23,7 +23,7 @@ class Kepp(Planner):
         self.step_model = _StepModel(settings, sizes)
         self.diffusion = Diffusion(settings, sizes, condition_width=sizes.actions)
 
-    def first_stage(self) -> Planner:
+    def first_stage(self) -> PlanningNetwork:
         return self.step_model
 
     def hints(self, chain: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ def recommend(prediction: Tensor, knowledge: Knowledge, count: int) -> Tensor:
     return (2 * one_hot(first, action_count) + one_hot(second, action_count)) / 3
 
 
-class _StepModel(Planner):
+class _StepModel(PlanningNetwork):
     """Predicts the first and the last action only."""
 
     def __init__(self, settings: KeppSettings, sizes: Sizes) -> None:

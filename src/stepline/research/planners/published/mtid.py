@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from stepline.research.planners.batches import Sizes
 from stepline.research.planners.diffusion import Conditions
 from stepline.research.planners.layers import encoder
-from stepline.research.planners.planner import Scenes
+from stepline.research.planners.network import Scenes
 from stepline.research.planners.published.pdpp import Pdpp
 from stepline.research.planners.settings import DiffusionSettings, MtidSettings
 from stepline.research.planners.unet import BLOCK_COUNT

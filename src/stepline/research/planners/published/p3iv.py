@@ -11,7 +11,7 @@ from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.layers import MemoryDecoder, learnt, step_losses, with_positions
-from stepline.research.planners.planner import Planner, Scenes, between_ends, fixed_noise
+from stepline.research.planners.network import PlanningNetwork, Scenes, between_ends, fixed_noise
 from stepline.research.planners.settings import P3ivSettings
 from stepline.research.planners.viterbi import best_paths
 
@@ -21,7 +21,7 @@ _GENERATIVE_WEIGHT = 0.1
 _DIVERSITY_DRAWS = 20
 
 
-class P3iv(Planner):
+class P3iv(PlanningNetwork):
     """In the generative form a noise vector, the same for all steps, fills a quarter of a token."""
 
     sample_noise: Tensor

@@ -7,11 +7,11 @@ from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.diffusion import Conditions, Diffusion, end_weights
-from stepline.research.planners.planner import Planner, Scenes
+from stepline.research.planners.network import PlanningNetwork, Scenes
 from stepline.research.planners.settings import DiffusionSettings
 
 
-class Pdpp(Planner):
+class Pdpp(PlanningNetwork):
     """The task classifier shares no weight with the denoiser, so both train side by side."""
 
     def __init__(

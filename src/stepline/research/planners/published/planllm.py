@@ -6,7 +6,7 @@ from torch import Tensor
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes
 from stepline.research.planners.layers import encoder, focal_loss, with_positions
-from stepline.research.planners.planner import Scenes
+from stepline.research.planners.network import Scenes
 from stepline.research.planners.published.schema import Schema
 from stepline.research.planners.q_former import QFormer
 from stepline.research.planners.settings import PlanLlmSettings

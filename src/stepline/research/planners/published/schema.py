@@ -8,7 +8,7 @@ from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.layers import MemoryDecoder, step_losses, with_positions
-from stepline.research.planners.planner import Planner, Scenes, between_ends
+from stepline.research.planners.network import PlanningNetwork, Scenes, between_ends
 from stepline.research.planners.settings import PlannerSettings
 from stepline.research.planners.states import StateSpace
 from stepline.research.planners.viterbi import best_paths
@@ -16,7 +16,7 @@ from stepline.research.planners.viterbi import best_paths
 _STATE_WEIGHT = 0.1
 
 
-class Schema(Planner):
+class Schema(PlanningNetwork):
     """Both decoders cross-attend to the descriptions of every action's states."""
 
     def __init__(self, settings: PlannerSettings, sizes: Sizes) -> None:

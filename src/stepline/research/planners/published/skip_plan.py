@@ -7,13 +7,13 @@ from stepline.research.grounders.layers import mlp
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.layers import MemoryDecoder, focal_loss, learnt, with_positions
-from stepline.research.planners.planner import Planner, Scenes
+from stepline.research.planners.network import PlanningNetwork, Scenes
 from stepline.research.planners.settings import SkipPlanSettings
 
 _FOCAL_GAMMA = 1.5
 
 
-class SkipPlan(Planner):
+class SkipPlan(PlanningNetwork):
     """T - 2 sub-chains (first action, action t, last action), each with a separate decoder."""
 
     def __init__(self, settings: SkipPlanSettings, sizes: Sizes) -> None:

@@ -6,13 +6,13 @@ from torch.nn.functional import logsigmoid, mse_loss, one_hot
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
 from stepline.research.planners.layers import encoder
-from stepline.research.planners.planner import Planner, Scenes
+from stepline.research.planners.network import PlanningNetwork, Scenes
 from stepline.research.planners.settings import ViterbiPlanNetSettings
 from stepline.research.planners.states import StateSpace
 from stepline.research.planners.viterbi import NO_TRANSITION, best_paths, soft_plan
 
 
-class ViterbiPlanNet(Planner):
+class ViterbiPlanNet(PlanningNetwork):
     """The transition table is fixed, so the network only has to say what each step looks like."""
 
     def __init__(self, settings: ViterbiPlanNetSettings, sizes: Sizes) -> None:

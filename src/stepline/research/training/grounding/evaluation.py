@@ -36,8 +36,10 @@ class Evaluation:
         split: The split that was evaluated: `train`, `val` or `test`.
         figures: The metrics by name. `r1@0.5` is the recall at rank 1 and IoU 0.5, with ranks 1, 3
             and 5 and IoUs 0.3, 0.5 and 0.7. These, `miou`, `absent_recall` and `absent_precision`
-            are percentages. The others are `overlap_seconds` and `kendall_tau`. A metric that is
-            undefined on this split is left out.
+            are percentages. So are `moment_r1@0.5`, `moment_r1@0.7`, `moment_map`,
+            `moment_map@0.5` and `moment_map@0.75`, which follow Moment-DETR's convention. The
+            others are `overlap_seconds` and `kendall_tau`. A metric that is undefined on this split
+            is left out.
         intervals: Each metric's 95% confidence interval, from a bootstrap over videos. A metric
             that rests on a single video has none.
         true_span_count: The number of ground-truth spans that were scored.
@@ -66,10 +68,14 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Trial:
-    """An evaluation with the model, inputs and predictions behind it, for plotting."""
+    """An evaluation with the model, inputs and predictions behind it, for plotting.
+
+    `config` is the run's, with the request's changes.
+    """
 
     evaluation: Evaluation
     run: Run[GroundingConfig]
+    config: GroundingConfig
     grounder: "Grounder"
     examples: list[Example]
     predictions: list[list[Prediction]]
@@ -113,7 +119,7 @@ def run_trial(folder: Path, request: Request) -> Trial:
         },
         stand_in=config.data.stand_in,
     )
-    return Trial(evaluation, run, grounder, examples, predictions)
+    return Trial(evaluation, run, config, grounder, examples, predictions)
 
 
 def _default_split(data_set: DataSet) -> Split:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from stepline.research.grounders.grounder import Grounder
 from stepline.research.grounders.windows import sliding_windows
 from stepline.research.statistics import THRESHOLDS
 from stepline.research.training.grounding.predictions import predict, summarise, true_spans
-from stepline.research.training.loop import Stage
+from stepline.research.training.loop import Stage, adamw
 from stepline.research.training.settings import GroundingConfig
 
 _VALIDATION_METRICS = (*(f"r1@{threshold}" for threshold in THRESHOLDS), "miou")
@@ -136,6 +137,7 @@ def _grounding_stage(grounder: Grounder, data: TrainingData, config: GroundingCo
         make_batch,
         validate,
         settings.chosen_by,
+        make_optimisers=partial(adamw, rate_factors=grounder.network.rate_factors()),
     )
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from stepline.errors import InputError
 from stepline.research.cvspp import metrics
-from stepline.research.cvspp.episodes import Episode
+from stepline.research.cvspp.episodes import Episode, Query
 from stepline.research.cvspp.features import Features, load_features
-from stepline.research.cvspp.floors import majority_plans, query_only_plans
+from stepline.research.cvspp.floors import in_training_words, majority_plans, query_only_plans
 from stepline.research.cvspp.metrics import Response
 from stepline.research.cvspp.probes import Probes, changed_queries, read_probes, with_noise
 from stepline.research.cvspp.storage import episodes_digest
@@ -124,7 +124,9 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
             "%s: these are not the episodes that %s was trained on", request.data, folder
         )
     require_shown(request, (name for episode in episodes for name in episode.names), split)
-    features = load_features(data_set, episodes, config.episodes.cells)
+    is_reworded = config.episodes.reworded
+    trained_texts = [half for episode in training for half in episode.query if is_reworded]
+    features = load_features(data_set, episodes, config.episodes.cells, trained_texts)
     run.record.features.require_same(features.space, request.data)
     warn_of_doubts(run, {episode.footage: episode.id for episode in episodes}, split)
     if diagnostic := built.summary.diagnostic or run.planning.diagnostic:
@@ -140,7 +142,11 @@ def run_plan_trial(folder: Path, request: Request, named_probes: Mapping[str, ob
     given = targets_of(episodes, features, [], [], system.device) if probes.evidence_given else None
     answers = answer(system, table, run.planning.actions, probes, given, progress=True)
     estimates = metrics.summarise(episodes, answers.responses)
-    floors = _floors(training, episodes, answers.responses)
+    queries = [episode.query for episode in episodes]
+    if is_reworded:
+        # A floor that could only look up exact words would be no rival.
+        queries = in_training_words(training, queries, features.texts)
+    floors = _floors(training, queries, episodes, answers.responses)
     seen = metrics.seen_percent(training, built.episodes[split])
     evaluation = PlanEvaluation(
         split=split,
@@ -175,11 +181,14 @@ def _require_same_task(trained: PlanningConfig, now: PlanningConfig, probes: Pro
 
 
 def _floors(
-    training: Sequence[Episode], episodes: Sequence[Episode], responses: Sequence[Response]
+    training: Sequence[Episode],
+    queries: Sequence[Query],
+    episodes: Sequence[Episode],
+    responses: Sequence[Response],
 ) -> dict[str, dict[str, float]]:
     floors = {}
     for name, planner in _FLOORS.items():
-        plans = planner(training, [episode.query for episode in episodes])
+        plans = planner(training, queries)
         swapped = [
             response._replace(plan=plan) for response, plan in zip(responses, plans, strict=True)
         ]

@@ -15,8 +15,8 @@ from stepline.research.cvspp.metrics import summarise
 from stepline.research.cvspp.tables import QuestionTable, targets_of
 from stepline.research.datasets.annotated import States
 from stepline.research.planners.batches import Question, Targets
+from stepline.research.planners.network import Knowledge, PlanningNetwork, Scenes
 from stepline.research.planners.osef import Osef
-from stepline.research.planners.planner import Knowledge, Planner, Scenes
 from stepline.research.planners.system import PlanningSystem
 from stepline.research.planners.timelines import TimelinePlanner
 from stepline.research.planners.viterbi import transition_counts
@@ -93,7 +93,7 @@ def system_stages(
         )
         return
 
-    def stage(name: str, planner: Planner, check: Validation, chosen_by: str) -> Stage:
+    def stage(name: str, planner: PlanningNetwork, check: Validation, chosen_by: str) -> Stage:
         # The evidence is frozen, so each episode's scenes are found once.
         scenes = _scenes(system, planner, train)
 
@@ -111,7 +111,7 @@ def system_stages(
 
 
 def _end_validation(
-    system: PlanningSystem, planner: Planner, val: QuestionTable, data: TrainingData
+    system: PlanningSystem, planner: PlanningNetwork, val: QuestionTable, data: TrainingData
 ) -> Validation:
     """The share of validation plans whose first and last actions are both right."""
     scenes = _scenes(system, planner, val)
@@ -127,7 +127,7 @@ def _end_validation(
 
 
 @torch.no_grad()
-def _scenes(system: PlanningSystem, planner: Planner, table: QuestionTable) -> Scenes:
+def _scenes(system: PlanningSystem, planner: PlanningNetwork, table: QuestionTable) -> Scenes:
     questions = (table.question(indices) for indices in table.batches())
     chains = [system.hard_chain(question, system.locate(question)) for question in questions]
     return Scenes(torch.cat(chains), torch.cat([planner.eval().hints(chain) for chain in chains]))

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from stepline.research.datasets.annotated import SPLITS, AnnotatedVideo, Split
+from stepline.errors import InputError
+from stepline.research.datasets.annotated import SPLITS, SPLITS_BY_NAME, AnnotatedVideo, Split
 
-_HELD_OUT_SHARE = 0.15
+HELD_OUT_SHARE = 0.15
 
 
 class Splits(NamedTuple):
@@ -43,6 +45,32 @@ def split_by_video(videos: Sequence[AnnotatedVideo]) -> Splits:
     return Splits(_drawn(kept, ["val", "test"]), "all three are drawn", ("train",), twice)
 
 
+def split_by_task(
+    videos: Sequence[AnnotatedVideo], val_tasks: Sequence[str], test_tasks: Sequence[str]
+) -> list[AnnotatedVideo]:
+    """Hold out every video of the named tasks, and train on all others."""
+    known = sorted({video.task for video in videos if video.task})
+    held_out: dict[Split, Sequence[str]] = {"val": val_tasks, "test": test_tasks}
+    splits: dict[str | None, Split] = {}
+    for split, tasks in held_out.items():
+        key = f"data.{split}_tasks"
+        if not tasks:
+            raise InputError(key, "a split by task needs tasks for both validation and testing")
+        for task in tasks:
+            if task not in known:
+                tasks_there = f"its tasks are {', '.join(known)}" if known else "it names none"
+                raise InputError(key, f'this data set has no task "{task}"; {tasks_there}')
+            if splits.setdefault(task, split) != split:
+                raise InputError(key, f'"{task}" is a validation task too')
+    return [replace(video, split=splits.get(video.task, "train")) for video in videos]
+
+
+def named_split(relative: Path) -> Split | None:
+    """The split that a folder on the way to a file is named after."""
+    splits = (SPLITS_BY_NAME.get(part.lower()) for part in relative.parts[:-1])
+    return next(filter(None, splits), None)
+
+
 def _drawn(videos: list[AnnotatedVideo], held_out: list[Split]) -> list[AnnotatedVideo]:
     """Hold videos out by hash, so that the result depends on no machine, horizon or seed."""
     # Without task labels, videos of one manual are takes of one script and must stay together.
@@ -54,6 +82,6 @@ def _drawn(videos: list[AnnotatedVideo], held_out: list[Split]) -> list[Annotate
         set(group_of.values()),
         key=lambda name: hashlib.sha256(name.encode(errors="replace")).digest(),
     )
-    count = max(round(_HELD_OUT_SHARE * len(groups)), 1)
+    count = max(round(HELD_OUT_SHARE * len(groups)), 1)
     splits = dict(zip(groups, (split for split in held_out for _ in range(count)), strict=False))
     return [replace(video, split=splits.get(group_of[video.video_id], "train")) for video in videos]

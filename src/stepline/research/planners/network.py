@@ -1,13 +1,14 @@
 """The interface of the published planners, their inputs, and their tables from training."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from stepline.research.grounders.network import Losses
 from stepline.research.planners.batches import Sizes, Targets
+from stepline.research.planners.settings import PlannerSettings
 from stepline.research.planners.viterbi import transition_table
 
 
@@ -52,29 +53,46 @@ class Knowledge(nn.Module):
         return transition_table(self.transition_counts)
 
 
-class Planner(nn.Module, ABC):
-    """From scenes to a plan."""
+class PlanningNetwork(nn.Module, ABC):
+    """The base class of a planner that goes from scenes to a plan, for `register_model`.
+
+    A subclass is made with its settings and `sizes`. Like the nine published planners, it gets the
+    scenes that a trained OSEF found, or the true ones. A batch has B plans of T steps.
+
+    Attributes:
+        Settings: A pydantic model of the configuration's `model.` keys. Extend it to add some.
+        sizes: Has T as `horizon`, the numbers of `actions` and `tasks`, and the width D of a scene
+            as `video_width`. Pass it to this class's constructor.
+    """
+
+    Settings: ClassVar[type[PlannerSettings]] = PlannerSettings
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.sizes = sizes
         self.knowledge = Knowledge(sizes)
 
-    def first_stage(self) -> "Planner | None":
-        """A part that is trained beforehand, on the first and last actions, for `hints`."""
+    def first_stage(self) -> "PlanningNetwork | None":
+        """Return a part that is trained beforehand, on the first and last actions, for `hints`."""
         return None
 
     def hints(self, chain: Tensor) -> Tensor:
-        """[B, ...] the trained first stage's output for `chain`."""
+        """Return the trained first stage's output [B, ...] for `chain`."""
         return chain.new_zeros(len(chain), 0)
 
     @abstractmethod
     def forward(self, scenes: Scenes, targets: Targets) -> Losses:
-        """The weighted terms of the loss, by name."""
+        """Return the weighted terms of the loss, by name.
+
+        Args:
+            scenes: Has each step's start and end as `chain` [B, T, 2, D], and the plan's start and
+                goal as `ends` [B, 2, D].
+            targets: Has the action numbers `plan` [B, T], and the task numbers `task` [B].
+        """
 
     @abstractmethod
     def plan(self, scenes: Scenes) -> Tensor:
-        """[B, T] action numbers."""
+        """Return the action numbers [B, T]."""
 
 
 def fixed_noise(*shape: int) -> Tensor:

@@ -1,0 +1,60 @@
+"""The main grounders and planners, with their floors, on what is said in YouCook2's videos.
+
+python -m benchmarks.narrated FOLDER -o RUNS
+
+FOLDER is described in docs/benchmarks.md. Finished runs are kept and stopped ones resume.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.comparison import (
+    Variant,
+    ground,
+    main_planners,
+    plan,
+    print_grounders,
+    print_planners,
+)
+from benchmarks.runs import argument_parser, run_all
+from stepline._support.arrays import unit_rows
+from stepline.research.training.planning.evaluation import run_plan_trial
+from stepline.research.training.trials import Request
+
+GROUNDERS = [
+    Variant(name, f"narration/{name}")
+    for name in ("random", "even-split", "eatr", "composite", "composite-eatr", "best")
+]
+PLANNERS = main_planners("narration")
+
+
+def nearest_cell_recall(run: Path, data: Path) -> float:
+    """R@1 on a run's episodes without any training, which shows how much the words tell.
+
+    A candidate scores the cosine of its nearest cell with the start, plus that with the goal.
+    """
+    trial = run_plan_trial(run, Request(data, "test", {}, "cpu"), {})
+    are_right = []
+    for episode in trial.episodes:
+        query = unit_rows(trial.features.text_rows(episode.query))
+        cells = (unit_rows(trial.features.cells[clip].rows) for clip, _ in episode.candidates)
+        scores = [(query @ rows.T).max(axis=1).sum() for rows in cells]
+        are_right.append(np.argmax(scores) == episode.right)
+    return 100 * float(np.mean(are_right))
+
+
+def main() -> None:
+    arguments = argument_parser(__doc__).parse_args()
+    places = {"data": arguments.folder, "runs": arguments.output}
+    grounded = run_all(partial(ground, **places), GROUNDERS, arguments.jobs)
+    print_grounders("model", {variant.label: [result] for variant, result in grounded.items()})
+    planned = run_all(partial(plan, **places), PLANNERS, arguments.jobs)
+    print_planners("T = 3", {variant.label: [result] for variant, result in planned.items()})
+    recall = nearest_cell_recall(PLANNERS[0].trained(**places), arguments.folder)
+    print(f"R@1 of the nearest cells, without training: {recall:.1f}")
+
+
+if __name__ == "__main__":
+    main()
