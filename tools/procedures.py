@@ -25,6 +25,11 @@ def procedures(folder: Path) -> Iterator[tuple[Path, bool]]:
             yield truth.parent, index % 2 == 1
 
 
+def washes_in(data: Path) -> list[Path]:
+    """The folders of the hand washes."""
+    return sorted(truth.parent for truth in data.glob("station/*/truth.json"))
+
+
 def video_of(procedure: Path) -> Path:
     """Its file."""
     return next(procedure.glob("video.*")).resolve()

@@ -19,7 +19,7 @@ from stepline.timeline.scoring import read_true_spans
 from tools.default_model.cooking import Recording, read_recordings
 from tools.default_model.runs import read_proposed
 from tools.default_model.splits import is_held_back
-from tools.procedures import aligner_of, procedures, video_of
+from tools.procedures import aligner_of, procedures, video_of, washes_in
 
 PUBLISHED, JOINED = "Uncut, with published times", "Joined clips"
 NARRATED, COOKING, OTHERS = "Narration", "CaptainCook4D", "Others"
@@ -77,7 +77,7 @@ def video_cases(data: Path, work: Path) -> Iterator[Case]:
 
 def station_cases(data: Path, work: Path) -> Iterator[Case]:
     """Each wash with the sentences, and with the next wash as its example."""
-    washes = sorted(truth.parent for truth in data.glob("station/*/truth.json"))
+    washes = washes_in(data)
     for index, wash in enumerate(washes):
         for row, example in [("sentences", None), ("one example", washes[index - 2])]:
             case = _filmed(OTHERS, f"station, {row}", index % 2 == 1, video_of(wash), wash, example)

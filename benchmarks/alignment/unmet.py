@@ -25,6 +25,7 @@ from tools.default_model.splits import FOLD_COUNT, fold_file, unseen_recipes
 from tools.example_model.recipe import example_fold_file
 from tools.presence_judge.fitting import fit_judge
 from tools.presence_judge.samples import stored_steps
+from tools.procedures import washes_in
 
 
 class Unmet(NamedTuple):
@@ -59,7 +60,7 @@ class UnmetModels:
             CycleFinder.shipped(),
             PresenceJudge.shipped(),
         )
-        self._washes = sorted(truth.parent for truth in data.glob("station/*/truth.json"))
+        self._washes = washes_in(data)
         self._models_without, self.for_wash = cache(self._fit_models), cache(self._fit_for_wash)
         recipes = [recording.recipe for recording in read_recordings(data / "captaincook4d")]
         self._by_recipe: dict[str | None, Unmet] = {}

@@ -14,6 +14,7 @@ from benchmarks.alignment.unmet import UnmetModels
 from benchmarks.auditing import cycles, verdicts, washes
 from benchmarks.auditing.long_shifts import print_long_shifts
 from stepline._support.progress import announce, showing_progress
+from tools.procedures import washes_in
 
 PARTS = (
     "wash-shifts",
@@ -50,8 +51,8 @@ def run(part: str, data: Path, work: Path, models: UnmetModels, splits: list[str
             }
         )
     elif part == "wash-verdicts":
-        whole = list(filter(washes.is_whole, washes.washes_in(data)))
-        lacking = [wash for wash in washes.washes_in(data) if wash not in whole]
+        whole = list(filter(washes.is_whole, washes_in(data)))
+        lacking = [wash for wash in washes_in(data) if wash not in whole]
         columns = {
             "Washes": (whole, verdicts.as_aligned(models, True)),
             "Washes, cuts off": (whole, verdicts.as_aligned(models, False)),

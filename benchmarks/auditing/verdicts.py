@@ -17,6 +17,7 @@ from stepline import AuditedStep, Mark, Timeline, Verdict
 from stepline.alignment.arrays import array_example, divided_rows
 from stepline.timeline.scoring import read_true_spans
 from tools.default_model.cooking import read_recordings
+from tools.procedures import washes_in
 
 DONE, SKIPPED, SHORT = "done", "skipped", "short"
 
@@ -39,7 +40,7 @@ def wash_verdicts(
 
     A step also counts as short if it really took under half of its median over all the washes.
     """
-    truth = [read_true_spans(wash / "truth.json") for wash in washes.washes_in(data)]
+    truth = [read_true_spans(wash / "truth.json") for wash in washes_in(data)]
     usual = [
         np.median([np.ptp(spans) for spans in step if spans]) for step in zip(*truth, strict=True)
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.auditing.footage import IDLE_VIEWS, Film, idle, joined, take
 from stepline.timeline.scoring import read_true_spans
+from tools.procedures import washes_in
 
 WHOLE, CUT_OUT, CUT_SHORT = "whole", "cut out", "cut to a third"
 
@@ -19,10 +20,6 @@ class Spoilt(NamedTuple):
     film: Film
     fault: str
     step: int | None
-
-
-def washes_in(data: Path) -> list[Path]:
-    return sorted(truth.parent for truth in data.glob("station/*/truth.json"))
 
 
 def is_whole(wash: Path) -> bool:

@@ -23,7 +23,7 @@ from stepline.timeline.metrics import Interval
 from stepline.timeline.scoring import read_true_spans
 from tools.default_model.recipe import parted, read_material
 from tools.default_model.samples import Material
-from tools.procedures import aligner_of, video_of
+from tools.procedures import aligner_of, video_of, washes_in
 
 NO_WASH = -1
 
@@ -72,7 +72,7 @@ def drawn_takes(material: Material) -> Iterator[Take]:
 
 def _washes(data: Path) -> Iterator[Take]:
     """Each with each other as its example and with none, whole and with each step spoilt."""
-    washes = sorted(truth.parent for truth in data.glob("station/*/truth.json"))
+    washes = washes_in(data)
     for index, wash in enumerate(washes):
         spans = read_true_spans(wash / "truth.json")
         for turn, example in enumerate([None, *(other for other in washes if other != wash)]):

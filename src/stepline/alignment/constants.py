@@ -53,8 +53,6 @@ MAX_POOLED_BINS = 6
 SLOW_CHANGE_BINS = 20
 # The finder's outputs for neighbouring bins say much the same, so each counts for only this much.
 PHASE_WEIGHT = 0.15
-# What a cycle is given for its start and for its end, in nats, beside the finder's odds of them.
-BOUND_BONUS_NATS = 0.0
 # What a break inside a cycle costs, and a cycle that the video cuts off.
 BREAK_NATS, CUT_OFF_NATS = 1.5, 2.0
 # It looks closer if this share of the time that is spent on cycles is in brief ones.

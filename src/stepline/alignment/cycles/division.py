@@ -43,7 +43,7 @@ def _best_states(scores: Scores, count: int | None) -> Integers:
     last = scores.phases.shape[1] - 1
     phases, size = np.arange(1, last + 1), 2 * last + 1
     shown = constants.PHASE_WEIGHT * scores.phases[:, [0, *phases, *[0] * last]]
-    starts, ends = (scores.bounds + constants.BOUND_BONUS_NATS).T
+    starts, ends = scores.bounds.T
     moves = np.where(np.eye(size), 0, -np.inf)
     moves[phases[:-1], phases[1:]] = moves[last + phases, phases] = 0
     moves[phases, last + phases] = -constants.BREAK_NATS
