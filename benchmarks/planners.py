@@ -48,10 +48,10 @@ PLANNERS = {
     "MTID": "mtid",
     "SCHEMA": "schema",
     "P3IV": "p3iv",
-    "KEPP": "kepp",
+    "KEPP (simplified)": "kepp",
     "PDPP": "pdpp",
-    "ActionDiffusion": "action-diffusion",
-    "PlanLLM": "planllm",
+    "ActionDiffusion (simplified)": "action-diffusion",
+    "PlanLLM (simplified)": "planllm",
     "Skip-Plan": "skip-plan",
 }
 PROBES = [
