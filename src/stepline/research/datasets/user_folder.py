@@ -6,18 +6,17 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, Field, FiniteFloat
-
 from stepline._support import documents
 from stepline._support.cache import Cache
 from stepline._support.outputs import is_kept_earlier
 from stepline.errors import InputError
-from stepline.manual import Manual, Step
+from stepline.manual import Step
 from stepline.media.finding import videos_among
 from stepline.research.datasets.annotated import Action, AnnotatedVideo, Split
-from stepline.research.datasets.folder import DataFolder, read_model
+from stepline.research.datasets.folder import DataFolder
 from stepline.research.datasets.labelling import by_start
 from stepline.research.datasets.splits import HELD_OUT_SHARE, named_split
+from stepline.research.datasets.truth_files import read_truth_file
 from stepline.timeline.formats import is_exchange_file, read_timeline
 from stepline.timeline.scoring import read_true_spans
 
@@ -30,10 +29,6 @@ _MARKS_BY_SUFFIX = {
     ".vtt": [b"stepline.legend"],
     ".csv": [b"stepline.table"],
 }
-
-
-class _TruthHeader(BaseModel):
-    duration: FiniteFloat = Field(gt=0)
 
 
 def read_own(folder: DataFolder) -> list[AnnotatedVideo]:
@@ -106,8 +101,7 @@ def _read(path: Path, folder: DataFolder, cache: Cache) -> AnnotatedVideo:
     is_truth = path.name.lower() == "truth.json" and not is_exchange_file(path)
     content = documents.read_json(path) if is_truth else None
     if is_truth and not (isinstance(content, dict) and "format" in content):
-        steps, spans = Manual.load(path).steps, read_true_spans(path)
-        duration = read_model(_TruthHeader, path).duration
+        steps, spans, duration = read_truth_file(path)
         beside = videos_among([file for file in folder.files if file.parent == path.parent])
         if len(beside) != 1:
             raise InputError(path, f"expected one video beside this file, found {len(beside)}")
