@@ -39,6 +39,12 @@ def test_the_released_validation_videos_choose_no_epoch(folder, tiny_bert):
     assert sorted(splits) == [*[("t", "train")] * 6, ("t", "val"), *[("v", "test")] * 2]
 
 
+def test_two_videos_of_one_name_are_refused(folder, tiny_bert):
+    (folder / "val/v0").rename(folder / "val/t0")
+    with pytest.raises(InputError, match=r"t0: a folder's name is its video's id, and .*t0 has it"):
+        opened(folder, tiny_bert)
+
+
 def test_missing_and_empty_subtitles_are_named_and_stop_nothing(folder, tiny_bert):
     (folder / "val/v0/subtitles.vtt").unlink()
     (folder / "val/v1/subtitles.vtt").rename(folder / "val/v1/subtitles.srt")

@@ -114,7 +114,7 @@ def transcripts(videos: Sequence[AnnotatedVideo]) -> tuple[dict[str, list[Passag
 def spoken_videos(
     videos: Sequence[AnnotatedVideo], extractor: Extractor, seconds_per_row: float
 ) -> tuple[Gathered, Missing]:
-    """Each row is the mean vector of the sentences that are said in it, and zero in a silence."""
+    """A row adds up the sentences' vectors, each weighted by the share of it that they last."""
     said, missing = transcripts(videos)
 
     def encode(video: AnnotatedVideo) -> Rows:

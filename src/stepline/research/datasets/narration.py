@@ -16,6 +16,10 @@ def read_narration(folder: DataFolder) -> list[AnnotatedVideo]:
     paths = [path for path in folder.files if path.name == "truth.json"]
     if not paths:
         raise InputError(folder.path, "there is no truth.json in this folder or below it")
+    firsts: dict[str, Path] = {}
+    for video in (path.parent for path in paths):
+        if (first := firsts.setdefault(video.name, video)) != video:
+            raise InputError(video, f"a folder's name is its video's id, and {first} has it too")
     return split_by_video([_read(path, folder) for path in paths]).videos
 
 
