@@ -30,7 +30,7 @@ def test_the_documented_grounder_learns_and_its_run_needs_it(desk, capsys):
     assert len([line for line in MODEL.splitlines() if line]) <= 20
     exec(MODEL + USE, {})
     assert float(capsys.readouterr().out) > 70
-    assert "tail = 0.05" in (desk / "peak-run/config.toml").read_text()
+    assert "tail = 0.1" in (desk / "peak-run/config.toml").read_text()
     with pytest.raises(InputError, match=r"model\.tail: the value should be a valid number"):
         stepline.train("base.toml", "data", "x", overrides={"model.name": "peak", "model.tail": ""})
     registry._registered.clear()
