@@ -9,9 +9,8 @@ from stepline._support.outputs import write_output
 from stepline.research.figures import grounding
 from stepline.research.figures.planning import draw_case
 from stepline.research.grounders.composite import CompositeDecoder
-from stepline.research.moments import moment_files, moment_queries
+from stepline.research.moments import moment_files
 from stepline.research.training.grounding.evaluation import Trial
-from stepline.research.training.grounding.predictions import true_spans
 from stepline.research.training.planning.evaluation import PlanTrial
 from stepline.timeline.core import timeline_json
 
@@ -33,7 +32,8 @@ def write_evaluation(
         timeline = trial.evaluation.timelines[evaluated.video.id]
         timeline_folder = folder / "timelines" / evaluated.video.file_stem
         write_output(timeline_folder / "timeline.json", timeline_json(timeline, timeline_folder))
-    _write_moments(trial, folder / "moment-detr")
+    for name, text in zip(("predictions", "truth"), moment_files(trial.moments), strict=True):
+        write_output(folder / "moment-detr" / f"{name}.jsonl", text)
     named = [
         (compared.run.folder.resolve().name, compared.evaluation) for compared in (trial, *others)
     ]
@@ -47,16 +47,6 @@ def write_evaluation(
         grounding.draw_attention(example.video, weights, spans, seconds, folder / "attention.png")
         names.append("attention.png")
     return names
-
-
-def _write_moments(trial: Trial, folder: Path) -> None:
-    queries = []
-    for example, predictions in zip(trial.examples, trial.predictions, strict=True):
-        queries += moment_queries(
-            example.video, predictions, true_spans(example.video, trial.config)
-        )
-    for name, text in zip(("predictions", "truth"), moment_files(queries), strict=True):
-        write_output(folder / f"{name}.jsonl", text)
 
 
 def write_plan_evaluation(trial: PlanTrial, shown: str | None, folder: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ from stepline.research.datasets.check import check_rows, warn_of
 from stepline.research.datasets.examples import Example
 from stepline.research.datasets.loading import DataSet
 from stepline.research.grounders.predictions import Prediction, predicted_timeline
+from stepline.research.moments import MomentQuery, moment_queries, tally_moments
+from stepline.research.statistics import pool
 from stepline.research.training.runs import Run
 from stepline.research.training.settings import GroundingConfig
 from stepline.research.training.trials import (
@@ -68,17 +71,14 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Trial:
-    """An evaluation with the model, inputs and predictions behind it, for plotting.
-
-    `config` is the run's, with the request's changes.
-    """
+    """An evaluation with the model, inputs and predictions behind it, for plotting."""
 
     evaluation: Evaluation
     run: Run[GroundingConfig]
-    config: GroundingConfig
     grounder: "Grounder"
     examples: list[Example]
     predictions: list[list[Prediction]]
+    moments: list[MomentQuery]
 
 
 def run_trial(folder: Path, request: Request) -> Trial:
@@ -100,8 +100,13 @@ def run_trial(folder: Path, request: Request) -> Trial:
         for example in examples:
             predictions.append(predict(grounder, example, features.space.seconds_per_row))
             report(len(predictions))
-    estimates = summarise(examples, predictions, config)
     videos = [example.video for example in examples]
+    moments = [
+        moment_queries(video, found, true_spans(video, config))
+        for video, found in zip(videos, predictions, strict=True)
+    ]
+    estimates = summarise(examples, predictions, config)
+    estimates |= pool(list(map(tally_moments, moments)), [video.video_id for video in videos])
     evaluation = Evaluation(
         split=split,
         figures={name: estimate.value for name, estimate in estimates.items()},
@@ -119,7 +124,7 @@ def run_trial(folder: Path, request: Request) -> Trial:
         },
         stand_in=config.data.stand_in,
     )
-    return Trial(evaluation, run, config, grounder, examples, predictions)
+    return Trial(evaluation, run, grounder, examples, predictions, list(chain(*moments)))
 
 
 def _default_split(data_set: DataSet) -> Split:

@@ -6,7 +6,6 @@ from stepline.research.datasets.annotated import AnnotatedVideo
 from stepline.research.datasets.examples import Example
 from stepline.research.grounders.grounder import Grounder
 from stepline.research.grounders.predictions import Prediction
-from stepline.research.moments import moment_queries, tally_moments
 from stepline.research.statistics import Estimate, pool, tally_video
 from stepline.research.training.settings import GroundingConfig
 from stepline.timeline.metrics import Interval
@@ -32,9 +31,11 @@ def summarise(
     config: GroundingConfig,
 ) -> dict[str, Estimate]:
     """Every metric, with its confidence interval."""
-    tallies = []
-    for example, found in zip(examples, predictions, strict=True):
-        truth = true_spans(example.video, config)
-        by_span = tally_video([prediction.intervals() for prediction in found], truth)
-        tallies.append(by_span | tally_moments(moment_queries(example.video, found, truth)))
+    tallies = [
+        tally_video(
+            [prediction.intervals() for prediction in video_predictions],
+            true_spans(example.video, config),
+        )
+        for example, video_predictions in zip(examples, predictions, strict=True)
+    ]
     return pool(tallies, [example.video.video_id for example in examples])
