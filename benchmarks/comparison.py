@@ -1,14 +1,19 @@
 """Training and scoring the variants that a table compares, and printing that table."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import mean, stdev
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import stepline
-from benchmarks.runs import folder_name
+from benchmarks.runs import folder_name, run_all
 from benchmarks.tables import print_table
+
+_Result = TypeVar("_Result")
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 FLOORS = {"Majority plan": "majority", "Query only": "query_only"}
@@ -95,6 +100,29 @@ def score_planner(folder: Path, data: Path, overrides: Mapping[str, object]) -> 
             for probes in ({}, {"query-only": True})
         )
     )
+
+
+def run_rows(
+    work: Callable[..., _Result], rows: Mapping[str, Sequence[Variant]], arguments: Namespace
+) -> dict[str, list[_Result]]:
+    """`ground` or `plan` for the variants of each row, with the arguments of `argument_parser`."""
+    placed = partial(work, data=arguments.folder, runs=arguments.output)
+    results = run_all(placed, list(chain(*rows.values())), arguments.jobs)
+    return {row: [results[variant] for variant in variants] for row, variants in rows.items()}
+
+
+def print_comparison(
+    grounders: Sequence[Variant],
+    planners: Sequence[Variant],
+    arguments: Namespace,
+    runs_of: Callable[[Variant], Sequence[Variant]] = lambda model: [model],
+) -> None:
+    """A table of grounders and one of planners, with a row for each model's runs."""
+    grounding, planning = (
+        {model.label: runs_of(model) for model in models} for models in (grounders, planners)
+    )
+    print_grounders("model", run_rows(ground, grounding, arguments))
+    print_planners("T = 3", run_rows(plan, planning, arguments))
 
 
 def print_grounders(title: str, results: Mapping[str, Sequence[Grounded]]) -> None:

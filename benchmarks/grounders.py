@@ -7,14 +7,13 @@ runs are kept and stopped ones resume, so the command can be repeated. It prints
 docs/grounders.md and draws its pictures into RUNS.
 """
 
-from functools import partial
 from pathlib import Path
 from statistics import mean
 
 from matplotlib.figure import Figure
 
-from benchmarks.comparison import Grounded, Variant, ground, print_grounders
-from benchmarks.runs import argument_parser, run_all
+from benchmarks.comparison import Grounded, Variant, ground, print_grounders, run_rows
+from benchmarks.runs import argument_parser
 from benchmarks.tables import print_table
 from stepline.research.figures.grounding import draw_factors
 
@@ -116,21 +115,12 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--no-ablations", action="store_true", help="only the models themselves")
     arguments = parser.parse_args()
-    ablations = {
-        name: {note: ablated(name, note, change) for note, change in changes.items()}
-        for name, changes in ABLATIONS.items()
-        if not arguments.no_ablations
-    }
-    groups = [*MODELS.values(), *(changed.values() for changed in ablations.values())]
-    work = partial(ground, data=arguments.folder, runs=arguments.output)
-    results = run_all(work, [variant for group in groups for variant in group], arguments.jobs)
-
-    by_model = {name: [results[variant] for variant in group] for name, group in MODELS.items()}
+    by_model = run_rows(ground, MODELS, arguments)
     print_grounders("model", by_model)
     print_absence(by_model)
-    for name, changed in ablations.items():
-        rows = {note: [results[variant]] for note, variant in changed.items()}
-        print_grounders(name, {"unchanged": by_model[name][:1]} | rows)
+    for name in [] if arguments.no_ablations else ABLATIONS:
+        rows = {note: [ablated(name, note, change)] for note, change in ABLATIONS[name].items()}
+        print_grounders(name, {"unchanged": by_model[name][:1]} | run_rows(ground, rows, arguments))
     draw_curves(by_model, arguments.output / "validation-curves.png")
     named = [(name, runs[0].test) for name, runs in by_model.items() if name != "random"]
     draw_factors(named, arguments.output / "overlap-and-order.png")

@@ -5,20 +5,12 @@ python -m benchmarks.narrated FOLDER -o RUNS
 FOLDER is described in docs/benchmarks.md. Finished runs are kept and stopped ones resume.
 """
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparison import (
-    Variant,
-    ground,
-    main_planners,
-    plan,
-    print_grounders,
-    print_planners,
-)
-from benchmarks.runs import argument_parser, run_all
+from benchmarks.comparison import Variant, main_planners, print_comparison
+from benchmarks.runs import argument_parser
 from stepline._support.arrays import unit_rows
 from stepline.research.training.planning.evaluation import run_plan_trial
 from stepline.research.training.trials import Request
@@ -47,12 +39,9 @@ def nearest_cell_recall(run: Path, data: Path) -> float:
 
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
-    places = {"data": arguments.folder, "runs": arguments.output}
-    grounded = run_all(partial(ground, **places), GROUNDERS, arguments.jobs)
-    print_grounders("model", {variant.label: [result] for variant, result in grounded.items()})
-    planned = run_all(partial(plan, **places), PLANNERS, arguments.jobs)
-    print_planners("T = 3", {variant.label: [result] for variant, result in planned.items()})
-    recall = nearest_cell_recall(PLANNERS[0].trained(**places), arguments.folder)
+    print_comparison(GROUNDERS, PLANNERS, arguments)
+    osef = PLANNERS[0].trained(arguments.folder, arguments.output)
+    recall = nearest_cell_recall(osef, arguments.folder)
     print(f"R@1 of the nearest cells, without training: {recall:.1f}")
 
 

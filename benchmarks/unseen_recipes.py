@@ -7,24 +7,12 @@ dealt into four groups in alphabetical order. Each fold tests on one group, choo
 next and trains on the rest. Finished runs are kept and stopped ones resume.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-from benchmarks.comparison import (
-    Variant,
-    ground,
-    main_planners,
-    plan,
-    print_grounders,
-    print_planners,
-)
-from benchmarks.runs import argument_parser, run_all
+from benchmarks.comparison import Variant, main_planners, print_comparison
+from benchmarks.runs import argument_parser
 from stepline.research.datasets.loading import DataSet
 from stepline.research.datasets.sources import DataSettings
-
-_Result = TypeVar("_Result")
 
 FOLD_COUNT = 4
 GROUNDERS = [
@@ -50,20 +38,10 @@ def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     splits = folds(arguments.folder)
 
-    def by_model(
-        work: Callable[..., _Result], models: Sequence[Variant]
-    ) -> dict[str, list[_Result]]:
-        runs = {
-            model.label: [model.changed(f"fold {n}", split) for n, split in enumerate(splits, 1)]
-            for model in models
-        }
-        variants = [variant for group in runs.values() for variant in group]
-        work = partial(work, data=arguments.folder, runs=arguments.output)
-        results = run_all(work, variants, arguments.jobs)
-        return {label: [results[variant] for variant in group] for label, group in runs.items()}
+    def in_each_fold(model: Variant) -> list[Variant]:
+        return [model.changed(f"fold {number}", split) for number, split in enumerate(splits, 1)]
 
-    print_grounders("model", by_model(ground, GROUNDERS))
-    print_planners("T = 3", by_model(plan, PLANNERS))
+    print_comparison(GROUNDERS, PLANNERS, arguments, in_each_fold)
 
 
 if __name__ == "__main__":
