@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Result,
         Verdict,
     )
+    from stepline.drafting.drafter import draft
     from stepline.errors import InputError, ModelError, SteplineError
     from stepline.export.formats import Exported, export_timeline
     from stepline.export.results import write_report, write_summary
@@ -30,7 +31,15 @@ if TYPE_CHECKING:
     from stepline.library.adding import AddResult
     from stepline.library.library import Library
     from stepline.library.plan_page import write_plan
-    from stepline.library.results import Answer, LibraryVideo, Moment, PlannedStep
+    from stepline.library.results import (
+        Answer,
+        Answers,
+        LibraryVideo,
+        MissingStep,
+        Moment,
+        Part,
+        PlannedStep,
+    )
     from stepline.manual import Manual, Selection, Step
     from stepline.manual.readers import read_manual
     from stepline.research.grounders.network import GroundingNetwork
@@ -53,6 +62,7 @@ __all__ = [
     "AlignedStep",
     "Aligner",
     "Answer",
+    "Answers",
     "Audit",
     "AuditedCycle",
     "AuditedStep",
@@ -68,8 +78,10 @@ __all__ = [
     "LibraryVideo",
     "Manual",
     "Mark",
+    "MissingStep",
     "ModelError",
     "Moment",
+    "Part",
     "PlanEvaluation",
     "PlannedStep",
     "PlanningNetwork",
@@ -86,6 +98,7 @@ __all__ = [
     "align",
     "align_features",
     "audit",
+    "draft",
     "evaluate",
     "export_timeline",
     "read_manual",
@@ -114,6 +127,7 @@ _NAMES_BY_MODULE = {
         "Result",
         "Verdict",
     ],
+    "drafting.drafter": ["draft"],
     "export.time_study": ["write_audit"],
     "export.results": ["write_report", "write_summary"],
     "export.steps_folder": ["write_steps"],
@@ -125,7 +139,15 @@ _NAMES_BY_MODULE = {
     "timeline.scoring": ["score"],
     "library.adding": ["AddResult"],
     "library.library": ["Library"],
-    "library.results": ["Answer", "LibraryVideo", "Moment", "PlannedStep"],
+    "library.results": [
+        "Answer",
+        "Answers",
+        "LibraryVideo",
+        "MissingStep",
+        "Moment",
+        "Part",
+        "PlannedStep",
+    ],
     "manual": ["Manual", "Selection", "Step"],
     "manual.readers": ["read_manual"],
     "timeline": ["AlignedStep", "Cue", "Cycle", "Span", "Status", "Timeline", "Video"],

@@ -54,18 +54,20 @@ class Narration(NamedTuple):
         return self._replace(seconds=new[-1], passages=passages, spans=spans)
 
 
+def read_narration(folder: Path, rows: Mapping[str, Floats]) -> Narration:
+    """From its subtitles.vtt and its truth.json."""
+    truth = json.loads((file := folder / "truth.json").read_bytes())
+    passages = as_sentences(read_subtitles(folder / "subtitles.vtt"))
+    steps = [step["text"] for step in truth["steps"]]
+    return Narration(folder.name, truth["duration"], passages, steps, read_true_spans(file), rows)
+
+
 def read_narrations(folder: Path, words: Words) -> list[Narration]:
-    """Those in the subfolders, each of which has a subtitles.vtt and a truth.json."""
+    """Those in the subfolders."""
     rows: dict[str, Floats] = {}
-    narrations, texts = [], set()
-    for file in sorted(folder.glob("*/truth.json")):
-        truth = json.loads(file.read_bytes())
-        passages = as_sentences(read_subtitles(file.with_name("subtitles.vtt")))
-        steps, spans = [step["text"] for step in truth["steps"]], read_true_spans(file)
-        narrations.append(
-            Narration(file.parent.name, truth["duration"], passages, steps, spans, rows)
-        )
-        texts |= {*steps, *(passage.text for passage in passages)}
+    narrations = [read_narration(file.parent, rows) for file in sorted(folder.glob("*/truth.json"))]
+    texts = {text for one in narrations for text in one.texts}
+    texts |= {passage.text for one in narrations for passage in one.passages}
     ordered = sorted(texts | {word for text in texts for word, _ in words_of(text)})
     rows.update(zip(ordered, unit_rows(words.embed(ordered)), strict=True))
     return narrations

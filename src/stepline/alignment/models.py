@@ -12,6 +12,7 @@ from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
 from stepline.features.encoders.protocol import Encoder
 from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec, Sampling
+from stepline.manual import Manual
 
 
 class Models:
@@ -40,6 +41,11 @@ class Models:
         if not any(compares_pictures or extractor.encoder.reads_text for extractor in extractors):
             raise InputError("encoders", "none of them can read this manual; sentences need SigLIP")
         return extractors
+
+    def can_read(self, manual: Manual) -> bool:
+        """Whether `extractors` has any to compare with it."""
+        readers = (extractor.encoder.reads_text for extractor in self.extractors(True))
+        return any(step.image for step in manual) or any(readers)
 
     def extractor(self, source: Encoder | StrPath) -> Extractor:
         """For any picture encoder, with the same sampling as the others."""

@@ -9,7 +9,6 @@ import typer
 
 import stepline
 from stepline._support.files import require_output_folder
-from stepline._support.quality import Quality
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
@@ -17,7 +16,10 @@ from stepline.cli.options import (
     NoCacheOption,
     PagesOption,
     PasswordOption,
+    PictureEncoderOption,
+    QualityOption,
     SectionOption,
+    SubtitlesOption,
     output_option,
 )
 
@@ -50,30 +52,15 @@ def align(
     cycles: Annotated[
         str, typer.Option(metavar="auto|N", help="How often the video goes through the manual.")
     ] = "auto",
-    subtitles: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="SRT, WebVTT, ASS or SBV, to use as the video's speech.",
-            readable=False,
-        ),
-    ] = None,
+    subtitles: SubtitlesOption = None,
     pages: PagesOption = None,
     section: SectionOption = None,
     password: PasswordOption = None,
     as_json: JsonOption = False,
-    quality: Annotated[
-        Quality, typer.Option(metavar="fast|balanced|best", help="Trade speed for accuracy.")
-    ] = "balanced",
+    quality: QualityOption = "balanced",
     device: DeviceOption = "auto",
     no_cache: NoCacheOption = False,
-    encoder: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME|DIR",
-            help="A picture model to use in place of the default pair. Repeatable.",
-        ),
-    ] = None,
+    encoder: PictureEncoderOption = None,
     model: Annotated[
         Path | None,
         typer.Option(metavar="RUN", help="A run folder from `stepline train`.", readable=False),

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
-from stepline import Answer, LibraryVideo, Moment
+from stepline import Answer, Answers, LibraryVideo, Moment
 from stepline._support.documents import to_json
 from stepline._support.progress import counted
 from stepline._support.times import format_clock
@@ -17,7 +17,7 @@ from stepline.cli.output import json_text, new_table, printable
 def videos(listed: Sequence[LibraryVideo], as_json: bool) -> None:
     """Print a row for each video."""
     if as_json:
-        return _json("videos", listed)
+        return _json(videos=listed)
     table = new_table("Id", "Video", "Length", "Steps", "From", left=("Id", "Video", "From"))
     for video in listed:
         path = _text(str(video.path)) + Text(" (missing)" * video.missing, "yellow")
@@ -27,24 +27,31 @@ def videos(listed: Sequence[LibraryVideo], as_json: bool) -> None:
     return Console().print(table)
 
 
-def answers(found: Sequence[Answer], as_json: bool) -> None:
-    """Print the best answer's steps, and a line for each runner-up."""
+def answers(found: Answers, as_json: bool) -> None:
+    """Print the best answer's steps and a line for each runner-up, or else what is nearest."""
     if not found:
         print("Nothing in this library leads from that start to that goal.", file=sys.stderr)
     if as_json:
-        _json("answers", found)
-    elif found:
-        console = Console(highlight=False)
-        console.print(_headline(found[0]), style="bold", soft_wrap=True)
-        table = new_table("#", "Step", "Start", "End", left=("Step",))
-        for step in found[0].steps:
-            text = _text(step.text) if step.text else Text("unnamed", "dim")
-            table.add_row(
-                str(step.number or ""), text, format_clock(step.start), format_clock(step.end)
-            )
-        console.print(table)
-        for answer in found[1:]:
-            console.print(Text("Or ") + _headline(answer), soft_wrap=True)
+        return _json(answers=found, nearest=found.nearest)
+    if not (shown := found or found.nearest):
+        return None
+    console, best = Console(highlight=False), shown[0]
+    console.print(
+        Text("" if found else "Nearest: ") + _headline(best), style="bold", soft_wrap=True
+    )
+    videos = ["Video"] * (len(best.parts) > 1)
+    table = new_table("#", "Step", "Start", "End", *videos, left=("Step", "Video"))
+    for step in best.steps:
+        text = _text(step.text) if step.text else Text("unnamed", "dim")
+        names = [_text(step.video.name) for _ in videos if step.video]
+        times = map(format_clock, (step.start, step.end))
+        table.add_row(str(step.number or ""), text, *times, *names)
+    console.print(table)
+    for remark in best.remarks:
+        console.print(_text(remark), style="yellow", soft_wrap=True)
+    for answer in shown[1:]:
+        console.print(Text("Or " if found else "Also near: ") + _headline(answer), soft_wrap=True)
+    return None
 
 
 def moments(found: Sequence[Moment], as_json: bool) -> None:
@@ -52,7 +59,7 @@ def moments(found: Sequence[Moment], as_json: bool) -> None:
     if not found:
         print("Nothing in this library fits that.", file=sys.stderr)
     if as_json:
-        _json("moments", found)
+        _json(moments=found)
     elif found:
         table = new_table("Video", "Time", "Confidence", "#", "Step", left=("Video", "Step"))
         for moment in found:
@@ -66,13 +73,18 @@ def moments(found: Sequence[Moment], as_json: bool) -> None:
 
 
 def _headline(answer: Answer) -> Text:
-    window = f"{format_clock(answer.start)} to {format_clock(answer.end)}"
+    windows = ", then ".join(
+        f"{part.video}, {format_clock(part.start)} to {format_clock(part.end)}"
+        for part in answer.parts
+    )
+    missing = f", {len(answer.missing)} missing" if answer.missing else ""
     steps = counted(len(answer.steps), "step")
-    return _text(f"{answer.video}, {window}: {steps}, confidence {answer.confidence:.0%}")
+    return _text(f"{windows}: {steps}{missing}, confidence {answer.confidence:.0%}")
 
 
-def _json(key: str, results: Sequence[BaseModel]) -> None:
-    json_text(to_json({key: [result.model_dump(mode="json") for result in results]}))
+def _json(**lists: Sequence[BaseModel]) -> None:
+    dumped = {key: [one.model_dump(mode="json") for one in some] for key, some in lists.items()}
+    json_text(to_json(dumped))
 
 
 def _text(text: str) -> Text:

@@ -10,6 +10,7 @@ from stepline._support.files import require_output_folder
 from stepline.cli import caching, data, library, training, viewing
 from stepline.cli.aligning import align
 from stepline.cli.auditing import audit
+from stepline.cli.drafting import draft
 from stepline.cli.options import (
     DeviceOption,
     JsonOption,
@@ -46,6 +47,7 @@ def _options(
 
 
 app.command()(align)
+app.command()(draft)
 app.command()(audit)
 app.command()(viewing.view)
 app.command()(viewing.export)

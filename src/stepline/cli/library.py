@@ -68,8 +68,6 @@ def add(
     device: DeviceOption = "auto",
 ) -> None:
     """Add videos. Those that the library has are passed over, so the same command resumes."""
-    from stepline._support.progress import counted
-
     opened = stepline.Library(
         library, encoders=encoder, sentence_encoder=sentence_encoder, quality=quality, device=device
     )
@@ -80,10 +78,31 @@ def add(
         else manual
     )
     result = opened.add(videos, manual=read, timeline=timeline, ray=ray)
-    print(", ".join(f"{len(paths)} {outcome}" for outcome, paths in vars(result).items()))
+    _show_outcomes(result, "added")
+
+
+@app.command()
+def update(
+    library: LibraryArgument,
+    encoder: EncoderOption = None,
+    sentence_encoder: SentenceEncoderOption = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Index the speech of videos that an earlier stepline added, and draft their steps."""
+    opened = stepline.Library(
+        library, encoders=encoder, sentence_encoder=sentence_encoder, device=device
+    )
+    _show_outcomes(opened.update(), "updated")
+
+
+def _show_outcomes(result: "stepline.AddResult", verb: str) -> None:
+    from stepline._support.progress import counted
+
+    counts = (f"{len(paths)} {outcome}" for outcome, paths in vars(result).items())
+    print(", ".join(counts).replace("added", verb))
     if result.failed:
         count, first = counted(len(result.failed), "file"), next(iter(result.failed.values()))
-        raise stepline.InputError(first.source, f"{first.cause} ({count} not added)")
+        raise stepline.InputError(first.source, f"{first.cause} ({count} not {verb})")
 
 
 @app.command("list")
@@ -125,11 +144,23 @@ def relink(
 def plan(
     library: LibraryArgument,
     start: Annotated[
-        str, typer.Option("--from", metavar="TEXT|PICTURE", help="The state before the first step.")
-    ],
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="TEXT|PICTURE",
+            help="The state before the first step.",
+            show_default="the beginning",
+        ),
+    ] = None,
     goal: Annotated[
-        str, typer.Option("--to", metavar="TEXT|PICTURE", help="The state after the last step.")
-    ],
+        str | None,
+        typer.Option(
+            "--to",
+            metavar="TEXT|PICTURE",
+            help="The state after the last step.",
+            show_default="the end",
+        ),
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(metavar="T", help="How many steps.", show_default="any number")
     ] = None,
@@ -160,7 +191,10 @@ def plan(
 
 
 def show_plan(
-    answers: "list[stepline.Answer]", question: tuple[str, str], output: Path | None, as_json: bool
+    answers: "stepline.Answers",
+    question: tuple[str | None, str | None],
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     """Print the answers, and write their page if there is an `output`."""
     from stepline.cli import answers as show

@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from stepline._support.quality import Quality
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 NoCacheOption = Annotated[
     bool, typer.Option("--no-cache", help="Neither read nor write the cache.")
@@ -40,6 +42,23 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option(
         "--set", metavar="KEY=VALUE", help="Replace a value of the configuration. Repeatable."
+    ),
+]
+SubtitlesOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="SRT, WebVTT, ASS or SBV, to use as the video's speech.",
+        readable=False,
+    ),
+]
+QualityOption = Annotated[
+    Quality, typer.Option(metavar="fast|balanced|best", help="Trade speed for accuracy.")
+]
+PictureEncoderOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME|DIR", help="A picture model to use in place of the default pair. Repeatable."
     ),
 ]
 

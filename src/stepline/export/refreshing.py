@@ -12,6 +12,9 @@ from stepline._support.outputs import write_output
 from stepline.errors import InputError
 from stepline.export import report
 from stepline.export.summary import refresh_summary
+from stepline.manual import Manual, Step
+from stepline.manual.core import manual_json
+from stepline.manual.readers.folder import MANUAL_FILE_NAME
 from stepline.media.scan import scan_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 from stepline.timeline.same_video import is_same_video
@@ -31,15 +34,26 @@ def is_report_stale(file: Path) -> bool:
 
 
 def refresh_pages(file: Path) -> None:
-    """Write again the pages that show the timeline in `file`, if it has any.
+    """Write again the pages that show the timeline in `file`, and a draft's manual.
 
     No video is decoded, so a step whose still has moved shows none until `add_missing_stills`.
     """
     if file.name == TIMELINE_FILE_NAME:
+        with _warning_of_failure(file), timeline_lock(file):
+            has_manual = file.with_name(MANUAL_FILE_NAME).is_file()
+            if has_manual and (timeline := Timeline.load(file)).drafted:
+                write_drafted_manual(timeline, file.parent)
         with _warning_of_failure(file):
             _refresh_report(file, {})
         with _warning_of_failure(file):
             refresh_summary(file.parent)
+
+
+def write_drafted_manual(timeline: Timeline, folder: Path) -> None:
+    """A draft's steps without their times, as the manual for other takes."""
+    fields = set(Step.model_fields)
+    manual = Manual(steps=[Step(**step.model_dump(include=fields)) for step in timeline])
+    write_output(folder / MANUAL_FILE_NAME, manual_json(manual, folder))
 
 
 def add_missing_stills(file: Path, cache: Cache) -> None:

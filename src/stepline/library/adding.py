@@ -21,12 +21,12 @@ from stepline.media.finding import video_files
 _logger = logging.getLogger(__name__)
 
 # Adding a video again never replaces its steps with worse ones.
-_TRUST = {"cuts": 0, "manual": 1, "timeline": 2}
+_TRUST = {"cuts": 0, "draft": 0, "borrowed": 1, "manual": 2, "timeline": 3}
 
 
 @dataclass(frozen=True)
 class AddResult:
-    """What became of each file that `Library.add` was given.
+    """What became of each file that `Library.add` was given, or that `Library.update` met.
 
     Attributes:
         added: The videos that were indexed, or indexed again with other steps.
@@ -61,7 +61,7 @@ def add_videos(
     encoders = load_encoders()
 
     if ray is None or not new:
-        outcomes = _index_here(new, Indexer(steps, encoders))
+        outcomes = _index_here(new, Indexer(steps, encoders, folder))
     else:
         from stepline.library.on_ray import index_on_ray
 
@@ -74,6 +74,33 @@ def add_videos(
             store = Store.open_or_create(folder, encoders.header(outcome[0].vectors))
         store.put([outcome])
         result.added.append(path)
+    return result
+
+
+def update_videos(store: Store, load_encoders: Callable[[], Encoders]) -> AddResult:
+    """Like `add_videos`, it resumes. A video that has moved stays as it is."""
+    outdated = store.outdated()
+    names = {listing.id for listing in outdated}
+    result = AddResult(unchanged=[one.path for one in store.listings() if one.id not in names])
+    if not outdated:
+        return result
+    encoders = load_encoders()
+    indexer = Indexer(GivenSteps.read(StepFiles(), encoders.cache), encoders, store.folder)
+    for number, listing in enumerate(outdated, 1):
+        announce(f"Video {number} of {len(outdated)}: {listing.path}")
+        try:
+            if listing.is_missing or video_id(listing.path, encoders.cache) != listing.id:
+                raise InputError(listing.path, "it has moved; `stepline library relink` finds it")
+            if listing.steps_from == "cuts":
+                store.put([indexer.index(listing.path)])
+            else:
+                pictures = store.pictures(listing.id)
+                store.put([(indexer.heard(one), pictures) for one in store.entries([listing.id])])
+        except InputError as error:
+            _logger.warning("%s; not updated", error)
+            result.failed[listing.path] = error
+        else:
+            result.added.append(listing.path)
     return result
 
 
@@ -116,7 +143,7 @@ def _sort_out(
 
 def _brings_steps(path: Path, steps: GivenSteps, known: Listing) -> bool:
     if _TRUST[steps.source] >= _TRUST[known.steps_from]:
-        return steps.digest != known.steps_digest
+        return (steps.source, steps.digest) != (known.steps_from, known.steps_digest)
     if steps.source == "manual":
         _logger.warning("%s: kept its corrected timeline; remove it to align it anew", path)
     return False

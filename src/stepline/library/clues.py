@@ -1,29 +1,34 @@
 """A clue is a query's start or goal. This scores frames and steps against it.
 
-A score, called a fit, is the log-odds of a match against the library not showing the clue at all.
-The constants are set by hand, not calibrated.
+A score, called a fit, is the log-odds of a match against the video not showing the clue at all.
+These are set by hand and go by vectors alone. `verifying/` has the learnt ones for sentences.
 """
 
 import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
+from PIL import Image
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.files import StrPath
 from stepline.errors import InputError
+from stepline.features.encoders.lines import is_drawing
 from stepline.library.encoders import Encoders
 from stepline.library.storage.entry import Vectors
+from stepline.library.verifying.claims import Reading
+from stepline.library.verifying.wording import State
 from stepline.media.pictures import PICTURE_SUFFIXES, load_picture
 
 _logger = logging.getLogger(__name__)
 
 NO_FIT = -20.0
+
+Halves: TypeAlias = tuple[str | Path | None, str | Path | None]
 
 _PICTURE_PX = 768
 _MAX_SENTENCE_LETTERS = 2000
@@ -33,9 +38,6 @@ _EVEN_PICTURE_DISTANCE, _NATS_A_HALVING, _NOISE_DISTANCE = 0.35, 6.0, 0.01
 # Each pair is the cosine at which the odds are even, and the nats per unit of cosine above it.
 _SENTENCE_TO_STEP = (0.4, 20.0)
 _SENTENCE_TO_FRAME = (0.09, 100.0)
-_NOT_YET = re.compile(
-    r"\b(?:no|not|nothing|yet|without|before|empty|loose|bare)\b|n't\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,15 @@ class Clue:
         embeddings: [D] from each picture encoder. For a sentence, None where the encoder has no
             text tower.
         meaning: [E] from the sentence encoder, or None for a picture.
+        state: The sentence as the verifier reads it, if there are both.
+        drawing: The picture, if it is ink on white paper.
     """
 
     text: str | None
     embeddings: list[Floats | None]
     meaning: Floats | None
+    state: State | None = None
+    drawing: Image.Image | None = None
 
     @classmethod
     def of(cls, given: Sequence[str | Path], encoders: Encoders) -> list[Self]:
@@ -65,22 +71,31 @@ class Clue:
                 _unit(encoder.encode_pictures(pictures)) for encoder in picture_encoders
             ]
             for index, path in enumerate(paths):
-                clues[path] = cls(None, [rows[index] for rows in picture_rows], None)
+                drawing = pictures[index] if is_drawing(pictures[index]) else None
+                clues[path] = cls(None, [rows[index] for rows in picture_rows], None, None, drawing)
         if texts := [query for query in given if isinstance(query, str)]:
             text_rows = [
                 _unit(encoder.encode_texts(texts)) if encoder.reads_text else None
                 for encoder in picture_encoders
             ]
             meanings = _unit(encoders.sentences.encoder.encode_texts(texts))
+            verifier = encoders.verifier
+            states = verifier.states(texts, meanings) if verifier else [None] * len(texts)
             for index, text in enumerate(texts):
                 embeddings = [None if rows is None else rows[index] for rows in text_rows]
-                clues[text] = cls(text, embeddings, meanings[index])
+                clues[text] = cls(text, embeddings, meanings[index], states[index])
         return [clues[query] for query in given]
 
+    def reads_as(self, *readings: Reading) -> float:
+        """The probability that it is a sentence of one of these kinds."""
+        return float(self.state.reading[list(readings)].sum()) if self.state else 0.0
+
     @property
-    def says_not_yet(self) -> bool:
-        """Whether it names a step as still to be done, as "The roof is not on yet" does."""
-        return bool(self.text and _NOT_YET.search(self.text))
+    def open_boundary(self) -> int | None:
+        """0 for a remark such as "nothing is built yet", and -1 for "it is finished"."""
+        if self.reads_as(Reading.ANY_BEGINNING) > 0.5:
+            return 0
+        return -1 if self.reads_as(Reading.ANY_END) > 0.5 else None
 
     def frame_fits(self, vectors: Vectors) -> Floats:
         """[F] the fit of each of a video's stored frames."""
@@ -96,9 +111,14 @@ class Clue:
             return np.where(
                 vectors.pictures[0].any(axis=1), self._picture_fits(vectors.pictures), NO_FIT
             )
-        cosines = vectors.sentences.astype(np.float32) @ self.meaning
-        fits = (cosines - _SENTENCE_TO_STEP[0]) * _SENTENCE_TO_STEP[1]
-        return np.where(vectors.sentences.any(axis=1), fits, NO_FIT)
+        return self.sentence_fits(vectors.sentences)
+
+    def sentence_fits(self, rows: Floats) -> Floats:
+        """[N] a sentence's fit to others, whose `rows` [N, E] are zero where there is none."""
+        fits = (rows.astype(np.float32) @ self.meaning - _SENTENCE_TO_STEP[0]) * _SENTENCE_TO_STEP[
+            1
+        ]
+        return np.where(rows.any(axis=1), fits, NO_FIT)
 
     def _cosines(self, rows: list[Floats]) -> Floats:
         """[N] cosines with each encoder's `rows` [N, D], averaged over those that apply."""
@@ -119,6 +139,16 @@ class Clue:
 
 class Sentence(str):
     """Words that are never taken for the name of a file."""
+
+
+def question_halves(start: StrPath | None, goal: StrPath | None) -> Halves:
+    """`sentence_or_picture` for each that is given, of which there must be one."""
+    if start is None and goal is None:
+        raise InputError("--to", "expected a start, a goal, or both")
+    return (
+        None if start is None else sentence_or_picture(start, "--from"),
+        None if goal is None else sentence_or_picture(goal, "--to"),
+    )
 
 
 def sentence_or_picture(given: StrPath, name: str) -> str | Path:

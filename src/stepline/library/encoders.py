@@ -1,9 +1,10 @@
 """The encoders of a library, which turn videos and questions into the same vectors."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
@@ -15,6 +16,9 @@ from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec, Origin, Sampling
 from stepline.library.storage.entry import Vectors
 from stepline.library.storage.header import Header, find_header
+
+if TYPE_CHECKING:
+    from stepline.library.verifying.verifier import Verifier
 
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -63,6 +67,19 @@ class Encoders:
         )
         if header:
             header.require_same(self._specs, folder)
+
+    @cached_property
+    def verifier(self) -> "Verifier | None":
+        """None if it cannot be had."""
+        # PyTorch takes seconds to import.
+        from stepline.library.verifying.verifier import Verifier
+
+        return Verifier.load(self.device, self.cache)
+
+    @property
+    def can_be_verified(self) -> bool:
+        """Whether the sentence vectors are those that the verifier was fitted with."""
+        return self.sentences.encoder.name == Path(DEFAULT_SENTENCE_ENCODER).name
 
     def header(self, vectors: Vectors) -> Header:
         """For a library of `vectors` that these made."""

@@ -43,7 +43,7 @@ class GivenSteps(NamedTuple):
         if manual is not None:
             manual = read_manual(manual) if isinstance(manual, Path) else manual
             return cls("manual", manual, _digest(manual.steps, cache))
-        return cls("cuts", None, "")
+        return cls("draft", None, "")
 
 
 def _digest(steps: Sequence[Step], cache: Cache) -> str:

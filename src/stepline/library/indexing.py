@@ -8,26 +8,26 @@ import numpy as np
 
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
-from stepline._support.progress import progress_is_shown
-from stepline.alignment.aligner import Aligner
+from stepline.alignment.models import Models
+from stepline.alignment.zero_shot import ZeroShotAligner
+from stepline.drafting.outline import Outliner, still_in
 from stepline.features.extraction import VideoFeatures, extract, scan
 from stepline.features.step_parts import encode_step_pictures, encode_step_texts
+from stepline.library.borrowing import borrow
 from stepline.library.encoders import Encoders
 from stepline.library.given_steps import GivenSteps
-from stepline.library.segments import cut_into_steps
-from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
+from stepline.library.storage.entry import Entry, Listing, Pictures, Speech, Vectors
 from stepline.manual import Manual
 from stepline.manual.core import with_images
+from stepline.media.captions import Passage, as_sentences
 from stepline.media.grids import load_as_one
 from stepline.media.pictures import jpeg_bytes
-from stepline.media.scan import ScannedVideo
+from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.video import check_video
-from stepline.timeline import AlignedStep, Span, Status, Timeline
+from stepline.timeline import AlignedStep, Timeline
 from stepline.timeline.same_video import require_same_length, require_same_video
 
 _PICTURE_PX = 480
-# A step's picture is taken this far into it, when most of its result shows.
-_TAKE_PICTURE_SHARE = 0.75
 
 
 def video_id(path: Path, cache: Cache) -> str:
@@ -42,10 +42,15 @@ def content_id(path: Path, cache: Cache) -> str:
 
 
 class Indexer:
-    """Indexes any number of videos with the same given steps, and loads each model once."""
+    """Indexes any number of videos with the same given steps, and loads each model once.
 
-    def __init__(self, steps: GivenSteps, encoders: Encoders) -> None:
-        self._steps, self._encoders = steps, encoders
+    A video without steps may borrow a manual from the library in `folder`.
+    """
+
+    def __init__(self, steps: GivenSteps, encoders: Encoders, folder: Path) -> None:
+        self._steps, self._encoders, self._folder = steps, encoders, folder
+        pictures = [extractor.encoder for extractor in encoders.pictures]
+        self._models = Models(pictures, encoders.quality, encoders.device, encoders.cache)
 
     def index(self, path: Path) -> tuple[Entry, Pictures]:
         """Raises `InputError` if the video cannot be read, or is not the timeline's."""
@@ -56,32 +61,43 @@ class Indexer:
             require_same_length(path, duration, given.video.duration)
             require_same_video(given.video, path, encoders.cache)
         features = extract(video, encoders.pictures, 0 if given is None else len(given.steps))
-        if given is None:
-            steps = _unnamed_steps(features)
+        passages = self._models.words.spoken(video)
+        speech, loan = self._speech(passages), None
+        if isinstance(given, Timeline):
+            steps = given.steps
+        elif given is not None:
+            steps = self._aligner.align(path, subtitles=passages).timeline.steps
+        elif loan := borrow(self._folder, video, features.rows[0], speech, passages, self._models):
+            source, steps = "borrowed", loan.steps
         else:
-            steps = (given if isinstance(given, Timeline) else self._aligner.align(path)).steps
+            outliner = Outliner(self._models.words, self._models.effort.read_frames_per_step)
+            steps = outliner.steps(video, speech.passages, lambda: features)
         size_bytes = path.stat().st_size
         listing = Listing(name, path.resolve(), size_bytes, duration, len(steps), source, digest)
         vectors = Vectors(
             features.bins.sample_times,
             features.rows,
-            self._picture_vectors(steps, features),
+            loan.lender.vectors.pictures if loan else self._picture_vectors(steps, features),
             self._sentence_vectors(steps),
         )
-        entry = Entry(listing, steps, vectors)
+        entry = Entry(listing, steps, vectors, speech)
         unlinked = [with_images(step, []) for step in steps]
         return replace(entry, steps=unlinked), _pictures(entry, video)
 
+    def heard(self, entry: Entry) -> Entry:
+        """With what is said in its video."""
+        video = scan_video(entry.listing.path, self._encoders.cache, self._models.effort)
+        return replace(entry, speech=self._speech(self._models.words.spoken(video)))
+
     @cached_property
-    def _aligner(self) -> Aligner:
+    def _aligner(self) -> ZeroShotAligner:
         assert isinstance(self._steps.given, Manual)
-        return Aligner(
-            self._steps.given,
-            encoders=[extractor.encoder for extractor in self._encoders.pictures],
-            quality=self._encoders.quality,
-            device=self._encoders.device,
-            progress=progress_is_shown(),
-        )
+        return ZeroShotAligner(self._steps.given, self._models)
+
+    def _speech(self, passages: list[Passage]) -> Speech:
+        if not (said := as_sentences(passages)):
+            return Speech.none()
+        return Speech(said, self._encoders.sentences.text_rows([one.text for one in said]))
 
     def _picture_vectors(self, steps: list[AlignedStep], features: VideoFeatures) -> list[Floats]:
         """[M, D] for each picture encoder."""
@@ -99,16 +115,8 @@ class Indexer:
         return rows * np.array([[step.text is not None] for step in steps])
 
 
-def _unnamed_steps(features: VideoFeatures) -> list[AlignedStep]:
-    spans = cut_into_steps(np.concatenate(features.rows, axis=1), features.bins)
-    return [
-        AlignedStep(number=number, status=Status.UNCERTAIN, spans=[Span(start=start, end=end)])
-        for number, (start, end) in enumerate(spans, 1)
-    ]
-
-
 def _pictures(entry: Entry, video: ScannedVideo) -> Pictures:
-    times = [span.start + _TAKE_PICTURE_SHARE * (span.end - span.start) for _, span in entry.takes]
+    times = [still_in(span.start, span.end) for _, span in entry.takes]
     ordered = sorted(set(times))
     frames = dict(
         zip(ordered, map(jpeg_bytes, video.pictures_at(ordered, _PICTURE_PX)), strict=True)

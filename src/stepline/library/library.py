@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
@@ -15,29 +14,26 @@ from stepline._support.progress import progress_bar, showing_progress
 from stepline._support.quality import Quality, effort_of
 from stepline.errors import InputError
 from stepline.features.encoders.protocol import Encoder
-from stepline.library.adding import AddResult, add_videos
-from stepline.library.answers import illustrated, window_answer
-from stepline.library.clues import Clue, sentence_or_picture
+from stepline.library.adding import AddResult, add_videos, update_videos
+from stepline.library.answers import answer_of, illustrated
+from stepline.library.clues import Clue, Halves, question_halves, sentence_or_picture
 from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.given_steps import StepFiles
 from stepline.library.indexing import content_id
+from stepline.library.matching import Matcher
 from stepline.library.moments import best_moments
-from stepline.library.results import Answer, LibraryVideo, Moment
+from stepline.library.planning import all_ways, answers_and_nearest
+from stepline.library.results import Answer, Answers, LibraryVideo, Moment
+from stepline.library.retrieval import candidates, is_small
 from stepline.library.storage.entry import Entry, Listing
 from stepline.library.storage.store import Store
 from stepline.library.trained import open_planner
-from stepline.library.windows import best_windows
 from stepline.manual import Manual
 from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.finding import video_files
 from stepline.timeline import Timeline
 
 _logger = logging.getLogger(__name__)
-
-_CANDIDATE_COUNT = 32
-_HIT_COUNT = 256
-# In rank fusion: a video that is fairly near to both halves beats one that is nearest to one.
-_RANK_OFFSET = 10
 
 
 class Library:
@@ -68,7 +64,7 @@ class Library:
         effort_of(quality or "balanced")
         if isinstance(encoders, str | os.PathLike):
             encoders = [encoders]
-        self.path, self._progress = Path(path), progress
+        self.path, self._progress, self._has_warned = Path(path), progress, False
         self._choice = EncoderChoice(encoders, sentence_encoder, quality, device)
 
     def add(
@@ -83,7 +79,8 @@ class Library:
 
         Args:
             videos: Those that the library already has, by content, are passed over.
-            manual: To align each video with. With no timeline either, steps are unnamed.
+            manual: To align each video with. With no timeline either, a video borrows a manual
+                that fits it from the library, or else is drafted.
             timeline: A corrected one, for a single video.
             ray: The address of a Ray cluster to index on, or `local`.
         """
@@ -112,7 +109,7 @@ class Library:
         """Look in files and folders for the videos that are missing. Returns those found."""
         missing = {listing.id: listing for listing in self._store.listings() if listing.is_missing}
         sizes = {listing.size_bytes for listing in missing.values()}
-        cache, found = Cache.open(), []
+        stored, found = Cache.open(), []
         for path in (paths := video_files(_paths(places))):
             if not path.is_file():
                 require_file(path)
@@ -122,48 +119,60 @@ class Library:
             progress_bar("Comparing files", len(paths)) as report,
         ):
             for done, path in enumerate(paths, 1):
-                if listing := missing.pop(content_id(path, cache), None):
+                if listing := missing.pop(content_id(path, stored), None):
                     self._store.move(listing.id, path.resolve())
                     found.append(_described(listing._replace(path=path.resolve())))
                 report(done)
         return found
 
+    def update(self) -> AddResult:
+        """Index the speech and the words of the videos that an earlier stepline added.
+
+        Those without a manual are drafted. The others keep their steps and times.
+        """
+        with showing_progress(self._progress):
+            return update_videos(self._store, lambda: self._encoders)
+
     def plan(
         self,
-        start: StrPath,
-        goal: StrPath,
+        start: StrPath | None = None,
+        goal: StrPath | None = None,
         *,
         steps: int | None = None,
         model: StrPath | None = None,
         limit: int = 5,
-    ) -> list[Answer]:
-        """The ways from one state to another, the best first. Empty if nothing fits.
+    ) -> Answers:
+        """The ways from one state to another, the best first. Empty if the library holds none.
 
         Args:
-            start: The state before the first step: a sentence, or a picture's path.
-            goal: The state after the last, likewise.
+            start: The state before the first step: a sentence, or a picture's path. Without it,
+                an answer begins with its video's first step.
+            goal: The state after the last, likewise. Without it, an answer goes on to the end.
             steps: How many there are. By default any number.
-            model: A planner's run folder, which takes sentences only.
+            model: A planner's run folder, which takes two sentences.
             limit: The most answers to give.
         """
         _require_positive(steps=steps, limit=limit)
-        halves = [sentence_or_picture(start, "--from"), sentence_or_picture(goal, "--to")]
+        halves = question_halves(start, goal)
         if model is not None:
-            return self._trained_answers(halves, Path(model), steps, limit)
-        clues, entries = self._candidates(halves)
-        windows = best_windows(entries, clues[0], clues[1], steps, limit)
-        self._warn_of_missing(window.entry for window in windows)
-        return [
-            window_answer(window, self._store.pictures(window.entry.listing.id))
-            for window in windows
-        ]
+            return Answers(self._trained_answers(halves, Path(model), steps, limit))
+        clues, matcher = self._candidates(halves)
+        answers, nearest = answers_and_nearest(all_ways(matcher, *clues, steps), limit)
+        self._warn_of_missing(leg.route.entry for way in answers for leg in way.legs)
+        pictures = matcher.pictures_of
+        return Answers(
+            (answer_of(way.legs, pictures, way.confidence) for way in answers),
+            (answer_of(way.legs, pictures, way.confidence, way.lacks) for way in nearest),
+        )
 
     def search(self, query: StrPath, *, limit: int = 10) -> list[Moment]:
         """The moments that fit a sentence or a picture, the best first."""
         _require_positive(limit=limit)
-        [clue], entries = self._candidates([sentence_or_picture(query, "query")])
-        moments = best_moments(entries, clue, limit)
+        (clue, _), matcher = self._candidates((sentence_or_picture(query, "query"), None))
+        assert clue is not None
+        moments = best_moments(matcher, clue, limit)
         paths = {moment.video for moment in moments}
+        entries = (route.entry for route in matcher.routes)
         self._warn_of_missing(entry for entry in entries if entry.listing.path in paths)
         return moments
 
@@ -175,41 +184,32 @@ class Library:
     def _encoders(self) -> Encoders:
         return Encoders(self.path, self._choice)
 
-    def _candidates(self, halves: list[str | Path]) -> tuple[list[Clue], list[Entry]]:
-        store = self._store
+    def _candidates(self, halves: Halves) -> tuple[tuple[Clue | None, Clue | None], Matcher]:
+        store, encoders = self._store, self._encoders
+        if not self._has_warned and store.outdated():
+            _logger.warning("%s: `stepline library update` would index its speech too", self.path)
+        self._has_warned = True
+        given = [half for half in halves if half is not None]
         with showing_progress(self._progress):
-            clues = Clue.of(halves, self._encoders)
-        if (entries := self._all_if_few()) is not None:
-            return clues, entries
-        rankings = [
-            store.nearest("pictures", clue.embeddings[0], _HIT_COUNT)
-            for clue in clues
-            if clue.embeddings[0] is not None
-        ]
-        rankings += [
-            store.nearest("sentences", clue.meaning, _HIT_COUNT)
-            for clue in clues
-            if clue.meaning is not None
-        ]
-        votes: Counter[str] = Counter()
-        for ranking in rankings:
-            votes.update({name: 1 / (_RANK_OFFSET + rank) for rank, name in enumerate(ranking)})
-        return clues, store.entries([name for name, _ in votes.most_common(_CANDIDATE_COUNT)])
-
-    def _all_if_few(self) -> list[Entry] | None:
-        store = self._store
-        is_small = len(store) <= _CANDIDATE_COUNT
-        return store.entries([listing.id for listing in store.listings()]) if is_small else None
+            clues = dict(zip(given, Clue.of(given, encoders), strict=True))
+        named = [clue for clue in clues.values() if clue.open_boundary is None]
+        is_verified = encoders.can_be_verified and any(clue.state for clue in clues.values())
+        matcher = Matcher(
+            candidates(store, named), encoders.verifier if is_verified else None, store.pictures
+        )
+        start, goal = (None if half is None else clues[half] for half in halves)
+        return (start, goal), matcher
 
     def _trained_answers(
-        self, halves: list[str | Path], run: Path, steps: int | None, limit: int
+        self, halves: Halves, run: Path, steps: int | None, limit: int
     ) -> list[Answer]:
         start, goal = halves
-        if isinstance(start, Path) or isinstance(goal, Path):
-            raise InputError("--model", "a trained planner reads sentences, and no pictures")
+        if not (isinstance(start, str) and isinstance(goal, str)):
+            raise InputError("--model", "a trained planner reads two sentences, and no pictures")
         planner = open_planner(run, self._store.header, steps, self._choice.device)
-        entries = self._all_if_few() or self._candidates(halves)[1]
         with showing_progress(self._progress):
+            clues = [] if is_small(self._store) else Clue.of([start, goal], self._encoders)
+            entries = candidates(self._store, clues)
             found = list(islice(planner.answers(entries, start, goal), limit)) if entries else []
         self._warn_of_missing(entry for entry, _ in found)
         return [

@@ -63,7 +63,7 @@ class _Worker:
     def __init__(self, files: StepFiles, folder: Path, choice: EncoderChoice) -> None:
         with showing_progress(False):
             encoders = Encoders(folder, choice)
-            self._indexer = Indexer(GivenSteps.read(files, encoders.cache), encoders)
+            self._indexer = Indexer(GivenSteps.read(files, encoders.cache), encoders, folder)
 
     def __call__(self, job: dict[str, Any]) -> dict[str, Any]:
         outcome: tuple[Entry, Pictures] | InputError

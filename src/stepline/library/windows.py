@@ -1,116 +1,193 @@
-"""Planning by retrieval: scoring every run of steps in every candidate video."""
+"""Ways from a start to a goal inside one video, and the chance that each is right."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp, softmax
 
 from stepline._support.arrays import Floats
 from stepline.library.clues import NO_FIT, Clue
-from stepline.library.storage.entry import Entry
+from stepline.library.matching import Matcher, boundary_fits
+from stepline.library.routes import Route
+from stepline.library.verifying.claims import Reading
 
-# A step's text or picture usually shows its result. Matching it to the state before the step costs
-# this much.
-_AS_BEGINNING_NATS = 3.0
-# A frame's fit to a step boundary falls by this much for each step of distance from it.
-_NATS_A_STEP_AWAY = 4.0
-# A state is best seen as the step before it ends.
-_RESULT_LEAD_STEPS = 0.15
+Lack: TypeAlias = Literal["start", "goal", "order", "step"]
+
+# An answer is right if its time overlaps the true window's by this much.
+RIGHT_IOU = 0.3
+
+_BOUNDARY_COUNT, _WINDOWS_A_ROUTE = 8, 3
 _NATS_A_STEP = 0.05
-# A sentence fits any frame of the same kind of scene, so steps' texts outweigh the frames.
-_FRAME_SHARE_BESIDE_TEXTS, _FRAME_NATS_BESIDE_TEXTS, _MAX_FRAME_NATS = 0.2, -6.0, 8.0
-# A window is dropped if it scores this far below the best start plus the best goal of any video.
-_MAX_REGRET_NATS = 4.0
-_MAX_SHARED_SHARE = 0.5
+_OPEN_FIT, _MAX_REGRET_NATS = 4.0, 8.0
+# By vectors alone, a video may fit this much worse than the best one before it is doubted.
+_FREE_REGRET_NATS = 3.0
+# A step that is not shown is named as the goal's from this confidence on.
+_WORTH_NAMING = 0.2
 
 
-class Window(NamedTuple):
-    """The takes `first` to `last` of a video, both included."""
+class Leg(NamedTuple):
+    """The stops of a route from boundary `first` to boundary `end`."""
 
-    entry: Entry
+    route: Route
     first: int
-    last: int
+    end: int
+
+    @property
+    def step_count(self) -> int:
+        """Of those that are shown."""
+        return int(self.route.is_shown[self.first : self.end].sum())
+
+
+class Way(NamedTuple):
+    """Legs that are played one after another.
+
+    Attributes:
+        features: What the `confidence` was worked out from.
+        lacks: What speaks most against it. A way that lacks a "step" ends in one that is not shown.
+    """
+
+    legs: list[Leg]
     confidence: float
+    features: Floats
+    lacks: Lack
 
 
-def best_windows(
-    entries: Sequence[Entry], start: Clue, goal: Clue, step_count: int | None, limit: int
-) -> list[Window]:
-    """The best windows first. Empty unless a start and a later goal both have positive fits."""
-    entries = [entry for entry in entries if entry.takes]
-    fits = [
-        (_boundary_fits(entry, start)[:-1], _boundary_fits(entry, goal)[1:]) for entry in entries
-    ]
-    if not fits:
-        return []
-    # Pairs in the wrong order or of the wrong length count here, and so lower the confidence.
-    totals = []
-    for entry, (starts, goals) in zip(entries, fits, strict=True):
-        cycles = np.array([span.cycle for _, span in entry.takes])
-        inside = (cycles == number for number in np.unique(cycles))
-        totals += [logsumexp(starts[is_in]) + logsumexp(goals[is_in]) for is_in in inside]
-    total = logsumexp(totals)
-    peak = max(starts.max() + goals.max() for starts, goals in fits)
-    options = []
-    for entry, (starts, goals) in zip(entries, fits, strict=True):
-        counts = np.arange(len(goals)) - np.arange(len(starts))[:, None] + 1
-        scores, weaker = starts[:, None] + goals, np.minimum(starts[:, None], goals)
-        is_possible = counts > 0 if step_count is None else counts == step_count
-        cycles = np.array([span.cycle for _, span in entry.takes])
-        # From one cycle into the next, the work would go backwards.
-        is_possible &= cycles[:, None] == cycles
-        is_answer = is_possible & (weaker > 0) & (scores > peak - _MAX_REGRET_NATS)
-        for first, last in np.argwhere(is_answer).tolist():
-            score = scores[first, last] - _NATS_A_STEP * (last - first)
-            confidence = np.exp(score - total) * expit(weaker[first, last])
-            options.append(Window(entry, first, last, float(confidence)))
-    chosen: list[Window] = []
-    for option in sorted(options, key=lambda window: -window.confidence):
-        duplicate = next(
-            (index for index, window in enumerate(chosen) if _are_alike(window, option)), None
-        )
-        if duplicate is not None:
-            chosen[duplicate] = chosen[duplicate]._replace(
-                confidence=chosen[duplicate].confidence + option.confidence
+@dataclass(frozen=True)
+class Half:
+    """A question's start or goal, set against each route.
+
+    Attributes:
+        fits: For each route, [n + 1] of its boundaries.
+        is_verified: For each route, whether these are the verifier's.
+        is_open: Whether it is simply the beginning or the end of any video.
+    """
+
+    fits: list[Floats]
+    is_verified: list[bool]
+    is_open: bool = False
+    is_picture: bool = False
+
+    @cached_property
+    def totals(self) -> Floats:
+        """[R] the log-odds that each route shows it at all."""
+        return np.array([logsumexp(fits) for fits in self.fits])
+
+    def likeliest(self, index: int) -> list[int]:
+        """A few boundaries of the route with this index, the best first."""
+        best = np.argsort(-self.fits[index], kind="stable")
+        return best[: 1 if self.is_open else _BOUNDARY_COUNT].tolist()
+
+
+def halves_of(matcher: Matcher, start: Clue | None, goal: Clue | None) -> tuple[Half, Half]:
+    """A clue that is None, or that only says so, stands for the beginning or the end."""
+    given = [(start, 0), (goal, -1)]
+    places = [default if clue is None else clue.open_boundary for clue, default in given]
+    named = [clue for (clue, _), place in zip(given, places, strict=True) if clue and place is None]
+    found, halves = iter(matcher.fits(named)), []
+    for (clue, _), place in zip(given, places, strict=True):
+        if clue and place is None:
+            pairs = list(zip(matcher.routes, next(found), strict=True))
+            fits = [boundary_fits(route, own, clue) for route, own in pairs]
+            if clue is start and len(named) == 2:
+                # Whatever someone has who has not begun, the goal tells which video they need.
+                not_begun = np.log(clue.reads_as(Reading.NOT_BEGUN, Reading.ANY_BEGINNING) + 1e-9)
+                fits = [np.append(np.logaddexp(own[0], 3 * not_begun), own[1:]) for own in fits]
+            halves.append(
+                Half(fits, [own.is_verified for _, own in pairs], is_picture=not clue.text)
             )
-        elif len(chosen) < limit:
-            chosen.append(option)
-    return sorted(chosen, key=lambda window: -window.confidence)
+        else:
+            fits = [_open_fits(route, place == 0) for route in matcher.routes]
+            halves.append(Half(fits, [True] * len(fits), is_open=True))
+    return halves[0], halves[1]
 
 
-def _boundary_fits(entry: Entry, clue: Clue) -> Floats:
-    """[n + 1] the clue's fit to the state before each of n takes, and after the last."""
-    takes = entry.takes
-    step_fits = clue.step_fits(entry.vectors)[[take.step for take in takes]]
-    as_result, as_beginning = np.append(NO_FIT, step_fits), np.append(step_fits, NO_FIT)
-    if clue.says_not_yet:
-        as_result, as_beginning = as_beginning, as_result
-    by_step = np.maximum(as_result, as_beginning - _AS_BEGINNING_NATS)
-
-    # Each frame's position, counted in takes. A pause between two takes lies on their boundary.
-    times = np.maximum.accumulate([time for _, span in takes for time in (span.start, span.end)])
-    positions = np.interp(entry.vectors.times, times, (np.arange(len(times)) + 1) // 2)
-    away = np.abs(positions + _RESULT_LEAD_STEPS - np.arange(len(takes) + 1)[:, None])
-    by_frame = (clue.frame_fits(entry.vectors) - _NATS_A_STEP_AWAY * away).max(axis=1)
-    if clue.text is not None and entry.vectors.sentences.any():
-        by_frame = np.clip(by_frame, -_MAX_FRAME_NATS, _MAX_FRAME_NATS)
-        return np.logaddexp(
-            by_step + _FRAME_SHARE_BESIDE_TEXTS * by_frame, by_frame + _FRAME_NATS_BESIDE_TEXTS
-        )
-    return np.logaddexp(by_step, by_frame)
+def _open_fits(route: Route, is_beginning: bool) -> Floats:
+    fits = np.full(len(route.stops) + 1, 2 * NO_FIT)
+    fits[0 if is_beginning else -1] = _OPEN_FIT
+    return fits
 
 
-def _are_alike(one: Window, other: Window) -> bool:
-    """Much the same takes, or the same steps in another cycle."""
-    if one.entry is not other.entry:
-        return False
-    (steps, spans), (other_steps, other_spans) = (
-        zip(*window.entry.takes[window.first : window.last + 1], strict=True)
-        for window in (one, other)
+def windows(matcher: Matcher, start: Half, goal: Half, step_count: int | None) -> list[Way]:
+    """The best few of each route, whether or not they are any good.
+
+    Nothing is shared out among routes, so ten takes of the same work are each as sure as one.
+    """
+    ways = []
+    best = [totals.max(initial=NO_FIT) for totals in (start.totals, goal.totals)]
+    best_pair = (start.totals + goal.totals).max(initial=NO_FIT)
+    for index, route in enumerate(matcher.routes):
+        totals = np.array([start.totals[index], goal.totals[index]])
+        regrets = np.minimum([*(best - totals), best_pair - totals.sum()], _MAX_REGRET_NATS)
+        is_verified = start.is_verified[index] and goal.is_verified[index]
+        for leg, share in _legs(route, index, start, goal, step_count):
+            is_written = any(matcher.wordings[index].written)
+            evidence = [*log_expit(totals), *totals.clip(0, 4), np.log(share + 1e-6), *regrets]
+            features = np.array([*evidence, is_written, start.is_open or goal.is_open])
+            if start.is_open and goal.is_open:
+                # Any whole video answers this.
+                confidence = share
+            elif matcher.verifier and is_verified:
+                confidence = expit(matcher.verifier.scorer.window.of(features[None]).item())
+            else:
+                doubt = expit(2 * (_FREE_REGRET_NATS - regrets[2]))
+                # Neighbouring steps look more alike than they are, so the share understates.
+                confidence = np.sqrt(share) * expit(totals).prod() * doubt
+            # The aligner may miss a brief step, whose result the frames show all the same.
+            is_seen = goal.is_picture and route.entry.listing.steps_from != "timeline"
+            is_reached = goal.is_open or is_seen or route.is_shown[leg.end - 1]
+            lacks = _lack(totals, share) if is_reached or confidence < _WORTH_NAMING else "step"
+            ways.append(Way([leg], float(confidence), features, lacks))
+    return ways
+
+
+def _lack(totals: Floats, share: float) -> Lack:
+    reasons: tuple[Lack, ...] = ("start", "goal", "order")
+    return reasons[int(np.argmin([*expit(totals), 2 * share]))]
+
+
+def _legs(
+    route: Route, index: int, start: Half, goal: Half, step_count: int | None
+) -> list[tuple[Leg, float]]:
+    """Each with the chance that it is right, if the route shows both states."""
+    starts, goals = softmax(start.fits[index]), softmax(goal.fits[index])
+    shown, options = np.append(0, route.is_shown.cumsum()), []
+    for first, end in product(start.likeliest(index), goal.likeliest(index)):
+        # If only missing steps lie between, the step before them is shown.
+        earliest = min(first, int(np.searchsorted(shown, shown[end])) - 1)
+        if first < end and earliest >= 0:
+            options.append((Leg(route, earliest, end), starts[first] * goals[end]))
+    if not options:
+        return []
+    legs, masses = [leg for leg, _ in options], np.array([mass for _, mass in options])
+    counts = np.array([leg.step_count for leg in legs])
+    early, late = np.array([route.window(first, end) for _, first, end in legs]).T
+    overlaps = np.minimum.outer(late, late) - np.maximum.outer(early, early)
+    are_alike = overlaps >= RIGHT_IOU * (
+        np.maximum.outer(late, late) - np.minimum.outer(early, early)
     )
-    if spans[0].cycle != other_spans[0].cycle:
-        return len({*steps} & {*other_steps}) / len({*steps, *other_steps}) > _MAX_SHARED_SHARE
-    shared = min(one.last, other.last) - max(one.first, other.first) + 1
-    whole = max(one.last, other.last) - min(one.first, other.first) + 1
-    return shared / whole > _MAX_SHARED_SHARE
+    is_wanted = counts == (step_count or counts)
+    chosen: list[int] = []
+    for at in np.argsort(_NATS_A_STEP * counts - np.log(masses + 1e-12), kind="stable").tolist():
+        if is_wanted[at] and not are_alike[at, chosen].any():
+            chosen.append(at)
+    return [
+        (legs[at], float(masses[are_alike[at] & is_wanted].sum()))
+        for at in chosen[:_WINDOWS_A_ROUTE]
+    ]
+
+
+def distinct(ways: Sequence[Way], limit: int) -> list[Way]:
+    """The first `limit`, without those that repeat one in another cycle of its video."""
+    chosen: dict[object, Way] = {}
+    for way in ways:
+        key = tuple(
+            (route.entry.listing.id, *route.steps[[first, end - 1]])
+            for route, first, end in way.legs
+        )
+        if len(chosen) < limit:
+            chosen.setdefault(key, way)
+    return list(chosen.values())

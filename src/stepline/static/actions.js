@@ -37,8 +37,17 @@ export function makeActions(session, selection, player, lanes) {
   }
 
   function split() {
+    if (session.timeline.isDraft) return editStep(selection.aim(), { do: "divide", seconds: now() });
     const [aim, seconds, name] = [selection.aim(), now(), selection.expectSpan()];
     editSpans(aim, (spans) => withSpanSplit(spans, seconds, name));
+  }
+
+  function join() {
+    session.editStep(selection.aim().key, ({ number }) => {
+      if (!session.timeline.isDraft) throw new Hint("A manual's steps are merged under Mend the manual.");
+      if (number === session.timeline.steps.length) throw new Hint("This is the last step.");
+      return { do: "join" };
+    });
   }
 
   const removeSpan = (aim) => editSpans(aim, withoutSpan);
@@ -107,6 +116,7 @@ export function makeActions(session, selection, player, lanes) {
     end: editing("End here", "o", () => setEdge("end")),
     add: editing("Add a span", "n", add),
     split: editing("Split", "s", split),
+    join: editing("Join a drafted step with the next", "b", join),
     remove: editing("Delete the span", "Delete", () => removeSpan(selection.aim())),
     absent: editing("Not shown", "a", () => editSpans(selection.aim(), () => [])),
     still: editing("Use this frame as its still", "f", () => editStep(selection.aim(), { do: "still", seconds: now() })),

@@ -62,18 +62,21 @@ function showCycles() {
   const { cycles, cycle } = session.timeline;
   const isShift = cycles.length > 1;
   $("#cycles").hidden = !isShift;
-  $("#first-split").hidden = isShift;
+  $("#first-split").hidden = isShift || session.timeline.isDraft;
   $("#cycle-title").textContent = `Cycle ${cycle} of ${cycles.length}`;
   drawCycles($(".cycle-strip"), session.timeline, (number) => commands.goToCycle(() => number));
 }
 
 session.addEventListener("change", () => {
-  const { title, duration, steps, mismatch, videoStamp, hasEvidence } = session.timeline;
+  const { title, duration, steps, mismatch, videoStamp, hasEvidence, isDraft } = session.timeline;
   document.title = `${title} · stepline`;
   $("#title").textContent = title;
   $("#facts").textContent = `${clock(duration)} · ${steps.length} step${steps.length > 1 ? "s" : ""}`;
   $("#mismatch").hidden = !mismatch;
-  $("#no-evidence").hidden = hasEvidence;
+  $("#no-evidence").hidden = hasEvidence || isDraft;
+  $("[data-action=join]").hidden = !isDraft;
+  $("[data-action=split]").textContent = isDraft ? "Split the step" : "Split";
+  $("[data-action=realign]").hidden = isDraft;
   for (const command of ["undo", "redo"]) $(`[data-action=${command}]`).disabled = !session.can(command);
   player.duration = duration;
   player.open(`videos/own?${videoStamp}`, Boolean(videoStamp));

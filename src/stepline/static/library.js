@@ -7,9 +7,14 @@ import { questionHalf } from "./question.js";
 const MAX_LISTED_VIDEOS = 120;
 
 const halves = { start: questionHalf($("#start")), goal: questionHalf($("#goal")) };
-const player = new Player((seconds) => steps.find(({ start, end }) => start <= seconds && seconds < end));
+const player = new Player((seconds) => steps[indexAt(seconds)]);
 let steps = [];
 let current = 0;
+
+/** Of the step at a time of the video that is open, or -1. */
+function indexAt(seconds) {
+  return steps.findLastIndex(({ id, start, end }) => id === steps[current].id && start <= seconds && seconds < end);
+}
 
 function mark(index) {
   current = index;
@@ -21,39 +26,42 @@ function mark(index) {
 function goTo(index, plays = true) {
   if (!steps.length) return;
   mark(clamp(index, 0, steps.length - 1));
+  player.open(`videos/${steps[current].id}`, !steps[current].hasMoved);
   player.seek(steps[current].start, steps[current]);
   if (plays) player.play();
 }
 
 function stepItem(step, index) {
   const picture = step.picture && Object.assign(element("img"), { alt: "", src: `data:image/jpeg;base64,${step.picture}` });
-  const times = element("small", "", `${clock(step.start)} – ${clock(step.end)}`);
+  const times = element("small", "", `${clock(step.start)} – ${clock(step.end)}`, step.isJoined && ` · ${step.file}`);
   const made = button("item", "", () => goTo(index));
   made.append(element("b", "", step.number), picture, element("span", "about", words("name", step.text ?? `Step ${step.number}`), times));
   return element("li", "", made);
 }
 
 function show(answer) {
-  steps = answer.steps.map((step, index) => ({ ...step, isLast: index === answer.steps.length - 1 }));
+  current = 0;
+  steps = answer.steps.map((step, index) => ({ ...step, isLast: step.id !== answer.steps[index + 1]?.id, isJoined: answer.parts.length > 1 }));
   $("#showing").hidden = false;
-  $("#showing-title").textContent = answer.title;
+  $("#showing-title").textContent = answer.parts.map(({ title }) => title).join(", then ");
+  $("#remarks").replaceChildren(...answer.remarks.map((remark) => element("li", "", remark)));
   $("#plan-steps").replaceChildren(...steps.map(stepItem));
-  player.open(`videos/${answer.id}`, !answer.missing);
   goTo(0, false);
   $("#showing").scrollIntoView({ block: "nearest" });
 }
 
 function offer(answers) {
   const choices = answers.map((answer) => {
-    const label = `${answer.title} · ${clock(answer.start)} – ${clock(answer.end)} · ${Math.round(100 * answer.confidence)}%`;
+    const parts = answer.parts.map(({ title, start, end }) => `${title} · ${clock(start)} – ${clock(end)}`);
+    const label = `${answer.isNearest ? "Nearest: " : ""}${parts.join(", then ")} · ${Math.round(100 * answer.confidence)}%`;
     return button("button", label, ({ currentTarget }) => {
       for (const choice of choices) choice.ariaPressed = choice === currentTarget;
       show(answer);
     });
   });
   $("#answers").replaceChildren(...choices);
+  if (answers.every(({ isNearest }) => isNearest)) $("#answers").prepend(element("p", "unanswered", "Nothing in this library leads from that start to that goal."));
   if (choices.length) return choices[0].click();
-  $("#answers").append("Nothing in this library leads from that start to that goal.");
   $("#showing").hidden = true;
   player.video.pause();
 }
@@ -87,9 +95,11 @@ $("#question").addEventListener("submit", async (event) => {
   $("#ask").disabled = false;
 });
 player.addEventListener("time", () => {
-  const index = steps.findLastIndex(({ start, end }) => start <= player.seconds && player.seconds < end);
+  const index = indexAt(player.seconds);
   if (!player.video.paused && index >= 0 && index !== current) mark(index);
 });
+// The steps in one video are over, so the next video takes over.
+player.addEventListener("finish", () => steps[current + 1] && goTo(current + 1, !$("#wait").checked));
 bindActions({
   play: { label: "Play or pause", key: " ", run: () => player.toggle() },
   previous: { label: "Previous step", key: "ArrowLeft", run: () => goTo(current - 1) },

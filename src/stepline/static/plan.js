@@ -13,6 +13,10 @@ function goTo(index, play) {
   current = index;
   cards.forEach((card, at) => card.classList.toggle("current", at === index));
   for (const move of moves) move.disabled = !cards[index + Number(move.dataset.move)];
+  if (video.getAttribute("src") !== cards[index].dataset.url) {
+    showPlayer(true);
+    video.src = cards[index].dataset.url;
+  }
   video.currentTime = Number(cards[index].dataset.seconds) + NUDGE_SECONDS;
   isFollowing = true;
   // A video that cannot play is explained by its error event.
@@ -22,9 +26,7 @@ function goTo(index, play) {
 function choose(index) {
   choices.forEach((choice, at) => choice.setAttribute("aria-pressed", at === index));
   lists.forEach((list, at) => (list.hidden = at !== index));
-  cards = [...lists[index].children];
-  showPlayer(true);
-  video.src = choices[index].dataset.url;
+  cards = [...lists[index].querySelectorAll(".step")];
   goTo(0, false);
 }
 
@@ -34,7 +36,7 @@ function showPlayer(works) {
 }
 
 function watch() {
-  if (isFollowing && video.currentTime >= Number(cards[current].dataset.end)) {
+  if (isFollowing && (video.ended || video.currentTime >= Number(cards[current].dataset.end))) {
     isFollowing = false;
     if (document.getElementById("pausing").checked || !cards[current + 1]) video.pause();
     else goTo(current + 1, true);

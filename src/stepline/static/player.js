@@ -34,7 +34,8 @@ function drawPlayer() {
 }
 
 /**
- * The video and its controls. Dispatches "time" as it plays or seeks, and "source" when it has a new file.
+ * The video and its controls. Dispatches "time" as it plays or seeks, "source" when it has a new file,
+ * and "finish" after a span that `isLast`.
  * `spanAt(seconds)` gives the span to loop, or to pause after.
  */
 export class Player extends EventTarget {
@@ -110,7 +111,10 @@ export class Player extends EventTarget {
         return this.play();
       }
       // The step that has just ended stays displayed.
-      if ($("#wait").checked || span.isLast) return video.pause();
+      if ($("#wait").checked || span.isLast) {
+        video.pause();
+        return span.isLast && this.dispatchEvent(new Event("finish"));
+      }
     }
     this.seconds = video.currentTime;
     this.#span ??= this.spanAt(this.seconds);

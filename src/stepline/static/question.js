@@ -6,7 +6,6 @@ export function questionHalf(container) {
   function hold(url) {
     picture = url?.split(",")[1] ?? null;
     container.classList.toggle("pictured", Boolean(picture));
-    text.required = !picture;
     if (picture) preview.src = url;
   }
 

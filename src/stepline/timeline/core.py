@@ -14,7 +14,7 @@ from stepline._support.files import StrPath, write_text
 from stepline._support.progress import counted
 from stepline.errors import InputError
 from stepline.manual import Step
-from stepline.manual.core import stored_step, with_resolved_images
+from stepline.manual.core import is_unset, stored_step, with_resolved_images
 from stepline.manual.sequence import StepSequence
 from stepline.timeline import cycle_edits, edits
 from stepline.timeline.checks import checked_number
@@ -64,6 +64,7 @@ class Timeline(StepSequence[AlignedStep]):
         mismatch: Whether the manual seems to describe something other than this video.
         manual: The file or folder that the steps were read from.
         dropped: The `origins` of the manual's steps that a person has removed.
+        drafted: Whether the steps were drafted from this video, and come from no document.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -75,6 +76,7 @@ class Timeline(StepSequence[AlignedStep]):
     mismatch: bool = False
     manual: Path | None = None
     dropped: list[str] = Field(default_factory=list)
+    drafted: bool = Field(default=False, exclude_if=is_unset)
 
     @model_validator(mode="after")
     def _with_cycles(self) -> Self:

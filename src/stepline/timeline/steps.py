@@ -48,7 +48,8 @@ class Cue(StrEnum):
         SPEECH: The narration or the subtitles mention the step.
         SCREEN_TEXT: Text in the frames mentions the step.
         MODEL: The trained run that was given as `model` puts the step there.
-        CUTS: The step starts or ends at a cut.
+        CUTS: The step starts or ends at a cut, or was drafted from where the picture changes.
+        CHAPTER: The step was drafted from a chapter.
         ORDER: Nothing but the step's place among the others.
         PIN: A person gave the step's time, or said that it is absent.
     """
@@ -62,6 +63,7 @@ class Cue(StrEnum):
     SCREEN_TEXT = "screen text"
     MODEL = "model"
     CUTS = "cuts"
+    CHAPTER = "chapter"
     ORDER = "order"
     PIN = "pin"
 

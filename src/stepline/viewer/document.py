@@ -27,6 +27,7 @@ from stepline.timeline.edits import overrule_mismatch
 from stepline.timeline.origins import with_origins
 from stepline.timeline.same_video import require_same_video
 from stepline.viewer.cycle_edits import EditCycle
+from stepline.viewer.draft_edits import Divide, Join, as_its_own_manual
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill, Settle
@@ -52,6 +53,8 @@ Edit = Annotated[
     | AddStep
     | Merge
     | Drop
+    | Divide
+    | Join
     | EditCycle
     | Command,
     Field(discriminator="do"),
@@ -127,6 +130,8 @@ class Document:
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
             if history is None:
                 edited = overrule_mismatch(self._applied(edit, before.timeline, cycle))
+                if edited.drafted:
+                    edited = as_its_own_manual(edited, before.timeline, self.folder, self._cache)
                 after = Version(edited, keys_after(edit, self.keys, edited), tab)
             else:
                 after = history[-1] if history else before
@@ -144,7 +149,7 @@ class Document:
             (self.redos if edit.do == "undo" else self.undos).append(before)
 
     def _applied(self, edit: Edit, timeline: Timeline, cycle: int) -> Timeline:
-        if isinstance(edit, Rename | SetStill):
+        if isinstance(edit, Rename | SetStill | Divide | Join):
             return edit.apply(timeline)
         if isinstance(edit, MoveBox):
             return edit.apply(timeline, self.folder)

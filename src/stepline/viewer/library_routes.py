@@ -2,6 +2,7 @@
 
 import base64
 import threading
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,13 +13,14 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from stepline.errors import InputError
-from stepline.library.answers import window_answer
+from stepline.library.answers import answer_of
 from stepline.library.clues import Sentence
 from stepline.library.library import Library
 from stepline.library.results import Answer
+from stepline.library.routes import routes_of
 from stepline.library.storage.entry import Entry
 from stepline.library.storage.store import Store
-from stepline.library.windows import Window
+from stepline.library.windows import Leg
 from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post
 
@@ -60,8 +62,11 @@ class LibraryRoutes:
         entry = self._entry(name)
         if not entry.takes:
             raise InputError(entry.listing.path.name, "none of its steps was found")
-        window = Window(entry, 0, len(entry.takes) - 1, 1.0)
-        return _described_answer(window_answer(window, self._store.pictures(name)), name)
+        legs = [Leg(route, 0, len(route.stops)) for route in routes_of(entry)]
+        answer = answer_of(legs, cache(self._store.pictures), 1.0)
+        # A shift's cycles are no joined videos.
+        whole = answer.model_copy(update={"parts": answer.parts[:1], "missing": []})
+        return _described_answer(whole, {entry.listing.path: name})
 
     def _plan(self, body: object) -> list[dict[str, Any]]:
         question = _Question.model_validate(body)
@@ -76,9 +81,9 @@ class LibraryRoutes:
                 ) from error
         ids = {listing.path: listing.id for listing in self._store.listings()}
         return [
-            _described_answer(answer, ids[answer.video])
-            for answer in answers
-            if answer.video in ids
+            _described_answer(answer, ids)
+            for answer in answers or answers.nearest
+            if all(part.video in ids for part in answer.parts)
         ]
 
     def _cover(self, name: str) -> Response:
@@ -105,22 +110,23 @@ def _is_id(name: str) -> bool:
     return name.isascii() and name.isalnum()
 
 
-def _given(side: _StartOrGoal, path: Path) -> Path | Sentence:
+def _given(side: _StartOrGoal, path: Path) -> Path | Sentence | None:
     if side.picture is None:
-        return Sentence(side.text)
+        return Sentence(side.text) if side.text.strip() else None
     path.write_bytes(side.picture)
     return path
 
 
-def _described_answer(answer: Answer, video_id: str) -> dict[str, Any]:
+def _described_answer(answer: Answer, ids: dict[Path, str]) -> dict[str, Any]:
     steps = [
-        step.model_dump()
+        step.model_dump(exclude={"video"})
         | {"picture": base64.b64encode(step.manual_picture or step.picture or b"").decode()}
+        | {"id": ids[video], "hasMoved": not video.is_file(), "file": video.name}
         for step in answer.steps
+        for video in [step.video or answer.video]
     ]
-    described = {
-        "id": video_id,
-        "title": _title(answer.video),
-        "missing": not answer.video.is_file(),
-    }
-    return answer.model_dump(exclude={"video"}) | described | {"steps": steps}
+    parts = [
+        {"title": _title(part.video), "start": part.start, "end": part.end} for part in answer.parts
+    ]
+    described = {"steps": steps, "parts": parts, "remarks": answer.remarks}
+    return described | {"confidence": answer.confidence, "isNearest": answer.lacks is not None}

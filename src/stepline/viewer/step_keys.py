@@ -3,6 +3,7 @@
 from itertools import count
 
 from stepline.timeline import AlignedStep, Timeline
+from stepline.viewer.draft_edits import Divide, Join
 from stepline.viewer.manual_edits import AddStep, Drop, Merge
 
 
@@ -17,9 +18,9 @@ def keys_of(timeline: Timeline) -> list[str]:
 def keys_after(edit: object, keys: list[str], edited: Timeline) -> list[str]:
     """A step keeps its key when its content is edited, and a merged one has the first's."""
     keys = list(keys)
-    if isinstance(edit, AddStep):
+    if isinstance(edit, AddStep | Divide):
         keys.insert(edit.step, _free_key(edited.steps[edit.step], keys))
-    elif isinstance(edit, Merge):
+    elif isinstance(edit, Merge | Join):
         del keys[edit.step]
     elif isinstance(edit, Drop):
         del keys[edit.step - 1]

@@ -89,6 +89,7 @@ class TimelineRoutes:
             "shown": surroundings(whole, cycle),
             "suggestedPin": timeline.suggested_pin,
             "mismatch": timeline.mismatch,
+            "isDraft": whole.drafted,
             "videoStamp": _stamp(timeline.video.path),
             "manualStamp": manual_stamp,
             "hasEvidence": document.evidence(timeline) is not None,

@@ -38,7 +38,7 @@ class Words:
     """Finds and compares words. A model that cannot be had costs its cue, and not the run."""
 
     def __init__(self, device: str, cache: Cache) -> None:
-        self._device, self._cache = device, cache
+        self._device, self.cache = device, cache
         recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_RECOGNISER
         self._transcriber = Transcriber(recogniser, device, cache)
 
@@ -74,6 +74,12 @@ class Words:
             matches = match_words(passages, list(map(" ".join, pieces)), self.embed)
         return [Mentions(cue, times, similarities, numbers, matches)]
 
+    @property
+    def has_default_encoder(self) -> bool:
+        """Whether `embed` gives the vectors that the shipped models have learnt from."""
+        encoder = self._text_encoder
+        return encoder is not None and encoder.name == Path(DEFAULT_TEXT_ENCODER).name
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """[N, D] for sentences or words, by the text encoder, which must be at hand."""
         assert self._text_encoder
@@ -81,14 +87,14 @@ class Words:
             text: at
             for at, text in enumerate(sorted(set(texts), key=lambda text: (len(text), text)))
         }
-        rows = encode_texts(list(distinct), self._text_encoder, self._cache)
+        rows = encode_texts(list(distinct), self._text_encoder, self.cache)
         return unit_rows(rows)[[distinct[text] for text in texts]]
 
     def _pieces(self, steps: Sequence[Step]) -> list[list[str]]:
         """Of each step's text. There are none without a text, or without a text encoder."""
         texts = [step.text for step in steps]
         if any(texts) and self._text_encoder:
-            return split_texts(texts, self._text_encoder, self._cache)
+            return split_texts(texts, self._text_encoder, self.cache)
         return [[] for _ in steps]
 
     def _similarities(self, said: list[str], pieces: list[list[str]]) -> Floats:
@@ -104,7 +110,7 @@ class Words:
         source = os.environ.get("STEPLINE_SENTENCE_MODEL") or DEFAULT_TEXT_ENCODER
         try:
             return PretrainedEncoder(
-                source, self._device, self._cache, "text", keeps_text_tower=True
+                source, self._device, self.cache, "text", keeps_text_tower=True
             )
         except ModelError as error:
             _logger.warning("words are matched by step number only. %s", error)

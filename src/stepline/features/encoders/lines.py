@@ -33,10 +33,17 @@ class LineEncoder:
 
 def are_drawings(paths: Sequence[Path]) -> bool:
     """Whether there are several pictures, and most are ink on white paper."""
-    greys = (np.asarray(load_picture(path, 256).convert("L")) for path in paths)
-    return len(paths) > 1 and bool(
-        np.median([(grey > _PAPER_GREY).mean() for grey in greys]) > _MIN_PAPER_SHARE
-    )
+    shares = [_paper_share(load_picture(path, 256)) for path in paths if paths[1:]]
+    return bool(shares and np.median(shares) > _MIN_PAPER_SHARE)
+
+
+def is_drawing(picture: Image.Image) -> bool:
+    """Whether it is ink on white paper."""
+    return _paper_share(picture) > _MIN_PAPER_SHARE
+
+
+def _paper_share(picture: Image.Image) -> float:
+    return float((np.asarray(picture.convert("L")) > _PAPER_GREY).mean())
 
 
 def _line_map(picture: Image.Image) -> Floats:

@@ -1,7 +1,7 @@
 """What a library knows of one video."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypeAlias
@@ -10,9 +10,10 @@ import numpy as np
 
 from stepline._support.arrays import Floats
 from stepline.features.extraction import rows_at_stride
-from stepline.timeline import AlignedStep, Span
+from stepline.media.captions import Passage
+from stepline.timeline import AlignedStep, Cue, Span
 
-StepSource: TypeAlias = Literal["timeline", "manual", "cuts"]
+StepSource: TypeAlias = Literal["timeline", "manual", "borrowed", "draft", "cuts"]
 
 
 class Listing(NamedTuple):
@@ -20,7 +21,8 @@ class Listing(NamedTuple):
 
     Attributes:
         id: From the file's content.
-        steps_from: A person's timeline, an aligned manual, or cuts where the video changes.
+        steps_from: A person's timeline, an aligned manual, another video's manual, a draft, or
+            in a library of version 2 or less, cuts where the video changes.
         steps_digest: Of that timeline or manual, to tell whether adding it again changes anything.
     """
 
@@ -64,6 +66,17 @@ class Vectors(NamedTuple):
         return cls(times, rest[: len(rest) // 2], rest[len(rest) // 2 :], sentences)
 
 
+class Speech(NamedTuple):
+    """The P sentences that are said, and their unit `rows` [P, E] in half precision."""
+
+    passages: list[Passage]
+    rows: Floats
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls([], np.zeros((0, 0), np.float16))
+
+
 class Take(NamedTuple):
     """One performance of the step with the index `step`."""
 
@@ -85,12 +98,26 @@ class Entry:
     listing: Listing
     steps: list[AlignedStep]
     vectors: Vectors
+    speech: Speech = field(default_factory=Speech.none)
 
     @cached_property
     def takes(self) -> list[Take]:
         """In the order performed."""
         takes = (Take(at, span) for at, step in enumerate(self.steps) for span in step.spans)
         return sorted(takes, key=lambda take: (take.span.start, take.span.end))
+
+    @cached_property
+    def manual_id(self) -> object:
+        """Equal for videos whose steps have the same texts and pictures in a manual."""
+        if self.listing.steps_from in ("draft", "cuts"):
+            return self.listing.id
+        return *(step.text for step in self.steps), self.vectors.pictures[0].tobytes()
+
+    def written_text(self, index: int) -> str:
+        """A step's text, unless that is only an excerpt of what is said."""
+        step = self.steps[index]
+        is_excerpt = self.listing.steps_from == "draft" and Cue.SPEECH in step.cues
+        return "" if is_excerpt else step.text or ""
 
     def rows_at_stride(self, encoder: int, seconds_per_row: float) -> Floats:
         """[T, D] the frame nearest to the middle of each row, as trained models take a video."""

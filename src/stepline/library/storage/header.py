@@ -11,7 +11,7 @@ from stepline._support.quality import Quality
 from stepline.errors import InputError
 from stepline.features.spec import FeatureSpec, Origin
 
-LIBRARY_FORMAT = "stepline.library/2"
+LIBRARY_FORMAT = "stepline.library/3"
 HEADER_FILE_NAME = "library.json"
 
 

@@ -14,12 +14,13 @@ from pydantic import TypeAdapter
 from stepline._support.arrays import Floats
 from stepline._support.files import write_text
 from stepline.errors import SteplineError
-from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
+from stepline.library.storage.entry import Entry, Listing, Pictures, Speech, Vectors
 from stepline.library.storage.header import Header, find_header, read_header
 from stepline.library.storage.tables import INDEXES, Index, Tables, among, require_hard_links
+from stepline.media.captions import Passage
 from stepline.timeline import AlignedStep
 
-_STEPS = TypeAdapter(list[AlignedStep])
+_STEPS, _PASSAGES = TypeAdapter(list[AlignedStep]), TypeAdapter(list[Passage])
 _LISTING_COLUMNS = [*Listing._fields, "near_path", "token"]
 _LOCK_FILE_NAME = ".lock"
 # Lists the tokens of a change in progress, so that the next writer can clean up after a crash.
@@ -58,29 +59,46 @@ class Store:
 
     def entries(self, ids: Sequence[str]) -> list[Entry]:
         """The entries for `ids` in that order, skipping videos that were removed meanwhile."""
-        listed = self._listed("id", ids)
+        listed, width = self._listed("id", ids), self.header.sentence_encoder.width
+        speeches = {
+            row["token"]: Speech(
+                _PASSAGES.validate_json(row["said"]),
+                np.frombuffer(row["vectors"], np.float16).reshape(-1, width),
+            )
+            for row in self._rows("words", list(listed), ["token", "said", "vectors"])
+        }
         entries = {
             listed[row["token"]].id: Entry(
                 listed[row["token"]],
                 _STEPS.validate_json(row["steps"]),
                 Vectors.from_bytes(row["vectors"]),
+                speeches.get(row["token"], Speech.none()),
             )
-            for row in self._contents(list(listed), ["token", "steps", "vectors"])
+            for row in self._rows("contents", list(listed), ["token", "steps", "vectors"])
         }
         return [entries[video_id] for video_id in ids if video_id in entries]
 
     def pictures(self, video_id: str) -> Pictures:
         """A video's pictures. The lists are empty if it was removed meanwhile."""
         columns = ["take_pictures", "manual_pictures"]
-        rows = self._contents(list(self._listed("id", [video_id])), columns)
+        rows = self._rows("contents", list(self._listed("id", [video_id])), columns)
         return Pictures(*(rows[0][name] if rows else [] for name in columns))
 
     def nearest(self, index: Index, vector: Floats, count: int, exact: bool = False) -> list[str]:
         """The ids of the videos that hold the `count` nearest vectors, the nearest first."""
         with _plain_errors(self.folder):
-            tokens = list(dict.fromkeys(self._tables.nearest(index, vector, count, exact)))
-        listed = self._listed("token", tokens)
-        return [listed[token].id for token in tokens if token in listed]
+            return self._ids(self._tables.nearest(index, vector, count, exact))
+
+    def mentioning(self, text: str, count: int) -> list[str]:
+        """The ids of up to `count` videos whose steps or speech have words of `text`, best first."""
+        with _plain_errors(self.folder):
+            return self._ids(self._tables.mentioning(text, count)) if self._tables.has_words else []
+
+    def outdated(self) -> list[Listing]:
+        """The videos that were added before speech and words were indexed."""
+        listed = self._listed("id", None)
+        indexed = {row["token"] for row in self._rows("words", None, ["token"])}
+        return sorted(listing for token, listing in listed.items() if token not in indexed)
 
     def put(self, videos: Sequence[tuple[Entry, Pictures]]) -> None:
         """Add videos with distinct ids. Each replaces any stored video with the same id."""
@@ -93,8 +111,10 @@ class Store:
                 for token, (entry, pictures) in new.items()
             ]
             self._tables["contents"].add(self._tables.arrow("contents", contents))
+            words = [{"token": token} | _words(entry) for token, (entry, _) in new.items()]
+            self._tables["words"].add(self._tables.arrow("words", words))
             for index in INDEXES:
-                rows = {token: _indexed(entry.vectors, index) for token, (entry, _) in new.items()}
+                rows = {token: _indexed(entry, index) for token, (entry, _) in new.items()}
                 self._tables.add_vectors(index, rows)
             self._list({token: entry.listing for token, (entry, _) in new.items()})
 
@@ -116,6 +136,9 @@ class Store:
         unsettled = self.folder / _UNSETTLED_FILE_NAME
         with FileLock(self.folder / _LOCK_FILE_NAME), _plain_errors(self.folder):
             require_hard_links(self.folder)
+            if not self._tables.has_words:
+                self.header.save(self.folder)
+                self._tables.add_words()
             earlier = unsettled.read_text().split() if unsettled.exists() else []
             tokens = [*earlier, *self._listed("id", ids), *new_tokens]
             write_text(unsettled, "\n".join(tokens))
@@ -156,11 +179,18 @@ class Store:
             listed[token] = stored if beside.is_missing else beside
         return listed
 
-    def _contents(self, tokens: list[str], columns: list[str]) -> list[dict[str, Any]]:
+    def _ids(self, tokens: list[str]) -> list[str]:
+        """In the order in which their tokens first come."""
+        listed = self._listed("token", tokens := list(dict.fromkeys(tokens)))
+        return [listed[token].id for token in tokens if token in listed]
+
+    def _rows(
+        self, table: str, tokens: list[str] | None, columns: list[str]
+    ) -> list[dict[str, Any]]:
         with _plain_errors(self.folder):
-            return (
-                self._tables.select("contents", columns, among("token", tokens)) if tokens else []
-            )
+            if tokens == [] or (table == "words" and not self._tables.has_words):
+                return []
+            return self._tables.select(table, columns, among("token", tokens) if tokens else None)
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -169,10 +199,19 @@ def _relative(path: Path, folder: Path) -> str:
     return os.path.relpath(path, folder) if path.anchor == folder.anchor else str(path)
 
 
-def _indexed(vectors: Vectors, index: Index) -> Floats:
+def _words(entry: Entry) -> dict[str, Any]:
+    passages, rows = entry.speech
+    texts = [*map(entry.written_text, range(len(entry.steps))), *(one.text for one in passages)]
+    said = _PASSAGES.dump_json(passages).decode()
+    return {"text": "\n".join(texts), "said": said, "vectors": rows.astype(np.float16).tobytes()}
+
+
+def _indexed(entry: Entry, index: Index) -> Floats:
     """[N, D] a video's vectors for an index: its sentences, or its frames and pictures."""
+    vectors = entry.vectors
     if index == "sentences":
-        return vectors.sentences[vectors.sentences.any(axis=1)]
+        written = vectors.sentences[vectors.sentences.any(axis=1)]
+        return np.concatenate([written, entry.speech.rows]) if entry.speech.passages else written
     frames, pictures = vectors.frames[0].astype(np.float32), vectors.pictures[0]
     # Farthest-point sampling, so that something shown only briefly is still indexed.
     chosen, similarity = [0], frames @ frames[0]

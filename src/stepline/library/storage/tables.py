@@ -1,4 +1,4 @@
-"""A library's LanceDB tables: their schemas, maintenance and vector search.
+"""A library's LanceDB tables: their schemas, maintenance and search.
 
 A video's rows in all tables share a token, which is never reused. Its row in `videos` is written
 last and removed first. Its other rows are valid only while that row exists.
@@ -17,7 +17,8 @@ from typing import Any, Literal, TypeAlias
 import lancedb
 import numpy as np
 import pyarrow as pa
-from lancedb.index import BTree, IvfFlat
+from lancedb.index import FTS, BTree, IvfFlat
+from lancedb.query import MatchQuery
 
 from stepline._support.arrays import Floats
 from stepline.errors import InputError
@@ -30,7 +31,7 @@ INDEXES: tuple[Index, ...] = ("pictures", "sentences")
 _CACHE_BYTES = 2**28
 _MAX_SMALL_FRAGMENTS = 32
 # Full fragments are never written again, so upkeep costs the same in a library of any size.
-_FRAGMENT_ROWS = {"videos": 2**16, "contents": 2**7, "pictures": 2**12, "sentences": 2**12}
+_FRAGMENT_ROWS = {"videos": 2**16, "contents": 2**7, "words": 2**7} | dict.fromkeys(INDEXES, 2**12)
 # A reader may still be using a version this old.
 _KEPT_VERSIONS = timedelta(minutes=2)
 # LanceDB rewrites a whole index to add to it. So vectors go into shards. A shard is searched
@@ -40,7 +41,10 @@ _PARTITIONS, _PROBES = 64, 8
 
 
 class Tables:
-    """`videos` and `contents` have one row per video; `pictures` and `sentences`, per vector."""
+    """`videos`, `contents` and `words` have a row per video; `pictures` and `sentences`, per vector.
+
+    A library of version 2 or less has no `words` until `add_words` is called.
+    """
 
     def __init__(self, folder: Path, header: Header) -> None:
         session = lancedb.Session(_CACHE_BYTES, _CACHE_BYTES // 4)
@@ -64,6 +68,21 @@ class Tables:
             if name in present:
                 self._database.drop_table(name)
             self._open[name] = self._database.create_table(name, schema=schema)
+        self._index_words()
+
+    @property
+    def has_words(self) -> bool:
+        """False too while the table is being made, or if that was interrupted."""
+        with suppress(ValueError):
+            return (self._folder / "words.lance").exists() and bool(self["words"].list_indices())
+        return False
+
+    def add_words(self) -> None:
+        """Make the table that version 3 added."""
+        self._open["words"] = self._database.create_table(
+            "words", schema=self._schemas["words"], exist_ok=True
+        )
+        self._index_words()
 
     def select(
         self, name: str, columns: list[str], where: str | None = None
@@ -91,10 +110,17 @@ class Tables:
             found.append(_run(query, shard))
         return pa.concat_tables(found).sort_by("_distance")["token"][:count].to_pylist()
 
+    def mentioning(self, text: str, count: int) -> list[str]:
+        """The tokens of the `count` videos whose words fit those of `text` best, by BM25."""
+        # A plain string would be read as a query, with quotes and operators.
+        query = self["words"].search(MatchQuery(text, "text")).select(["token", "_score"])
+        return _run(query.limit(count), self["words"])["token"].to_pylist()
+
     def delete(self, tokens: Sequence[str]) -> None:
         """Delete the rows with these tokens from all tables except `videos`."""
         for table in [
             self["contents"],
+            self["words"],
             *(shard for name in INDEXES for shard in self._shards(name)),
         ]:
             table.delete(among("token", tokens))
@@ -104,6 +130,8 @@ class Tables:
 
         The caller must be the only writer, because files of unfinished writes are erased too.
         """
+        # The index would keep the words of deleted rows.
+        self._index_words()
         for name, fragment_rows in _FRAGMENT_ROWS.items():
             options = {
                 "target_rows_per_fragment": fragment_rows,
@@ -130,6 +158,9 @@ class Tables:
                 table.create_index("token", config=BTree())
             if name in INDEXES and stats["num_rows"] >= _SHARD_ROWS:
                 self._close_shard(name)
+
+    def _index_words(self) -> None:
+        self["words"].create_index("text", config=FTS(), replace=True)
 
     def _shards(self, index: str) -> list[Any]:
         """The tables named `index`, `index_2` and so on. Only the last takes new rows."""
@@ -208,6 +239,7 @@ def _schemas(header: Header) -> dict[str, pa.Schema]:
             {"token": text, "steps": text, "vectors": pa.binary()}
             | {"take_pictures": files, "manual_pictures": files}
         ),
+        "words": pa.schema({"token": text, "text": text, "said": text, "vectors": pa.binary()}),
         **{
             name: pa.schema({"token": text, "vector": pa.list_(pa.float16(), width)})
             for name, width in widths.items()

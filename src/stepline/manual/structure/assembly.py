@@ -87,11 +87,11 @@ def assemble_manual(procedure: Procedure, source: Path) -> Manual:
     )
 
 
-def scratch_picture(png: bytes, number: int, place: int) -> Path:
+def scratch_picture(content: bytes, number: int, place: int, suffix: str = ".png") -> Path:
     """A file for the picture in `place` (from 1) of a step. It lasts as long as the process."""
-    name = f"{picture_stem(number, place)}.png"
-    path = Path(_scratch_folder().name) / hashlib.sha256(png).hexdigest()[:16] / name
-    write_bytes(path, png)
+    name = f"{picture_stem(number, place)}{suffix}"
+    path = Path(_scratch_folder().name) / hashlib.sha256(content).hexdigest()[:16] / name
+    write_bytes(path, content)
     return path
 
 

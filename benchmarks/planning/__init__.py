@@ -1,0 +1,1 @@
+"""Questions to libraries of narrated videos."""

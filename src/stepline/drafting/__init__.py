@@ -1,0 +1,1 @@
+"""Finding the steps of a video that has no manual."""

@@ -1,0 +1,133 @@
+"""Ways that pass from one video into another at a step that both show."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise, product
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from stepline._support.arrays import Floats
+from stepline.library.matching import Matcher
+from stepline.library.verifying.wording import Wording
+from stepline.library.windows import Half, Leg, Way
+
+_END_ROUTE_COUNT, _MIDDLE_ROUTE_COUNT, _BOUNDARY_COUNT = 4, 6, 2
+_SAME_STEP_NATS, _NO_LINK_NATS = 5.0, -20.0
+# Without the verifier, steps of different manuals are the same only if they are nearly alike.
+_SAME_TEXT_COSINE, _NATS_A_COSINE = 0.9, 40.0
+_NATS_A_FURTHER_JOIN = 0.15
+
+
+class Joiner:
+    """Finds the best way through two or three of a question's candidate routes."""
+
+    def __init__(self, matcher: Matcher, start: Half, goal: Half) -> None:
+        self._matcher, self._routes, self._start, self._goal = matcher, matcher.routes, start, goal
+        self._links = cache(self._find_links)
+
+    def ways(self, step_count: int | None) -> list[Way]:
+        """One for each likely pair of a first and a last route, whether or not it is any good."""
+        ways = []
+        for first, last in product(self._likeliest(self._start), self._likeliest(self._goal)):
+            options = [way for chain in self._chains(first, last) for way in self._along(chain)]
+            options = [
+                way
+                for way in options
+                if step_count in (None, sum(leg.step_count for leg in way.legs))
+            ]
+            ways += sorted(options, key=lambda way: -way.confidence)[:1]
+        return ways
+
+    def _likeliest(self, half: Half) -> list[int]:
+        """No video can be said to be nearer the beginning or the end than another."""
+        return [] if half.is_open else np.argsort(-half.totals)[:_END_ROUTE_COUNT].tolist()
+
+    def _chains(self, first: int, last: int) -> Iterator[list[int]]:
+        """Only takes of the same manual are trusted as a bridge between two others."""
+        ids = [route.entry.listing.id for route in self._routes]
+        if ids[first] != ids[last]:
+            yield [first, last]
+            middles = [
+                at
+                for at, name in enumerate(ids)
+                if name not in (ids[first], ids[last]) and self._same_steps(first, at).any()
+                if self._same_steps(at, last).any()
+            ]
+            yield from ([first, middle, last] for middle in middles[:_MIDDLE_ROUTE_COUNT])
+
+    def _along(self, chain: list[int]) -> Iterator[Way]:
+        start, goal = self._start, self._goal
+        firsts, ends = start.likeliest(chain[0]), goal.likeliest(chain[-1])
+        for first, end in product(firsts[:_BOUNDARY_COUNT], ends[:_BOUNDARY_COUNT]):
+            legs, link = self._legs(chain, first, end)
+            if not legs or not legs[-1].route.is_shown[end - 1]:
+                continue
+            fits = np.array([start.fits[chain[0]][first], goal.fits[chain[-1]][end]])
+            # A video that has the other state too would answer alone, or shows the wrong order.
+            others = np.array([goal.totals[chain[0]], start.totals[chain[-1]]])
+            alone = (start.totals + goal.totals).max() - fits.sum()
+            is_written = any(self._matcher.wordings[chain[0]].written)
+            features = np.array(
+                [*log_expit(fits), link, expit(others).max(), alone.clip(-6, 6), is_written]
+            )
+            verifier = self._matcher.verifier
+            if verifier and start.is_verified[chain[0]] and goal.is_verified[chain[-1]]:
+                confidence = expit(verifier.scorer.join.of(features[None]).item())
+            else:
+                confidence = expit(fits).prod() * np.exp(link) * expit(4 - 2 * alone)
+            yield Way(legs, float(confidence), features, "order")
+
+    def _legs(self, chain: list[int], first: int, end: int) -> tuple[list[Leg], float]:
+        """With the log-probability of their links. The earlier video shows the shared step."""
+        # For each boundary at which a route is entered, the best legs that lead to it.
+        entries: dict[int, tuple[float, list[Leg]]] = {first: (0.0, [])}
+        for here, there in pairwise(chain):
+            links, route, reached = log_expit(self._links(here, there)), self._routes[here], {}
+            for entry, (score, legs) in entries.items():
+                for shared, column in enumerate(links[entry:].T if entry < len(links) else ()):
+                    # Of steps that are equally sure, the last keeps the viewer in one video longest.
+                    stop = len(column) - 1 - int(column[::-1].argmax())
+                    total = score + column[stop] - _NATS_A_FURTHER_JOIN * len(legs)
+                    if shared + 1 not in reached or total > reached[shared + 1][0]:
+                        reached[shared + 1] = (total, [*legs, Leg(route, entry, entry + stop + 1)])
+            entries = reached
+        options = [(score, entry, legs) for entry, (score, legs) in entries.items() if entry < end]
+        if not options:
+            return [], _NO_LINK_NATS
+        score, entry, legs = max(options, key=lambda option: option[:2])
+        return [*legs, Leg(self._routes[chain[-1]], entry, end)], score
+
+    def _find_links(self, here: int, there: int) -> Floats:
+        """[n, m] the log-odds that the stops of two routes are the same step of the same work."""
+        one, other = self._matcher.wordings[here], self._matcher.wordings[there]
+        if (is_same := self._same_steps(here, there)).any():
+            links = np.where(is_same, _SAME_STEP_NATS, _NO_LINK_NATS)
+        elif verifier := self._matcher.verifier:
+            features = link_features(one, other)
+            links = verifier.scorer.link.of(features)[..., 0]
+        else:
+            cosines = one.written_rows @ other.written_rows.T
+            links = (cosines - _SAME_TEXT_COSINE) * _NATS_A_COSINE
+        are_shown = self._routes[here].is_shown[:, None] & self._routes[there].is_shown
+        return np.where(are_shown, links, _NO_LINK_NATS)
+
+    def _same_steps(self, here: int, there: int) -> Floats:
+        """[n, m] which stops are the same step, if the two videos have the same manual."""
+        one, other = self._routes[here], self._routes[there]
+        return (one.steps[:, None] == other.steps) & (one.entry.manual_id == other.entry.manual_id)
+
+
+def link_features(one: Wording, other: Wording) -> Floats:
+    """[n, m, LINK_FEATURES] how alike the stops of two routes are, and the routes as wholes."""
+    cosines = one.written_rows @ other.written_rows.T
+    stems = [
+        [written or said for written, said in zip(side.written_stems, side.said_stems, strict=True)]
+        for side in (one, other)
+    ]
+    shared = np.array([[len(a & b) / (len(a | b) + 1) for b in stems[1]] for a in stems[0]])
+    places = [(np.arange(count) + 0.5) / count for count in cosines.shape]
+    is_best = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
+    whole = [5 * one.topic @ other.topic, any(one.written) and any(other.written)]
+    columns = [5 * cosines, 5 * shared, is_best, places[0][:, None] - places[1], *whole]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)

@@ -1,0 +1,1 @@
+"""Training the model that drafts steps from narration, which ships with stepline."""

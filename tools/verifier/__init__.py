@@ -1,0 +1,1 @@
+"""Training the verifier of a library's answers, which ships with stepline."""

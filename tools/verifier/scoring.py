@@ -1,0 +1,209 @@
+"""Fitting the scorer on the tuning questions. Each part learns from what the ones before give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from stepline._support.arrays import Floats, Integers, Mask
+from stepline._support.progress import progress_bar
+from stepline.library.clues import Clue
+from stepline.library.joins import Joiner, link_features
+from stepline.library.matching import Matcher
+from stepline.library.planning import is_answer
+from stepline.library.routes import Route
+from stepline.library.verifying.scorer import Regression, Scorer
+from stepline.library.verifying.verifier import Quotes, Verifier
+from stepline.library.windows import Way, halves_of, windows
+from tools.verifier.libraries import Question, Window
+
+# A drafted boundary is right if it is nearly as close to the true one as any.
+_BOUNDARY_SLACK_SECONDS = 8.0
+_KEPT_QUOTES, _KEPT_WAYS, _STRANGER_COUNT = 120, 2, 4
+
+
+class Asked(NamedTuple):
+    """A question to all the videos of a library, with its start and its goal."""
+
+    question: Question
+    matcher: Matcher
+    clues: tuple[Clue | None, Clue | None]
+
+    def named(self) -> list[tuple[int, Clue]]:
+        """The halves that are verified, each with 0 for the start or 1 for the goal."""
+        clues = enumerate(self.clues)
+        return [(half, clue) for half, clue in clues if clue and clue.open_boundary is None]
+
+    def quotes(self, verifier: Verifier) -> list[Quotes]:
+        """Of the `named` halves."""
+        states = [clue.state for _, clue in self.named() if clue.state]
+        return [verifier.quotes(state, self.matcher.wordings) for state in states]
+
+    def is_right(self, way: Way) -> bool:
+        return self.question.is_answered_by(
+            [Window(name_of(route), route.window(first, end)) for route, first, end in way.legs]
+        )
+
+
+class _Choice(NamedTuple):
+    """N quotes' `features`, their `owners`, and whether each `is_true` [N, 2] as done or pending."""
+
+    features: Floats
+    owners: Integers
+    is_true: Mask
+
+
+def name_of(route: Route) -> str:
+    """That of its video."""
+    return Path(route.entry.listing.path).stem
+
+
+def fit_scorer(asked: Sequence[Asked], verifier: Verifier) -> Scorer:
+    """That of the `verifier`, in place. The questions' matchers must have this verifier."""
+    scorer = verifier.scorer
+    _fit_choices(scorer.shortlist, _gathered("Ranking quotes", asked, verifier, _ranked))
+    _fit_choices(scorer.verdict, _gathered("Verifying quotes", asked, verifier, _judged))
+    _fit_chances(scorer.link, [row for one in asked for row in _links(one)])
+    for part, find in [(scorer.window, _windows), (scorer.join, _joins)]:
+        # Which ways come first depends on the fit, so it is made twice.
+        for _ in range(2):
+            rows = []
+            with progress_bar("Finding ways", len(asked)) as report:
+                for done, one in enumerate(asked, 1):
+                    ways = sorted(find(one), key=lambda way: -way.confidence)[:_KEPT_WAYS]
+                    rows += [(way.features, one.is_right(way)) for way in ways]
+                    report(done)
+            _fit_chances(part, rows)
+    return scorer
+
+
+def untrained_scorer() -> Scorer:
+    """Its ways are ranked by the product of their first features, which are log-probabilities."""
+    torch.manual_seed(0)
+    scorer = Scorer()
+    for part, columns in [(scorer.window, [0, 1, 4]), (scorer.join, [0, 1, 2])]:
+        part.linear.weight.data.zero_()[0, columns] = 1
+    return scorer
+
+
+def _gathered(
+    work: str,
+    asked: Sequence[Asked],
+    verifier: Verifier,
+    choices: Callable[[Asked, Verifier], Iterator[_Choice]],
+) -> list[_Choice]:
+    gathered: list[_Choice] = []
+    with progress_bar(work, len(asked)) as report:
+        for done, one in enumerate(asked, 1):
+            gathered += choices(one, verifier)
+            report(done)
+    return gathered
+
+
+def _ranked(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
+    for (half, _), quotes in zip(one.named(), one.quotes(verifier), strict=True):
+        is_true = _truth(one, half, quotes).any(axis=1, keepdims=True)
+        is_kept = np.isin(quotes.owners, quotes.owners[is_true[:, 0]])
+        is_kept[np.argsort(-quotes.features[:, 0] - quotes.features[:, 3])[:_KEPT_QUOTES]] = True
+        yield _Choice(quotes.features[is_kept], quotes.owners[is_kept], is_true[is_kept])
+
+
+def _judged(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
+    quotes = one.quotes(verifier)
+    for (half, _), own, chosen in zip(
+        one.named(), quotes, verifier.shortlists(quotes), strict=True
+    ):
+        features = verifier.judged(own, chosen, one.matcher.wordings)
+        yield _Choice(features, own.owners[chosen], _truth(one, half, own)[chosen])
+
+
+def _truth(one: Asked, half: int, quotes: Quotes) -> Mask:
+    """[N, 2]. If only the video of a true state is known, any of its quotes may be the true one."""
+    question, is_true = one.question, np.zeros((len(quotes.quotes), 2), bool)
+    names = list(map(name_of, one.matcher.routes))
+    if question.windows:
+        video, times = question.windows[-half]
+        spans = one.matcher.routes[owner := names.index(video)].spans
+        # The start is before the first step of the window, and the goal after its last.
+        errors = np.abs(spans[:, half] - times[half])
+        is_drafted = not any(one.matcher.wordings[owner].written)
+        boundaries = np.flatnonzero(errors <= errors.min() + _BOUNDARY_SLACK_SECONDS * is_drafted)
+        stops = np.array([quote.stop for quote in quotes.quotes])
+        is_true = np.isin(stops[:, None] + [1, 0], boundaries + half)
+        return is_true & (quotes.owners == owner)[:, None]
+    if question.about and (question.kind == "reversed" or half == 0):
+        is_true[quotes.owners == names.index(question.about)] = True
+    return is_true
+
+
+def _links(one: Asked) -> Iterator[tuple[Floats, bool]]:
+    """The first video's stops against the second's, and against those of other dishes."""
+    if len(one.question.windows) < 2:
+        return
+    names, wordings = list(map(name_of, one.matcher.routes)), one.matcher.wordings
+    first, second = (names.index(window.video) for window in one.question.windows)
+    nearness = [wording.topic @ wordings[first].topic for wording in wordings]
+    strangers = [at for at in np.argsort(nearness)[::-1] if at not in (first, second)]
+    for other in [second, *strangers[: 3 * _STRANGER_COUNT : 3]]:
+        features = link_features(wordings[first], wordings[other])
+        for here, there in np.ndindex(features.shape[:2]):
+            yield features[here, there], (other, here, there) == (second, len(features) - 1, 0)
+
+
+def _windows(one: Asked) -> list[Way]:
+    return windows(one.matcher, *halves_of(one.matcher, *one.clues), None) if one.named() else []
+
+
+def _joins(one: Asked) -> list[Way]:
+    halves = halves_of(one.matcher, *one.clues)
+    is_answered = any(map(is_answer, windows(one.matcher, *halves, None)))
+    return [] if is_answered else Joiner(one.matcher, *halves).ways(None)
+
+
+def _fit_choices(part: Regression, choices: Sequence[_Choice]) -> None:
+    """In each video, one of the true quotes should win, or else none at all."""
+    keys = np.concatenate([at * 10**6 + choice.owners for at, choice in enumerate(choices)])
+    groups = torch.from_numpy(np.unique(keys, return_inverse=True)[1])
+    features = torch.from_numpy(np.concatenate([choice.features for choice in choices])).float()
+    is_true = torch.from_numpy(np.concatenate([choice.is_true for choice in choices]))
+
+    def sums(values: Tensor) -> Tensor:
+        return torch.zeros(int(groups.max()) + 1).index_add(0, groups, values.sum(dim=1))
+
+    has_truth = sums(is_true.float()) > 0
+
+    def loss() -> Tensor:
+        odds = part(features).clamp(-30, 30).exp()
+        return sums(odds).log1p().sum() - sums(odds * is_true)[has_truth].log().sum()
+
+    _minimise(part, loss, len(choices))
+
+
+def _fit_chances(part: Regression, rows: Sequence[tuple[Floats, bool]]) -> None:
+    features, targets = (torch.tensor(np.array(side)).float() for side in zip(*rows, strict=True))
+
+    def loss() -> Tensor:
+        log_odds = part(features)[:, 0]
+        return functional.binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
+
+    _minimise(part, loss, len(rows))
+
+
+def _minimise(part: Regression, loss: Callable[[], Tensor], count: int) -> None:
+    """With a Gaussian prior on the weights, which is tighter for a network's."""
+    optimiser = torch.optim.LBFGS(part.parameters(), max_iter=150, line_search_fn="strong_wolfe")
+
+    def closure() -> Tensor:
+        optimiser.zero_grad()
+        curve = part.curve.parameters() if part.curve else ()
+        prior = 0.5 * part.linear.weight.square().sum() + 2 * sum(
+            one.square().sum() for one in curve
+        )
+        (total := (loss() + prior) / count).backward()
+        return total
+
+    optimiser.step(closure)
