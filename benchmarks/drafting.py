@@ -2,14 +2,14 @@
 
 python -m benchmarks.drafting DATA -o WORK
 
-DATA is described in docs/benchmarks.md. A drafted step matches a true one at an IoU of 0.5, and each
-matches at most one. F1 is over all steps of a set together.
+DATA is described in docs/benchmarks.md. A drafted step matches a true one at an IoU of 0.5, and
+each matches at most one. F1 is over all steps of a set together.
 """
 
 import argparse
 import json
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import mean
 
@@ -40,7 +40,7 @@ def f1(pairs: Sequence[tuple[Sequence[Interval], Sequence[Interval]]]) -> float:
 def equal_parts(seconds: float) -> list[Interval]:
     """Eight, of the middle 80%."""
     edges = np.linspace(0.1, 0.9, 9) * seconds
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(pairwise(edges))
 
 
 def row(name: str, videos: dict[Path, Path], **options: object) -> list[object]:

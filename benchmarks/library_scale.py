@@ -1,150 +1,117 @@
-"""A library of generated features at 100, 1,000 and 10,000 ten-minute videos.
+"""A library of 100, 1,000 and 10,000 videos, asked with the real models.
 
-python -m benchmarks.library_scale FOLDER
+python -m benchmarks.library_scale DATA FOLDER
 
-FOLDER needs about 1 MB a video. Features have the default encoders' widths and clusters of task,
-step and room. They measure the store and the index, and say nothing of accuracy. No model runs, so
-the time to encode a question comes on top; benchmarks.questions has that.
+FOLDER needs about 1 MB a video. The videos' steps and speech are those of the 199 narrated training
+videos in DATA, again and again. Their frames' features are generated, in clusters of task, step and
+room. So this measures the store, the indexes and the verifier, and says nothing of accuracy.
 """
 
 import argparse
 import resource
 import time
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from PIL import Image
 
 from benchmarks.tables import print_table
-from stepline import AlignedStep, Library, Span, Status
-from stepline._support.arrays import Floats
-from stepline._support.progress import progress_bar
-from stepline.features.spec import Origin, Sampling
-from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
-from stepline.library.storage.header import Header
+from stepline import Library, Span, Step
+from stepline._support.arrays import Floats, unit_rows
+from stepline._support.progress import progress_bar, showing_progress
+from stepline.library.clues import Clue
+from stepline.library.encoders import EncoderChoice, Encoders
+from stepline.library.storage.entry import Entry, Listing, Pictures, Speech, Vectors
 from stepline.library.storage.store import Store
+from stepline.timeline import aligned_step
+from tools.default_model.narration import read_narration
+from tools.verifier.procedures import LABELS, read_labels
 
-WIDTH, SENTENCE_WIDTH = 768, 384
-STEP_COUNT, FRAME_COUNT, SECONDS = 12, 75, 600.0
-VIDEOS_A_TASK, BATCH_SIZE = 10, 50
-TIMED_ADDS, QUESTION_COUNT, RECALL_DEPTH = 90, 20, 32
+WIDTH, FRAME_COUNT, BATCH_SIZE = 768, 75, 50
+TIMED_ADDS, QUESTION_COUNT, RECALL_DEPTH = 90, 40, 32
 PICTURE = bytes(15_000)
+DEFAULT_MODELS = EncoderChoice(None, None, None, "cpu")
 
 
-class Planted:
-    """Reads "TASK STEP" as that step's vector, with noise as between a sentence and its step."""
+class Videos:
+    """Makes any number of entries from the narrated videos."""
 
-    reads_text = True
+    def __init__(self, data: Path, encoders: Encoders) -> None:
+        folders = sorted((data / "narration/train").iterdir())
+        self._narrations = [read_narration(folder, {}) for folder in folders]
+        with showing_progress(False):
+            self._rows = [
+                encoders.sentences.text_rows([*one.texts, *(said.text for said in one.passages)])
+                for one in self._narrations
+            ]
 
-    def __init__(self, name: str, width: int) -> None:
-        self.name, self.identity, self.width = name, name, width
+    def __getitem__(self, number: int) -> tuple[Entry, Pictures]:
+        random, task = np.random.default_rng(number), number % len(self._narrations)
+        narration, own = self._narrations[task], np.random.default_rng([task, 1])
+        count, rows = len(narration.texts), self._rows[task]
+        drawn = 0.7 * noise(own, 1) + noise(own, count)
+        shown = drawn[np.arange(FRAME_COUNT) * count // FRAME_COUNT]
+        frames = unit(shown + 0.7 * noise(random, 1) + 0.5 * noise(random, FRAME_COUNT))
+        # No two videos have the very same vectors.
+        rows = unit(rows + 0.2 * noise(random, *rows.shape))
+        times = np.linspace(0, narration.seconds, FRAME_COUNT, endpoint=False)
+        vectors = Vectors(times, [frames] * 2, [unit(drawn)] * 2, rows[:count])
+        steps = [
+            aligned_step(Step(number=at + 1, text=narration.texts[at]), [Span(start=start, end=end)])
+            for at, [(start, end)] in enumerate(narration.spans)
+        ]
+        file = Path(__file__)
+        listing = Listing(
+            f"{number:016x}", file, file.stat().st_size, narration.seconds, count, "manual", ""
+        )
+        entry = Entry(listing, steps, vectors, Speech(narration.passages, rows[count:]))
+        return entry, Pictures([PICTURE] * count, [PICTURE] * count)
 
-    def encode_pictures(self, pictures: Sequence[Image.Image]) -> Floats:
-        raise NotImplementedError
 
-    def encode_texts(self, texts: Sequence[str]) -> Floats:
-        pairs = [tuple(map(int, text.split())) for text in texts]
-        rows = np.stack([task_steps(task, self.width)[step] for task, step in pairs])
-        return rows + noise(np.random.default_rng(pairs[0]), *rows.shape)
-
-
-ENCODERS = [Planted("first", WIDTH), Planted("second", WIDTH), Planted("sentences", SENTENCE_WIDTH)]
-_SAMPLING = Sampling.for_library("balanced")
-*_PICTURES, _SENTENCES = (
-    Origin(revision=encoder.identity, width=encoder.width, sampling=sampling, normalisation="unit")
-    for encoder, sampling in zip(ENCODERS, [_SAMPLING, _SAMPLING, None], strict=True)
-)
-HEADER = Header(picture_encoders=_PICTURES, sentence_encoder=_SENTENCES)
-
-
-def noise(random: np.random.Generator, count: int, width: int) -> Floats:
+def noise(random: np.random.Generator, count: int, width: int = WIDTH) -> Floats:
     return random.standard_normal((count, width), np.float32) / width**0.5
 
 
-@cache
-def task_steps(task: int, width: int) -> Floats:
-    random = np.random.default_rng([task, width])
-    return 0.7 * noise(random, 1, width) + noise(random, STEP_COUNT, width)
-
-
 def unit(rows: Floats) -> Floats:
-    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float16)
+    return unit_rows(rows).astype(np.float16)
 
 
-def video(number: int) -> tuple[Entry, Pictures]:
-    random, task = np.random.default_rng(number), number // VIDEOS_A_TASK
-    shown = task_steps(task, WIDTH)[np.arange(FRAME_COUNT) * STEP_COUNT // FRAME_COUNT]
-    frames = unit(shown + 0.7 * noise(random, 1, WIDTH) + 0.5 * noise(random, FRAME_COUNT, WIDTH))
-    drawn, texts = unit(task_steps(task, WIDTH)), unit(task_steps(task, SENTENCE_WIDTH))
-    vectors = Vectors(
-        np.arange(FRAME_COUNT) * SECONDS / FRAME_COUNT, [frames] * 2, [drawn] * 2, texts
-    )
-    length = SECONDS / STEP_COUNT
-    steps = [
-        AlignedStep(
-            number=at + 1,
-            text=f"{task} {at}",
-            status=Status.FOUND,
-            spans=[Span(start=at * length, end=(at + 1) * length)],
-        )
-        for at in range(STEP_COUNT)
-    ]
-    listing = Listing(
-        f"{number:016x}",
-        Path(__file__),
-        Path(__file__).stat().st_size,
-        SECONDS,
-        STEP_COUNT,
-        "manual",
-        "",
-    )
-    return Entry(listing, steps, vectors), Pictures([PICTURE] * STEP_COUNT, [PICTURE] * STEP_COUNT)
-
-
-def grow(folder: Path, size: int) -> tuple[float, float]:
+def grow(data: Path, folder: Path, size: int) -> tuple[float, float]:
     """The mean seconds of the last adds, made singly and with their upkeep; and the peak memory."""
-    store = Store.open_or_create(folder, HEADER)
+    videos = Videos(data, encoders := Encoders(folder, DEFAULT_MODELS))
+    store = Store.open_or_create(folder, encoders.header(videos[0][0].vectors))
     with progress_bar(f"Growing to {size} videos", size) as report:
         for first in range(len(store), size - TIMED_ADDS, BATCH_SIZE):
-            store.put(
-                [video(at) for at in range(first, min(first + BATCH_SIZE, size - TIMED_ADDS))]
-            )
+            store.put([videos[at] for at in range(first, min(first + BATCH_SIZE, size - TIMED_ADDS))])
             report(first)
-    videos = [video(number) for number in range(size - TIMED_ADDS, size)]
+    last = [videos[number] for number in range(size - TIMED_ADDS, size)]
     started = time.perf_counter()
-    for entry, pictures in videos:
+    for entry, pictures in last:
         store.listings([entry.listing.id])
         store.put([(entry, pictures)])
     return (time.perf_counter() - started) / TIMED_ADDS, peak_gigabytes()
 
 
-def ask(folder: Path, size: int) -> list[float]:
-    """A question's median and longest seconds, the peak memory, the share right, and recall."""
-    library = Library(folder, encoders=ENCODERS[:2], sentence_encoder=ENCODERS[2], progress=False)
-    tasks = np.random.default_rng(0).integers(size // VIDEOS_A_TASK, size=QUESTION_COUNT).tolist()
-    seconds, right = [], []
-    for task in tasks:
+def ask(folder: Path) -> list[float]:
+    """A question's median and longest seconds, the peak memory, and the index's recall."""
+    library, seconds = Library(folder, device="cpu", progress=False), []
+    asked = [one for one in read_labels(LABELS / "questions.jsonl") if one["kind"] != "open"]
+    questions = asked[:: len(asked) // QUESTION_COUNT]
+    library.plan("The models are not loaded", "They are")
+    for question in questions:
         started = time.perf_counter()
-        answers = library.plan(f"{task} 2", f"{task} 5")
+        library.plan(question["from"], question["to"])
         seconds.append(time.perf_counter() - started)
-        right.append(
-            [[step.text for step in answer.steps] for answer in answers[:1]]
-            == [[f"{task} {at}" for at in (3, 4, 5)]]
-        )
     memory, store, recalls = peak_gigabytes(), Store(folder), []
-    for task in tasks:
-        for index, encoder in [("pictures", ENCODERS[0]), ("sentences", ENCODERS[2])]:
-            [vector] = unit(encoder.encode_texts([f"{task} 2"]))
-            found, exact = (
-                set(store.nearest(index, vector, RECALL_DEPTH, exact)) for exact in (False, True)
-            )
-            recalls.append(len(found & exact) / len(exact))
-    return [median(seconds), max(seconds), memory, 100.0 * mean(right), 100 * mean(recalls)]
+    for clue in Clue.of([one["to"] for one in questions[::4]], Encoders(folder, DEFAULT_MODELS)):
+        found, exact = (
+            set(store.nearest("sentences", clue.meaning, RECALL_DEPTH, is_exact))
+            for is_exact in (False, True)
+        )
+        recalls.append(len(found & exact) / len(exact))
+    return [median(seconds), max(seconds), memory, 100 * mean(recalls)]
 
 
 def peak_gigabytes() -> float:
@@ -153,22 +120,21 @@ def peak_gigabytes() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("folder", type=Path, help="a new folder")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10_000])
     arguments, rows = parser.parse_args(), []
     # A process for each, so that one's memory does not count for the next.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for size in arguments.sizes:
-            adding, adding_memory = pool.submit(grow, arguments.folder, size).result()
-            usual, longest, memory, right, recall = pool.submit(
-                ask, arguments.folder, size
-            ).result()
+            adding, adding_memory = pool.submit(grow, arguments.data, arguments.folder, size).result()
+            usual, longest, memory, recall = pool.submit(ask, arguments.folder).result()
             precise = (
                 f"{figure:.2f}" for figure in (usual, longest, memory, adding, adding_memory)
             )
-            rows.append([f"{size:,}", *precise, recall, right])
+            rows.append([f"{size:,}", *precise, recall])
     header = ["videos", "question (s)", "longest (s)", "asking (GB)", "add (s)", "adding (GB)"]
-    print_table([*header, "index recall (%)", "planted plan found (%)"], rows)
+    print_table([*header, "index recall (%)"], rows)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,14 @@ from playwright.sync_api import sync_playwright
 
 from stepline import train
 from stepline.cli import main
-from tests.support import making, planted, planted_plans
+from stepline.library.verifying.verifier import Verifier
+from tests.support import libraries, making, planted, planted_plans
 
 pytest.register_assert_rewrite("tests.support.docs", "tests.support.parsers")
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# The tests that are marked `pretrained` take this back.
+os.environ["STEPLINE_VERIFIER_MODEL"] = "none"
 BROWSER_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -42,6 +45,12 @@ def run(monkeypatch, capsys, tmp_path):
         return stopped.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def reads_not_yet(monkeypatch):
+    """In place of the verifier, something that only takes "not yet" for a step still to be done."""
+    monkeypatch.setattr(Verifier, "load", lambda *_: libraries.NotYetReader())
 
 
 @pytest.fixture

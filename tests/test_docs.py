@@ -32,6 +32,7 @@ EARLIER_COMMANDS = {
     "exports.md": [SHELF],
     "viewer.md": [SHELF, "library add shop shelf.mp4"],
     "library.md": ["align monday.mp4 shelf.pdf -o monday"],
+    "questions.md": ["library add shop videos --manual shelf.pdf"],
 }
 BRIEFLY = ["--set=training.epochs=1", "--set=training.samples_per_epoch=64"]
 

@@ -169,7 +169,7 @@ def test_a_trained_model_gets_the_mean_of_a_steps_parts(tmp_path, tiny_bert):
         assert not none.any()
 
 
-def test_a_library_indexes_all_pictures_and_stores_no_path(tmp_path):
+def test_a_library_indexes_all_pictures_and_stores_no_path(reads_not_yet, tmp_path):
     video = colour_video(tmp_path / "a.mp4", [("grey", 6)])
     texts = enumerate(libraries.manual(["red", "yellow", "magenta"]), 1)
     timeline = illustrated_timeline(tmp_path / "scratch", video)

@@ -33,7 +33,7 @@ def told(answer):
     )
 
 
-def test_a_plan_leads_from_after_the_start_to_the_goal(library, tmp_path):
+def test_a_plan_leads_from_after_the_start_to_the_goal(reads_not_yet, library, tmp_path):
     [best, *_] = library.plan("It is red", "It is yellow")
     assert told(best) == ("first", 2, 8, ["lime", "blue", "yellow"])
     assert [(step.number, step.start) for step in best.steps] == [(2, 2), (3, 4), (4, 6)]
@@ -80,18 +80,18 @@ def test_search_finds_moments_by_sentence_and_by_picture(library, tmp_path):
 
 def test_a_large_library_answers_through_its_index(library, monkeypatch):
     expected = library.plan("It is cyan", "It is magenta")
-    monkeypatch.setattr("stepline.library.library._CANDIDATE_COUNT", 1)
+    monkeypatch.setattr("stepline.library.retrieval._CANDIDATE_COUNT", 1)
     assert told(library.plan("It is cyan", "It is magenta")[0]) == told(expected[0])
 
 
-def test_steps_come_from_cuts_until_a_manual_and_then_a_timeline_replace_them(tmp_path, caplog):
+def test_steps_are_drafted_until_a_manual_and_then_a_timeline_replace_them(tmp_path, caplog):
     library, video = libraries.library(tmp_path / "library"), tmp_path / "a.mp4"
     timeline = libraries.film(video, FIRST)
 
     def add(**options):
         return bool(library.add(video, **options).added), library.videos()[0].steps_from
 
-    assert add() == (True, "cuts")
+    assert add() == (True, "draft")
     [answer, *_] = library.plan(picture(tmp_path, "red"), picture(tmp_path, "blue"), steps=2)
     assert [(step.text, step.start, step.end) for step in answer.steps] == [
         (None, 2, 4),
@@ -159,7 +159,7 @@ def test_what_cannot_go_together_is_refused(library, tmp_path):
         library.add(tmp_path, timeline=timeline)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_library_of_each_version_opens_whole(tmp_path, version):
     shutil.unpack_archive(FORMATS / f"library-{version}.zip", tmp_path)
     library = libraries.library(tmp_path)
@@ -169,3 +169,4 @@ def test_a_library_of_each_version_opens_whole(tmp_path, version):
     libraries.film(tmp_path / ".new.mp4", SECOND)
     library.add(tmp_path / ".new.mp4")
     assert len(library.videos()) == 2
+    assert told(libraries.library(tmp_path).plan("It is red", "It is blue")[0]) == told(answer)

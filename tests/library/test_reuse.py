@@ -33,7 +33,7 @@ def encoded(monkeypatch):
 
 @pytest.mark.parametrize(
     ("steps_from", "quality"),
-    [("manual", None), ("timeline", None), ("cuts", None), ("manual", "best")],
+    [("manual", None), ("timeline", None), ("draft", None), ("manual", "best")],
 )
 def test_no_frame_is_encoded_twice(
     steps_from, quality, fade, colours, encoded, tiny_siglip, tiny_dinov2, tmp_path
@@ -41,7 +41,7 @@ def test_no_frame_is_encoded_twice(
     options = {"encoders": [tiny_siglip, tiny_dinov2]} | ({"quality": quality} if quality else {})
     timeline = stepline.align(fade, colours[1], **options)
     assert len(encoded) > 50
-    given = {"manual": {"manual": colours[1]}, "timeline": {"timeline": timeline}, "cuts": {}}
+    given = {"manual": {"manual": colours[1]}, "timeline": {"timeline": timeline}, "draft": {}}
     library = stepline.Library(
         tmp_path / "lib", sentence_encoder=libraries.ColourWords(), **options
     )

@@ -8,6 +8,8 @@ from stepline import Library
 from stepline.features.spec import Origin, Sampling
 from stepline.library.storage.entry import Entry, Listing, Pictures, Vectors
 from stepline.library.storage.header import Header
+from stepline.library.verifying.claims import Reading
+from stepline.library.verifying.wording import State
 from tests.support import making, planted
 
 HEADER = Header(
@@ -37,6 +39,12 @@ class ColourWords(making.ColourEncoder):
         )
 
 
+class NotYetReader:
+    def states(self, texts, meanings):
+        readings = np.eye(len(Reading))[[int("not yet" in text) for text in texts]]
+        return list(map(State, texts, meanings, [{}] * len(texts), readings))
+
+
 def library(folder, identity="sharp/1"):
     return Library(
         folder, encoders=[SharpColours(identity)], sentence_encoder=ColourWords(), progress=False
@@ -47,14 +55,13 @@ def manual(colours):
     return [f"Paint it {colour}" for colour in colours]
 
 
-def film(path, colours):
-    """Two seconds of each colour, and the true timeline."""
+def film(path, colours, of=None):
+    """Two seconds of each colour, and the true timeline, whose steps may be those `of` a manual."""
     path.parent.mkdir(parents=True, exist_ok=True)
     making.colour_video(path, [(colour, 2) for colour in colours])
-    spans = [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
-    return planted.true_timeline(
-        spans, 2 * len(colours), path, [f"Paint it {colour}" for colour in colours]
-    )
+    shown = {colour: [(2 * at, 2 * at + 2)] for at, colour in enumerate(colours)}
+    spans = [shown.get(colour, []) for colour in of] if of else [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
+    return planted.true_timeline(spans, 2 * len(colours), path, manual(of or colours))
 
 
 def entry(number, text="step"):

@@ -175,3 +175,22 @@ def test_asking_a_library(serve, visit, tmp_path):
     until(page, f"{VIDEO}.paused && {VIDEO}.currentTime >= 6 && {VIDEO}.currentTime < 7.9")
     page.click(".cover >> nth=1")
     expect(page.locator("#plan-steps .name")).to_have_text(["Paint it cyan", "Paint it white"])
+
+
+def test_joined_videos_play_as_one_and_what_is_nearest_is_marked(serve, visit, tmp_path):
+    library = libraries.library(tmp_path / "library")
+    for name, colours in {"a": ["red", "lime"], "b": ["lime", "blue"]}.items():
+        library.add(tmp_path / f"{name}.mp4", timeline=libraries.film(tmp_path / f"{name}.mp4", colours))
+    page = visit(serve(Server("library.html", LibraryRoutes(library).routes())).url)
+    page.get_by_label("From", exact=True).fill("It is red")
+    page.get_by_label("To", exact=True).fill("It is blue")
+    page.get_by_text("Find the steps").click()
+    expect(page.locator("#remarks")).to_contain_text("of a.mp4, go on in b.mp4")
+    page.get_by_label("Speed").select_option("2")
+    page.click("#plan-steps .item >> nth=0")
+    expect(page.locator("#plan-steps [aria-current] .name")).to_have_text("Paint it blue")
+    until(page, f"{VIDEO}.src.includes('{library.videos()[1].id}') && {VIDEO}.currentTime > 3")
+    page.get_by_label("To", exact=True).fill("It is black")
+    page.get_by_text("Find the steps").click()
+    expect(page.locator("#answers")).to_contain_text("Nothing in this library")
+    expect(page.locator("#remarks")).to_contain_text("This is no answer")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
@@ -14,7 +15,7 @@ from stepline._support.progress import progress_bar
 from stepline.library.clues import Clue
 from stepline.library.joins import Joiner, link_features
 from stepline.library.matching import Matcher
-from stepline.library.planning import is_answer
+from stepline.library.planning import MIN_CONFIDENCE
 from stepline.library.routes import Route
 from stepline.library.verifying.scorer import Regression, Scorer
 from stepline.library.verifying.verifier import Quotes, Verifier
@@ -23,7 +24,7 @@ from tools.verifier.libraries import Question, Window
 
 # A drafted boundary is right if it is nearly as close to the true one as any.
 _BOUNDARY_SLACK_SECONDS = 8.0
-_KEPT_QUOTES, _KEPT_WAYS, _STRANGER_COUNT = 120, 2, 4
+_KEPT_VIDEOS, _KEPT_WAYS = 8, 3
 
 
 class Asked(NamedTuple):
@@ -50,7 +51,7 @@ class Asked(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    """N quotes' `features`, their `owners`, and whether each `is_true` [N, 2] as done or pending."""
+    """N quotes' `features` and `owners`, and whether each `is_true` [N, 2] as done or pending."""
 
     features: Floats
     owners: Integers
@@ -68,16 +69,24 @@ def fit_scorer(asked: Sequence[Asked], verifier: Verifier) -> Scorer:
     _fit_choices(scorer.shortlist, _gathered("Ranking quotes", asked, verifier, _ranked))
     _fit_choices(scorer.verdict, _gathered("Verifying quotes", asked, verifier, _judged))
     _fit_chances(scorer.link, [row for one in asked for row in _links(one)])
-    for part, find in [(scorer.window, _windows), (scorer.join, _joins)]:
-        # Which ways come first depends on the fit, so it is made twice.
-        for _ in range(2):
-            rows = []
-            with progress_bar("Finding ways", len(asked)) as report:
-                for done, one in enumerate(asked, 1):
-                    ways = sorted(find(one), key=lambda way: -way.confidence)[:_KEPT_WAYS]
-                    rows += [(way.features, one.is_right(way)) for way in ways]
-                    report(done)
-            _fit_chances(part, rows)
+    with progress_bar("Matching", len(asked)) as report:
+        matched = []
+        for one in asked:
+            matched.append((one, halves_of(one.matcher, *one.clues)))
+            report(len(matched))
+    rows, unanswered = [], []
+    for one, halves in matched:
+        ways = _first(windows(one.matcher, *halves, None)) if one.named() else []
+        rows += [(way.features, one.is_right(way)) for way in ways]
+        unanswered.append((one, halves, np.array([way.features for way in ways])))
+    _fit_chances(scorer.window, rows)
+    rows = [
+        (way.features, one.is_right(way))
+        for one, halves, features in unanswered
+        if len(features) and expit(scorer.window.of(features)).max() < MIN_CONFIDENCE
+        for way in _first(Joiner(one.matcher, *halves).ways(None))
+    ]
+    _fit_chances(scorer.join, rows)
     return scorer
 
 
@@ -105,10 +114,16 @@ def _gathered(
 
 
 def _ranked(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
+    """Of the videos that are most like the state, and of a few others.
+
+    Whether a video is the true one must not decide, or unlike quotes would seem to be true.
+    """
     for (half, _), quotes in zip(one.named(), one.quotes(verifier), strict=True):
         is_true = _truth(one, half, quotes).any(axis=1, keepdims=True)
-        is_kept = np.isin(quotes.owners, quotes.owners[is_true[:, 0]])
-        is_kept[np.argsort(-quotes.features[:, 0] - quotes.features[:, 3])[:_KEPT_QUOTES]] = True
+        order = np.argsort(-quotes.features[:, 0] - quotes.features[:, 3])
+        owners = list(dict.fromkeys(quotes.owners[order]))
+        kept = owners[:_KEPT_VIDEOS] + owners[2 * _KEPT_VIDEOS :: 2 * _KEPT_VIDEOS]
+        is_kept = np.isin(quotes.owners, kept)
         yield _Choice(quotes.features[is_kept], quotes.owners[is_kept], is_true[is_kept])
 
 
@@ -141,27 +156,19 @@ def _truth(one: Asked, half: int, quotes: Quotes) -> Mask:
 
 
 def _links(one: Asked) -> Iterator[tuple[Floats, bool]]:
-    """The first video's stops against the second's, and against those of other dishes."""
+    """The first video's stops against those of every other video."""
     if len(one.question.windows) < 2:
         return
     names, wordings = list(map(name_of, one.matcher.routes)), one.matcher.wordings
     first, second = (names.index(window.video) for window in one.question.windows)
-    nearness = [wording.topic @ wordings[first].topic for wording in wordings]
-    strangers = [at for at in np.argsort(nearness)[::-1] if at not in (first, second)]
-    for other in [second, *strangers[: 3 * _STRANGER_COUNT : 3]]:
+    for other in set(range(len(names))) - {first}:
         features = link_features(wordings[first], wordings[other])
         for here, there in np.ndindex(features.shape[:2]):
             yield features[here, there], (other, here, there) == (second, len(features) - 1, 0)
 
 
-def _windows(one: Asked) -> list[Way]:
-    return windows(one.matcher, *halves_of(one.matcher, *one.clues), None) if one.named() else []
-
-
-def _joins(one: Asked) -> list[Way]:
-    halves = halves_of(one.matcher, *one.clues)
-    is_answered = any(map(is_answer, windows(one.matcher, *halves, None)))
-    return [] if is_answered else Joiner(one.matcher, *halves).ways(None)
+def _first(ways: list[Way]) -> list[Way]:
+    return sorted(ways, key=lambda way: -way.confidence)[:_KEPT_WAYS]
 
 
 def _fit_choices(part: Regression, choices: Sequence[_Choice]) -> None:

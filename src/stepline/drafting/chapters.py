@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from stepline._support.files import read_prose
+from stepline._support.files import read_text, without_invisibles
 from stepline._support.times import format_clock, parse_seconds
 from stepline.drafting.sketch import Sketch, until_the_next
 from stepline.errors import InputError
@@ -30,14 +30,17 @@ _NAMELESS = re.compile(r"(?:chapter|kapitel|chapitre|capítulo)?[ \d:.]*", re.IG
 
 
 def read_chapter_list(given: Path | str) -> Chapters:
-    """From a file or from pasted text. A line that neither starts nor ends with a time is none."""
+    """From a file or from pasted text. A chapter's line starts or ends with its time."""
     source = given if isinstance(given, Path) else "the chapters"
-    text = read_prose(given, _MAX_LIST_BYTES) if isinstance(given, Path) else given
+    text = read_text(given, _MAX_LIST_BYTES) if isinstance(given, Path) else given
     chapters: Chapters = []
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(without_invisibles(text).splitlines(), 1):
         line = " ".join(line.split())
         matches = (form.fullmatch(line) for form in _LINES if len(line) <= _MAX_LINE_LETTERS)
         if not (match := next(filter(None, matches), None)):
+            # Copied from a player's list, each title stands below its time.
+            if line and chapters and chapters[-1][1] is None:
+                chapters[-1] = (chapters[-1][0], line)
             continue
         if (seconds := parse_seconds(match["time"])) is None:
             raise InputError(source, f'line {number}: "{match["time"]}" is no time')
@@ -64,10 +67,11 @@ def embedded_steps(video: Path, duration_seconds: float) -> list[Sketch]:
         origin, stored = origin_seconds(media), media.chapters()
     sketches = []
     for chapter in stored:
-        unit, title = float(chapter["time_base"] or 0), chapter["metadata"].get("title", "")
+        unit = float(chapter["time_base"] or 0)
+        title = " ".join(chapter["metadata"].get("title", "").split())
         start = max(chapter["start"] * unit - origin, 0)
         end = min(chapter["end"] * unit - origin, duration_seconds)
-        text = None if _NAMELESS.fullmatch(title) else " ".join(title.split())
+        text = None if _NAMELESS.fullmatch(title) else title
         sketches += [Sketch(start, end, Cue.CHAPTER, _CONFIDENCE, text)] * (start < end)
     sketches.sort(key=lambda sketch: sketch.start)
     intervals = {round(late.start - early.start) for early, late in pairwise(sketches)}

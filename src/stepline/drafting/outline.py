@@ -1,4 +1,4 @@
-"""A video's steps, from the most telling thing that it has: chapters, titles, speech or pictures."""
+"""A video's steps, from the best that it has of chapters, titles, speech or pictures."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise

@@ -15,7 +15,8 @@ _MAX_WORDS, _MAX_LETTERS, _MIN_WORDS = 18, 120, 3
 _USUAL_WORDS, _COST_A_WORD = 10, 0.1
 # People say what they do just before they do it.
 _LEAD_SECONDS = 2.0
-_FILLER = re.compile(r"\b(?:u+[hm]+|erm|hmm+|you know,|i mean,|go ahead and)(?!\w),? ?", re.I)
+# Without a comma, "um" may be German or Portuguese.
+_FILLER = re.compile(r"\b(?:u+h+m*|umm+|um(?=,)|erm|hmm+|you know,|i mean,|go ahead and)(?!\w),? ?", re.I)
 _STUTTER = re.compile(r"\b([^\W\d]+)(?: \1\b)+", re.I)
 # "Next to the wall" and "first coat" are no openers.
 _OPENER = (
@@ -31,11 +32,13 @@ _SPEAKER = (
 _LEAD_IN = re.compile(rf"^(?:(?:{_OPENER}|{_SPEAKER}) ?,? )+", re.I)
 _ANNOUNCEMENT = re.compile(r"^step (?:number )?\w+ ?[,:.] ", re.I)
 _CLAUSE_BREAK = re.compile(
-    rf"(?<=[,;]) |(?<=[\u3001\uff0c])| (?=(?:and then|and now|(?<!and )now|so|because|but|{_SPEAKER}) )",
+    r"(?<=[,;]) |(?<=[\u3001\uff0c])"
+    rf"| (?=(?:and then|and now|(?<!and )now|so|because|but|{_SPEAKER}) )",
     re.I,
 )
-_LOOSE_END = re.compile(rf"(?:(?: (?:{_OPENER}|but|because|until|the))?[ ,;.\u3001\uff0c])*$", re.I)
+_LOOSE_END = re.compile(rf"(?:(?: (?:and|and then|but|because|until|the))?[ ,;.\u3001\uff0c])*$", re.I)
 # Cutting these off would turn a warning into an instruction.
+_NEGATION_REACH_WORDS = 8
 _NEGATION = re.compile(r"\b(?:not|never|no|avoid|without|if|unless)\b|n't\b", re.I)
 
 
@@ -51,7 +54,7 @@ def phrases_of(sentence: str) -> list[str]:
     breaks = [0, *(match.end() for match in _CLAUSE_BREAK.finditer(sentence)), len(sentence)]
     phrases = []
     for index, start in enumerate(breaks[:-1]):
-        if index and _NEGATION.search(sentence[breaks[index - 1] : start]):
+        if _NEGATION.search(" ".join(sentence[:start].split()[-_NEGATION_REACH_WORDS:])):
             continue
         for end in breaks[index + 1 :]:
             phrase = tidied(sentence[start:end])

@@ -10,6 +10,7 @@ from stepline.alignment.cues.step_numbers import named_numbers
 from stepline.alignment.cues.word_matches import words_of
 from stepline.drafting.sketch import Sketch, until_the_next
 from stepline.manual.core import MAX_STEPS
+from stepline.manual.outline import holds
 from stepline.manual.structure.instructions import names_work
 from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
@@ -21,7 +22,7 @@ _MAX_TITLE_LINES, _MAX_TITLE_WORDS = 3, 24
 _SAME_TITLE_RATIO = 0.85
 # On a title card, this much of the picture has nearly one colour.
 _CARD_SHARE, _CARD_TOLERANCE, _CARD_PX = 0.75, 16, 64
-_MIN_TITLED_SHARE = 0.4
+_MIN_TITLED_SHARE, _MAX_RETURNING_SHARE = 0.4, 0.25
 _SUBTITLE_SHARE = 0.8
 
 
@@ -39,6 +40,11 @@ def titled_steps(
     ]
     # An opening title and the credits say nothing of the steps between them.
     if len(titles) < (2 if numbered[1:] else 3):
+        return []
+    # The words of a program's window come back, and those of titles do not.
+    texts = [title.text for title in titles]
+    returning = sum(any(holds(text, old) for old in texts[:at]) for at, text in enumerate(texts))
+    if not numbered[1:] and returning >= _MAX_RETURNING_SHARE * len(titles):
         return []
     starts: list[tuple[float, str | None]] = [(title.start, title.text) for title in titles]
     sketches = until_the_next(starts, duration, Cue.SCREEN_TEXT, _CONFIDENCE)

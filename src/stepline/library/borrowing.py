@@ -18,11 +18,12 @@ from stepline.manual import Manual, Step
 from stepline.manual.structure.assembly import scratch_picture
 from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
-from stepline.timeline import AlignedStep, Status, Timeline
+from stepline.timeline import AlignedStep, Cue, Timeline
 
 _PROBE_COUNT, _HIT_COUNT, _CANDIDATE_COUNT, _TRIED_COUNT = 4, 64, 16, 2
-# Another manual of the same kind of work fits in places, and would give wrong steps.
-_MIN_FOUND_SHARE = 0.7
+# The mean confidence of a manual's steps. Pictures of look-alike work get far more than words do.
+_MIN_BY_WORDS, _MIN_BY_PICTURES = 0.47, 0.85
+_MIN_SHOWN_SHARE = 0.7
 
 
 class Loan(NamedTuple):
@@ -50,14 +51,19 @@ def borrow(
             continue
         announce(f"Trying the manual of {lender.listing.path.name}")
         timeline = ZeroShotAligner(manual, models).align(video.path, subtitles=passages).timeline
-        if _fits(timeline):
+        if is_good_fit(timeline):
             return Loan(lender, timeline.steps)
     return None
 
 
-def _fits(timeline: Timeline) -> bool:
-    found = sum(step.status is Status.FOUND for step in timeline)
-    return not timeline.mismatch and found >= max(_MIN_FOUND_SHARE * len(timeline), 2)
+def is_good_fit(timeline: Timeline) -> bool:
+    """Whether its steps are so sure that their manual is this video's, and no similar one."""
+    shown = [step for step in timeline if step.spans]
+    if timeline.mismatch or len(shown) < max(_MIN_SHOWN_SHARE * len(timeline), 2):
+        return False
+    pictured_share = np.mean([bool(step.image) and Cue.SPEECH not in step.cues[:1] for step in shown])
+    least = _MIN_BY_PICTURES if pictured_share > 0.25 else _MIN_BY_WORDS
+    return bool(np.mean([step.spans[0].confidence for step in shown]) >= least)
 
 
 def _likely_lenders(store: Store, frames: Floats, speech: Speech) -> list[Entry]:

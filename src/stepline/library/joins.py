@@ -5,10 +5,11 @@ from functools import cache
 from itertools import pairwise, product
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logsumexp
 
 from stepline._support.arrays import Floats
 from stepline.library.matching import Matcher
+from stepline.library.routes import Route
 from stepline.library.verifying.wording import Wording
 from stepline.library.windows import Half, Leg, Way
 
@@ -25,11 +26,14 @@ class Joiner:
     def __init__(self, matcher: Matcher, start: Half, goal: Half) -> None:
         self._matcher, self._routes, self._start, self._goal = matcher, matcher.routes, start, goal
         self._links = cache(self._find_links)
+        self._shown_starts, self._shown_goals = (
+            _shown_totals(half, matcher.routes, shift) for half, shift in [(start, 0), (goal, 1)]
+        )
 
     def ways(self, step_count: int | None) -> list[Way]:
         """One for each likely pair of a first and a last route, whether or not it is any good."""
-        ways = []
-        for first, last in product(self._likeliest(self._start), self._likeliest(self._goal)):
+        ways: list[Way] = []
+        for first, last in product(*map(self._likeliest, (self._shown_starts, self._shown_goals))):
             options = [way for chain in self._chains(first, last) for way in self._along(chain)]
             options = [
                 way
@@ -39,14 +43,15 @@ class Joiner:
             ways += sorted(options, key=lambda way: -way.confidence)[:1]
         return ways
 
-    def _likeliest(self, half: Half) -> list[int]:
-        """No video can be said to be nearer the beginning or the end than another."""
-        return [] if half.is_open else np.argsort(-half.totals)[:_END_ROUTE_COUNT].tolist()
+    def _likeliest(self, totals: Floats) -> list[int]:
+        return np.argsort(-totals, kind="stable")[:_END_ROUTE_COUNT].tolist()
 
     def _chains(self, first: int, last: int) -> Iterator[list[int]]:
         """Only takes of the same manual are trusted as a bridge between two others."""
         ids = [route.entry.listing.id for route in self._routes]
-        if ids[first] != ids[last]:
+        # The beginning and the end are only known of one manual.
+        is_open = self._start.is_open or self._goal.is_open
+        if ids[first] != ids[last] and (not is_open or self._same_steps(first, last).any()):
             yield [first, last]
             middles = [
                 at
@@ -61,12 +66,12 @@ class Joiner:
         firsts, ends = start.likeliest(chain[0]), goal.likeliest(chain[-1])
         for first, end in product(firsts[:_BOUNDARY_COUNT], ends[:_BOUNDARY_COUNT]):
             legs, link = self._legs(chain, first, end)
-            if not legs or not legs[-1].route.is_shown[end - 1]:
+            if not (legs and legs[0].route.is_shown[first] and legs[-1].route.is_shown[end - 1]):
                 continue
             fits = np.array([start.fits[chain[0]][first], goal.fits[chain[-1]][end]])
             # A video that has the other state too would answer alone, or shows the wrong order.
-            others = np.array([goal.totals[chain[0]], start.totals[chain[-1]]])
-            alone = (start.totals + goal.totals).max() - fits.sum()
+            others = np.array([self._shown_goals[chain[0]], self._shown_starts[chain[-1]]])
+            alone = (self._shown_starts + self._shown_goals).max() - fits.sum()
             is_written = any(self._matcher.wordings[chain[0]].written)
             features = np.array(
                 [*log_expit(fits), link, expit(others).max(), alone.clip(-6, 6), is_written]
@@ -86,7 +91,7 @@ class Joiner:
             links, route, reached = log_expit(self._links(here, there)), self._routes[here], {}
             for entry, (score, legs) in entries.items():
                 for shared, column in enumerate(links[entry:].T if entry < len(links) else ()):
-                    # Of steps that are equally sure, the last keeps the viewer in one video longest.
+                    # Of equally sure steps, the last stays in this video longest.
                     stop = len(column) - 1 - int(column[::-1].argmax())
                     total = score + column[stop] - _NATS_A_FURTHER_JOIN * len(legs)
                     if shared + 1 not in reached or total > reached[shared + 1][0]:
@@ -118,6 +123,16 @@ class Joiner:
         return (one.steps[:, None] == other.steps) & (one.entry.manual_id == other.entry.manual_id)
 
 
+def _shown_totals(half: Half, routes: list[Route], shift: int) -> Floats:
+    """[R] like `Half.totals`, for the step after (`shift` 0) or before (1) a state being shown."""
+    return np.array(
+        [
+            logsumexp(fits, b=np.pad(route.is_shown, (shift, 1 - shift), constant_values=True))
+            for fits, route in zip(half.fits, routes, strict=True)
+        ]
+    )
+
+
 def link_features(one: Wording, other: Wording) -> Floats:
     """[n, m, LINK_FEATURES] how alike the stops of two routes are, and the routes as wholes."""
     cosines = one.written_rows @ other.written_rows.T
@@ -126,8 +141,7 @@ def link_features(one: Wording, other: Wording) -> Floats:
         for side in (one, other)
     ]
     shared = np.array([[len(a & b) / (len(a | b) + 1) for b in stems[1]] for a in stems[0]])
-    places = [(np.arange(count) + 0.5) / count for count in cosines.shape]
     is_best = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
     whole = [5 * one.topic @ other.topic, any(one.written) and any(other.written)]
-    columns = [5 * cosines, 5 * shared, is_best, places[0][:, None] - places[1], *whole]
+    columns = [5 * cosines, 5 * shared, is_best, *whole]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)

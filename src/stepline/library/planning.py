@@ -16,12 +16,12 @@ _SHARE_A_MISSING_STEP = 0.95
 def all_ways(
     matcher: Matcher, start: Clue | None, goal: Clue | None, step_count: int | None
 ) -> list[Way]:
-    """The likeliest first. Videos are joined only if no single one answers."""
+    """The likeliest first. Videos are joined only if no single one shows the whole way."""
     if not matcher.routes:
         return []
     halves = halves_of(matcher, start, goal)
     ways = windows(matcher, *halves, step_count)
-    if not any(map(is_answer, ways)):
+    if not any(is_answer(way) and not _missing_count(way) for way in ways):
         ways += Joiner(matcher, *halves).ways(step_count)
     return sorted(ways, key=_rank)
 
@@ -36,10 +36,13 @@ def answers_and_nearest(ways: list[Way], limit: int) -> tuple[list[Way], list[Wa
 
 
 def is_answer(way: Way) -> bool:
-    """Whether it is sure enough, and shows the step that reaches the goal."""
+    """Whether it is sure enough, and shows its first and its last step."""
     return way.confidence >= MIN_CONFIDENCE and way.lacks != "step"
 
 
 def _rank(way: Way) -> float:
-    missing = sum(leg.end - leg.first - leg.step_count for leg in way.legs)
-    return -way.confidence * _SHARE_A_MISSING_STEP**missing
+    return -way.confidence * _SHARE_A_MISSING_STEP ** _missing_count(way)
+
+
+def _missing_count(way: Way) -> int:
+    return sum(leg.end - leg.first - leg.step_count for leg in way.legs)

@@ -14,7 +14,7 @@ _LACKS = {
     "start": "it does not seem to show the start",
     "goal": "it does not seem to reach the goal",
     "order": "it does not seem to show the way from the start to the goal",
-    "step": "it does not show the step that reaches the goal",
+    "step": "it does not show the first or the last step of the way",
 }
 
 
@@ -26,7 +26,8 @@ class PlannedStep(_Result):
     """One step of an `Answer`.
 
     Attributes:
-        number: The step's number in the video's manual, or among its drafted steps. None if a trained planner gave the answer.
+        number: The step's number in the video's manual, or among its drafted steps.
+            None if a trained planner gave the answer.
         text: The step's instruction, or None if it has none.
         start: When the step starts, in seconds from the start of the video.
         end: When the step ends, in seconds from the start of the video.
@@ -88,7 +89,7 @@ class Answer(_Result):
         missing: The steps between that are not shown.
         lacks: None for an answer. For what is only nearest, what it lacks most: "start", "goal",
             "order" (both are shown, but not in that order or that many steps apart) or "step"
-            (the step that would reach the goal is among the `missing`).
+            (the first or the last step of the way is among the `missing`).
     """
 
     video: Path

@@ -25,7 +25,7 @@ _NATS_A_STEP = 0.05
 _OPEN_FIT, _MAX_REGRET_NATS = 4.0, 8.0
 # By vectors alone, a video may fit this much worse than the best one before it is doubted.
 _FREE_REGRET_NATS = 3.0
-# A step that is not shown is named as the goal's from this confidence on.
+# From this confidence on, a first or last step that is not shown is what a way lacks.
 _WORTH_NAMING = 0.2
 
 
@@ -47,7 +47,7 @@ class Way(NamedTuple):
 
     Attributes:
         features: What the `confidence` was worked out from.
-        lacks: What speaks most against it. A way that lacks a "step" ends in one that is not shown.
+        lacks: What speaks most against it. It lacks a "step" if its first or last is not shown.
     """
 
     legs: list[Leg]
@@ -137,8 +137,11 @@ def windows(matcher: Matcher, start: Half, goal: Half, step_count: int | None) -
                 # Neighbouring steps look more alike than they are, so the share understates.
                 confidence = np.sqrt(share) * expit(totals).prod() * doubt
             # The aligner may miss a brief step, whose result the frames show all the same.
-            is_seen = goal.is_picture and route.entry.listing.steps_from != "timeline"
-            is_reached = goal.is_open or is_seen or route.is_shown[leg.end - 1]
+            may_be_missed = route.entry.listing.steps_from != "timeline"
+            is_reached = all(
+                half.is_open or (half.is_picture and may_be_missed) or route.is_shown[stop]
+                for half, stop in [(start, leg.first), (goal, leg.end - 1)]
+            )
             lacks = _lack(totals, share) if is_reached or confidence < _WORTH_NAMING else "step"
             ways.append(Way([leg], float(confidence), features, lacks))
     return ways

@@ -89,7 +89,7 @@ def test_a_stop_at_any_write_keeps_the_old_or_the_new_video_and_is_cleared_up(st
                 assert "cannot be read or written (No space left" in str(error)
         assert whole_videos(store.folder) == [1]
         texts.append(store.entries([f"{1:016x}"])[0].steps[0].text)
-    assert texts == ["old"] * 4 + ["new"] * 3
+    assert texts == ["old"] * 5 + ["new"] * 4
     assert row_counts(store) == [1, 1, 8, 1]
 
 
@@ -147,7 +147,7 @@ def test_another_header_or_a_newer_format_is_refused(store):
     with pytest.raises(InputError, match=r"made with eyes.* ears.*cannot use eyes.* eyes"):
         Store.open_or_create(store.folder, other)
     header = store.folder / "library.json"
-    header.write_text(header.read_text().replace("library/2", "library/3"))
+    header.write_text(header.read_text().replace("library/3", "library/4"))
     with pytest.raises(InputError, match="newer than this stepline"):
         Store(store.folder)
 
@@ -170,9 +170,17 @@ def test_a_removed_video_leaves_nothing_on_the_disk(store):
     vector = secret.vectors.frames[0][0].astype(np.float16).tobytes()
     traces = [b"Xw9 first draft", b"Zq7 secret recipe", photo, vector, bytes(secret.listing.path)]
     assert [trace in on_disk() for trace in traces] == [True] * 5
+    assert store.mentioning("a secret", 5) == [secret.listing.id]
     store.remove([secret.listing.id])
+    assert store.mentioning("a secret", 5) == []
     assert [trace in on_disk() for trace in traces] == [False] * 5
     assert whole_videos(store.folder) == list(range(2, 30))
+
+
+@pytest.mark.parametrize("text", ["washing thumbs", '"THUMB', "thumb AND NOT (", "x' OR thumb:*"])
+def test_words_are_searched_by_their_stems_and_stay_text(store, text):
+    store.put([entry(1, "Rub each thumb"), entry(2, "Dry the hands")])
+    assert store.mentioning(text, 5) == [f"{1:016x}"]
 
 
 def test_a_drive_without_hard_links_is_named_as_the_cause(store, tmp_path, monkeypatch):

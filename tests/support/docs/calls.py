@@ -113,6 +113,7 @@ def _search(moments, query, **_):
 # Each takes the result, and then the call's arguments by name.
 CHECKS = {
     "align": _align,
+    "draft": lambda timeline, **_: results.check_draft(timeline),
     "audit": _audit,
     "write_audit": _write_audit,
     "read_manual": _read_manual,

@@ -89,6 +89,17 @@ def _align(outcome, options, video, manual):
         assert " ".join([str(step.number), step.text, *(times or ["absent"])]) in outcome.words
 
 
+def _draft(outcome, options, video):
+    folder = Path(options["--output"] or f"{Path(video).stem}-draft")
+    results.check_draft(timeline := stepline.read_timeline(folder))
+    manual = stepline.read_manual(folder / "manual.json")
+    assert [step.image.resolve() for step in manual] == [step.image for step in timeline]
+
+
+def _library_update(outcome, options, library):
+    assert outcome.printed.startswith(f"0 updated, {len(stepline.Library(library).videos())} unch")
+
+
 def _audit(outcome, options, given):
     folder = Path(options["--output"] or f"{Path(given[0]).name}-audit")
     found = stepline.audit(given).as_dict(folder)
@@ -235,11 +246,13 @@ def _version(outcome, options):
 
 CHECKS = {
     "align": _align,
+    "draft": _draft,
     "audit": _audit,
     "steps": _steps,
     "export": _export,
     "view": _view,
     "library add": _library_add,
+    "library update": _library_update,
     "library list": _library_list,
     "library remove": _library_remove,
     "plan": _plan,

@@ -157,7 +157,16 @@ def check_added(library, videos, has_steps):
     for video in videos:
         assert listed[video].duration == near(duration_of(video))
         assert listed[video].step_count == len(STEPS)
-        assert (listed[video].steps_from != "cuts") == has_steps
+        assert (listed[video].steps_from in ("manual", "timeline")) == has_steps
+
+
+def check_draft(timeline):
+    """Of a video without words."""
+    assert [(step.start, step.end) for step in timeline] == [
+        near(span) for span in TRUTH[timeline.video.path.stem].values()
+    ]
+    pictures = [step_in_picture(Image.open(step.image)) for step in timeline]
+    assert pictures == list(TRUTH[timeline.video.path.stem])
 
 
 def check_plan(answers, start, goal, is_trained):
@@ -172,7 +181,8 @@ def check_plan(answers, start, goal, is_trained):
         assert len(found) == 3
         return
     order = list(truth)
-    assert found == order[order.index(step_meant(start)) + 1 : order.index(step_meant(goal)) + 1]
+    first = order.index(step_meant(start)) + 1 if start else 0
+    assert found == order[first : order.index(step_meant(goal)) + 1 if goal else None]
     assert [(step.start, step.end) for step in best.steps] == [
         near(truth[index]) for index in found
     ]

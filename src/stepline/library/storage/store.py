@@ -90,7 +90,7 @@ class Store:
             return self._ids(self._tables.nearest(index, vector, count, exact))
 
     def mentioning(self, text: str, count: int) -> list[str]:
-        """The ids of up to `count` videos whose steps or speech have words of `text`, best first."""
+        """The ids of up to `count` videos that have words of `text`, the best first."""
         with _plain_errors(self.folder):
             return self._ids(self._tables.mentioning(text, count)) if self._tables.has_words else []
 

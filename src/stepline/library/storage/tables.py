@@ -41,7 +41,7 @@ _PARTITIONS, _PROBES = 64, 8
 
 
 class Tables:
-    """`videos`, `contents` and `words` have a row per video; `pictures` and `sentences`, per vector.
+    """`pictures` and `sentences` have a row for each vector, and the others one for each video.
 
     A library of version 2 or less has no `words` until `add_words` is called.
     """

@@ -11,7 +11,7 @@ from stepline.alignment.weights import StoredModule
 from stepline.library.verifying.claims import Judgement
 
 SHIPPED_SCORER = Path(__file__).with_name("scorer.safetensors")
-QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 10, 6, 6
+QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 10, 5, 6
 
 _HIDDEN = 16
 

@@ -106,7 +106,7 @@ class Verifier:
         return chosen
 
     def judged(self, quotes: Quotes, chosen: Integers, wordings: Sequence[Wording]) -> Floats:
-        """[K, QUOTE_FEATURES + 3] the features of the `chosen` [K] quotes, with their judgements."""
+        """[K, QUOTE_FEATURES + 3] the features and judgements of the `chosen` [K] quotes."""
         # A text is judged once, where it fits best, so that many takes of a manual cost no more.
         claims: dict[str, Claim] = {}
         for at in chosen[np.argsort(-self.scorer.shortlist.of(quotes.features[chosen])[:, 0])]:
