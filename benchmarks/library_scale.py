@@ -59,7 +59,9 @@ class Videos:
         times = np.linspace(0, narration.seconds, FRAME_COUNT, endpoint=False)
         vectors = Vectors(times, [frames] * 2, [unit(drawn)] * 2, rows[:count])
         steps = [
-            aligned_step(Step(number=at + 1, text=narration.texts[at]), [Span(start=start, end=end)])
+            aligned_step(
+                Step(number=at + 1, text=narration.texts[at]), [Span(start=start, end=end)]
+            )
             for at, [(start, end)] in enumerate(narration.spans)
         ]
         file = Path(__file__)
@@ -84,7 +86,9 @@ def grow(data: Path, folder: Path, size: int) -> tuple[float, float]:
     store = Store.open_or_create(folder, encoders.header(videos[0][0].vectors))
     with progress_bar(f"Growing to {size} videos", size) as report:
         for first in range(len(store), size - TIMED_ADDS, BATCH_SIZE):
-            store.put([videos[at] for at in range(first, min(first + BATCH_SIZE, size - TIMED_ADDS))])
+            store.put(
+                [videos[at] for at in range(first, min(first + BATCH_SIZE, size - TIMED_ADDS))]
+            )
             report(first)
     last = [videos[number] for number in range(size - TIMED_ADDS, size)]
     started = time.perf_counter()
@@ -127,7 +131,9 @@ def main() -> None:
     # A process for each, so that one's memory does not count for the next.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for size in arguments.sizes:
-            adding, adding_memory = pool.submit(grow, arguments.data, arguments.folder, size).result()
+            adding, adding_memory = pool.submit(
+                grow, arguments.data, arguments.folder, size
+            ).result()
             usual, longest, memory, recall = pool.submit(ask, arguments.folder).result()
             precise = (
                 f"{figure:.2f}" for figure in (usual, longest, memory, adding, adding_memory)

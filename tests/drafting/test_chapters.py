@@ -12,7 +12,7 @@ CHAPTERS = [(0, "Parts"), (83, "Fit the back"), (3723, "2 doors")]
     "text",
     [
         "0:00 Parts\n1:23 Fit the back\n1:02:03 2 doors",
-        "Thanks for watching!\n\nChapters:\n00:00 - Parts\n01:23 – Fit the back\n1:02:03 | 2 doors\n#diy",
+        "Thanks!\n\nChapters:\n00:00 - Parts\n01:23 – Fit the back\n1:02:03 | 2 doors\n#a",
         "Parts 0:00\nFit the back: 1:23\n2 doors (1:02:03)",
         "1. [0:00] Parts\n2. [1:23] Fit the back\n3. [1:02:03] 2 doors",
         "• 0:00-1:23\tParts\n• 1:23 - 1:02:03\tFit  the back\n▶ 1:02:03\t2 doors\t",

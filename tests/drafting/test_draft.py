@@ -90,7 +90,9 @@ def test_titles_on_the_screen_begin_and_name_the_steps(tmp_path):
         ImageDraw.Draw(card).text((40, 110), title, "black", ImageFont.load_default(40))
         pictures += [np.asarray(card)] * 2 + [np.asarray(Image.new("RGB", card.size, colour))] * 6
     timeline = draft(making.write_video(tmp_path / "a.mp4", pictures, np.arange(24)))
-    assert [(step.text, step.start) for step in timeline] == list(zip(titles, [0, 8, 16], strict=True))
+    assert [(step.text, step.start) for step in timeline] == list(
+        zip(titles, [0, 8, 16], strict=True)
+    )
 
 
 @pytest.mark.usefixtures("no_text_encoder")
@@ -110,7 +112,11 @@ def test_where_nobody_speaks_for_long_the_picture_tells_the_steps(tmp_path):
     pictures = [making.flat(colour) for colour in COLOURS for _ in range(40)]
     video = making.write_video(tmp_path / "a.mp4", pictures, np.arange(160))
     timeline = draft(video, subtitles=subtitles(tmp_path / "said.vtt", SHELF[2:7], 8))
-    assert [(step.start, step.text) for step in timeline[-3:]] == [(40, None), (80, None), (120, None)]
+    assert [(step.start, step.text) for step in timeline[-3:]] == [
+        (40, None),
+        (80, None),
+        (120, None),
+    ]
     assert timeline[-4].text
     assert timeline[-4].end <= 40
 

@@ -73,7 +73,10 @@ def test_two_videos_are_joined_at_a_step_that_they_share(library_of, manual):
     library = library_of(manual, a=WHOLE[:3], b=WHOLE[2:5])
     best = library.plan("red", "cyan")[0]
     assert shown(best) == [("a", "lime"), ("a", "blue"), ("b", "yellow"), ("b", "cyan")]
-    assert [(part.video.stem, part.start, part.end) for part in best.parts] == [("a", 2, 6), ("b", 2, 6)]
+    assert [(part.video.stem, part.start, part.end) for part in best.parts] == [
+        ("a", 2, 6),
+        ("b", 2, 6),
+    ]
     assert best.remarks == [
         'After step 3 ("Paint it blue") of a.mp4, go on in b.mp4, which has it too.'
     ]

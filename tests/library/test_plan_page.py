@@ -43,7 +43,10 @@ def test_the_page_plays_step_by_step_and_keeps_text_as_text(browser, tmp_path):
 @pytest.mark.browser
 def test_joined_videos_play_as_one(browser, tmp_path):
     videos = [colour_video(tmp_path / f"{name}.webm", SHOTS, codec="libvpx-vp9") for name in "ab"]
-    times = [{"video": videos[0], "start": 10.5, "end": 11}, {"video": videos[1], "start": 3, "end": 3.5}]
+    times = [
+        {"video": videos[0], "start": 10.5, "end": 11},
+        {"video": videos[1], "start": 3, "end": 3.5},
+    ]
     joined = Answer(
         **times[0],
         confidence=0.5,

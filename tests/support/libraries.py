@@ -56,11 +56,15 @@ def manual(colours):
 
 
 def film(path, colours, of=None):
-    """Two seconds of each colour, and the true timeline, whose steps may be those `of` a manual."""
+    """Two seconds of each colour, and the true timeline, which may be `of` more colours."""
     path.parent.mkdir(parents=True, exist_ok=True)
     making.colour_video(path, [(colour, 2) for colour in colours])
     shown = {colour: [(2 * at, 2 * at + 2)] for at, colour in enumerate(colours)}
-    spans = [shown.get(colour, []) for colour in of] if of else [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
+    spans = (
+        [shown.get(colour, []) for colour in of]
+        if of
+        else [[(2 * at, 2 * at + 2)] for at in range(len(colours))]
+    )
     return planted.true_timeline(spans, 2 * len(colours), path, manual(of or colours))
 
 

@@ -180,7 +180,9 @@ def test_asking_a_library(serve, visit, tmp_path):
 def test_joined_videos_play_as_one_and_what_is_nearest_is_marked(serve, visit, tmp_path):
     library = libraries.library(tmp_path / "library")
     for name, colours in {"a": ["red", "lime"], "b": ["lime", "blue"]}.items():
-        library.add(tmp_path / f"{name}.mp4", timeline=libraries.film(tmp_path / f"{name}.mp4", colours))
+        library.add(
+            tmp_path / f"{name}.mp4", timeline=libraries.film(tmp_path / f"{name}.mp4", colours)
+        )
     page = visit(serve(Server("library.html", LibraryRoutes(library).routes())).url)
     page.get_by_label("From", exact=True).fill("It is red")
     page.get_by_label("To", exact=True).fill("It is blue")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from stepline._support.arrays import Floats
+from stepline._support.cache import Cache
 from stepline.library.clues import Clue
 from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.matching import Matcher
@@ -25,7 +26,7 @@ class RememberingVerifier(Verifier):
     """Fitting asks the same questions again and again."""
 
     def __init__(self, cross_encoder: CrossEncoder, scorer: Scorer) -> None:
-        super().__init__(cross_encoder, scorer)
+        super().__init__(cross_encoder, scorer, "cpu", Cache.open())
         self._quotes: dict[tuple[str, int], Quotes] = {}
         self.judgements: dict[Claim, Floats] = {}
 

@@ -81,7 +81,8 @@ def quizzes(videos: Sequence[Path], labels: Path) -> Iterator[Quiz]:
     yield Quiz("whole", whole, questions, [])
     joins = read_labels(labels / "joins.jsonl")
     for number, is_in_order in enumerate((True, False), 1):
-        parts, questions, replaced = {}, [], []
+        parts: dict[str, Narration] = {}
+        questions, replaced = [], []
         for join in (one for one in joins if (one["first"] < one["second"]) == is_in_order):
             (last, first), names = join["shared"], [join["first"], join["second"]]
             head, tail = _excerpt(whole[names[0]], 0, last), _excerpt(whole[names[1]], first - 1)

@@ -15,16 +15,16 @@ from stepline._support.progress import progress_bar
 from stepline.library.clues import Clue
 from stepline.library.joins import Joiner, link_features
 from stepline.library.matching import Matcher
-from stepline.library.planning import MIN_CONFIDENCE
+from stepline.library.planning import MIN_CONFIDENCE, checked
 from stepline.library.routes import Route
-from stepline.library.verifying.scorer import Regression, Scorer
+from stepline.library.verifying.scorer import CHECK_FEATURES, Regression, Scorer
 from stepline.library.verifying.verifier import Quotes, Verifier
 from stepline.library.windows import Way, halves_of, windows
 from tools.verifier.libraries import Question, Window
 
 # A drafted boundary is right if it is nearly as close to the true one as any.
 _BOUNDARY_SLACK_SECONDS = 8.0
-_KEPT_VIDEOS, _KEPT_WAYS = 8, 3
+_KEPT_VIDEOS, _KEPT_WAYS, _CHECKED_WAYS = 8, 3, 2
 
 
 class Asked(NamedTuple):
@@ -69,32 +69,49 @@ def fit_scorer(asked: Sequence[Asked], verifier: Verifier) -> Scorer:
     _fit_choices(scorer.shortlist, _gathered("Ranking quotes", asked, verifier, _ranked))
     _fit_choices(scorer.verdict, _gathered("Verifying quotes", asked, verifier, _judged))
     _fit_chances(scorer.link, [row for one in asked for row in _links(one)])
-    with progress_bar("Matching", len(asked)) as report:
-        matched = []
-        for one in asked:
-            matched.append((one, halves_of(one.matcher, *one.clues)))
-            report(len(matched))
-    rows, unanswered = [], []
-    for one, halves in matched:
-        ways = _first(windows(one.matcher, *halves, None)) if one.named() else []
-        rows += [(way.features, one.is_right(way)) for way in ways]
-        unanswered.append((one, halves, np.array([way.features for way in ways])))
-    _fit_chances(scorer.window, rows)
-    rows = [
-        (way.features, one.is_right(way))
-        for one, halves, features in unanswered
-        if len(features) and expit(scorer.window.of(features)).max() < MIN_CONFIDENCE
-        for way in _first(Joiner(one.matcher, *halves).ways(None))
-    ]
-    _fit_chances(scorer.join, rows)
+    _fit_ways(asked, scorer)
     return scorer
+
+
+def _fit_ways(asked: Sequence[Asked], scorer: Scorer) -> None:
+    singles, joined = [], []
+    with progress_bar("Finding ways", len(asked)) as report:
+        for one in asked:
+            halves = halves_of(one.matcher, *one.clues)
+            singles.append(_first(windows(one.matcher, *halves, None)) if one.named() else [])
+            joined.append(_first(Joiner(one.matcher, *halves).ways(None)))
+            report(len(singles))
+
+    def refitted(part: Regression, found: list[list[Way]]) -> list[list[Way]]:
+        pairs = zip(asked, found, strict=True)
+        _fit_chances(
+            part, [(way.features, one.is_right(way)) for one, ways in pairs for way in ways]
+        )
+        return [
+            [way._replace(confidence=expit(part.of(way.features[None]).item())) for way in ways]
+            for ways in found
+        ]
+
+    singles = refitted(scorer.window, singles)
+    # Videos are joined only if no single one answers.
+    is_sure = [any(way.confidence >= MIN_CONFIDENCE for way in ways) for ways in singles]
+    joined = refitted(
+        scorer.join, [ways * (not sure) for ways, sure in zip(joined, is_sure, strict=True)]
+    )
+    found = []
+    with progress_bar("Checking goals", len(asked)) as report:
+        for one, *ways in zip(asked, singles, joined, strict=True):
+            some = checked(one.matcher, ways[0] + ways[1], one.clues[1], _CHECKED_WAYS)
+            found.append([way for way in some if len(way.features) == CHECK_FEATURES])
+            report(len(found))
+    refitted(scorer.check, found)
 
 
 def untrained_scorer() -> Scorer:
     """Its ways are ranked by the product of their first features, which are log-probabilities."""
     torch.manual_seed(0)
     scorer = Scorer()
-    for part, columns in [(scorer.window, [0, 1, 4]), (scorer.join, [0, 1, 2])]:
+    for part, columns in [(scorer.window, [0, 1, 4]), (scorer.join, [0, 1, 2, 3])]:
         part.linear.weight.data.zero_()[0, columns] = 1
     return scorer
 
@@ -119,7 +136,7 @@ def _ranked(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
     Whether a video is the true one must not decide, or unlike quotes would seem to be true.
     """
     for (half, _), quotes in zip(one.named(), one.quotes(verifier), strict=True):
-        is_true = _truth(one, half, quotes).any(axis=1, keepdims=True)
+        is_true = _truth(one, half, quotes).max(axis=1, keepdims=True)
         order = np.argsort(-quotes.features[:, 0] - quotes.features[:, 3])
         owners = list(dict.fromkeys(quotes.owners[order]))
         kept = owners[:_KEPT_VIDEOS] + owners[2 * _KEPT_VIDEOS :: 2 * _KEPT_VIDEOS]
@@ -130,7 +147,7 @@ def _ranked(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
 def _judged(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
     quotes = one.quotes(verifier)
     for (half, _), own, chosen in zip(
-        one.named(), quotes, verifier.shortlists(quotes), strict=True
+        one.named(), quotes, verifier.shortlists(quotes, one.matcher.wordings), strict=True
     ):
         features = verifier.judged(own, chosen, one.matcher.wordings)
         yield _Choice(features, own.owners[chosen], _truth(one, half, own)[chosen])
@@ -187,7 +204,7 @@ def _fit_choices(part: Regression, choices: Sequence[_Choice]) -> None:
         odds = part(features).clamp(-30, 30).exp()
         return sums(odds).log1p().sum() - sums(odds * is_true)[has_truth].log().sum()
 
-    _minimise(part, loss, len(choices))
+    _minimise(part, loss)
 
 
 def _fit_chances(part: Regression, rows: Sequence[tuple[Floats, bool]]) -> None:
@@ -197,10 +214,10 @@ def _fit_chances(part: Regression, rows: Sequence[tuple[Floats, bool]]) -> None:
         log_odds = part(features)[:, 0]
         return functional.binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
 
-    _minimise(part, loss, len(rows))
+    _minimise(part, loss)
 
 
-def _minimise(part: Regression, loss: Callable[[], Tensor], count: int) -> None:
+def _minimise(part: Regression, loss: Callable[[], Tensor]) -> None:
     """With a Gaussian prior on the weights, which is tighter for a network's."""
     optimiser = torch.optim.LBFGS(part.parameters(), max_iter=150, line_search_fn="strong_wolfe")
 
@@ -210,7 +227,7 @@ def _minimise(part: Regression, loss: Callable[[], Tensor], count: int) -> None:
         prior = 0.5 * part.linear.weight.square().sum() + 2 * sum(
             one.square().sum() for one in curve
         )
-        (total := (loss() + prior) / count).backward()
+        (total := loss() + prior).backward()
         return total
 
     optimiser.step(closure)

@@ -16,7 +16,9 @@ _USUAL_WORDS, _COST_A_WORD = 10, 0.1
 # People say what they do just before they do it.
 _LEAD_SECONDS = 2.0
 # Without a comma, "um" may be German or Portuguese.
-_FILLER = re.compile(r"\b(?:u+h+m*|umm+|um(?=,)|erm|hmm+|you know,|i mean,|go ahead and)(?!\w),? ?", re.I)
+_FILLER = re.compile(
+    r"\b(?:u+h+m*|umm+|um(?=,)|erm|hmm+|you know,|i mean,|go ahead and)(?!\w),? ?", re.I
+)
 _STUTTER = re.compile(r"\b([^\W\d]+)(?: \1\b)+", re.I)
 # "Next to the wall" and "first coat" are no openers.
 _OPENER = (
@@ -36,7 +38,9 @@ _CLAUSE_BREAK = re.compile(
     rf"| (?=(?:and then|and now|(?<!and )now|so|because|but|{_SPEAKER}) )",
     re.I,
 )
-_LOOSE_END = re.compile(rf"(?:(?: (?:and|and then|but|because|until|the))?[ ,;.\u3001\uff0c])*$", re.I)
+_LOOSE_END = re.compile(
+    r"(?:(?: (?:and|and then|but|because|until|the))?[ ,;.\u3001\uff0c])*$", re.I
+)
 # Cutting these off would turn a warning into an instruction.
 _NEGATION_REACH_WORDS = 8
 _NEGATION = re.compile(r"\b(?:not|never|no|avoid|without|if|unless)\b|n't\b", re.I)

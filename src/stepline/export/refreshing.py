@@ -51,8 +51,7 @@ def refresh_pages(file: Path) -> None:
 
 def write_drafted_manual(timeline: Timeline, folder: Path) -> None:
     """A draft's steps without their times, as the manual for other takes."""
-    fields = set(Step.model_fields)
-    manual = Manual(steps=[Step(**step.model_dump(include=fields)) for step in timeline])
+    manual = Manual(steps=[Step.model_validate(dict(step)) for step in timeline])
     write_output(folder / MANUAL_FILE_NAME, manual_json(manual, folder))
 
 

@@ -61,7 +61,9 @@ def is_good_fit(timeline: Timeline) -> bool:
     shown = [step for step in timeline if step.spans]
     if timeline.mismatch or len(shown) < max(_MIN_SHOWN_SHARE * len(timeline), 2):
         return False
-    pictured_share = np.mean([bool(step.image) and Cue.SPEECH not in step.cues[:1] for step in shown])
+    pictured_share = np.mean(
+        [bool(step.image) and Cue.SPEECH not in step.cues[:1] for step in shown]
+    )
     least = _MIN_BY_PICTURES if pictured_share > 0.25 else _MIN_BY_WORDS
     return bool(np.mean([step.spans[0].confidence for step in shown]) >= least)
 
@@ -101,4 +103,4 @@ def _steps(lender: Entry, store: Store) -> Iterator[Step]:
     for index, step in enumerate(lender.steps):
         picture = pictures.get(index)
         image = scratch_picture(picture, step.number, 1, ".jpg") if picture else None
-        yield Step(**step.model_dump(include=set(Step.model_fields)) | {"image": image})
+        yield Step.model_validate(dict(step) | {"image": image})

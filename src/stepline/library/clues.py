@@ -115,9 +115,9 @@ class Clue:
 
     def sentence_fits(self, rows: Floats) -> Floats:
         """[N] a sentence's fit to others, whose `rows` [N, E] are zero where there is none."""
-        fits = (rows.astype(np.float32) @ self.meaning - _SENTENCE_TO_STEP[0]) * _SENTENCE_TO_STEP[
-            1
-        ]
+        assert self.meaning is not None
+        cosines = rows.astype(np.float32) @ self.meaning
+        fits = (cosines - _SENTENCE_TO_STEP[0]) * _SENTENCE_TO_STEP[1]
         return np.where(rows.any(axis=1), fits, NO_FIT)
 
     def _cosines(self, rows: list[Floats]) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
@@ -13,7 +14,7 @@ from stepline.library.routes import Route
 from stepline.library.verifying.wording import Wording
 from stepline.library.windows import Half, Leg, Way
 
-_END_ROUTE_COUNT, _MIDDLE_ROUTE_COUNT, _BOUNDARY_COUNT = 4, 6, 2
+_END_ROUTE_COUNT, _MIDDLE_ROUTE_COUNT, _BOUNDARY_COUNT = 5, 6, 2
 _SAME_STEP_NATS, _NO_LINK_NATS = 5.0, -20.0
 # Without the verifier, steps of different manuals are the same only if they are nearly alike.
 _SAME_TEXT_COSINE, _NATS_A_COSINE = 0.9, 40.0
@@ -62,7 +63,7 @@ class Joiner:
             yield from ([first, middle, last] for middle in middles[:_MIDDLE_ROUTE_COUNT])
 
     def _along(self, chain: list[int]) -> Iterator[Way]:
-        start, goal = self._start, self._goal
+        start, goal, wordings = self._start, self._goal, self._matcher.wordings
         firsts, ends = start.likeliest(chain[0]), goal.likeliest(chain[-1])
         for first, end in product(firsts[:_BOUNDARY_COUNT], ends[:_BOUNDARY_COUNT]):
             legs, link = self._legs(chain, first, end)
@@ -72,10 +73,10 @@ class Joiner:
             # A video that has the other state too would answer alone, or shows the wrong order.
             others = np.array([self._shown_goals[chain[0]], self._shown_starts[chain[-1]]])
             alone = (self._shown_starts + self._shown_goals).max() - fits.sum()
-            is_written = any(self._matcher.wordings[chain[0]].written)
-            features = np.array(
-                [*log_expit(fits), link, expit(others).max(), alone.clip(-6, 6), is_written]
-            )
+            is_written = any(wordings[chain[0]].written)
+            rivals = [expit(others).max(), alone.clip(-6, 6)]
+            topics = 5 * wordings[chain[0]].topic @ wordings[chain[-1]].topic - 4
+            features = np.array([*log_expit(fits), link, topics, *rivals, is_written])
             verifier = self._matcher.verifier
             if verifier and start.is_verified[chain[0]] and goal.is_verified[chain[-1]]:
                 confidence = expit(verifier.scorer.join.of(features[None]).item())
@@ -88,7 +89,8 @@ class Joiner:
         # For each boundary at which a route is entered, the best legs that lead to it.
         entries: dict[int, tuple[float, list[Leg]]] = {first: (0.0, [])}
         for here, there in pairwise(chain):
-            links, route, reached = log_expit(self._links(here, there)), self._routes[here], {}
+            links, route = log_expit(self._links(here, there)), self._routes[here]
+            reached: dict[int, tuple[float, list[Leg]]] = {}
             for entry, (score, legs) in entries.items():
                 for shared, column in enumerate(links[entry:].T if entry < len(links) else ()):
                     # Of equally sure steps, the last stays in this video longest.
@@ -143,5 +145,5 @@ def link_features(one: Wording, other: Wording) -> Floats:
     shared = np.array([[len(a & b) / (len(a | b) + 1) for b in stems[1]] for a in stems[0]])
     is_best = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
     whole = [5 * one.topic @ other.topic, any(one.written) and any(other.written)]
-    columns = [5 * cosines, 5 * shared, is_best, *whole]
+    columns: list[Any] = [5 * cosines, 5 * shared, is_best, *whole]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)

@@ -157,7 +157,7 @@ class Library:
         if model is not None:
             return Answers(self._trained_answers(halves, Path(model), steps, limit))
         clues, matcher = self._candidates(halves)
-        answers, nearest = answers_and_nearest(all_ways(matcher, *clues, steps), limit)
+        answers, nearest = answers_and_nearest(all_ways(matcher, *clues, steps, limit), limit)
         self._warn_of_missing(leg.route.entry for way in answers for leg in way.legs)
         pictures = matcher.pictures_of
         return Answers(
@@ -186,7 +186,7 @@ class Library:
 
     def _candidates(self, halves: Halves) -> tuple[tuple[Clue | None, Clue | None], Matcher]:
         store, encoders = self._store, self._encoders
-        if not self._has_warned and store.outdated():
+        if not self._has_warned and store.is_outdated:
             _logger.warning("%s: `stepline library update` would index its speech too", self.path)
         self._has_warned = True
         given = [half for half in halves if half is not None]
@@ -195,7 +195,7 @@ class Library:
         named = [clue for clue in clues.values() if clue.open_boundary is None]
         is_verified = encoders.can_be_verified and any(clue.state for clue in clues.values())
         matcher = Matcher(
-            candidates(store, named), encoders.verifier if is_verified else None, store.pictures
+            candidates(store, named or list(clues.values())), encoders.verifier if is_verified else None, store.pictures
         )
         start, goal = (None if half is None else clues[half] for half in halves)
         return (start, goal), matcher

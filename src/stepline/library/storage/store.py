@@ -94,6 +94,12 @@ class Store:
         with _plain_errors(self.folder):
             return self._ids(self._tables.mentioning(text, count)) if self._tables.has_words else []
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it has `outdated` videos, told quickly."""
+        with _plain_errors(self.folder):
+            return len(self) > (self._tables["words"].count_rows() if self._tables.has_words else 0)
+
     def outdated(self) -> list[Listing]:
         """The videos that were added before speech and words were indexed."""
         listed = self._listed("id", None)

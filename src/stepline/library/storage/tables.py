@@ -113,7 +113,8 @@ class Tables:
     def mentioning(self, text: str, count: int) -> list[str]:
         """The tokens of the `count` videos whose words fit those of `text` best, by BM25."""
         # A plain string would be read as a query, with quotes and operators.
-        query = self["words"].search(MatchQuery(text, "text")).select(["token", "_score"])
+        words = MatchQuery(text, "text")  # type: ignore[call-arg]
+        query = self["words"].search(words).select(["token", "_score"])
         return _run(query.limit(count), self["words"])["token"].to_pylist()
 
     def delete(self, tokens: Sequence[str]) -> None:

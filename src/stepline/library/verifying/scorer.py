@@ -11,7 +11,8 @@ from stepline.alignment.weights import StoredModule
 from stepline.library.verifying.claims import Judgement
 
 SHIPPED_SCORER = Path(__file__).with_name("scorer.safetensors")
-QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 10, 5, 6
+QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 10, 5, 7
+CHECK_FEATURES = 9
 
 _HIDDEN = 16
 
@@ -47,6 +48,7 @@ class Scorer(StoredModule):
         window: Whether a window of one video is the right answer.
         link: Whether steps of two videos are the same step of the same work.
         join: Whether windows of several videos are the right answer.
+        check: The same for either, once the entailment model has read its last steps.
     """
 
     shipped_file, file_format = SHIPPED_SCORER, "stepline.answer-scorer/1"
@@ -56,4 +58,4 @@ class Scorer(StoredModule):
         self.shortlist = Regression(QUOTE_FEATURES, hidden=_HIDDEN)
         self.verdict = Regression(QUOTE_FEATURES + len(Judgement), 2, _HIDDEN)
         self.window, self.link = Regression(WINDOW_FEATURES), Regression(LINK_FEATURES)
-        self.join = Regression(JOIN_FEATURES)
+        self.join, self.check = Regression(JOIN_FEATURES), Regression(CHECK_FEATURES)

@@ -17,6 +17,7 @@ WORD = re.compile(r"[^\W_]+")
 # People say what they do just before they do it.
 _SPEECH_LEAD_SECONDS = 2.0
 _QUOTED_SENTENCES, _MAX_WHOLE_WORDS = 2, 40
+_PREMISE_STEPS, _PREMISE_SENTENCES = 3, 3
 
 
 @lru_cache(2**16)
@@ -130,6 +131,17 @@ class Wording:
             ]
         return quotes
 
+    def premise(self, end: int, state: State) -> str:
+        """What is done just before boundary `end`: the steps' texts, or else what is said."""
+        texts = filter(None, self.written[max(end - _PREMISE_STEPS, 0) : end])
+        if written := [_nearest_part(text, state).rstrip(".") for text in texts]:
+            return f"We {', then '.join(written)}."
+        if not len(said := np.flatnonzero(np.isin(self.said_stops, [end - 2, end - 1]))):
+            return ""
+        shares = [state.share_in(self._sentence_stems[at]) for at in said]
+        scores = self.said_rows[said] @ state.meaning + shares
+        return _best(self.said, said, scores, _PREMISE_SENTENCES)
+
     @cached_property
     def _sentence_stems(self) -> list[frozenset[str]]:
         return list(map(stems_of, self.said))
@@ -158,7 +170,9 @@ def _nearest_part(text: str, state: State) -> str:
     return _best(parts, np.arange(len(parts)), shares)
 
 
-def _best(texts: Sequence[str], indices: Integers, scores: Floats) -> str:
+def _best(
+    texts: Sequence[str], indices: Integers, scores: Floats, count: int = _QUOTED_SENTENCES
+) -> str:
     """Of the `texts` with these `indices`, those with the highest `scores`, in their own order."""
-    chosen = indices[np.argsort(-scores, kind="stable")[:_QUOTED_SENTENCES]]
+    chosen = indices[np.argsort(-scores, kind="stable")[:count]]
     return " ".join(texts[at] for at in sorted(chosen))
