@@ -4,6 +4,7 @@ import subprocess
 import sys
 from itertools import permutations
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -37,13 +38,19 @@ def test_add_list_plan_search_and_remove(run, colours, encoders, tmp_path):
     question = ["plan", "lib", "--from", pictures / "1.png", "--to", pictures / "3.png"]
     [answer, *_] = json.loads(run(*question, "--json", "-o", "out")[1])["answers"]
     assert (answer["video"], answer["start"], answer["end"]) == (str(video), 2.3, 7.6)
-    assert answer["steps"][0] == {"number": 2, "text": None, "start": 2.3, "end": 6.4}
+    assert answer["steps"][0] == {
+        "number": 2,
+        "text": None,
+        "start": 2.3,
+        "end": 6.4,
+        "video": answer["video"],
+    }
     assert Path("out/plan.html").read_text().count("data:image/jpeg") >= 6
     assert "0:02.3 to 0:07.6: 2 steps" in run(*question)[1]
     status, printed, error = run(*question, "--steps", 9, "--json")
     assert (status, json.loads(printed), "Nothing in this library" in error) == (
         0,
-        {"answers": []},
+        {"answers": [], "nearest": ANY},
         True,
     )
     assert (
@@ -51,7 +58,7 @@ def test_add_list_plan_search_and_remove(run, colours, encoders, tmp_path):
     )
 
     assert run("library", "remove", "lib", listed["id"])[1] == "Removed 1 video\n"
-    assert json.loads(run(*question, "--json")[1]) == {"answers": []}
+    assert json.loads(run(*question, "--json")[1]) == {"answers": [], "nearest": ANY}
 
 
 @pytest.mark.parametrize("name", ["osef", "timeline"])

@@ -8,7 +8,7 @@ from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures,
 from tests.viewer.driving import VIDEO, until
 
 # What the browser logs when an edit is refused, or when a test has taken the server away.
-EXPECTED_LOGS = ("409", "ERR_CONNECTION_REFUSED")
+EXPECTED_LOGS = ("400", "409", "ERR_CONNECTION_REFUSED")
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ _END_ROUTE_COUNT, _MIDDLE_ROUTE_COUNT, _BOUNDARY_COUNT = 5, 6, 2
 _SAME_STEP_NATS, _NO_LINK_NATS = 5.0, -20.0
 # Without the verifier, steps of different manuals are the same only if they are nearly alike.
 _SAME_TEXT_COSINE, _NATS_A_COSINE = 0.9, 40.0
+# However well the start and the goal fit, steps that are less alike are not the same.
+_MIN_SHARED_COSINE = 0.55
 _NATS_A_FURTHER_JOIN = 0.15
 
 
@@ -100,7 +102,7 @@ class Joiner:
                         reached[shared + 1] = (total, [*legs, Leg(route, entry, entry + stop + 1)])
             entries = reached
         options = [(score, entry, legs) for entry, (score, legs) in entries.items() if entry < end]
-        if not options:
+        if not options or max(option[0] for option in options) <= _NO_LINK_NATS:
             return [], _NO_LINK_NATS
         score, entry, legs = max(options, key=lambda option: option[:2])
         return [*legs, Leg(self._routes[chain[-1]], entry, end)], score
@@ -112,7 +114,8 @@ class Joiner:
             links = np.where(is_same, _SAME_STEP_NATS, _NO_LINK_NATS)
         elif verifier := self._matcher.verifier:
             features = link_features(one, other)
-            links = verifier.scorer.link.of(features)[..., 0]
+            are_alike = one.written_rows @ other.written_rows.T >= _MIN_SHARED_COSINE
+            links = np.where(are_alike, verifier.scorer.link.of(features)[..., 0], _NO_LINK_NATS)
         else:
             cosines = one.written_rows @ other.written_rows.T
             links = (cosines - _SAME_TEXT_COSINE) * _NATS_A_COSINE

@@ -195,7 +195,9 @@ class Library:
         named = [clue for clue in clues.values() if clue.open_boundary is None]
         is_verified = encoders.can_be_verified and any(clue.state for clue in clues.values())
         matcher = Matcher(
-            candidates(store, named or list(clues.values())), encoders.verifier if is_verified else None, store.pictures
+            candidates(store, named or list(clues.values())),
+            encoders.verifier if is_verified else None,
+            store.pictures,
         )
         start, goal = (None if half is None else clues[half] for half in halves)
         return (start, goal), matcher

@@ -62,7 +62,11 @@ class Matcher:
     def fits(self, clues: Sequence[Clue]) -> list[list[Fits]]:
         """For each of one or two clues, and each route."""
         verified: dict[str, list[Floats]] = {}
-        if self.verifier and self.routes and (states := [clue.state for clue in clues if clue.state]):
+        if (
+            self.verifier
+            and self.routes
+            and (states := [clue.state for clue in clues if clue.state])
+        ):
             found = self.verifier.fits(states, self.wordings)
             verified = {state.text: some for state, some in zip(states, found, strict=True)}
         pairs = zip(clues, overlays(clues, self._entries, self.pictures_of), strict=True)
