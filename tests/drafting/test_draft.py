@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 import stepline
 from stepline import InputError, Timeline
 from stepline.alignment.cues.words import Words
-from stepline.drafting.outline import Outliner
+from stepline.drafting.outline import Outliner, snapped
+from stepline.drafting.sketch import Sketch
 from stepline.export import formats
 from tests.support import FORMATS, making
 
@@ -137,6 +139,15 @@ def test_narration_of_work_that_is_not_cooking_gives_its_instructions(tmp_path):
 
 def test_one_sentence_is_too_little_to_go_by():
     assert Outliner(None, 0).narrated([(0, 1, "Hello")], 10) == []
+
+
+@pytest.mark.parametrize(
+    ("cuts", "edges"),
+    [([], [0, 10, 13, 30]), ([11.2], [0, 11.2, 13, 30]), ([9, 14, 25], [0, 9, 14, 30])],
+)
+def test_edges_move_to_near_cuts_and_no_step_vanishes(cuts, edges):
+    sketches = [Sketch(*span, "speech", 0.5) for span in pairwise([0, 10, 13, 30])]
+    assert [one[:2] for one in snapped(sketches, np.array(cuts))] == list(pairwise(edges))
 
 
 def test_a_stored_draft_opens_whole():

@@ -7,8 +7,11 @@ from stepline.viewer import open_viewer
 from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
 from tests.viewer.driving import VIDEO, until
 
-# What the browser logs when an edit is refused, or when a test has taken the server away.
-EXPECTED_LOGS = ("400", "409", "ERR_CONNECTION_REFUSED")
+
+@pytest.fixture
+def expected_logs():
+    """What the browser logs when an edit is refused, or when a test has taken the server away."""
+    return "409", "ERR_CONNECTION_REFUSED"
 
 
 @pytest.fixture
@@ -61,13 +64,13 @@ def serve():
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(browser, serve, expected_logs):
     """Opens an address. Afterwards no page may have logged anything, or asked another host."""
     context, complaints = browser.new_context(viewport={"width": 1400, "height": 900}), []
     context.set_default_timeout(20_000)
     context.on(
         "console",
-        lambda log: any(part in log.text for part in EXPECTED_LOGS) or complaints.append(log.text),
+        lambda log: any(part in log.text for part in expected_logs) or complaints.append(log.text),
     )
     context.on("weberror", lambda event: complaints.append(event.error))
     context.on(

@@ -9,6 +9,7 @@ from tests.viewer.driving import choose, press, refused, saved, seek
 pytestmark = pytest.mark.browser
 
 
+@pytest.mark.parametrize("expected_logs", [["400"]])
 def test_splitting_joining_and_renaming_reach_the_manual(editor, tmp_path):
     video = making.colour_video(tmp_path / "a.webm", making.SHOTS, codec="libvpx-vp9")
     stepline.draft(video, chapters="0:00 Red and lime\n0:06.4 Blue\n0:07.6 Yellow", output=tmp_path)

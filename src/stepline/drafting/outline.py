@@ -51,24 +51,24 @@ class Outliner:
         else:
             sketches = embedded_steps(video.path, duration) or self._found(video, said, look())
         sketches = sorted(sorted(sketches, key=lambda one: -one.confidence)[:MAX_STEPS])
-        spans = [(sketch.start, sketch.end) for sketch in sketches]
-        phrases = best_phrases(said, spans, self._likeness_to_steps)
+        untitled = [(sketch.start, sketch.end) for sketch in sketches if not sketch.text]
+        phrases = iter(best_phrases(said, untitled, self._likeness_to_steps))
         return [
-            _step(number, *pair, duration)
-            for number, pair in enumerate(zip(sketches, phrases, strict=True), 1)
+            _step(number, sketch, None if sketch.text else next(phrases), duration)
+            for number, sketch in enumerate(sketches, 1)
         ]
 
     def narrated(self, said: Sequence[Passage], duration_seconds: float) -> list[Sketch]:
         """The steps that the words alone suggest."""
         if len(said) < _MIN_SENTENCES:
             return []
+        if announced := announced_steps(said, duration_seconds):
+            return announced
         # PyTorch takes seconds to import.
         from stepline.drafting.narration import narrated_steps
         from stepline.drafting.network import NarrationModel
 
-        model = NarrationModel.shipped()
-        found = narrated_steps(said, duration_seconds, self._embed, model)
-        return announced_steps(said, duration_seconds) or found
+        return narrated_steps(said, duration_seconds, self._embed, NarrationModel.shipped())
 
     def _found(
         self, video: ScannedVideo, said: Sequence[Passage], features: VideoFeatures
@@ -83,8 +83,7 @@ class Outliner:
         if not (narrated := self.narrated(said, duration)):
             return scenes
         cuts = video.changes.times[video.changes.cut_strengths() > _SNAP_STRENGTH]
-        snapped = [_snapped(sketch, cuts) for sketch in narrated]
-        return _with_silent_scenes(snapped, scenes, said, duration)
+        return _with_silent_scenes(snapped(narrated, cuts), scenes, said, duration)
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         from stepline.drafting.network import EMBEDDING_WIDTH
@@ -104,7 +103,7 @@ class Outliner:
 def _step(number: int, sketch: Sketch, phrase: str | None, duration_seconds: float) -> AlignedStep:
     start, end = round(float(sketch.start), 6), min(round(float(sketch.end), 6), duration_seconds)
     spans = [Span(start=start, end=end, confidence=round(sketch.confidence, 3))]
-    cues = list(dict.fromkeys([sketch.cue, *[Cue.SPEECH] * bool(phrase and not sketch.text)]))
+    cues = list(dict.fromkeys([sketch.cue, *[Cue.SPEECH] * bool(phrase)]))
     return AlignedStep(
         number=number,
         text=sketch.text or phrase,
@@ -120,14 +119,19 @@ def still_in(start: float, end: float) -> float:
     return round(start + STILL_SHARE * (end - start), 6)
 
 
-def _snapped(sketch: Sketch, cuts: Floats) -> Sketch:
-    """Each edge goes to the nearest cut, if one is close. Edges that were shared stay so."""
-
-    def moved(seconds: float) -> float:
-        nearest = float(cuts[np.abs(cuts - seconds).argmin()]) if len(cuts) else seconds
-        return nearest if abs(nearest - seconds) <= _SNAP_SECONDS else seconds
-
-    return sketch._replace(start=moved(sketch.start), end=moved(sketch.end))
+def snapped(sketches: Sequence[Sketch], cuts: Floats) -> list[Sketch]:
+    """Each edge goes to the nearest of the `cuts` [N], if that is close and no other edge's."""
+    edges = np.unique([sketch[:2] for sketch in sketches])
+    distances = np.abs(edges[:, None] - cuts)
+    moved = {
+        edges[at]: float(cuts[cut])
+        for cut, at in enumerate(distances.argmin(axis=0))
+        if distances[at, cut] <= _SNAP_SECONDS and distances[at].argmin() == cut
+    }
+    return [
+        one._replace(start=moved.get(one.start, one.start), end=moved.get(one.end, one.end))
+        for one in sketches
+    ]
 
 
 def _with_silent_scenes(
