@@ -22,7 +22,8 @@ from stepline.library.verifying.scorer import SHIPPED_SCORER
 from stepline.library.verifying.verifier import DEFAULT_CROSS_ENCODER
 from tools.verifier.adapting import fit_adapter
 from tools.verifier.asking import RememberingVerifier, tuning_questions
-from tools.verifier.procedures import read_procedures, tuning_videos
+from tools.verifier.procedures import read_procedures, tuning_manuals, tuning_videos
+from tools.verifier.readings import fit_readings
 from tools.verifier.scoring import fit_scorer, untrained_scorer
 
 parser = argparse.ArgumentParser("python -m tools.verifier", description=__doc__)
@@ -44,9 +45,13 @@ def embed(texts: Sequence[str]) -> Floats:
 if not arguments.scorer_only:
     # The scorer must see how the adapter does on videos that it has not met.
     kept_back = {video.name for video in tuning_videos(arguments.data)}
+    kept_back |= {manual["name"] for manual in tuning_manuals()}
     procedures = read_procedures(arguments.data, embed)
     learnt_from = [one for one in procedures if one.labels["name"] not in kept_back]
-    fit_adapter(folder, learnt_from, embed).save(SHIPPED_ADAPTER)
+    adapter = fit_adapter(folder, learnt_from, embed).requires_grad_(False)
+    fit_readings(folder, adapter, [one.labels for one in learnt_from])
+    # Half precision halves the file.
+    adapter.half().save(SHIPPED_ADAPTER)
 cross_encoder = CrossEncoder(folder, "cpu", Adapter.load(SHIPPED_ADAPTER))
 verifier = RememberingVerifier(cross_encoder, untrained_scorer())
 asked = list(tuning_questions(arguments.data, arguments.work, verifier))

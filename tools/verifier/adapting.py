@@ -15,8 +15,14 @@ from stepline.library.verifying.wording import State
 from tools.verifier.claims import Sample, draw_general, draw_group, sentences_of
 from tools.verifier.procedures import LABELS, Embed, Procedure, read_labels
 
-_POOL_COUNT, _GROUPS_A_POOL, _REMARKS_A_POOL = 420, 40, 4
-_BATCH, _BATCHES_A_STEP, _LEARNING_RATE = 8, 2, 3e-3
+_POOL_COUNT, _GROUPS_A_POOL, _REMARKS_A_POOL = 460, 40, 4
+_BATCH, _LEARNING_RATE = 16, 2e-3
+_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def quick_precision() -> torch.autocast:
+    """A context of bfloat16, if this processor has it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16)
 
 
 def fit_adapter(
@@ -27,7 +33,7 @@ def fit_adapter(
     adapter, random = Adapter(), np.random.default_rng(0)
     encoder, general = CrossEncoder(folder, "cpu", adapter), read_labels(LABELS / "general.jsonl")
     states = _states_of(procedures, embed, encoder)
-    optimiser = torch.optim.AdamW(adapter.parameters(), betas=(0.9, 0.98))
+    optimiser = torch.optim.AdamW(adapter.parameters(), betas=(0.9, 0.98), fused=True)
     with progress_bar("Adapting the cross-encoder", pool_count) as report:
         for done in range(pool_count):
             share = (done + 0.5) / pool_count
@@ -35,15 +41,15 @@ def fit_adapter(
             pool = [draw_general(general, random) for _ in range(_REMARKS_A_POOL)]
             for _ in range(_GROUPS_A_POOL):
                 pool += draw_group(procedures, states, random)
-            for count, batch in enumerate(batches := _batches(pool, random), 1):
-                _loss(encoder, batch).backward()
-                if count % _BATCHES_A_STEP == 0 or count == len(batches):
-                    torch.nn.utils.clip_grad_norm_(adapter.parameters(), 1)
-                    optimiser.step()
-                    optimiser.zero_grad()
+            for batch in _batches(pool, random):
+                with quick_precision():
+                    loss = _loss(encoder, batch)
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(adapter.parameters(), 1)
+                optimiser.step()
+                optimiser.zero_grad()
             report(done + 1)
-    # Half precision halves the file.
-    return adapter.half()
+    return adapter
 
 
 def _states_of(

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from stepline._support.arrays import Floats
-from stepline._support.cache import Cache
 from stepline.library.clues import Clue
 from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.matching import Matcher
+from stepline.library.retrieval import candidates
 from stepline.library.storage.store import Store
 from stepline.library.verifying.claims import Claim
 from stepline.library.verifying.cross_encoder import CrossEncoder
@@ -17,16 +17,18 @@ from stepline.library.verifying.scorer import Scorer
 from stepline.library.verifying.verifier import Quotes, Verifier
 from stepline.library.verifying.wording import State, Wording
 from tools.default_model.chance import one_of
+from tools.verifier.adapting import quick_precision
 from tools.verifier.libraries import Blind, Question, Quiz, built, question, quizzes
+from tools.verifier.other_work import other_work
 from tools.verifier.procedures import LABELS, read_labels, tuning_videos
-from tools.verifier.scoring import Asked
+from tools.verifier.scoring import Asked, name_of
 
 
 class RememberingVerifier(Verifier):
     """Fitting asks the same questions again and again."""
 
     def __init__(self, cross_encoder: CrossEncoder, scorer: Scorer) -> None:
-        super().__init__(cross_encoder, scorer, "cpu", Cache.open())
+        super().__init__(cross_encoder, scorer)
         self._quotes: dict[tuple[str, int], Quotes] = {}
         self.judgements: dict[Claim, Floats] = {}
 
@@ -37,27 +39,46 @@ class RememberingVerifier(Verifier):
 
     def judge(self, claims: Sequence[Claim]) -> Floats:
         new = [claim for claim in claims if claim not in self.judgements]
-        self.judgements.update(zip(new, super().judge(new), strict=True))
+        with quick_precision():
+            self.judgements.update(zip(new, super().judge(new), strict=True))
         return np.array([self.judgements[claim] for claim in claims])
 
 
 def tuning_questions(data: Path, work: Path, verifier: Verifier) -> Iterator[Asked]:
-    """To libraries with true steps and with drafts, which are built in `work`."""
+    """To libraries with true steps, with drafts and of other work, which are built in `work`."""
     clues: dict[str | None, Clue] = {}
     for quiz in quizzes(tuning_videos(data), LABELS):
         questions = [*quiz.questions, *([] if quiz.replaced else _about_whole_works(quiz))]
         for is_drafted in (False, True):
             store = Store(built(quiz, work, is_drafted).path)
-            matcher = Matcher(
-                store.entries([one.id for one in store.listings()]), verifier, store.pictures
-            )
-            encoders = Encoders(store.folder, EncoderChoice([Blind()], None, None, "cpu"))
-            encoders.verifier = verifier
-            halves = {half for one in questions for half in (one.start, one.goal) if half}
-            texts = sorted(halves - clues.keys())
-            clues |= zip(texts, Clue.of(texts, encoders), strict=True)
-            for one in questions:
-                yield Asked(one, matcher, (clues.get(one.start), clues.get(one.goal)))
+            yield from _asked(store, questions, [[] for _ in questions], verifier, clues)
+    quiz, names = other_work()
+    yield from _asked(Store(built(quiz, work, False).path), quiz.questions, names, verifier, clues)
+
+
+def _asked(
+    store: Store,
+    questions: Sequence[Question],
+    names: Sequence[list[str]],
+    verifier: Verifier,
+    clues: dict[str | None, Clue],
+) -> Iterator[Asked]:
+    """Each is put to the videos with its `names`, or else to those that the indexes find."""
+    encoders = Encoders(store.folder, EncoderChoice([Blind()], None, None, "cpu"))
+    encoders.verifier = verifier
+    halves = {half for one in questions for half in (one.start, one.goal) if half}
+    if texts := sorted(halves - clues.keys()):
+        clues |= zip(texts, Clue.of(texts, encoders), strict=True)
+    # Every video has one route. Its wording is worked out once for all questions.
+    whole = Matcher(store.entries([one.id for one in store.listings()]), verifier, store.pictures)
+    places = {name_of(route): at for at, route in enumerate(whole.routes)}
+    for one, own in zip(questions, names, strict=True):
+        asked = Asked(one, whole, (clues.get(one.start), clues.get(one.goal)))
+        found = [] if own else candidates(store, [clue for _, clue in asked.named()])
+        chosen = [places[name] for name in own or [entry.listing.path.stem for entry in found]]
+        matcher = Matcher([whole.routes[at].entry for at in chosen], verifier, store.pictures)
+        matcher.wordings = [whole.wordings[at] for at in chosen]
+        yield asked._replace(matcher=matcher)
 
 
 def _about_whole_works(quiz: Quiz) -> Iterator[Question]:

@@ -145,7 +145,8 @@ def blank_video(narration: Narration, folder: Path) -> Timeline:
             f"{_clock(one.start)} --> {_clock(one.end)}\n{one.text}" for one in narration.passages
         ]
         folder.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".vtt").write_text("\n\n".join(["WEBVTT", *cues]), encoding="utf-8")
+        if cues:
+            path.with_suffix(".vtt").write_text("\n\n".join(["WEBVTT", *cues]), encoding="utf-8")
         with replacing(path) as temporary, av.open(temporary, "w", "matroska") as file:
             # A library knows videos by their content.
             file.metadata["title"] = narration.name

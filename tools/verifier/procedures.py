@@ -14,9 +14,10 @@ from stepline.media.captions import Passage, as_sentences
 from stepline.media.subtitles import read_subtitles
 
 LABELS = Path(__file__).with_name("labels")
-TUNING_VIDEO_COUNT = 80
+TUNING_VIDEO_COUNT, _TUNING_MANUAL_COUNT = 80, 40
 
 # [N, E] unit vectors for N sentences.
+Labels = dict[str, Any]
 Embed = Callable[[Sequence[str]], Floats]
 
 
@@ -24,10 +25,10 @@ class Procedure(NamedTuple):
     """A video or a manual, and its line of a labels file."""
 
     wording: Wording
-    labels: dict[str, Any]
+    labels: Labels
 
 
-def read_labels(path: Path) -> list[dict[str, Any]]:
+def read_labels(path: Path) -> list[Labels]:
     """A file with one JSON object a line."""
     return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
 
@@ -36,6 +37,12 @@ def tuning_videos(data: Path) -> list[Path]:
     """The narrated training videos that the tuning questions are about."""
     videos = (data / "narration/train").iterdir()
     return sorted(videos, key=lambda video: zlib.crc32(video.name.encode()))[:TUNING_VIDEO_COUNT]
+
+
+def tuning_manuals() -> list[Labels]:
+    """The labels of the manuals of other work that tuning questions are made from."""
+    manuals = read_labels(LABELS / "other-work.jsonl")
+    return sorted(manuals, key=lambda one: zlib.crc32(one["name"].encode()))[:_TUNING_MANUAL_COUNT]
 
 
 def read_procedures(data: Path, embed: Embed) -> list[Procedure]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
@@ -15,16 +14,15 @@ from stepline._support.progress import progress_bar
 from stepline.library.clues import Clue
 from stepline.library.joins import Joiner, link_features
 from stepline.library.matching import Matcher
-from stepline.library.planning import MIN_CONFIDENCE, checked
 from stepline.library.routes import Route
-from stepline.library.verifying.scorer import CHECK_FEATURES, Regression, Scorer
+from stepline.library.verifying.scorer import Regression, Scorer
 from stepline.library.verifying.verifier import Quotes, Verifier
-from stepline.library.windows import Way, halves_of, windows
+from stepline.library.windows import Way, halves_of, scored, windows
 from tools.verifier.libraries import Question, Window
 
 # A drafted boundary is right if it is nearly as close to the true one as any.
 _BOUNDARY_SLACK_SECONDS = 8.0
-_KEPT_VIDEOS, _KEPT_WAYS, _CHECKED_WAYS = 8, 3, 2
+_KEPT_VIDEOS, _KEPT_WAYS = 8, 3
 
 
 class Asked(NamedTuple):
@@ -43,6 +41,10 @@ class Asked(NamedTuple):
         """Of the `named` halves."""
         states = [clue.state for _, clue in self.named() if clue.state]
         return [verifier.quotes(state, self.matcher.wordings) for state in states]
+
+    def has_right_videos(self, way: Way) -> bool:
+        true = [window.video for window in self.question.windows]
+        return [name_of(leg.route) for leg in way.legs] == true
 
     def is_right(self, way: Way) -> bool:
         return self.question.is_answered_by(
@@ -81,38 +83,29 @@ def _fit_ways(asked: Sequence[Asked], scorer: Scorer) -> None:
             singles.append(_first(windows(one.matcher, *halves, None)) if one.named() else [])
             joined.append(_first(Joiner(one.matcher, *halves).ways(None)))
             report(len(singles))
-
-    def refitted(part: Regression, found: list[list[Way]]) -> list[list[Way]]:
-        pairs = zip(asked, found, strict=True)
-        _fit_chances(
-            part, [(way.features, one.is_right(way)) for one, ways in pairs for way in ways]
-        )
-        return [
-            [way._replace(confidence=expit(part.of(way.features[None]).item())) for way in ways]
-            for ways in found
-        ]
-
-    singles = refitted(scorer.window, singles)
+    _fit_chances(scorer.window, _outcomes(asked, singles))
     # Videos are joined only if no single one answers.
-    is_sure = [any(way.confidence >= MIN_CONFIDENCE for way in ways) for ways in singles]
-    joined = refitted(
-        scorer.join, [ways * (not sure) for ways, sure in zip(joined, is_sure, strict=True)]
-    )
-    found = []
-    with progress_bar("Checking goals", len(asked)) as report:
-        for one, *ways in zip(asked, singles, joined, strict=True):
-            some = checked(one.matcher, ways[0] + ways[1], one.clues[1], _CHECKED_WAYS)
-            found.append([way for way in some if len(way.features) == CHECK_FEATURES])
-            report(len(found))
-    refitted(scorer.check, found)
+    for ways, joins in zip(singles, joined, strict=True):
+        if any(scored(scorer.window, way.features, 1)[1] for way in ways):
+            joins.clear()
+    _fit_chances(scorer.join, _outcomes(asked, joined))
+
+
+def _outcomes(asked: Sequence[Asked], found: list[list[Way]]) -> list[tuple[Floats, list[bool]]]:
+    return [
+        (way.features, [one.has_right_videos(way), one.is_right(way)])
+        for one, ways in zip(asked, found, strict=True)
+        for way in ways
+    ]
 
 
 def untrained_scorer() -> Scorer:
     """Its ways are ranked by the product of their first features, which are log-probabilities."""
     torch.manual_seed(0)
     scorer = Scorer()
-    for part, columns in [(scorer.window, [0, 1, 4]), (scorer.join, [0, 1, 2, 3])]:
+    for part, columns in [(scorer.window, [0, 1, 11]), (scorer.join, [0, 1, 2, 3])]:
         part.linear.weight.data.zero_()[0, columns] = 1
+        torch.nn.init.zeros_(part.get_parameter("curve.2.weight"))
     return scorer
 
 
@@ -147,7 +140,7 @@ def _ranked(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
 def _judged(one: Asked, verifier: Verifier) -> Iterator[_Choice]:
     quotes = one.quotes(verifier)
     for (half, _), own, chosen in zip(
-        one.named(), quotes, verifier.shortlists(quotes, one.matcher.wordings), strict=True
+        one.named(), quotes, verifier.shortlists(quotes, one.matcher.kinship), strict=True
     ):
         features = verifier.judged(own, chosen, one.matcher.wordings)
         yield _Choice(features, own.owners[chosen], _truth(one, half, own)[chosen])
@@ -159,6 +152,8 @@ def _truth(one: Asked, half: int, quotes: Quotes) -> Mask:
     names = list(map(name_of, one.matcher.routes))
     if question.windows:
         video, times = question.windows[-half]
+        if video not in names:
+            return is_true
         spans = one.matcher.routes[owner := names.index(video)].spans
         # The start is before the first step of the window, and the goal after its last.
         errors = np.abs(spans[:, half] - times[half])
@@ -167,21 +162,26 @@ def _truth(one: Asked, half: int, quotes: Quotes) -> Mask:
         stops = np.array([quote.stop for quote in quotes.quotes])
         is_true = np.isin(stops[:, None] + [1, 0], boundaries + half)
         return is_true & (quotes.owners == owner)[:, None]
-    if question.about and (question.kind == "reversed" or half == 0):
+    if question.about in names and (question.kind == "reversed" or half == 0):
         is_true[quotes.owners == names.index(question.about)] = True
     return is_true
 
 
-def _links(one: Asked) -> Iterator[tuple[Floats, bool]]:
+def _links(one: Asked) -> Iterator[tuple[Floats, list[bool]]]:
     """The first video's stops against those of every other video."""
-    if len(one.question.windows) < 2:
-        return
     names, wordings = list(map(name_of, one.matcher.routes)), one.matcher.wordings
+    if sum(window.video in names for window in one.question.windows) < 2:
+        return
     first, second = (names.index(window.video) for window in one.question.windows)
+    starts = one.matcher.routes[second].spans[:, 0]
+    shared = max(np.abs(starts - one.question.windows[1].times[0]).argmin() - 1, 0)
     for other in set(range(len(names))) - {first}:
-        features = link_features(wordings[first], wordings[other])
+        features = link_features(
+            wordings[first], wordings[other], one.matcher.kinship[first, other]
+        )
         for here, there in np.ndindex(features.shape[:2]):
-            yield features[here, there], (other, here, there) == (second, len(features) - 1, 0)
+            is_same = len(features) - 1 - here == shared - there
+            yield features[here, there], [other == second and is_same]
 
 
 def _first(ways: list[Way]) -> list[Way]:
@@ -207,12 +207,15 @@ def _fit_choices(part: Regression, choices: Sequence[_Choice]) -> None:
     _minimise(part, loss)
 
 
-def _fit_chances(part: Regression, rows: Sequence[tuple[Floats, bool]]) -> None:
+def _fit_chances(part: Regression, rows: Sequence[tuple[Floats, list[bool]]]) -> None:
+    """Each outcome in a row is learnt only where the one before it holds."""
     features, targets = (torch.tensor(np.array(side)).float() for side in zip(*rows, strict=True))
+    counts = functional.pad(targets[:, :-1], (1, 0), value=1)
 
     def loss() -> Tensor:
-        log_odds = part(features)[:, 0]
-        return functional.binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
+        return functional.binary_cross_entropy_with_logits(
+            part(features), targets, counts, reduction="sum"
+        )
 
     _minimise(part, loss)
 

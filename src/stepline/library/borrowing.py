@@ -71,11 +71,11 @@ def is_good_fit(timeline: Timeline) -> bool:
 def _likely_lenders(store: Store, frames: Floats, speech: Speech) -> list[Entry]:
     """Videos with different manuals, those that look and sound most like the new one first."""
     ids = [one.id for one in store.listings() if one.steps_from in ("manual", "timeline")]
-    look, topic = _direction(frames), _direction(speech.rows) if speech.passages else None
+    look = _direction(frames)
     if len(ids) > _CANDIDATE_COUNT:
         probes = frames[np.linspace(0, len(frames) - 1, _PROBE_COUNT + 2).astype(int)[1:-1]]
         rankings = [store.nearest("pictures", row, _HIT_COUNT) for row in probes]
-        if topic is not None:
+        if speech.passages:
             said = " ".join(sentence.text for sentence in speech.passages)
             rankings += [store.mentioning(said, _HIT_COUNT)] * _PROBE_COUNT
         lenders = set(ids)
@@ -83,7 +83,7 @@ def _likely_lenders(store: Store, frames: Floats, speech: Speech) -> list[Entry]
 
     def likeness(entry: Entry) -> float:
         seen = float(_direction(entry.vectors.frames[0]) @ look)
-        if topic is None:
+        if not speech.passages:
             return seen
         return seen + float((entry.vectors.sentences @ speech.rows.T).max(axis=1).mean())
 

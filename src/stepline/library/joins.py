@@ -12,14 +12,14 @@ from stepline._support.arrays import Floats
 from stepline.library.matching import Matcher
 from stepline.library.routes import Route
 from stepline.library.verifying.wording import Wording
-from stepline.library.windows import Half, Leg, Way
+from stepline.library.windows import Half, Leg, Way, estimated, scored
 
 _END_ROUTE_COUNT, _MIDDLE_ROUTE_COUNT, _BOUNDARY_COUNT = 5, 6, 2
 _SAME_STEP_NATS, _NO_LINK_NATS = 5.0, -20.0
 # Without the verifier, steps of different manuals are the same only if they are nearly alike.
 _SAME_TEXT_COSINE, _NATS_A_COSINE = 0.9, 40.0
-# However well the start and the goal fit, steps that are less alike are not the same.
-_MIN_SHARED_COSINE = 0.55
+# Routes that are less akin are all just as unrelated.
+_KINSHIP_FLOOR = 0.02
 _NATS_A_FURTHER_JOIN = 0.15
 
 
@@ -65,7 +65,7 @@ class Joiner:
             yield from ([first, middle, last] for middle in middles[:_MIDDLE_ROUTE_COUNT])
 
     def _along(self, chain: list[int]) -> Iterator[Way]:
-        start, goal, wordings = self._start, self._goal, self._matcher.wordings
+        start, goal = self._start, self._goal
         firsts, ends = start.likeliest(chain[0]), goal.likeliest(chain[-1])
         for first, end in product(firsts[:_BOUNDARY_COUNT], ends[:_BOUNDARY_COUNT]):
             legs, link = self._legs(chain, first, end)
@@ -75,16 +75,31 @@ class Joiner:
             # A video that has the other state too would answer alone, or shows the wrong order.
             others = np.array([self._shown_goals[chain[0]], self._shown_starts[chain[-1]]])
             alone = (self._shown_starts + self._shown_goals).max() - fits.sum()
-            is_written = any(wordings[chain[0]].written)
-            rivals = [expit(others).max(), alone.clip(-6, 6)]
-            topics = 5 * wordings[chain[0]].topic @ wordings[chain[-1]].topic - 4
-            features = np.array([*log_expit(fits), link, topics, *rivals, is_written])
-            verifier = self._matcher.verifier
+            verifier, features = self._matcher.verifier, np.array([*log_expit(fits), link])
             if verifier and start.is_verified[chain[0]] and goal.is_verified[chain[-1]]:
-                confidence = expit(verifier.scorer.join.of(features[None]).item())
+                rivals = [*expit(others), alone.clip(-6, 6)]
+                features = np.array([*features, *self._pair_features(chain[0], chain[-1]), *rivals])
+                confidence, is_sure = scored(verifier.scorer.join, features, len(legs))
             else:
-                confidence = expit(fits).prod() * np.exp(link) * expit(4 - 2 * alone)
-            yield Way(legs, float(confidence), features, "order")
+                doubt = expit(4 - 2 * alone)
+                confidence, is_sure = estimated(expit(fits).prod() * np.exp(link) * doubt)
+            yield Way(legs, confidence, is_sure, features, "order")
+
+    def _pair_features(self, first: int, last: int) -> list[float]:
+        """How akin two routes are and how well they show the states, also against the others."""
+        kinship, start, goal = self._matcher.kinship, self._start.totals, self._goal.totals
+        own, totals = kinship[first, last], np.array([start[first], goal[last]])
+        closest = (kinship - np.eye(len(kinship)))[[first, last]].max(axis=1)
+        return [
+            np.log(own + _KINSHIP_FLOOR),
+            10 * min(own, 0.3),
+            *(10 * (own - closest)).clip(-3),
+            *log_expit(totals),
+            *totals.clip(0, 4),
+            *np.minimum([start.max(), goal.max()] - totals, 8),
+            any(self._matcher.wordings[first].written),
+            np.log(self._matcher.manual_count),
+        ]
 
     def _legs(self, chain: list[int], first: int, end: int) -> tuple[list[Leg], float]:
         """With the log-probability of their links. The earlier video shows the shared step."""
@@ -113,9 +128,8 @@ class Joiner:
         if (is_same := self._same_steps(here, there)).any():
             links = np.where(is_same, _SAME_STEP_NATS, _NO_LINK_NATS)
         elif verifier := self._matcher.verifier:
-            features = link_features(one, other)
-            are_alike = one.written_rows @ other.written_rows.T >= _MIN_SHARED_COSINE
-            links = np.where(are_alike, verifier.scorer.link.of(features)[..., 0], _NO_LINK_NATS)
+            features = link_features(one, other, self._matcher.kinship[here, there])
+            links = verifier.scorer.link.of(features)[..., 0]
         else:
             cosines = one.written_rows @ other.written_rows.T
             links = (cosines - _SAME_TEXT_COSINE) * _NATS_A_COSINE
@@ -138,7 +152,7 @@ def _shown_totals(half: Half, routes: list[Route], shift: int) -> Floats:
     )
 
 
-def link_features(one: Wording, other: Wording) -> Floats:
+def link_features(one: Wording, other: Wording, kinship: float) -> Floats:
     """[n, m, LINK_FEATURES] how alike the stops of two routes are, and the routes as wholes."""
     cosines = one.written_rows @ other.written_rows.T
     stems = [
@@ -147,6 +161,7 @@ def link_features(one: Wording, other: Wording) -> Floats:
     ]
     shared = np.array([[len(a & b) / (len(a | b) + 1) for b in stems[1]] for a in stems[0]])
     is_best = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
-    whole = [5 * one.topic @ other.topic, any(one.written) and any(other.written)]
-    columns: list[Any] = [5 * cosines, 5 * shared, is_best, *whole]
+    whole = [np.log(kinship + _KINSHIP_FLOOR), any(one.written) and any(other.written)]
+    is_last, is_first = np.arange(len(cosines))[::-1, None] == 0, np.arange(cosines.shape[1]) == 0
+    columns: list[Any] = [5 * cosines, 5 * shared, is_best, is_last, is_first, *whole]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)

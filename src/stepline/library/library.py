@@ -109,7 +109,7 @@ class Library:
         """Look in files and folders for the videos that are missing. Returns those found."""
         missing = {listing.id: listing for listing in self._store.listings() if listing.is_missing}
         sizes = {listing.size_bytes for listing in missing.values()}
-        stored, found = Cache.open(), []
+        cache, found = Cache.open(), []
         for path in (paths := video_files(_paths(places))):
             if not path.is_file():
                 require_file(path)
@@ -119,7 +119,7 @@ class Library:
             progress_bar("Comparing files", len(paths)) as report,
         ):
             for done, path in enumerate(paths, 1):
-                if listing := missing.pop(content_id(path, stored), None):
+                if listing := missing.pop(content_id(path, cache), None):
                     self._store.move(listing.id, path.resolve())
                     found.append(_described(listing._replace(path=path.resolve())))
                 report(done)
@@ -157,7 +157,7 @@ class Library:
         if model is not None:
             return Answers(self._trained_answers(halves, Path(model), steps, limit))
         clues, matcher = self._candidates(halves)
-        answers, nearest = answers_and_nearest(all_ways(matcher, *clues, steps, limit), limit)
+        answers, nearest = answers_and_nearest(all_ways(matcher, *clues, steps), limit)
         self._warn_of_missing(leg.route.entry for way in answers for leg in way.legs)
         pictures = matcher.pictures_of
         return Answers(

@@ -26,8 +26,8 @@ _NATS_A_STEP_AWAY = 4.0
 # A state is best seen as the step before it ends.
 _RESULT_LEAD_STEPS = 0.15
 # A sentence fits any frame of the same kind of scene, so words outweigh the frames.
-_FRAME_SHARE_BESIDE_TEXTS, _FRAME_NATS_BESIDE_TEXTS, _MAX_FRAME_NATS = 0.2, -6.0, 8.0
-_FRAME_SHARE_BESIDE_VERDICTS = 0.1
+FRAME_NATS_BESIDE_WORDS, MAX_FRAME_NATS = -6.0, 8.0
+_FRAME_SHARE_BESIDE_TEXTS, _FRAME_SHARE_BESIDE_VERDICTS = 0.2, 0.1
 _SAME_DRAWING_NATS, _NATS_A_CORRELATION = 2.0, 25.0
 
 
@@ -37,6 +37,11 @@ class Fits(NamedTuple):
     stops: Floats
     frames: Floats
     is_verified: bool
+
+    def are_of_words(self, clue: Clue, route: Route) -> bool:
+        """Whether a sentence was set against words, which then outweigh the frames."""
+        has_words = self.is_verified or bool(route.entry.vectors.sentences.any())
+        return clue.text is not None and has_words
 
 
 class Matcher:
@@ -59,6 +64,17 @@ class Matcher:
         """Of each route."""
         return list(map(Wording.of, self.routes))
 
+    @cached_property
+    def manual_count(self) -> int:
+        """How many different works the candidates show. More takes of one add nothing."""
+        return len({entry.manual_id for entry in self._entries})
+
+    @cached_property
+    def kinship(self) -> Floats:
+        """[R, R] as the verifier gives it."""
+        assert self.verifier
+        return self.verifier.kinship(self.wordings)
+
     def fits(self, clues: Sequence[Clue]) -> list[list[Fits]]:
         """For each of one or two clues, and each route."""
         verified: dict[str, list[Floats]] = {}
@@ -67,7 +83,7 @@ class Matcher:
             and self.routes
             and (states := [clue.state for clue in clues if clue.state])
         ):
-            found = self.verifier.fits(states, self.wordings)
+            found = self.verifier.fits(states, self.wordings, self.kinship)
             verified = {state.text: some for state, some in zip(states, found, strict=True)}
         pairs = zip(clues, overlays(clues, self._entries, self.pictures_of), strict=True)
         return [self._fits(clue, verified.get(clue.text or ""), laid) for clue, laid in pairs]
@@ -93,14 +109,14 @@ def boundary_fits(route: Route, fits: Fits, clue: Clue) -> Floats:
     done, pending = fits.stops.T
     by_stop = np.logaddexp(np.append(NO_FIT, done), np.append(pending, NO_FIT))
     by_frame = _by_frames(route, fits.frames)
-    if clue.text is None or not (fits.is_verified or route.entry.vectors.sentences.any()):
+    if not fits.are_of_words(clue, route):
         return np.logaddexp(by_stop, by_frame)
-    by_frame = np.clip(by_frame, -_MAX_FRAME_NATS, _MAX_FRAME_NATS)
+    by_frame = np.clip(by_frame, -MAX_FRAME_NATS, MAX_FRAME_NATS)
     if fits.is_verified:
         # The frames only choose among boundaries, so that the calibration holds whatever they show.
         return by_stop + _FRAME_SHARE_BESIDE_VERDICTS * (by_frame - by_frame[by_stop.argmax()])
     return np.logaddexp(
-        by_stop + _FRAME_SHARE_BESIDE_TEXTS * by_frame, by_frame + _FRAME_NATS_BESIDE_TEXTS
+        by_stop + _FRAME_SHARE_BESIDE_TEXTS * by_frame, by_frame + FRAME_NATS_BESIDE_WORDS
     )
 
 
@@ -125,8 +141,7 @@ def _overlaid(fits: Fits, route: Route, overlay: Overlay) -> Fits:
 
 def _by_frames(route: Route, frame_fits: Floats) -> Floats:
     """[n + 1] from the fits [F] of the video's frames."""
-    times, (start, end) = route.entry.vectors.times, route.between
-    is_own = (start <= times) & (times < end)
+    is_own = route.holds(times := route.entry.vectors.times)
     # Each frame's position, counted in takes. A pause between two takes lies on their boundary.
     edges = np.maximum.accumulate(route.spans[route.is_shown].ravel())
     positions = np.interp(times[is_own], edges, (np.arange(len(edges)) + 1) // 2)

@@ -47,6 +47,10 @@ class Route:
         spans[self.is_shown] = [(span.start, span.end) for span in shown]
         return spans
 
+    def holds(self, times: Floats) -> Mask:
+        """[N] whether `times` [N] lie in its cycle."""
+        return (self.between[0] <= times) & (times < self.between[1])
+
     def window(self, first: int, end: int) -> tuple[float, float]:
         """The time from boundary `first` to boundary `end`."""
         return float(self.spans[first:end, 0].min()), float(self.spans[first:end, 1].max())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, softmax
@@ -15,11 +15,18 @@ from stepline.library.matching import Matcher, boundary_fits
 from stepline.library.routes import Route
 from stepline.library.verifying.claims import Reading
 
+if TYPE_CHECKING:
+    from stepline.library.verifying.scorer import Regression
+
 Lack: TypeAlias = Literal["start", "goal", "order", "step"]
 
 # An answer is right if its time overlaps the true window's by this much.
 RIGHT_IOU = 0.3
 
+# How sure an answer's video must be. Few unanswerable questions find two videos to join.
+_MIN_VIDEO_CHANCE, _MIN_JOINED_VIDEOS_CHANCE = 0.6, 0.3
+# Its windows may be less sure than that, unless the confidence is a mere estimate.
+_MIN_CONFIDENCE, _MIN_ESTIMATE = 0.25, 0.5
 _BOUNDARY_COUNT, _WINDOWS_A_ROUTE = 8, 3
 _NATS_A_STEP = 0.05
 _OPEN_FIT, _MAX_REGRET_NATS = 4.0, 8.0
@@ -46,12 +53,15 @@ class Way(NamedTuple):
     """Legs that are played one after another.
 
     Attributes:
-        features: What the `confidence` was worked out from.
+        confidence: The chance that its videos and its windows are right.
+        is_sure: Whether that is enough for an answer, given how sure the videos alone are.
+        features: What both were worked out from.
         lacks: What speaks most against it. It lacks a "step" if its first or last is not shown.
     """
 
     legs: list[Leg]
     confidence: float
+    is_sure: bool
     features: Floats
     lacks: Lack
 
@@ -123,19 +133,23 @@ def windows(matcher: Matcher, start: Half, goal: Half, step_count: int | None) -
         totals = np.array([start.totals[index], goal.totals[index]])
         regrets = np.minimum([*(best - totals), best_pair - totals.sum()], _MAX_REGRET_NATS)
         is_verified = start.is_verified[index] and goal.is_verified[index]
+        starts, goals = softmax(start.fits[index]), softmax(goal.fits[index])
+        in_order, wording = np.triu(np.outer(starts, goals), 1).sum(), matcher.wordings[index]
+        of_route = [*log_expit(totals), *totals.clip(0, 4), np.log(in_order + 1e-6), *regrets]
+        of_route += [any(wording.written), bool(wording.said), start.is_open or goal.is_open]
         for leg, share in _legs(route, index, start, goal, step_count):
-            is_written = any(matcher.wordings[index].written)
-            evidence = [*log_expit(totals), *totals.clip(0, 4), np.log(share + 1e-6), *regrets]
-            features = np.array([*evidence, is_written, start.is_open or goal.is_open])
+            shares = np.array([share, starts[leg.first], goals[leg.end]])
+            sizes = [leg.step_count, matcher.manual_count]
+            features = np.array([*of_route, *np.log(shares + 1e-4), share, *np.log(sizes)])
             if start.is_open and goal.is_open:
                 # Any whole video answers this.
-                confidence = share
+                confidence, is_sure = estimated(share)
             elif matcher.verifier and is_verified:
-                confidence = expit(matcher.verifier.scorer.window.of(features[None]).item())
+                confidence, is_sure = scored(matcher.verifier.scorer.window, features, 1)
             else:
                 doubt = expit(2 * (_FREE_REGRET_NATS - regrets[2]))
                 # Neighbouring steps look more alike than they are, so the share understates.
-                confidence = np.sqrt(share) * expit(totals).prod() * doubt
+                confidence, is_sure = estimated(np.sqrt(share) * expit(totals).prod() * doubt)
             # The aligner may miss a brief step, whose result the frames show all the same.
             may_be_missed = route.entry.listing.steps_from != "timeline"
             is_reached = all(
@@ -143,8 +157,21 @@ def windows(matcher: Matcher, start: Half, goal: Half, step_count: int | None) -
                 for half, stop in [(start, leg.first), (goal, leg.end - 1)]
             )
             lacks = _lack(totals, share) if is_reached or confidence < _WORTH_NAMING else "step"
-            ways.append(Way([leg], float(confidence), features, lacks))
+            ways.append(Way([leg], confidence, is_sure, features, lacks))
     return ways
+
+
+def scored(part: "Regression", features: Floats, leg_count: int) -> tuple[float, bool]:
+    """A verified way's `confidence` and `is_sure`, by the scorer's part for its kind."""
+    of_videos, of_windows = expit(part.of(features[None])[0]).tolist()
+    least = _MIN_VIDEO_CHANCE if leg_count == 1 else _MIN_JOINED_VIDEOS_CHANCE
+    confidence = of_videos * of_windows
+    return confidence, of_videos >= least and confidence >= _MIN_CONFIDENCE
+
+
+def estimated(confidence: float) -> tuple[float, bool]:
+    """The same for a way that was not verified."""
+    return float(confidence), bool(confidence >= _MIN_ESTIMATE)
 
 
 def _lack(totals: Floats, share: float) -> Lack:

@@ -25,10 +25,6 @@ WASH = [
 ]
 
 
-def known_fault(reason, *case):
-    return pytest.param(*case, marks=pytest.mark.xfail(reason=reason))
-
-
 def add(library, name, texts):
     spans = [[(10 * at, 10 * at + 10)] for at in range(len(texts))]
     video = Narration(name, 10 * len(texts), [], texts, spans, {})
@@ -54,12 +50,12 @@ def library(tmp_path_factory):
         ("The wall is standing", "The roof is on", [3, 4, 5]),
         ("An empty table", "The roof is on", [1, 2, 3, 4, 5]),
         ("nothing is built yet", "The wall is standing", [1, 2]),
-        known_fault("ends at the window beside it", None, "The door is in", [1, 2, 3]),
+        (None, "The door is in", [1, 2, 3]),
         ("The door still has to go in", "it is finished", [3, 4, 5]),
         (None, "The wall is standing", [1, 2]),
         ("The window is in place", None, [5]),
         ("The wall is standing", "The chimney is on the roof", None),
-        known_fault("is answered from the start", "The roof is on", "The wall is standing", None),
+        ("The roof is on", "The wall is standing", None),
         ("The dough is mixed", "The bread is baked", None),
         ("The wall is standing", "My thumbs are clean", None),
     ],
@@ -75,14 +71,13 @@ def test_a_search_tells_the_steps_of_one_work_apart(library):
     assert all(other.confidence < best.confidence for other in others)
 
 
-@pytest.mark.xfail(reason="the other steps keep too much of the confidence")
 def test_a_search_is_sure_of_the_one_step_that_fits(library):
     assert library.search("washing thumbs")[0].confidence > 0.5
 
 
 def test_more_takes_of_the_same_work_leave_the_confidence_alone(library):
     question = "My palms are rubbed", "The thumbs are done"
-    alone = library.plan(*question)[0]
+    [alone] = library.plan(*question)
     for number in range(9):
         add(library, f"wash-{number}", WASH)
     confidences = [answer.confidence for answer in library.plan(*question, limit=10)]

@@ -1,4 +1,4 @@
-"""A pretrained cross-encoder, adapted to judge whether a step leads to a state."""
+"""A pretrained entailment model, adapted to judge whether a step leads to a state."""
 
 import math
 from collections.abc import Sequence
@@ -20,14 +20,16 @@ from stepline.library.verifying.wording import WORD, stem
 
 SHIPPED_ADAPTER = Path(__file__).with_name("adapter.safetensors")
 
-_WIDTH, _BLOCK_COUNT, _RANK = 384, 6, 8
+_WIDTH, _BLOCK_COUNT, _RANK = 384, 12, 8
 # The inputs and outputs of a block's linear layers.
 _LAYERS = [*[(_WIDTH, _WIDTH)] * 4, (_WIDTH, 4 * _WIDTH), (4 * _WIDTH, _WIDTH)] * _BLOCK_COUNT
-_MAX_TOKENS, _BATCH = 80, 6
-# Slows the learning of the parts that are new, so that one rate suits all.
+_MAX_TOKENS, _BATCH = 80, 7
+# Slows the learning of the head, so that one rate suits all.
 _GAIN = 0.3
-# BERT's vocabulary lists whole words from here on, the commonest first.
-_FIRST_WORD_ID = 2000
+# DeBERTa's vocabulary lists the commonest pieces first, from here on.
+_FIRST_WORD_ID = 262
+# Of the pretrained model's three outputs.
+_ENTAILMENT = 1
 
 
 class Adapter(StoredModule):
@@ -40,10 +42,10 @@ class Adapter(StoredModule):
         self.downs = nn.ParameterList(torch.randn(size, _RANK) / size**0.5 for size, _ in _LAYERS)
         self.ups = nn.ParameterList(torch.zeros(_RANK, size) for _, size in _LAYERS)
         self.marks = nn.Parameter(torch.zeros(MARK_COUNT, _WIDTH))
-        self.head = nn.Linear(1 + 2 * _WIDTH, len(Judgement) + len(Reading))
+        self.head = nn.Linear(3 + 2 * _WIDTH, len(Judgement) + len(Reading))
         nn.init.zeros_(self.head.weight)
-        # At first, a quote that the pretrained model finds relevant is related.
-        self.head.weight.data[: Judgement.UNRELATED, 0] = _GAIN
+        # At first, a step is done if it entails the state.
+        self.head.weight.data[Judgement.DONE, _ENTAILMENT] = _GAIN
 
 
 class CrossEncoder:
@@ -57,6 +59,7 @@ class CrossEncoder:
         layers = [module for module in modules if isinstance(module, nn.Linear)]
         if [(layer.in_features, layer.out_features) for layer in layers] != _LAYERS:
             raise ModelError(f"{folder}: this is not the model that the verifier was adapted from")
+        _shorten(self._model.base_model.encoder)
         for layer, down, up in zip(layers, adapter.downs, adapter.ups, strict=True):
             if up.requires_grad:
                 layer.register_forward_hook(partial(_adapted, down, up))
@@ -67,19 +70,21 @@ class CrossEncoder:
         """[N, 3] of each `Judgement`, and [N, 6] of each `Reading` if there is no quote."""
         states, quotes = [claim.state for claim in claims], [claim.quote for claim in claims]
         inputs = self._tokenizer(
-            states, quotes, padding=True, truncation=True, max_length=_MAX_TOKENS
+            quotes, states, padding=True, truncation=True, max_length=_MAX_TOKENS
         )
         marks, is_stated = [], []
         for claim, tokens in zip(claims, inputs.encodings, strict=True):
             sides = zip(tokens.sequence_ids, tokens.offsets, strict=True)
+            # A token's first letter may be the space before its word, so its last one counts.
             letters = [
-                -1 if side is None else side * len(claim.state) + at for side, (at, _) in sides
+                -1 if side is None else (1 - side) * len(claim.state) + end - 1
+                for side, (_, end) in sides
             ]
             marks.append(claim.marks()[letters])
-            is_stated.append([side == 0 for side in tokens.sequence_ids])
+            is_stated.append([side == 1 for side in tokens.sequence_ids])
         device = self._model.device
         given = {name: torch.tensor(rows, device=device) for name, rows in inputs.items()}
-        added = _GAIN * torch.tensor(np.stack(marks)).float() @ self._adapter.marks
+        added = torch.tensor(np.stack(marks)).float() @ self._adapter.marks
         embedded = self._model.get_input_embeddings()(given.pop("input_ids")) + added.to(device)
         output = self._model(inputs_embeds=embedded, **given, output_hidden_states=True)
         hidden, shares = output.hidden_states[-1].cpu(), torch.tensor(is_stated)[..., None]
@@ -96,7 +101,8 @@ class CrossEncoder:
         judged: dict[Claim, Floats] = {}
         for first in range(0, len(distinct), _BATCH):
             batch = distinct[first : first + _BATCH]
-            judged.update(zip(batch, self.logits(batch)[0].log_softmax(1).numpy(), strict=True))
+            logits = self.logits(batch)[0].float()
+            judged.update(zip(batch, logits.log_softmax(dim=1).numpy(), strict=True))
         return np.reshape([judged[claim] for claim in claims], (-1, len(Judgement)))
 
     @torch.inference_mode()
@@ -109,10 +115,19 @@ class CrossEncoder:
         words, tokenizer = WORD.findall(text.casefold()), self._tokenizer
         ranks = [
             tokenizer.vocab_size if at == tokenizer.unk_token_id else at
-            for at in tokenizer.convert_tokens_to_ids(words)
+            for at in tokenizer.convert_tokens_to_ids([f"▁{word}" for word in words])
         ]
         pairs = zip(words, ranks, strict=True)
         return {stem(word): math.log1p(max(at - _FIRST_WORD_ID, 0) / 100) for word, at in pairs}
+
+
+def _shorten(encoder: Any) -> None:
+    """Drop the embeddings of distances that no claim has, which every layer would attend to."""
+    embeddings = encoder.rel_embeddings
+    middle = len(embeddings.weight) // 2
+    embeddings.weight.data = embeddings.weight[middle - _MAX_TOKENS : middle + _MAX_TOKENS]
+    for block in encoder.layer:
+        block.attention.self.pos_ebd_size = _MAX_TOKENS
 
 
 def _adapted(down: Tensor, up: Tensor, _: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:

@@ -11,8 +11,7 @@ from stepline.alignment.weights import StoredModule
 from stepline.library.verifying.claims import Judgement
 
 SHIPPED_SCORER = Path(__file__).with_name("scorer.safetensors")
-QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 10, 5, 7
-CHECK_FEATURES = 9
+QUOTE_FEATURES, WINDOW_FEATURES, LINK_FEATURES, JOIN_FEATURES = 16, 17, 7, 18
 
 _HIDDEN = 16
 
@@ -45,10 +44,9 @@ class Scorer(StoredModule):
     Attributes:
         shortlist: From a quote's features, whether it is worth verifying.
         verdict: From those and the judgement, whether the state follows its step or precedes it.
-        window: Whether a window of one video is the right answer.
+        window: Whether a window is of the right video, and if so, whether it is the right one.
         link: Whether steps of two videos are the same step of the same work.
-        join: Whether windows of several videos are the right answer.
-        check: The same for either, once the entailment model has read its last steps.
+        join: The same for windows of several videos.
     """
 
     shipped_file, file_format = SHIPPED_SCORER, "stepline.answer-scorer/1"
@@ -57,5 +55,6 @@ class Scorer(StoredModule):
         super().__init__()
         self.shortlist = Regression(QUOTE_FEATURES, hidden=_HIDDEN)
         self.verdict = Regression(QUOTE_FEATURES + len(Judgement), 2, _HIDDEN)
-        self.window, self.link = Regression(WINDOW_FEATURES), Regression(LINK_FEATURES)
-        self.join, self.check = Regression(JOIN_FEATURES), Regression(CHECK_FEATURES)
+        self.window = Regression(WINDOW_FEATURES, 2, _HIDDEN)
+        self.link = Regression(LINK_FEATURES)
+        self.join = Regression(JOIN_FEATURES, 2, _HIDDEN)

@@ -4,7 +4,6 @@ import logging
 import math
 import os
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,14 +15,13 @@ from stepline.errors import ModelError
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.library.verifying.claims import Claim, Reading
 from stepline.library.verifying.cross_encoder import Adapter, CrossEncoder
-from stepline.library.verifying.entailment import EntailmentModel
+from stepline.library.verifying.kinship import kinship_of
 from stepline.library.verifying.scorer import QUOTE_FEATURES, Scorer
 from stepline.library.verifying.wording import Quote, State, Wording
 
 _logger = logging.getLogger(__name__)
 
-DEFAULT_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-DEFAULT_ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
+DEFAULT_CROSS_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
 
 # For each state. Some places are kept for videos that lack the other state, which may be joined.
 _VERIFIED_COUNT, _UNPAIRED_COUNT = 14, 2
@@ -44,13 +42,10 @@ class Quotes(NamedTuple):
 
 
 class Verifier:
-    """The adapted cross-encoder, the entailment model, and what weighs their judgements."""
+    """The adapted cross-encoder, and what weighs its judgements."""
 
-    def __init__(
-        self, cross_encoder: CrossEncoder, scorer: Scorer, device: str, cache: Cache
-    ) -> None:
+    def __init__(self, cross_encoder: CrossEncoder, scorer: Scorer) -> None:
         self._cross_encoder, self.scorer = cross_encoder, scorer
-        self._device, self._cache = device, cache
 
     @classmethod
     def load(cls, device: str, cache: Cache) -> Self | None:
@@ -60,9 +55,7 @@ class Verifier:
             return None
         try:
             folder = PretrainedEncoder(source, device, cache, "text").folder
-            return cls(
-                CrossEncoder(folder, device, Adapter.shipped()), Scorer.shipped(), device, cache
-            )
+            return cls(CrossEncoder(folder, device, Adapter.shipped()), Scorer.shipped())
         except ModelError as error:
             _logger.warning("answers are not verified, so check each one. %s", error)
             return None
@@ -72,11 +65,17 @@ class Verifier:
         weights, readings = map(self._cross_encoder.weights, texts), self._cross_encoder.read(texts)
         return list(map(State, texts, meanings, weights, readings))
 
-    def fits(self, states: Sequence[State], wordings: Sequence[Wording]) -> list[list[Floats]]:
+    def kinship(self, wordings: Sequence[Wording]) -> Floats:
+        """[R, R] how surely two are about the same work, from 0 to 1."""
+        return kinship_of(wordings, self._cross_encoder.weights)
+
+    def fits(
+        self, states: Sequence[State], wordings: Sequence[Wording], kinship: Floats
+    ) -> list[list[Floats]]:
         """For each state and each wording, [n, 2] the log-odds of a stop being done and pending."""
         quotes = [self.quotes(state, wordings) for state in states]
         fits = []
-        for own, chosen in zip(quotes, self.shortlists(quotes, wordings), strict=True):
+        for own, chosen in zip(quotes, self.shortlists(quotes, kinship), strict=True):
             log_odds = np.full((len(own.quotes), 2), _UNVERIFIED_FIT)
             log_odds[chosen] = self.scorer.verdict.of(self.judged(own, chosen, wordings))
             stops = [np.full((len(wording.written), 2), -np.inf) for wording in wordings]
@@ -99,29 +98,16 @@ class Verifier:
         """[N, 3] the log-probability of each `Judgement`."""
         return self._cross_encoder.judge(claims)
 
-    def entailment(self, premise: str, goal: str) -> Floats | None:
-        """As `EntailmentModel` gives it, or None if that cannot be had."""
-        return self._entailment_model(premise, goal) if self._entailment_model else None
-
-    @cached_property
-    def _entailment_model(self) -> EntailmentModel | None:
-        source = os.environ.get("STEPLINE_ENTAILMENT_MODEL") or DEFAULT_ENTAILMENT_MODEL
-        try:
-            folder = PretrainedEncoder(source, self._device, self._cache, "text").folder
-            return EntailmentModel(folder, self._device)
-        except ModelError as error:
-            _logger.warning("a goal that is only nearly reached may get an answer. %s", error)
-            return None
-
-    def shortlists(self, quotes: Sequence[Quotes], wordings: Sequence[Wording]) -> list[Integers]:
+    def shortlists(self, quotes: Sequence[Quotes], kinship: Floats) -> list[Integers]:
         """For each of one or two states, the indices of the quotes that are worth verifying."""
         scores = [self.scorer.shortlist.of(own.features)[:, 0] for own in quotes]
         chosen: list[Integers] = []
-        kinship = _kinship(wordings)
+        same = np.eye(len(kinship))
+        shares = same + _KIN_SHARE * softmax((kinship - 2 * same) / _KIN_COSINE, axis=1)
         for own, own_scores, other, other_scores in zip(
             quotes, scores, quotes[::-1], scores[::-1], strict=True
         ):
-            odds = kinship @ np.bincount(other.owners, np.exp(other_scores), len(kinship)) + 1e-12
+            odds = shares @ np.bincount(other.owners, np.exp(other_scores), len(shares)) + 1e-12
             support = np.log(odds[own.owners]) * (other is not own)
             paired = np.argsort(-own_scores - _OTHER_STATE_SHARE * support, kind="stable")
             alone = np.argsort(-own_scores, kind="stable")
@@ -140,12 +126,6 @@ class Verifier:
                 claims[quote.text] = Claim.of(quotes.state.text, quote, wordings[quotes.owners[at]])
         judgements = self.judge([claims[quotes.quotes[at].text] for at in chosen])
         return np.column_stack([quotes.features[chosen], np.maximum(judgements, -8) / 2])
-
-
-def _kinship(wordings: Sequence[Wording]) -> Floats:
-    """[R, R] one for a route with itself, and a little for those nearest in topic."""
-    topics, own = np.stack([wording.topic for wording in wordings]), np.eye(len(wordings))
-    return own + _KIN_SHARE * softmax((topics @ topics.T - 2 * own) / _KIN_COSINE, axis=1)
 
 
 def _features(state: State, quotes: list[Quote], wording: Wording) -> list[list[float]]:

@@ -1,6 +1,7 @@
 """What is written and said about each stop of a route, and which of it bears on a state."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,7 +18,6 @@ WORD = re.compile(r"[^\W_]+")
 # People say what they do just before they do it.
 _SPEECH_LEAD_SECONDS = 2.0
 _QUOTED_SENTENCES, _MAX_WHOLE_WORDS = 2, 40
-_PREMISE_STEPS, _PREMISE_SENTENCES = 3, 3
 
 
 @lru_cache(2**16)
@@ -81,8 +81,8 @@ class Wording:
     @classmethod
     def of(cls, route: Route) -> Self:
         """With the sentences that are said during its cycle."""
-        entry, (start, end) = route.entry, route.between
-        own = [at for at, one in enumerate(entry.speech.passages) if start <= one.start < end]
+        entry = route.entry
+        own = np.flatnonzero(route.holds(np.array([one.start for one in entry.speech.passages])))
         said = [entry.speech.passages[at] for at in own]
         return cls(
             list(map(entry.written_text, route.steps)),
@@ -108,6 +108,16 @@ class Wording:
         return (written := union(self.written_stems)), union([written, *self.said_stems])
 
     @cached_property
+    def words(self) -> list[str]:
+        """All that are written or said, in lower case."""
+        return WORD.findall(" ".join([*self.written, *self.said]).casefold())
+
+    @cached_property
+    def stem_counts(self) -> Counter[str]:
+        """Of all its `words`."""
+        return Counter(map(stem, self.words))
+
+    @cached_property
     def topic(self) -> Floats:
         """[E] what it is about: the direction of its steps' texts and of its speech together."""
         sides = [self.written_rows, *[self.said_rows] * bool(self.said)]
@@ -130,17 +140,6 @@ class Wording:
                 if len(own)
             ]
         return quotes
-
-    def premise(self, end: int, state: State) -> str:
-        """What is done just before boundary `end`: the steps' texts, or else what is said."""
-        texts = filter(None, self.written[max(end - _PREMISE_STEPS, 0) : end])
-        if written := [_nearest_part(text, state).rstrip(".") for text in texts]:
-            return f"We {', then '.join(written)}."
-        if not len(said := np.flatnonzero(np.isin(self.said_stops, [end - 2, end - 1]))):
-            return ""
-        shares = [state.share_in(self._sentence_stems[at]) for at in said]
-        scores = self.said_rows[said] @ state.meaning + shares
-        return _best(self.said, said, scores, _PREMISE_SENTENCES)
 
     @cached_property
     def _sentence_stems(self) -> list[frozenset[str]]:
@@ -170,9 +169,7 @@ def _nearest_part(text: str, state: State) -> str:
     return _best(parts, np.arange(len(parts)), shares)
 
 
-def _best(
-    texts: Sequence[str], indices: Integers, scores: Floats, count: int = _QUOTED_SENTENCES
-) -> str:
+def _best(texts: Sequence[str], indices: Integers, scores: Floats) -> str:
     """Of the `texts` with these `indices`, those with the highest `scores`, in their own order."""
-    chosen = indices[np.argsort(-scores, kind="stable")[:count]]
+    chosen = indices[np.argsort(-scores, kind="stable")[:_QUOTED_SENTENCES]]
     return " ".join(texts[at] for at in sorted(chosen))
