@@ -105,7 +105,7 @@ def untrained_scorer() -> Scorer:
     scorer = Scorer()
     for part, columns in [(scorer.window, [0, 1, 11]), (scorer.join, [0, 1, 2, 3])]:
         part.linear.weight.data.zero_()[0, columns] = 1
-        torch.nn.init.zeros_(part.get_parameter("curve.2.weight"))
+    torch.nn.init.zeros_(scorer.join.get_parameter("curve.2.weight"))
     return scorer
 
 

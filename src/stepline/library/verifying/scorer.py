@@ -55,6 +55,6 @@ class Scorer(StoredModule):
         super().__init__()
         self.shortlist = Regression(QUOTE_FEATURES, hidden=_HIDDEN)
         self.verdict = Regression(QUOTE_FEATURES + len(Judgement), 2, _HIDDEN)
-        self.window = Regression(WINDOW_FEATURES, 2, _HIDDEN)
+        self.window = Regression(WINDOW_FEATURES, 2)
         self.link = Regression(LINK_FEATURES)
         self.join = Regression(JOIN_FEATURES, 2, _HIDDEN)
