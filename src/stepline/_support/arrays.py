@@ -1,6 +1,7 @@
-"""Type aliases for arrays, and L2 normalisation. Shapes are given in docstrings."""
+"""Type aliases for arrays, reading them, and L2 normalisation. Shapes are given in docstrings."""
 
-from typing import Any, TypeAlias
+import threading
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,15 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+# NumPy parses a header with `ast`, which in Python 3.11 can fail if two threads use it at once.
+_READING = threading.Lock()
+
+
+def read_arrays(file: BinaryIO) -> dict[str, NDArray[Any]]:
+    """All those of an `.npz` file, by name."""
+    with _READING, np.load(file, allow_pickle=False) as arrays:
+        return dict(arrays)
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from stepline._support.arrays import read_arrays
 from stepline._support.files import TEMPORARY_PREFIX, file_digest, replacing
 from stepline._support.outputs import is_as_written, recorded_files
 
@@ -55,8 +56,8 @@ class Cache:
         if path is None:
             return None
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
-                arrays = dict(entry)
+            with path.open("rb") as file:
+                arrays = read_arrays(file)
         except Exception:  # A changed byte in a ZIP's or an array's header can raise anything.
             return None
         # The time of last use, for `trim`.

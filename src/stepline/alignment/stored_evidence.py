@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stepline._support.arrays import Floats, Integers, unit_rows
+from stepline._support.arrays import Floats, Integers, read_arrays, unit_rows
 from stepline._support.outputs import writing
 from stepline.alignment.evidence import Evidence, Example, Mentions, Proposals, View, WordMatches
 from stepline.media.sampling import Bins
@@ -79,11 +79,9 @@ def _arrays(evidence: Evidence, origins: list[str]) -> dict[str, Any]:
 def load_evidence(folder: Path) -> StoredEvidence | None:
     """None if the file is missing, damaged or of a later version. `align` makes it again."""
     try:
-        with (
-            (folder / EVIDENCE_FILE_NAME).open("rb") as file,
-            np.load(file, allow_pickle=False) as stored,
-        ):
-            return _parsed(dict(stored)) if str(stored["format"]) in _FORMATS else None
+        with (folder / EVIDENCE_FILE_NAME).open("rb") as file:
+            stored = read_arrays(file)
+        return _parsed(stored) if str(stored["format"]) in _FORMATS else None
     except Exception:  # A changed byte in a ZIP's or an array's header can raise anything.
         return None
 

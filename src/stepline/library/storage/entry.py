@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from stepline._support.arrays import Floats
+from stepline._support.arrays import Floats, read_arrays
 from stepline.features.extraction import rows_at_stride
 from stepline.media.captions import Passage
 from stepline.timeline import AlignedStep, Cue, Span
@@ -61,8 +61,8 @@ class Vectors(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        with np.load(io.BytesIO(data), allow_pickle=False) as file:
-            times, sentences, *rest = (file[f"arr_{at}"] for at in range(len(file)))
+        arrays = read_arrays(io.BytesIO(data))
+        times, sentences, *rest = (arrays[f"arr_{at}"] for at in range(len(arrays)))
         return cls(times, rest[: len(rest) // 2], rest[len(rest) // 2 :], sentences)
 
 
