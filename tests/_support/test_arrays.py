@@ -1,6 +1,6 @@
 """Reading stored arrays."""
 
-import gc
+import ast
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,22 +10,18 @@ import numpy as np
 from stepline._support.arrays import read_arrays
 
 
-def test_threads_can_read_arrays_at_once():
+def test_threads_never_parse_headers_at_once(monkeypatch):
     np.savez(file := io.BytesIO(), rows=np.arange(3))
+    parse, events = ast.literal_eval, []
 
-    def read(depth):
-        return read(depth - 1) if depth else read_arrays(io.BytesIO(file.getvalue()))["rows"].sum()
+    def slow_parse(text):
+        events.append("enter")
+        time.sleep(0.02)
+        events.append("leave")
+        return parse(text)
 
-    def switch_threads(*_):
-        time.sleep(0)
-
-    # A collection in the middle of parsing is what lets another thread in.
-    thresholds = gc.get_threshold()
-    gc.callbacks.append(switch_threads)
-    gc.set_threshold(5, 10**6, 10**6)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(read, range(60))) == [3] * 60
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.callbacks.remove(switch_threads)
+    monkeypatch.setattr(ast, "literal_eval", slow_parse)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(read_arrays, [io.BytesIO(file.getvalue()) for _ in range(4)]))
+    assert [arrays["rows"].tolist() for arrays in found] == [[0, 1, 2]] * 4
+    assert events == ["enter", "leave"] * 4
