@@ -44,9 +44,9 @@ def test_after_a_split_the_later_part_is_ended_or_deleted(editor, aligned):
     page = editor(aligned)
     with slow_server(page):
         press(page, "ArrowDown", "ArrowRight", "s", "ArrowRight", "o")
-    assert intervals(saved(page, aligned))[1] == [(2.3, 3.301), (3.301, 4.301)]
+    assert intervals(saved(page, aligned))[1] == [(2.3, 3.3), (3.3, 4.3)]
     seek(page, 3)
-    assert intervals(saved(page, aligned, "o"))[1] == [near(2.3, 3), (3.301, 4.301)]
+    assert intervals(saved(page, aligned, "o"))[1] == [near(2.3, 3), (3.3, 4.3)]
     seek(page, 4)
     assert intervals(saved(page, aligned, "s", "Delete"))[1] == [near(2.3, 3), near(3.3, 4)]
 
@@ -119,7 +119,7 @@ def test_a_video_that_loads_late_leaves_the_playhead_where_it_is(editor, aligned
         choose(page, 2)
         press(page, "ArrowRight")
     until(page, "document.querySelector('#peek video').src")
-    assert intervals(saved(page, aligned, "o"))[1] == [(2.3, 3.301)]
+    assert intervals(saved(page, aligned, "o"))[1] == [(2.3, 3.3)]
 
 
 def test_the_mismatch_banner_goes_when_a_step_is_set_by_hand(editor, aligned):

@@ -53,18 +53,18 @@ def test_drag_undo_redo_and_reload(editor, aligned):
 def test_every_edit_by_keyboard(editor, aligned):
     page = editor(aligned)
     assert intervals(saved(page, aligned, "ArrowDown", "ArrowRight", "s"))[1] == [
-        (2.3, 3.301),
-        (3.301, 6.4),
+        (2.3, 3.3),
+        (3.3, 6.4),
     ]
     page.get_by_label("Start of span 2").fill("6s")
     page.keyboard.press("Tab")
     page.keyboard.type("0:06,2")
-    assert intervals(saved(page, aligned, "Enter"))[1] == [(2.3, 3.301), (6, 6.2)]
+    assert intervals(saved(page, aligned, "Enter"))[1] == [(2.3, 3.3), (6, 6.2)]
     page.get_by_label("Delete span 2").click()
-    assert intervals(saved(page, aligned))[1] == [(2.3, 3.301)]
-    assert intervals(saved(page, aligned, "ArrowRight", "o"))[1] == [(2.3, 4.301)]
+    assert intervals(saved(page, aligned))[1] == [(2.3, 3.3)]
+    assert intervals(saved(page, aligned, "ArrowRight", "o"))[1] == [(2.3, 4.3)]
     step = saved(page, aligned, "ArrowRight", "n", "f").steps[1]
-    assert (len(step.spans), step.still) == (2, 5.301)
+    assert (len(step.spans), step.still) == (2, 5.3)
     page.keyboard.press("r")
     page.keyboard.type("a <b>pin</b>")
     assert saved(page, aligned, "Enter").steps[1].text == "a <b>pin</b>"

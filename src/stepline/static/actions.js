@@ -96,7 +96,7 @@ export function makeActions(session, selection, player, lanes) {
   }
 
   const open = (dialog) => () => $(dialog).dispatchEvent(new Event("open"));
-  const nudge = (seconds) => (event) => player.seek(player.seconds + seconds * (event.shiftKey ? 10 : 1) - 0.001);
+  const nudge = (seconds) => (event) => player.seek(player.seconds + seconds * (event.shiftKey ? 10 : 1));
   const action = (label, key, run) => ({ label, key, run });
   const editing = (label, key, run) => action(label, key, once(run));
   const actions = {

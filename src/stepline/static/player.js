@@ -37,12 +37,16 @@ function drawPlayer() {
  * The video and its controls. Dispatches "time" as it plays or seeks, "source" when it has a new file,
  * and "finish" after a span that `isLast`.
  * `spanAt(seconds)` gives the span to loop, or to pause after.
+ * After a seek, `seconds` is exactly the time that was asked for.
  */
 export class Player extends EventTarget {
   video = drawPlayer();
   seconds = 0;
   #url = null;
   #span = null;
+  #pausedAfter = null;
+  #isPlaying = false;
+  #isSeekWaiting = false;
 
   constructor(spanAt) {
     super();
@@ -50,14 +54,18 @@ export class Player extends EventTarget {
     const { video } = this;
     for (const target of [video, $("#play")]) target.addEventListener("click", () => this.toggle());
     for (const name of ["play", "pause", "emptied"]) video.addEventListener(name, () => this.#showState());
-    video.addEventListener("play", () => this.#watch());
+    video.addEventListener("play", () => this.#resume());
+    video.addEventListener("pause", () => {
+      this.#follow();
+      this.#isPlaying = !video.paused;
+    });
+    video.addEventListener("seeked", () => this.#isSeekWaiting && this.#moveVideo());
     // A hidden tab gets no animation frames.
     video.addEventListener("timeupdate", () => this.#follow());
     video.addEventListener("error", () => this.#fallBack());
     video.addEventListener("loadedmetadata", () => {
       if (!video.videoWidth) return this.#fallBack();
-      // `seek` adds the nudge, which `this.seconds` includes already.
-      this.seek(this.seconds - NUDGE_SECONDS);
+      this.seek(this.seconds, this.#span);
       this.dispatchEvent(new Event("source"));
     });
     $("#speed").addEventListener("change", ({ target }) => {
@@ -78,10 +86,15 @@ export class Player extends EventTarget {
   }
 
   seek(seconds, span = null) {
-    this.seconds = clamp(seconds + NUDGE_SECONDS, 0, this.duration ?? Infinity);
-    if (this.video.readyState) this.video.currentTime = this.seconds;
-    this.#span = span ?? this.spanAt(this.seconds);
-    this.#tell();
+    this.#movePlayhead(seconds, span);
+    this.#moveVideo();
+  }
+
+  /** A seek for dragging. The video finishes one seek before the next, or a long one would never show a frame. */
+  scrub(seconds) {
+    this.#movePlayhead(seconds);
+    if (this.video.seeking) this.#isSeekWaiting = true;
+    else this.#moveVideo();
   }
 
   play() {
@@ -94,6 +107,34 @@ export class Player extends EventTarget {
     else this.video.pause();
   }
 
+  #movePlayhead(seconds, span) {
+    this.seconds = clamp(seconds, 0, this.duration ?? Infinity);
+    this.#span = span ?? this.spanAt(this.seconds);
+    this.#pausedAfter = null;
+    this.#tell();
+  }
+
+  #moveVideo() {
+    this.#isSeekWaiting = false;
+    if (this.video.readyState) this.video.currentTime = this.seconds + NUDGE_SECONDS;
+  }
+
+  #resume() {
+    const shown = this.#latest(this.#pausedAfter);
+    this.#pausedAfter = null;
+    this.#isPlaying = true;
+    if (shown && $("#loop").checked) this.seek(shown.start, shown);
+    this.#watch();
+  }
+
+  /** A span as it is now. An edit replaces it with one that has the same start or the same end. */
+  #latest(span) {
+    if (!span) return null;
+    const near = [this.seconds, span.start, span.end - NUDGE_SECONDS].map((seconds) => this.spanAt(seconds)).filter(Boolean);
+    const sharing = (count) => near.find(({ start, end }) => (start === span.start) + (end === span.end) === count);
+    return sharing(2) ?? sharing(1);
+  }
+
   #watch() {
     this.#follow();
     // timeupdate comes only four times a second, which is late for a short step.
@@ -102,8 +143,9 @@ export class Player extends EventTarget {
 
   #follow() {
     const { video } = this;
-    if (!video.readyState || video.seeking || (video.paused && !video.ended)) return;
-    const span = this.#span;
+    if (!video.readyState || video.seeking || this.#isSeekWaiting || this.#pausedAfter) return;
+    if (video.paused && !(video.ended && this.#isPlaying)) return;
+    const span = (this.#span = this.#latest(this.#span));
     if (span && (video.currentTime >= span.end || video.ended)) {
       this.#span = null;
       if ($("#loop").checked) {
@@ -112,11 +154,13 @@ export class Player extends EventTarget {
       }
       // The step that has just ended stays displayed.
       if ($("#wait").checked || span.isLast) {
+        this.#pausedAfter = span;
         video.pause();
         return span.isLast && this.dispatchEvent(new Event("finish"));
       }
     }
-    this.seconds = video.currentTime;
+    // Until the video has moved on from a seek, the nudge is all that sets the two apart.
+    if (Math.abs(video.currentTime - this.seconds) > 2 * NUDGE_SECONDS) this.seconds = video.currentTime;
     this.#span ??= this.spanAt(this.seconds);
     this.#tell();
   }
