@@ -27,6 +27,8 @@ from stepline.errors import InputError
 from stepline.export.summary import refresh_summary
 from stepline.features.encoders.protocol import Encoder
 from stepline.manual import Manual
+from stepline.manual.core import front_matter
+from stepline.manual.file_titles import title_from_name
 from stepline.manual.readers import ManualLike, as_manual
 from stepline.media.subtitles import read_subtitles
 from stepline.media.video import check_video
@@ -89,6 +91,8 @@ class Aligner:
         self._manual_path = (
             Path(manual).resolve() if isinstance(manual, str | os.PathLike) else None
         )
+        title = self.manual.title or title_from_name(self._manual_path)
+        self._front_matter = front_matter(self.manual) | {"title": title}
         self._examples = [
             one for given in examples for one in read_examples(given, self.manual, self._cache)
         ]
@@ -140,7 +144,8 @@ class Aligner:
             _check_arguments(path, output, unpin)
             if output is None:
                 alignment = self._place(path, self.manual, self._examples, pins, subtitles, count)
-                return with_pins_as_edits(alignment.timeline, pins)
+                timeline = with_pins_as_edits(alignment.timeline, pins)
+                return timeline.model_copy(update=self._front_matter)
             changes = PinChanges(pins or {}, unpin)
             place = partial(self._job, changes=changes, subtitles=subtitles, count=count)
             timeline = self._folders.align_into(Path(output), path, place)
@@ -226,10 +231,13 @@ class Aligner:
         def run() -> Alignment:
             alignment = self._place(video, carried.manual, examples, pins, subtitles, cycles)
             timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
-            timeline = timeline.model_copy(update={"manual": self._manual_path})
+            timeline = timeline.model_copy(
+                update={"manual": self._manual_path, **self._front_matter}
+            )
             return replace(alignment, timeline=timeline)
 
         settings = [*self._settings, self._manual_path, subtitles, count]
+        settings += filter(None, self._front_matter.values())
         return Job(stamp_of(video, carried.manual, examples, settings, self._cache), run)
 
     @cached_property

@@ -14,6 +14,7 @@ from stepline.alignment.result import described_video
 from stepline.drafting.chapters import Chapters, read_chapter_list
 from stepline.drafting.outline import USUAL_STEP_COUNT, Outliner
 from stepline.drafting.stills import with_still_pictures
+from stepline.drafting.titles import video_title
 from stepline.errors import InputError
 from stepline.export import report
 from stepline.export.refreshing import timeline_lock, write_drafted_manual
@@ -82,7 +83,9 @@ def draft(
         said = [] if is_named else as_sentences(models.words.spoken(scanned, given))
         outliner = Outliner(models.words, effort.read_frames_per_step)
         steps = with_still_pictures(outliner.steps(scanned, said, look, listed), scanned)
-        timeline = Timeline(video=described_video(scanned), steps=steps, drafted=True)
+        timeline = Timeline(
+            video=described_video(scanned), steps=steps, drafted=True, title=video_title(path)
+        )
         return timeline if output is None else _written(timeline, scanned, Path(output))
 
 

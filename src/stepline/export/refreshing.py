@@ -13,7 +13,7 @@ from stepline.errors import InputError
 from stepline.export import report
 from stepline.export.summary import refresh_summary
 from stepline.manual import Manual, Step
-from stepline.manual.core import manual_json
+from stepline.manual.core import front_matter, manual_json
 from stepline.manual.readers.folder import MANUAL_FILE_NAME
 from stepline.media.scan import scan_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
@@ -51,7 +51,8 @@ def refresh_pages(file: Path) -> None:
 
 def write_drafted_manual(timeline: Timeline, folder: Path) -> None:
     """A draft's steps without their times, as the manual for other takes."""
-    manual = Manual(steps=[Step.model_validate(dict(step)) for step in timeline])
+    steps = [Step.model_validate(dict(step)) for step in timeline]
+    manual = Manual(steps=steps, **front_matter(timeline))
     write_output(folder / MANUAL_FILE_NAME, manual_json(manual, folder))
 
 

@@ -7,7 +7,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from stepline._support import documents
 from stepline._support.files import StrPath, write_text
@@ -20,6 +28,8 @@ _logger = logging.getLogger(__name__)
 
 MANUAL_FORMAT = "stepline.manual/1"
 MAX_STEPS = 500
+# The fields that describe a whole manual, which its timelines have too.
+FRONT_MATTER = ("title", "tools", "parts")
 
 _MAX_LABEL_LETTERS = 40
 
@@ -27,6 +37,21 @@ _MAX_LABEL_LETTERS = 40
 def is_unset(value: object) -> bool:
     """Whether a field is empty, and can be left out of a file."""
     return not value
+
+
+def _blank_as_none(value: object) -> object:
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
+def _listed(value: object) -> list[object]:
+    """A person may write one item without its brackets, and null or a blank for none."""
+    items = value if isinstance(value, list | tuple) else [value]
+    stripped = (item.strip() if isinstance(item, str) else item for item in items)
+    return [item for item in stripped if item not in (None, "")]
+
+
+# For fields that a person may type into a file.
+TYPED_TEXT, TYPED_LIST = BeforeValidator(_blank_as_none), BeforeValidator(_listed)
 
 
 class Step(BaseModel):
@@ -82,7 +107,7 @@ class Step(BaseModel):
     @field_validator("text", "image", "label", "title", "section", mode="before")
     @classmethod
     def _blank_is_none(cls, value: object) -> object:
-        return (value.strip() or None) if isinstance(value, str) else value
+        return _blank_as_none(value)
 
     @field_validator("cautions", "more_images", mode="before")
     @classmethod
@@ -216,6 +241,11 @@ class Manual(StepSequence[Step]):
         return repr(self)
 
 
+def front_matter(source: BaseModel) -> dict[str, Any]:
+    """The title, tools and parts of a manual, a timeline or a legend."""
+    return {name: getattr(source, name) for name in FRONT_MATTER}
+
+
 def step_label(step: Step) -> str:
     """A step's number and its first words, or else its picture's name, for a `repr`."""
     if step.text:
@@ -290,10 +320,3 @@ def _numbered(entry: Any, number: int, document: Path) -> Any:
         for name in _listed(entry.get("more_images"))
     ]
     return entry
-
-
-def _listed(value: object) -> list[object]:
-    """A person may write one item without its brackets, and null or a blank for none."""
-    items = value if isinstance(value, list | tuple) else [value]
-    stripped = (item.strip() if isinstance(item, str) else item for item in items)
-    return [item for item in stripped if item not in (None, "")]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -14,7 +14,7 @@ from stepline._support.files import StrPath, write_text
 from stepline._support.progress import counted
 from stepline.errors import InputError
 from stepline.manual import Step
-from stepline.manual.core import is_unset, stored_step, with_resolved_images
+from stepline.manual.core import TYPED_LIST, TYPED_TEXT, is_unset, stored_step, with_resolved_images
 from stepline.manual.sequence import StepSequence
 from stepline.timeline import cycle_edits, edits
 from stepline.timeline.checks import checked_number
@@ -65,6 +65,10 @@ class Timeline(StepSequence[AlignedStep]):
         manual: The file or folder that the steps were read from.
         dropped: The `origins` of the manual's steps that a person has removed.
         drafted: Whether the steps were drafted from this video, and come from no document.
+        title: The manual's title, or else its file's name if that says something. A draft has the
+            video's.
+        tools: The tools that the manual lists.
+        parts: The parts, materials or ingredients that the manual lists.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -77,6 +81,9 @@ class Timeline(StepSequence[AlignedStep]):
     manual: Path | None = None
     dropped: list[str] = Field(default_factory=list)
     drafted: bool = Field(default=False, exclude_if=is_unset)
+    title: Annotated[str | None, TYPED_TEXT] = Field(default=None, exclude_if=is_unset)
+    tools: Annotated[tuple[str, ...], TYPED_LIST] = Field(default=(), exclude_if=is_unset)
+    parts: Annotated[tuple[str, ...], TYPED_LIST] = Field(default=(), exclude_if=is_unset)
 
     @model_validator(mode="after")
     def _with_cycles(self) -> Self:

@@ -10,7 +10,7 @@ from stepline._support import documents
 from stepline._support.times import format_clock
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
-from stepline.manual.core import with_resolved_images
+from stepline.manual.core import front_matter, with_resolved_images
 from stepline.media.finding import videos_among
 from stepline.timeline import TIMELINE_FILE_NAME, Cycle, Span, Timeline, Video, aligned_step
 from stepline.timeline.cycles import cycle_at
@@ -59,6 +59,7 @@ def assemble(marks: list[Mark], legend: Legend, given: Sequence[Step], path: Pat
             for step, step_spans, numbers in zip(steps, spans, unsure, strict=True)
         ],
         cycles=cycles,
+        **front_matter(legend),
     )
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 from stepline._support import documents
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
-from stepline.manual.core import is_unset, short_name, with_images
+from stepline.manual.core import front_matter, is_unset, short_name, with_images
 from stepline.manual.outline import Outline
 from stepline.manual.wording import Standard
 from stepline.timeline import Cycle, Timeline
@@ -70,6 +70,9 @@ class Legend(BaseModel):
     cycles: list[Cycle] = Field(default_factory=list, exclude_if=is_unset)
     # By step number, the cycles in which it is in doubt. Without that, no mark would mean a skip.
     unsure: dict[int, list[PositiveInt]] = Field(default_factory=dict, exclude_if=is_unset)
+    title: str | None = None
+    tools: tuple[str, ...] = Field(default=(), exclude_if=is_unset)
+    parts: tuple[str, ...] = Field(default=(), exclude_if=is_unset)
 
     @classmethod
     def of(cls, timeline: Timeline, folder: Path) -> Self:
@@ -90,6 +93,7 @@ class Legend(BaseModel):
             steps=steps,
             cycles=cycles,
             unsure=unsure,
+            **front_matter(timeline),
         )
 
     def without_far_paths(self, folder: Path) -> Self:

@@ -38,6 +38,8 @@ _STEP_COLUMNS = ("text", "image", *Standard._fields)
 _FIELD_OF_COLUMN = {"step_label": "label", "step_title": "title", "section": "section"}
 # Their cells have a line for each item.
 _LIST_COLUMNS = ("cautions", "more_images")
+# Only the first row fills these. The last two have a line for each item.
+_MANUAL_COLUMNS = ("manual_title", "manual_tools", "manual_parts")
 _OTHER_NAMES = {"number": "step", "title": "text", "label": "text", "begin": "start", "stop": "end"}
 
 
@@ -63,6 +65,7 @@ def text(timeline: Timeline, legend: Legend) -> str:
                 rows.append(
                     dict(zip(_HEADER + _CYCLE_COLUMNS, cells + in_cycle, strict=False)) | extras
                 )
+    rows[0] |= _manual_cells(legend)
     # A column beyond the usual ones is there only if some row needs it.
     header = list(dict.fromkeys(key for row in rows for key in row))
     return csv_text(header, ([row.get(key) for key in header] for row in rows))
@@ -86,12 +89,19 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
             _step_fields(described.get(number, {})) | {"number": number}
             for number in range(1, last + 1)
         ]
-    video, seconds, sha256 = (
+    video, seconds, sha256, title, tools, parts = (
         next((row[key] for row in rows.values() if row.get(key)), None)
-        for key in ("video", "video_seconds", "video_sha256")
+        for key in ("video", "video_seconds", "video_sha256", *_MANUAL_COLUMNS)
     )
     duration = parse_seconds(seconds or "") or None
-    legend = {"video": video, "duration": duration, "sha256": sha256, "steps": steps}
+    legend = {
+        "video": video,
+        "duration": duration,
+        "sha256": sha256,
+        "steps": steps,
+        "title": title,
+    }
+    legend |= {"tools": (tools or "").splitlines(), "parts": (parts or "").splitlines()}
     for row in rows.values():
         start, end = (parse_seconds(row.get(key, "")) for key in _CYCLE_COLUMNS[1:])
         marks += [] if start is None or end is None else [Mark(None, "", (start, end), cycle=1)]
@@ -103,6 +113,12 @@ def _optional_cells(step: Step) -> dict[str, str]:
     cells["cautions"] = "\n".join(map(one_line, step.cautions))
     cells["more_images"] = "\n".join(image.as_posix() for image in step.more_images)
     return {column: cell for column, cell in cells.items() if cell}
+
+
+def _manual_cells(legend: Legend) -> dict[str, str]:
+    lists = ("\n".join(map(one_line, names)) for names in (legend.tools, legend.parts))
+    cells = zip(_MANUAL_COLUMNS, (legend.title, *lists), strict=True)
+    return {column: cell for column, cell in cells if cell}
 
 
 def _step_fields(row: dict[str, str]) -> dict[str, object]:
