@@ -5,9 +5,12 @@ import pytest
 from pydantic import TypeAdapter
 
 from stepline import Cue, InputError, Span, Timeline, align
+from stepline.timeline.edits import is_unchecked
 from stepline.timeline.origins import origins_of
 from stepline.viewer.document import Document, Edit
+from stepline.viewer.step_edits import PinAt
 from tests.support.making import intervals
+from tests.support.shifts import shift
 
 
 def test_spans_are_joined_and_marked_as_a_persons(timeline):
@@ -16,6 +19,19 @@ def test_spans_are_joined_and_marked_as_a_persons(timeline):
     assert step.spans == [Span(start=30, end=45), Span(start=60, end=100)]
     assert (step.status, step.cues, step.edited) == ("found", [Cue.PIN], ["times"])
     assert timeline == before
+
+
+@pytest.mark.parametrize("cycle_count", [1, 2])
+def test_a_step_is_unchecked_until_its_edges_are_a_persons(tmp_path, cycle_count):
+    def unchecked(timeline):
+        return [step.number for step in timeline.in_cycle(1) if is_unchecked(step)]
+
+    shift(*[[(1, 5), (2, 5, 0.3), (4, 5)]] * cycle_count).save(path := tmp_path / "timeline.json")
+    document = Document(path)
+    assert unchecked(document.timeline) == [2, 3]
+    document.edit(PinAt(do="pin", step=1, seconds=32), document.revision)
+    assert unchecked(pinned := Timeline.load(path)) == [1, 2, 3]
+    assert unchecked(pinned.with_spans(1, [(30, 35)], cycle=1).with_absent(3, cycle=1)) == [2]
 
 
 def test_numpys_numbers_will_do(timeline):

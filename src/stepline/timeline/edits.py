@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from stepline.errors import InputError
 from stepline.manual.outline import outline_for_text
 from stepline.timeline.checks import checked_intervals, checked_number, checked_seconds
-from stepline.timeline.cycles import cycle_at
+from stepline.timeline.cycles import cycle_at, is_in_doubt
 from stepline.timeline.origins import TimelineT, with_origins
 from stepline.timeline.steps import AlignedStep, Cue, Edited, Span, Status
 
@@ -94,6 +94,23 @@ def drop_step(timeline: TimelineT, number: int) -> TimelineT:
         raise InputError(f"step {number}", "a timeline needs at least one step")
     others = [*timeline.steps[: number - 1], *timeline.steps[number:]]
     return overrule_mismatch(renumbered(timeline, others).model_copy(update={"dropped": dropped}))
+
+
+def is_unchecked(step: AlignedStep) -> bool:
+    """Whether the editor lists a step to check. For a shift, ask of each of `split_cycles`.
+
+    That is one that was not surely found and that nobody has set, or one with unconfirmed edges.
+    """
+    if "times" in step.edited:
+        return has_unconfirmed_edges(step)
+    return step.status is not Status.FOUND or is_in_doubt(step)
+
+
+def has_unconfirmed_edges(step: AlignedStep) -> bool:
+    """Whether a person has pinned a step at a moment, and left its start and end to stepline."""
+    # A shift does not keep the moment, but only edges that a person set have a confidence of 1.
+    is_guessed = any(span.confidence < 1 for span in step.spans)
+    return "times" in step.edited and (step.pinned_at is not None or is_guessed)
 
 
 def step_numbered(timeline: "Timeline", number: object) -> AlignedStep:
