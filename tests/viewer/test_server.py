@@ -90,7 +90,7 @@ def test_other_hosts_and_origins_are_refused(server, aligned):
 
 def require_token(server, other, requests):
     """Each of the `requests` works with the server's token, and with nothing else."""
-    message = b"Open the address that `stepline view` printed. It is a new one at every start."
+    message = b"Open the address that stepline printed. It is a new one at every start."
     for path, body in {"/": None, "/static/api.js": None, **requests}.items():
         for prefix in ["", f"/{server.token[:-1]}", f"/{other.token}", "/%C3%A9"]:
             assert ask(server, path, body, prefix) == (403, message), path

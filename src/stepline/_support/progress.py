@@ -11,6 +11,13 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 _LOG_INTERVAL_SECONDS = 15.0
 _shown: ContextVar[bool] = ContextVar("progress_shown", default=True)
+_listener: Callable[[str, float], None] | None = None
+
+
+def send_progress_to(listener: Callable[[str, float], None]) -> None:
+    """Tell it of all threads' progress, as a description and a share done, and print none."""
+    global _listener
+    _listener = listener
 
 
 @contextmanager
@@ -35,7 +42,9 @@ def counted(count: int, noun: str) -> str:
 
 def announce(work: str) -> None:
     """Say what is about to take time."""
-    if _shown.get():
+    if _shown.get() and _listener:
+        _listener(work, 0)
+    elif _shown.get():
         print(work, file=sys.stderr, flush=True)
 
 
@@ -45,6 +54,9 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[[fl
     console = Console(stderr=True)
     if not _shown.get():
         yield lambda done: None
+    elif listener := _listener:
+        listener(description, 0)
+        yield lambda done: listener(description, done / total if total else 0)
     elif not console.is_terminal:
         yield _log_lines(description, total)
     else:

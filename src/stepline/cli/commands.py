@@ -1,5 +1,9 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import os
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +50,7 @@ def _options(
     pass
 
 
+app.command()(viewing.app)
 app.command()(align)
 app.command()(draft)
 app.command()(audit)
@@ -124,6 +129,10 @@ def demo(
     video, manual, example = generate_shift(folder := output / "shift")
     stepline.align(video, manual, examples=[example], quality="fast", device=device, output=folder)
     audit([folder], folder)
+    # `make demo` runs a stepline that is not on the PATH.
+    program = "stepline" if shutil.which("stepline") else os.path.relpath(sys.argv[0])
+    program = "python -m stepline" if program.endswith(".py") else shlex.quote(program)
+    print(f"To open these results in the browser: {program} app {shlex.quote(str(output))}")
 
 
 app.command()(library.plan)

@@ -1,14 +1,44 @@
-"""The `view` and `export` commands."""
+"""The `app`, `view` and `export` commands."""
 
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import stepline
-from stepline.cli.options import DeviceOption
+from stepline.cli.options import DeviceOption, PictureEncoderOption
+
+if TYPE_CHECKING:
+    from stepline.viewer.serving import Server
+
+_PortOption = Annotated[
+    int, typer.Option(metavar="N", help="On 127.0.0.1.", show_default="a free one")
+]
+_BrowserOption = Annotated[bool, typer.Option(help="Whether to open the page in a browser.")]
+
+
+def app(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            help="Where results and libraries are listed, and new ones are kept.",
+            metavar="FOLDER",
+            readable=False,
+            show_default="the current one",
+        ),
+    ] = Path(),
+    port: _PortOption = 0,
+    browser: _BrowserOption = True,
+    device: DeviceOption = "auto",
+    encoder: PictureEncoderOption = None,
+) -> None:
+    """Align, correct, audit and publish in the browser."""
+    from stepline.app import ModelChoice, open_app
+
+    with open_app(folder, port, ModelChoice(device=device, encoders=encoder or None)) as server:
+        _serve(server, browser)
 
 
 def view(
@@ -24,19 +54,20 @@ def view(
         bool,
         typer.Option("--review", help="Go through the unsure steps, as for a folder of results."),
     ] = False,
-    port: Annotated[
-        int, typer.Option(metavar="N", help="On 127.0.0.1.", show_default="a free one")
-    ] = 0,
-    browser: Annotated[bool, typer.Option(help="Whether to open the page in a browser.")] = True,
+    port: _PortOption = 0,
+    browser: _BrowserOption = True,
     device: DeviceOption = "auto",
 ) -> None:
     """Correct a timeline in the browser, review many, or put questions to a library."""
+    from stepline.viewer import open_viewer
+
+    _serve(open_viewer(path, port, device, review), browser)
+
+
+def _serve(server: "Server", browser: bool) -> None:
     import threading
     import webbrowser
 
-    from stepline.viewer import open_viewer
-
-    server = open_viewer(path, port, device, review)
     print(server.url, flush=True)
     print("Press Ctrl-C to stop.", file=sys.stderr)
     if browser:

@@ -1,6 +1,7 @@
 """Writing an audit as a time study: a page, CSV files and a workbook."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ def write_audit(audit: Audit, folder: StrPath) -> list[Path]:
     require_output_folder(folder := Path(folder))
     tables = study_tables(audit)
     files: dict[str, str | bytes] = {
-        _PAGE_NAME: _page(audit, folder),
+        _PAGE_NAME: audit_page(audit, lambda video: video_url(video, folder)),
         _WORKBOOK_NAME: xlsx_bytes(tables),
     }
     files |= {f"{name}.csv": csv_text(*table) for name, table in tables.items()}
@@ -51,19 +52,21 @@ def write_audit(audit: Audit, folder: StrPath) -> list[Path]:
     return [folder / name for name in files]
 
 
-def _page(audit: Audit, folder: Path) -> str:
+def audit_page(
+    audit: Audit, url_of: Callable[[Path], str], links: Sequence[tuple[str, str]] = ()
+) -> str:
+    """`url_of` gives a video's address. `links` stand at the top, each a label and an address."""
     whole = Figures.of(audit)
     longest = max(cycle.end - cycle.start for cycle in audit.cycles)
     interval = tick_interval(longest, _MAX_TICKS)
     ticks = [index * interval for index in range(int(longest / interval) + 2)]
     limits = [step.min_seconds or 0 for step in audit.steps]
     limits += [figures.seconds.most for figures in whole.steps if figures.seconds]
-    urls = {
-        video: video_url(video, folder) for video in {one.video for one in audit.cycles} if video
-    }
+    urls = {video: url_of(video) for video in {one.video for one in audit.cycles} if video}
     return render_page(
         "audit.html.jinja",
         ["theme.css", "audit.css", "dom.js", "clips.js", "audit.js"],
+        links=links,
         steps=audit.steps,
         standards=[described(standard_of(step)) for step in audit.steps],
         whole=whole,

@@ -6,7 +6,7 @@ from pathlib import Path
 from stepline._support.files import files_below
 from stepline.errors import InputError
 
-_SUFFIXES = frozenset(
+VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
     | {".ogv", ".ts", ".webm", ".wmv"}
 )
@@ -14,7 +14,7 @@ _SUFFIXES = frozenset(
 
 def videos_among(files: Iterable[Path]) -> list[Path]:
     """The files that have a video's suffix."""
-    return [file for file in files if file.suffix.lower() in _SUFFIXES]
+    return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
 
 
 def video_files(given: Iterable[Path]) -> list[Path]:

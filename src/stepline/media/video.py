@@ -37,7 +37,7 @@ _MAX_REORDER_SECONDS, _SKIP_MARGIN_SECONDS = 3.0, 0.2
 _JOIN_MARGIN_SECONDS = 1.0
 # FFmpeg draws text files and opens still pictures as if they were videos.
 _NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
-_ORDER_HINT = "(the video comes first, then the manual)"
+ORDER_HINT = "(the video comes first, then the manual)"
 
 
 class TimedFrame(NamedTuple):
@@ -245,7 +245,7 @@ class VideoReader:
 
     def _picture_stream(self, container: InputContainer) -> VideoStream:
         if container.format.name.endswith(_NOT_VIDEO_FORMATS):
-            raise InputError(self.path, f"this is a picture or a text, not a video {_ORDER_HINT}")
+            raise InputError(self.path, f"this is a picture or a text, not a video {ORDER_HINT}")
         if (stream := picture_stream(container)) is None:
             raise InputError(self.path, "the file has no video track")
         if stream.codec_context is None:
@@ -363,9 +363,9 @@ def _why_unreadable(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(512).lstrip().lower()
     if head.startswith(b"%pdf"):
-        return f"this is a PDF, not a video {_ORDER_HINT}"
+        return f"this is a PDF, not a video {ORDER_HINT}"
     if path.suffix.lower() in (".txt", ".md", ".json"):
-        return f"this is a text, not a video {_ORDER_HINT}"
+        return f"this is a text, not a video {ORDER_HINT}"
     if head.startswith((b"<!doctype html", b"<html")):
         return "this is a web page, not a video"
     return "this is not a video that can be read; it may be damaged or incomplete"

@@ -6,7 +6,7 @@ const NOTICE_MILLISECONDS = 7000;
 export async function call(path, body) {
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(path, body && { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("stepline does not answer. Is `stepline view` still running?");
+    throw new Error("stepline does not answer. Is it still running?");
   });
   if (response.ok) return response.json();
   throw Object.assign(new Error((await response.text()) || response.statusText), { status: response.status });

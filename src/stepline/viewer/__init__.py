@@ -26,13 +26,12 @@ def open_viewer(path: Path, port: int = 0, device: str = "auto", review: bool = 
     from stepline.viewer.review_routes import ReviewRoutes
     from stepline.viewer.timeline_routes import TimelineRoutes
 
-    if is_folder_of_results(path):
-        return Server("review.html", ReviewRoutes(path).routes(), port)
-    require_file(file := path / TIMELINE_FILE_NAME if path.is_dir() else path)
-    if is_exchange_file(file):
-        raise InputError(
-            file, "the viewer saves timelines; make one with `stepline export FILE --to json`"
-        )
-    if review:
-        return Server("review.html", ReviewRoutes(path).routes(), port)
-    return Server("editor.html", TimelineRoutes(file.resolve()).routes(), port)
+    if not is_folder_of_results(path):
+        require_file(file := path / TIMELINE_FILE_NAME if path.is_dir() else path)
+        if is_exchange_file(file):
+            raise InputError(
+                file, "the viewer saves timelines; make one with `stepline export FILE --to json`"
+            )
+        if not review:
+            return Server("editor.html", TimelineRoutes(file.resolve()).routes(), port)
+    return Server("review.html", ReviewRoutes([path], path.resolve().name).routes(), port)

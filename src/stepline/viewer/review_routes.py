@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,8 +40,8 @@ class _Answer(BaseModel):
 class ReviewRoutes:
     """Videos are asked for by their place in the list, and never by a path."""
 
-    def __init__(self, path: Path) -> None:
-        self._title, self._sources = path.resolve().name, read_sources(path)
+    def __init__(self, paths: Sequence[Path], title: str) -> None:
+        self._title, self._sources = title, read_sources(paths)
         self._files = [source.label.resolve() for source in self._sources]
         self._revisions = [""] * len(self._files)
         self._documents: dict[int, Document] = {}

@@ -1,4 +1,4 @@
-"""The server that both viewers share: loopback only, and closed to all without its token."""
+"""The server that the viewers and the app share: loopback only, and closed to all without its token."""
 
 import json
 import secrets
@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepline._support.progress import showing_progress
@@ -23,12 +23,11 @@ from stepline.errors import InputError, SteplineError
 from stepline.static import STATIC_FOLDER
 
 HOST = "127.0.0.1"
+CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
 
 _MAX_BODY_BYTES = 60_000_000
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _SAFETY_HEADERS = {
-    "content-security-policy": "default-src 'self'; img-src 'self' data:; "
-    "frame-ancestors 'none'; base-uri 'none'",
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
@@ -43,7 +42,7 @@ class StaleError(SteplineError):
 class Server:
     """Listens from the moment that it is made, and answers during `run`."""
 
-    def __init__(self, page: str, routes: Sequence[Route], port: int = 0) -> None:
+    def __init__(self, page: str, routes: Sequence[BaseRoute], port: int = 0) -> None:
         try:
             self._socket = socket.create_server((HOST, port))
         except (OSError, OverflowError) as error:
@@ -51,12 +50,8 @@ class Server:
                 "--port", f"{port} cannot be used; leave it out to get a free one"
             ) from error
         self.port, self.token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
-        pages = [
-            get("/", lambda: FileResponse(STATIC_FOLDER / page)),
-            get("/static/{name}", _static),
-        ]
         app = Starlette(
-            routes=[Mount(f"/{self.token}", routes=[*pages, *routes])],
+            routes=[Mount(f"/{self.token}", routes=[*page_routes(page), *routes])],
             middleware=[Middleware(_Guard, self.port, self.token)],
         )
         # A browser holds a video's connection open, which must not delay Ctrl-C.
@@ -84,11 +79,16 @@ class Server:
         self._server.should_exit = True
 
 
+def page_routes(page: str) -> list[Route]:
+    """For one of the static pages, and the scripts and styles that it loads."""
+    return [get("/", lambda: FileResponse(STATIC_FOLDER / page)), get("/static/{name}", _static)]
+
+
 def get(path: str, answer: Callable[..., Any]) -> Route:
     """`answer` takes the path's parameters, and returns a response or what JSON can hold."""
 
     async def endpoint(request: Request) -> Response:
-        return await _respond(lambda: answer(**request.path_params))
+        return await respond(lambda: answer(**request.path_params))
 
     return Route(path, endpoint)
 
@@ -102,7 +102,7 @@ def post(path: str, answer: Callable[..., Any]) -> Route:
             body += part
             if len(body) > _MAX_BODY_BYTES:
                 return _refusal(413, "This is too large.")
-        return await _respond(lambda: answer(json.loads(body), **request.path_params))
+        return await respond(lambda: answer(json.loads(body), **request.path_params))
 
     return Route(path, endpoint, methods=["POST"])
 
@@ -114,7 +114,8 @@ def jpeg(picture: bytes | None) -> Response:
     return Response(picture, media_type="image/jpeg")
 
 
-async def _respond(work: Callable[[], Any]) -> Response:
+async def respond(work: Callable[[], Any]) -> Response:
+    """Do the `work` in a thread. An error that is meant for the user becomes a refusal."""
     try:
         with showing_progress(False):
             result = await run_in_threadpool(work)
@@ -151,7 +152,9 @@ class _Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.setdefault("content-security-policy", CONTENT_POLICY)
+                headers.update(_SAFETY_HEADERS)
             await send(message)
 
         cause = self._objection(scope)
@@ -164,7 +167,7 @@ class _Guard:
             return "This server answers only at its own address."
         token, _, inner_path = scope["path"].removeprefix("/").partition("/")
         if not secrets.compare_digest(token.encode(errors="replace"), self._token):
-            return "Open the address that `stepline view` printed. It is a new one at every start."
+            return "Open the address that stepline printed. It is a new one at every start."
         is_foreign = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if headers.get("origin", f"http://{host}") != f"http://{host}" or (
             is_foreign and inner_path

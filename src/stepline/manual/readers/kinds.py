@@ -1,6 +1,7 @@
 """Which reader turns a file into blocks."""
 
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 from stepline.errors import InputError
@@ -17,6 +18,7 @@ _READERS = {
     (".pptx",): ("office.slides", "presentation_blocks"),
     (".xlsx", ".xlsm"): ("office.workbook", "workbook_blocks"),
 }
+DOCUMENT_SUFFIXES = frozenset({".pdf", ".json", *chain(*_READERS)} - {""})
 _CONVERSIONS = {
     (".doc", ".rtf", ".docm", ".dotx"): ("Word", "docx"),
     (".ppt", ".pps", ".ppsx", ".odp"): ("PowerPoint", "pptx"),
