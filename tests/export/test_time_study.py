@@ -7,6 +7,7 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 import stepline
+from stepline.export.time_study import audit_page
 from tests.support.making import HOSTILE
 from tests.support.shifts import colour_shift, in_order, shift
 
@@ -95,3 +96,12 @@ def test_two_cycles_play_side_by_side_to_their_ends(page):
         page.locator(".cycle input").nth(index).check()
     expect(page.locator("#step-buttons [aria-current]")).to_have_text("4", timeout=20_000)
     stopped_at(page, 22, 8)
+
+
+@pytest.mark.browser
+def test_the_header_holds_the_links_that_are_given(browser):
+    links = [("All results", "../../"), (HOSTILE, 'files/"a".csv')]
+    with browser.new_page() as page:
+        page.set_content(audit_page(stepline.audit(shift(*CYCLES)), str, links))
+        shown = page.locator("header a").all()
+        assert [(link.text_content(), link.get_attribute("href")) for link in shown] == links
