@@ -16,7 +16,8 @@ from stepline.export.report import frames_in_report
 from stepline.manual.file_titles import title_from_name
 from stepline.media.pictures import jpeg_bytes, load_picture
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
-from stepline.timeline.cycles import is_in_doubt, split_cycles
+from stepline.timeline.cycles import split_cycles
+from stepline.timeline.edits import is_unchecked
 from stepline.timeline.origins import with_origins
 
 # The app may be opened on a whole home folder, and must still answer at once.
@@ -153,7 +154,9 @@ def _result(file: Path, *version: int) -> Result:
         "duration": timeline.video.duration,
         "stepCount": len(timeline),
         "cycleCount": len(timeline.cycles),
-        "uncheckedCount": sum(is_in_doubt(step) for part in split_cycles(timeline) for step in part),
+        "uncheckedCount": sum(
+            is_unchecked(step) for part in split_cycles(timeline) for step in part
+        ),
         "isDraft": timeline.drafted,
         "mismatch": timeline.mismatch,
         "stamp": _short_hash(map(str, version)),

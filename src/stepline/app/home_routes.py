@@ -79,7 +79,11 @@ class HomeRoutes:
 
     def _described(self, name: str, result: Result) -> dict[str, Any]:
         has_video = result.video is not None and result.video.is_file()
-        return result.facts | {"id": name, "place": self._place(result.folder), "hasVideo": has_video}
+        return result.facts | {
+            "id": name,
+            "place": self._place(result.folder),
+            "hasVideo": has_video,
+        }
 
     def _place(self, folder: Path) -> str:
         return folder.relative_to(self._root).as_posix() if folder != self._root else folder.name

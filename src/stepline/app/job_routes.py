@@ -132,7 +132,9 @@ class JobRoutes:
 
     def _announce(self, body: object) -> dict[str, str]:
         told = Announcement.model_validate(body)
-        job, expected = plan_upload(told, told.example and self._result_name(told.example), self._root)
+        job, expected = plan_upload(
+            told, told.example and self._result_name(told.example), self._root
+        )
         queued = self._queue.add(job)
         self._expected[queued.id] = dict(enumerate(expected))
         write_pasted_steps(told, job, queued.folder)
@@ -140,7 +142,10 @@ class JobRoutes:
 
     async def _receive(self, request: Request) -> Response:
         """The files come in their order. After the last, the job starts."""
-        queued, number = self._queue.find(request.path_params["name"]), request.path_params["number"]
+        queued, number = (
+            self._queue.find(request.path_params["name"]),
+            request.path_params["number"],
+        )
         coming = self._expected.get(queued.id, {})
         if number != min(coming, default=None):
             raise HTTPException(409, "That file is not the next one of this upload.")

@@ -15,6 +15,10 @@ export function button(className, label, action, ...children) {
   return made;
 }
 
+export const link = (className, href, ...children) => Object.assign(element("a", className, ...children), { href });
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 /** Text by a user, in whichever direction its script runs. */
 export function words(className, text) {
   return Object.assign(element("span", className, text), { dir: "auto" });

@@ -1,0 +1,96 @@
+import { notify } from "./api.js";
+import { $, button, counted, element, link, words } from "./dom.js";
+import { changeJobs } from "./job-actions.js";
+import { JobSteps } from "./job-steps.js";
+import { refill } from "./upload-form.js";
+import { uploads } from "./uploading.js";
+
+const BADGES = { cancelled: ["absent", "Cancelled"], failed: ["failed", "Failed"], done: ["found", "Done"] };
+
+const rows = new Map();
+
+function timeLeft(seconds) {
+  if (seconds < 55) return `about ${5 * Math.ceil(seconds / 5)} seconds left`;
+  return `about ${counted(Math.round(seconds / 60), "minute")} left`;
+}
+
+function purpose({ task, example, libraryName }) {
+  if (task === "index") return `for the library ${libraryName}`;
+  if (example) return `with the example ${example}`;
+  return { draft: "draft", realign: "again" }[task] ?? "";
+}
+
+function doings({ id, state, activity, leftSeconds }) {
+  if (state === "uploading") return uploads.current?.id === id ? "Copying it into the folder" : "Being copied by another page";
+  if (state === "running") return leftSeconds === null ? activity : `${activity} · ${timeLeft(leftSeconds)}`;
+  return state === "waiting" ? "Waiting for its turn" : "";
+}
+
+function actionsOf({ id, state, task, result, library }) {
+  const act = (verb) => changeJobs(`api/jobs/${id}/${verb}`).catch((error) => notify(error.message, "bad"));
+  const order = uploads.orders.get(id);
+  const stopCopying = () => (uploads.cancel(id), act("remove"));
+  if (state === "uploading") return [button("button", "Cancel", stopCopying)];
+  if (state === "waiting" || state === "running") return [button("button", "Cancel", () => act("cancel"))];
+  if (state === "done") {
+    const [label, page] = task === "index" ? ["Open the library", `libraries/${library}/`] : ["Open the editor", `results/${result}/`];
+    return [link("button primary", page, label), button("button quiet", "Dismiss", () => act("remove"))];
+  }
+  return [
+    state === "failed" && order && !order.example && button("button", "Change the files or options", () => (refill(order), act("remove"))),
+    button("button", state === "failed" ? "Try again" : "Resume", () => act("retry")),
+    button("button quiet", "Remove", () => act("remove")),
+  ].filter(Boolean);
+}
+
+/** It is changed in place, so that the focus and a step's half-typed text stay. */
+class JobRow {
+  constructor(job) {
+    this.status = element("span");
+    this.status.role = "status";
+    this.doings = element("small");
+    this.bar = Object.assign(element("progress"), { ariaLabel: "Progress" });
+    this.actions = element("div", "row");
+    this.error = Object.assign(element("p", "bad"), { role: "alert" });
+    this.notes = element("ul", "notes");
+    this.steps = new JobSteps(job.id);
+    const title = element("div", "row", words("name title", job.name), element("small", "", purpose(job)), this.status);
+    const heading = element("div", "heading", element("div", "about", title, this.doings), this.actions);
+    this.element = element("li", "card job", heading, this.bar, this.error, this.notes, this.steps.element);
+  }
+
+  show(job) {
+    const copying = uploads.current?.id === job.id ? uploads.current : {};
+    this.doings.textContent = doings(job);
+    this.bar.hidden = job.state in BADGES;
+    this.bar.value = job.state === "running" ? job.doneShare : (copying.doneShare ?? 0);
+    if (job.notes.length !== this.notes.children.length) this.notes.replaceChildren(...job.notes.map((note) => element("li", "", words("", note))));
+    const phase = job.state === "running" ? "waiting" : job.state;
+    if (phase !== this.phase) this.#enter(job);
+    this.phase = phase;
+    if (job.hasSteps) this.steps.follow(job.state);
+  }
+
+  #enter(job) {
+    const [kind, label] = BADGES[job.state] ?? [];
+    const hadFocus = this.actions.contains(document.activeElement);
+    this.status.replaceChildren(label ? element("span", `badge ${kind}`, label) : "");
+    this.error.textContent = job.error ?? "";
+    this.actions.replaceChildren(...actionsOf(job));
+    if (hadFocus) this.actions.firstChild.focus();
+  }
+}
+
+export function showJobs(jobs) {
+  for (const [id, row] of rows) {
+    if (jobs.some((job) => job.id === id)) continue;
+    row.element.remove();
+    rows.delete(id);
+  }
+  for (const job of jobs) {
+    if (!rows.has(job.id)) $("#jobs").append(rows.set(job.id, new JobRow(job)).get(job.id).element);
+    rows.get(job.id).show(job);
+  }
+  $("#work").hidden = !jobs.length;
+  $("#unsent").textContent = uploads.waitingCount ? `${counted(uploads.waitingCount, "more video")} to copy. Keep this page open until then.` : "";
+}
