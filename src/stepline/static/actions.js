@@ -1,7 +1,6 @@
-import { notify } from "./api.js";
-import { $, clamp } from "./dom.js";
+import { $ } from "./dom.js";
 import { once } from "./gestures.js";
-import { Hint, stepsToCheck } from "./session.js";
+import { Hint } from "./session.js";
 import { withEdgeAtPlayhead, withSpanAdded, withSpanSplit, withoutSpan } from "./span-edits.js";
 import { spanNamed } from "./span-names.js";
 
@@ -9,12 +8,13 @@ import { spanNamed } from "./span-names.js";
  * Everything that the editor does, by name: its label, its key and its function. Buttons and keys both use it.
  * An edit records its step, its span and the playhead when it is asked for, since it may wait in the queue while they move.
  */
-export function makeActions(session, selection, player, lanes) {
+export function makeActions({ session, selection, player, marker, checklist, lanes, navigation }) {
+  const { goBy, goToCycle, nextToCheck } = navigation;
   const now = () => Math.round(player.seconds * 1000) / 1000;
 
   /** `change` gets the step's spans, and the selected span if it still exists. */
   function editSpans({ key, spanName }, change) {
-    session.editStep(key, ({ spans }) => {
+    return session.editStep(key, ({ spans }) => {
       const changed = change(spans, spanName ? spanNamed(spans, spanName) : spans[0]);
       return changed && { do: "spans", spans: changed };
     });
@@ -52,75 +52,71 @@ export function makeActions(session, selection, player, lanes) {
 
   const removeSpan = (aim) => editSpans(aim, withoutSpan);
 
-  function goBack(command) {
-    session.edit(() => {
+  async function goBack(command) {
+    let running = null;
+    await session.edit(() => {
+      ({ running } = marker);
       if (session.can(command)) return { do: command };
       if (session.timeline[`${command}Tab`] === null) return null;
       throw new Hint(`That edit was made in another tab, and only that tab can ${command} it.`);
     });
-  }
-
-  function goTo(key, spanName) {
-    const step = session.stepWith(key);
-    if (!step) return;
-    const span = spanNamed(step.spans, spanName) ?? step.spans[0];
-    selection.choose(key, span?.names[0]);
-    if (span) player.seek(span.start, span);
-  }
-
-  function goBy(count) {
-    const { steps } = session.timeline;
-    goTo(steps[clamp(selection.step.number + count, 1, steps.length) - 1].key);
-  }
-
-  async function goToCycle(choose) {
-    await session.showCycle((number) => clamp(choose(number), 1, session.timeline.cycles.length));
-    const { cycles, cycle } = session.timeline;
-    player.seek(cycles[cycle - 1].start);
+    if (command === "undo") marker.replay(running);
   }
 
   function editCycle(verb) {
     const seconds = now();
+    marker.stop();
     session.edit(() => ({ do: `${verb} cycle`, seconds }));
   }
 
-  function nextToCheck() {
-    const steps = stepsToCheck(session.timeline);
-    const next = steps[(steps.indexOf(selection.step) + 1) % steps.length];
-    const { cycles, cycle } = session.timeline;
-    const unsure = cycles.flatMap(({ isUnsure }, index) => (isUnsure ? [index + 1] : []));
-    const other = unsure.find((number) => number > cycle) ?? unsure[0];
-    if (next) goTo(next.key);
-    else if (other && other !== cycle) goToCycle(() => other).then(nextToCheck);
-    else notify("Nothing is left to check.");
+  /** Gives the displayed step the spans that `change` returns, and goes on without waiting for the server. */
+  function settle(change) {
+    const aim = selection.aim();
+    nextToCheck(checklist.settle(aim.key, editSpans(aim, change)));
+  }
+
+  function rename() {
+    marker.stop();
+    $("#step-text").select();
+  }
+
+  function setSpeed(speed) {
+    $("#speed").value = speed;
+    $("#speed").dispatchEvent(new Event("change"));
   }
 
   const open = (dialog) => () => $(dialog).dispatchEvent(new Event("open"));
   const nudge = (seconds) => (event) => player.seek(player.seconds + seconds * (event.shiftKey ? 10 : 1));
   const action = (label, key, run) => ({ label, key, run });
   const editing = (label, key, run) => action(label, key, once(run));
+  // Two quick clicks are two marks, so only a held key is ignored.
+  const marking = (label, key, verb) => action(label, key, (event) => event.repeat || marker.advance(verb, event));
   const actions = {
+    mark: marking("The next step starts here", "t", "mark"),
+    skip: marking("Skip the next step", "h", "skip"),
+    stop: action("Stop marking", "Escape", () => marker.stop()),
     play: action("Play or pause", " ", () => player.toggle()),
+    ...Object.fromEntries(["1", "2", "4"].map((speed) => [`speed${speed}`, action(`Play at ${speed}×`, speed, () => setSpeed(speed))])),
     back: action("Back a second (with Shift, ten)", "ArrowLeft", nudge(-1)),
     forward: action("On a second (with Shift, ten)", "ArrowRight", nudge(1)),
     littleBack: action("Back a tenth", ",", nudge(-0.1)),
     littleForward: action("On a tenth", ".", nudge(0.1)),
     previous: action("Previous step", "ArrowUp", () => goBy(-1)),
     next: action("Next step", "ArrowDown", () => goBy(1)),
-    check: action("Next step to check", "j", nextToCheck),
+    check: action("Next step to check", "j", () => nextToCheck()),
     loop: action("Loop the step", "l", () => $("#loop").click()),
     wait: action("Pause after each step", "w", () => $("#wait").click()),
     pin: editing("This step is here", "p", () => editStep(selection.aimAtChosen(), { do: "pin", seconds: now() })),
-    confirm: editing("Looks right", "c", () => editSpans(selection.aim(), (spans) => spans)),
+    confirm: editing("Looks right", "c", () => settle((spans) => spans)),
     start: editing("Start here", "i", () => setEdge("start")),
-    end: editing("End here", "o", () => setEdge("end")),
+    end: editing("End here", "o", (event) => (marker.isOn ? marker.finish(event) : setEdge("end"))),
     add: editing("Add a span", "n", add),
     split: editing("Split", "s", split),
     join: editing("Join a drafted step with the next", "b", join),
     remove: editing("Delete the span", "Delete", () => removeSpan(selection.aim())),
-    absent: editing("Not shown", "a", () => editSpans(selection.aim(), () => [])),
+    absent: editing("Not shown", "a", () => settle(() => [])),
     still: editing("Use this frame as its still", "f", () => editStep(selection.aim(), { do: "still", seconds: now() })),
-    rename: action("Rename", "r", () => $("#step-text").select()),
+    rename: action("Rename", "r", rename),
     release: editing("Unpin", "u", () => editStep(selection.aim(), { do: "release" })),
     realign: editing("Re-align the other steps", "g", () => session.edit(() => ({ do: "realign" }))),
     previousCycle: action("Previous cycle", "[", () => goToCycle((number) => number - 1)),
@@ -139,5 +135,5 @@ export function makeActions(session, selection, player, lanes) {
     export: action("Export", "e", open("#export-dialog")),
     help: action("These keys", "?", () => $("#help-dialog").showModal()),
   };
-  return { actions, goTo, goToCycle, removeSpan };
+  return { actions, removeSpan, ...navigation };
 }

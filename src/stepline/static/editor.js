@@ -1,5 +1,6 @@
 import { makeActions } from "./actions.js";
 import { mendManual } from "./boxes.js";
+import { Checklist } from "./checklist.js";
 import { drawCycles } from "./cycle-strip.js";
 import { $, button, clock } from "./dom.js";
 import { Drafts } from "./drafts.js";
@@ -7,6 +8,9 @@ import { offerExports } from "./exports.js";
 import { isPressing } from "./gestures.js";
 import { bindActions } from "./keys.js";
 import { LaneEditor } from "./lane-editor.js";
+import { Marker } from "./marker.js";
+import { showMarking } from "./marking-panel.js";
+import { makeNavigation } from "./navigation.js";
 import { Player } from "./player.js";
 import { showSaveState } from "./save-state.js";
 import { Selection } from "./selection.js";
@@ -17,8 +21,12 @@ import { showStep } from "./step-panel.js";
 const session = new Session();
 const selection = new Selection(session);
 const drafts = new Drafts(session);
-const player = new Player((seconds) => activeAt(seconds)?.span);
-const commands = makeActions(session, selection, player, new LaneEditor(session, selection, player));
+const checklist = new Checklist(session);
+// While steps are being marked, the old spans must neither loop nor pause the video.
+const player = new Player((seconds) => (marker.isOn ? undefined : activeAt(seconds)?.span));
+const marker = new Marker(session, selection, player);
+const parts = { session, selection, player, marker, checklist };
+const commands = makeActions({ ...parts, lanes: new LaneEditor(parts), navigation: makeNavigation(parts) });
 
 /** The step and span at a time: the selected step if it is under way, or else the one that began last. */
 function activeAt(seconds) {
@@ -43,6 +51,7 @@ function showChoice() {
 // Only playback moves the selection, so that a person can select a step and then seek to where it belongs.
 // It stays put while the pointer is down, so that a button applies to the step that was displayed when it was pressed.
 player.addEventListener("time", () => {
+  if (marker.isOn) return;
   const active = !player.video.paused && $("#follow").checked && !isPressing() && activeAt(player.seconds);
   if (active) selection.follow(active.step, active.span);
   else if (active === undefined && !selection.stepLeftBehind && !session.pending) followCycle();
@@ -88,7 +97,8 @@ window.addEventListener("focus", () => session.timeline && session.refresh());
 
 showSaveState(session, drafts);
 showStep(session, selection, drafts, player, commands);
-listSteps(session, selection, commands);
+showMarking(parts);
+listSteps(session, selection, checklist, commands);
 mendManual(session, selection, player);
 await session.refresh();
 if (session.timeline) {

@@ -10,9 +10,9 @@ export function isShowing(step, seconds) {
 /**
  * Draws a ruler and a lane for each step into `container`, for the stretch of time that is `shown`.
  * What lies outside the times of the `cycle`, if one is given, is shaded. A click calls `seek(seconds, step, span)`.
- * Returns a function that moves the playhead to a time.
+ * The `strips` are rows to put below the ruler. Returns a function that moves the playhead to a time.
  */
-export function drawLanes(container, { shown: [from, to], steps, cycle }, seek) {
+export function drawLanes(container, { shown: [from, to], steps, cycle, strips = [] }, seek) {
   const duration = to - from;
   const percent = (seconds) => `${(100 * seconds) / duration}%`;
 
@@ -51,10 +51,10 @@ export function drawLanes(container, { shown: [from, to], steps, cycle }, seek) 
     return row(`lane ${step.status}`, step, ...bars, !bars.length && element("span", "lane-note", "not seen"));
   });
   const playhead = element("div", "playhead");
-  redraw(container, [row("ruler", undefined, ...ticks), ...lanes, playhead]);
+  redraw(container, [row("ruler", undefined, ...ticks), ...strips, ...lanes, playhead]);
 
   return (seconds) => {
-    playhead.style.setProperty("--progress", clamp((seconds - from) / duration, 0, 1));
+    container.style.setProperty("--progress", clamp((seconds - from) / duration, 0, 1));
     lanes.forEach((lane, index) => lane.classList.toggle("current", isShowing(steps[index], seconds)));
   };
 }

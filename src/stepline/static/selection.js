@@ -26,9 +26,13 @@ export class Selection extends EventTarget {
     return this.#spanOf(this.#shown);
   }
 
+  get chosenStep() {
+    return this.#chosen && this.#session.stepWith(this.#chosen.key);
+  }
+
   /** The step that the person chose, if another is displayed. */
   get stepLeftBehind() {
-    return this.#chosen && this.#chosen.key !== this.#shown.key ? this.#session.stepWith(this.#chosen.key) : null;
+    return this.#chosen?.key === this.#shown.key ? null : this.chosenStep;
   }
 
   /** Without a span's name, a step that is selected already keeps its span. */

@@ -8,6 +8,8 @@ const TAB = sessionStorage.getItem("tab") ?? crypto.randomUUID();
 addEventListener("pagehide", () => sessionStorage.setItem("tab", TAB));
 addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
 
+const pairsOf = (spans) => spans.map(({ start, end }) => [start, end]);
+
 /** Explains why an edit cannot be made as asked. It does not count as a failed save. */
 export class Hint extends Error {}
 
@@ -95,9 +97,10 @@ export class Session extends EventTarget {
   async #send(make) {
     const edit = make();
     if (!edit) return false;
-    const spans = edit.spans?.map(({ start, end }) => [start, end]);
-    const { revision, cycle } = this.timeline;
-    const timeline = await call("api/timeline", { revision, cycle, tab: TAB, edit: { ...edit, spans } });
+    const { cycle = this.timeline.cycle, ...fields } = edit;
+    if (edit.spans) fields.spans = pairsOf(edit.spans);
+    if (edit.neighbours) fields.neighbours = Object.fromEntries(edit.neighbours.map(({ number, spans }) => [number, pairsOf(spans)]));
+    const timeline = await call("api/timeline", { revision: this.timeline.revision, cycle, tab: TAB, edit: fields });
     this.#take(timeline, (step, earlier) => (edit.spans && step.number === edit.step ? edit.spans : earlier));
     return true;
   }
@@ -139,13 +142,14 @@ export class Session extends EventTarget {
   }
 }
 
-/** Steps that nobody has looked at and stepline is unsure of: the most helpful pin, then the least sure. */
+/** The steps whose times are still a guess: the most helpful pin, then the least sure. */
 export function stepsToCheck({ steps, suggestedPin }) {
   const rank = (step) => (step.number === suggestedPin ? -1 : (step.spans[0]?.confidence ?? 1));
-  return steps
-    .filter((step) => step.status !== "found" && !step.edited.includes("times"))
-    .sort((one, other) => rank(one) - rank(other));
+  return steps.filter((step) => step.isUnchecked).sort((one, other) => rank(one) - rank(other));
 }
+
+/** The class that colours a step. A pinned one is uncertain until its edges are confirmed. */
+export const lookOf = (step) => (step.edited.includes("times") ? (step.isUnchecked ? "uncertain" : "yours") : step.status);
 
 export const inCycle = (path, cycle) => (cycle > 1 ? `${path}/${cycle}` : path);
 

@@ -2,6 +2,9 @@
 import { Hint } from "./session.js";
 
 export const MIN_SPAN_SECONDS = 0.05;
+export const OTHER_SIDE = { start: "end", end: "start" };
+
+const SHARED_EDGE_SECONDS = 0.02;
 
 const without = (spans, gone) => spans.filter((span) => span !== gone);
 
@@ -42,6 +45,14 @@ export function withEdgeAtPlayhead(spans, selected, side, seconds, name, timelin
   const times = moved.start < moved.end ? moved : spanAt(others, side, seconds, timeline);
   return [...others, { ...times, names: [name, ...(span?.names ?? [])] }];
 }
+
+/** The other steps' spans that end where this `span` starts, or start where it ends, each with its `step`. */
+export function spansSharing(steps, owner, span, side) {
+  const isShared = (other) => Math.abs(other[OTHER_SIDE[side]] - span[side]) < SHARED_EDGE_SECONDS;
+  return steps.flatMap((step) => (step === owner ? [] : step.spans.filter(isShared).map((other) => ({ step, span: other }))));
+}
+
+export const withSpanAt = (spans, span, start) => [...without(spans, span), { ...span, start, end: Math.round(1e6 * (start + span.end - span.start)) / 1e6 }];
 
 /** A start past the end, or an end before the start, moves the whole span. */
 export function withEdge(spans, span, side, seconds) {

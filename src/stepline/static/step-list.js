@@ -1,15 +1,16 @@
 import { $, button, clock, element, keyed, redraw, reveal, words } from "./dom.js";
-import { pictureUrl, stepsToCheck } from "./session.js";
+import { lookOf, pictureUrl } from "./session.js";
 
 /** The steps to check, and below them all steps. */
-export function listSteps(session, selection, { goTo }) {
+export function listSteps(session, selection, checklist, { goTo }) {
   function item(group, step) {
     const [best] = step.spans;
     const isYours = step.edited.includes("times");
     const picture = step.picture && Object.assign(element("img"), { loading: "lazy", alt: "", src: pictureUrl(step, "small") });
     const isAdvised = group === "check" && step.number === session.timeline.suggestedPin;
-    const confidence = isYours ? "yours" : best && `${Math.round(100 * best.confidence)}%`;
-    const made = button(`item ${isYours ? "yours" : step.status}`, "", () => goTo(step.key));
+    const confidence = isYours ? (step.isUnchecked ? "pinned" : "yours") : best && `${Math.round(100 * best.confidence)}%`;
+    const times = best ? `${clock(best.start)} – ${clock(best.end)}` : "not seen";
+    const made = button(`item ${lookOf(step)}`, "", () => goTo(step.key));
     made.append(
       element("b", "", step.number),
       picture || "",
@@ -17,10 +18,10 @@ export function listSteps(session, selection, { goTo }) {
         "span",
         "about",
         words("name", step.text ?? `Step ${step.number}`),
-        element("small", "", best ? `${clock(best.start)} – ${clock(best.end)}` : "not seen", isAdvised && " · helps most"),
+        element("small", "", element("span", "", times, isAdvised && " · helps most"), element("span", "confidence", confidence)),
       ),
-      element("span", "confidence", confidence),
     );
+    made.title = step.text ?? "";
     made.dataset.step = step.key;
     return element("li", "", keyed(`${group}-${step.number}`, made));
   }
@@ -29,12 +30,12 @@ export function listSteps(session, selection, { goTo }) {
     for (const made of document.querySelectorAll("#sidebar .item")) {
       made.ariaCurrent = made.dataset.step === selection.step.key ? "step" : null;
     }
-    reveal($("#all-steps"), $("#all-steps [aria-current]"));
+    for (const list of ["#check-steps", "#all-steps"]) reveal($(list), $(`${list} [aria-current]`));
   }
 
   selection.addEventListener("select", mark);
   session.addEventListener("change", () => {
-    const doubtful = stepsToCheck(session.timeline);
+    const doubtful = checklist.steps;
     $("#check-count").textContent = doubtful.length;
     $("#check-section").hidden = !doubtful.length;
     redraw($("#check-steps"), doubtful.map((step) => item("check", step)));

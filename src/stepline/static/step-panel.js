@@ -1,9 +1,21 @@
 import { $, button, clock, element } from "./dom.js";
 import { betweenGestures, once } from "./gestures.js";
-import { pictureUrl } from "./session.js";
+import { lookOf, pictureUrl } from "./session.js";
 import { spanNamed } from "./span-names.js";
 
 const SIDE_NAMES = { start: "Start", end: "End" };
+
+function wordsForYours({ isUnchecked, spans }) {
+  if (isUnchecked) return "pinned, check its edges";
+  return spans.length ? "set by you" : "absent, by you";
+}
+
+/** Hides the `image` if there is no step, or if it has no picture. */
+export function showPicture(image, step) {
+  image.hidden = !step?.picture;
+  if (image.hidden || image.getAttribute("src") === pictureUrl(step, "large")) return;
+  Object.assign(image, { src: pictureUrl(step, "large"), alt: `Step ${step.number} in the manual` });
+}
 
 /** The displayed step: its picture, its text and its spans. */
 export function showStep(session, selection, drafts, player, { goTo, removeSpan }) {
@@ -60,7 +72,7 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
     row.item.className = span === selection.span ? "selected" : "";
     row.play.title = row.play.ariaLabel = `Go to span ${number}`;
     row.remove.title = row.remove.ariaLabel = `Delete span ${number}`;
-    row.confidence.textContent = step.edited.includes("times") ? "" : `${Math.round(100 * span.confidence)}% sure`;
+    row.confidence.textContent = lookOf(step) === "yours" ? "" : `${Math.round(100 * span.confidence)}% sure`;
     for (const [field, name] of Object.entries(SIDE_NAMES)) {
       row[field].ariaLabel = `${name} of span ${number}`;
       fill(row[field], { key: step.key, field, spanName: row.spanName }, clock(span[field], 2));
@@ -95,12 +107,9 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
     if (typedIn && typedIn.key !== step.key) document.activeElement.blur();
     const isYours = step.edited.includes("times");
     $("#step-title").replaceChildren(`Step ${step.number}`, element("small", "", ` of ${session.timeline.steps.length}`));
-    $("#step-status").className = `badge ${isYours ? "yours" : step.status}`;
-    $("#step-status").textContent = isYours ? (step.spans.length ? "set by you" : "absent, by you") : step.status;
-    $("#step-picture").hidden = !step.picture;
-    if (step.picture && $("#step-picture").getAttribute("src") !== pictureUrl(step, "large")) {
-      Object.assign($("#step-picture"), { src: pictureUrl(step, "large"), alt: `Step ${step.number} in the manual` });
-    }
+    $("#step-status").className = `badge ${lookOf(step)}`;
+    $("#step-status").textContent = isYours ? wordsForYours(step) : step.status;
+    showPicture($("#step-picture"), step);
     $("#step").classList.toggle("unpictured", !step.picture);
     fill(text, { key: step.key, field: "text", was: step.text ?? "" }, step.text ?? "");
     drawSpans(step);
@@ -109,7 +118,7 @@ export function showStep(session, selection, drafts, player, { goTo, removeSpan 
       step.spans.length && step.still !== null ? button("link", `Still at ${clock(step.still, 1)}`, () => player.seek(step.still)) : "",
     );
     $("[data-action=release]").hidden = !isYours;
-    $("[data-action=confirm]").hidden = isYours;
+    $("[data-action=confirm]").hidden = lookOf(step) === "yours";
   }
 
   takeTyping(text);

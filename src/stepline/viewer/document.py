@@ -29,6 +29,7 @@ from stepline.timeline.same_video import require_same_video
 from stepline.viewer.cycle_edits import EditCycle
 from stepline.viewer.draft_edits import Divide, Join, as_its_own_manual
 from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
+from stepline.viewer.marking import Mark, Marking
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill, Settle
 from stepline.viewer.step_keys import keys_after, keys_of
@@ -42,7 +43,7 @@ class Command(BaseModel):
     do: Literal["undo", "redo", "realign", "realign unsure"]
 
 
-Edit = Annotated[
+_PlainEdit = (
     SetSpans
     | Settle
     | PinAt
@@ -56,9 +57,9 @@ Edit = Annotated[
     | Divide
     | Join
     | EditCycle
-    | Command,
-    Field(discriminator="do"),
-]
+    | Command
+)
+Edit = Annotated[_PlainEdit | Mark, Field(discriminator="do")]
 
 
 class Version(NamedTuple):
@@ -66,6 +67,7 @@ class Version(NamedTuple):
 
     timeline: Timeline
     keys: list[str]
+    marking: Marking | None
     tab: str
 
 
@@ -90,6 +92,7 @@ class Document:
             if (revision := revision_on_disk(self.path)) != self.revision:
                 self.timeline = overrule_mismatch(with_origins(Timeline.load(self.path)))
                 self.keys = keys_of(self.timeline)
+                self.marking: Marking | None = None
                 self._stored = load_evidence(self.folder)
                 self.revision = revision
                 self.undos.clear()
@@ -122,17 +125,14 @@ class Document:
 
     def _save(self, edit: Edit, revision: str, tab: str, cycle: int) -> None:
         with self.lock, timeline_lock(self.path):
-            before = Version(self.refresh(), self.keys, tab)
+            before = Version(self.refresh(), self.keys, self.marking, tab)
             if revision != self.revision:
                 raise StaleError(
                     "The timeline was changed elsewhere, so your last edit was not saved."
                 )
             history = {"undo": self.undos, "redo": self.redos}.get(edit.do)
             if history is None:
-                edited = overrule_mismatch(self._applied(edit, before.timeline, cycle))
-                if edited.drafted:
-                    edited = as_its_own_manual(edited, before.timeline, self.folder, self._cache)
-                after = Version(edited, keys_after(edit, self.keys, edited), tab)
+                after = self._edited(before, edit, cycle)
             else:
                 after = history[-1] if history else before
             if after.tab != tab:
@@ -140,7 +140,7 @@ class Document:
             if after == before:
                 return
             after.timeline.save(self.path)
-            self.timeline, self.keys = after.timeline, after.keys
+            self.timeline, self.keys, self.marking = after.timeline, after.keys, after.marking
             self.revision = revision_on_disk(self.path)
             if history is None:
                 self.redos.clear()
@@ -148,7 +148,20 @@ class Document:
                 history.pop()
             (self.redos if edit.do == "undo" else self.undos).append(before)
 
-    def _applied(self, edit: Edit, timeline: Timeline, cycle: int) -> Timeline:
+    def _edited(self, before: Version, edit: Edit, cycle: int) -> Version:
+        timeline, keys, marking, tab = before
+        if isinstance(edit, Mark):
+            resumed = edit.resumed(marking, timeline, keys, cycle)
+            edited = edit_cycle(timeline, cycle, lambda part: edit.apply(part, resumed, keys))
+            marking = edit.advanced(resumed, keys_after(edit, keys, edited))
+        else:
+            edited = self._applied(edit, timeline, cycle)
+        edited = overrule_mismatch(edited)
+        if edited.drafted:
+            edited = as_its_own_manual(edited, timeline, self.folder, self._cache)
+        return Version(edited, keys_after(edit, keys, edited), marking, tab)
+
+    def _applied(self, edit: _PlainEdit, timeline: Timeline, cycle: int) -> Timeline:
         if isinstance(edit, Rename | SetStill | Divide | Join):
             return edit.apply(timeline)
         if isinstance(edit, MoveBox):

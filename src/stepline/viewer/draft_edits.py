@@ -28,18 +28,7 @@ class Divide(StepEdit):
     seconds: float = Field(ge=0)
 
     def apply(self, timeline: Timeline) -> Timeline:
-        step, at = step_numbered(timeline, self.step), self.seconds
-        require_step_count(len(timeline.steps) + 1, "the timeline")
-        early = [(span.start, min(span.end, at)) for span in step.spans if span.start < at]
-        late = [(max(span.start, at), span.end) for span in step.spans if span.end > at]
-        if any(
-            sum(end - start for start, end in part) < _MIN_STEP_SECONDS for part in (early, late)
-        ):
-            raise InputError(f"step {self.step}", "move the playhead inside it to split it")
-        new = AlignedStep(number=1, image=step.image, status=Status.ABSENT)
-        steps = [*timeline.steps[: self.step], new, *timeline.steps[self.step :]]
-        timeline = renumbered(timeline, steps)
-        return timeline.with_spans(self.step, early).with_spans(self.step + 1, late)
+        return divide_step(timeline, self.step, self.seconds)
 
 
 class Join(StepEdit):
@@ -57,6 +46,20 @@ class Join(StepEdit):
             whole = min(span.start for span in spans), max(span.end for span in spans)
             joined = joined.with_spans(self.step, [whole])
         return renumbered(joined, [*joined.steps[: self.step], *joined.steps[self.step + 1 :]])
+
+
+def divide_step(timeline: Timeline, number: int, seconds: float) -> Timeline:
+    """The time from `seconds` on goes to a new step, which has no text."""
+    step = step_numbered(timeline, number)
+    require_step_count(len(timeline.steps) + 1, "the timeline")
+    early = [(span.start, min(span.end, seconds)) for span in step.spans if span.start < seconds]
+    late = [(max(span.start, seconds), span.end) for span in step.spans if span.end > seconds]
+    if any(sum(end - start for start, end in part) < _MIN_STEP_SECONDS for part in (early, late)):
+        raise InputError(f"step {number}", "move the playhead inside it to split it")
+    new = AlignedStep(number=1, image=step.image, status=Status.ABSENT)
+    steps = [*timeline.steps[:number], new, *timeline.steps[number:]]
+    timeline = renumbered(timeline, steps)
+    return timeline.with_spans(number, early).with_spans(number + 1, late)
 
 
 def as_its_own_manual(edited: Timeline, before: Timeline, folder: Path, cache: Cache) -> Timeline:

@@ -12,6 +12,7 @@ from stepline.timeline import Timeline, edits
 _MAX_SPANS, _MAX_TEXT_LETTERS = 1000, 20_000
 
 _Seconds = Annotated[float, Field(ge=0)]
+_Spans = Annotated[list[tuple[_Seconds, _Seconds]], Field(max_length=_MAX_SPANS)]
 
 
 class StepEdit(BaseModel):
@@ -23,11 +24,15 @@ class StepEdit(BaseModel):
 
 
 class _WithSpans(StepEdit):
-    spans: list[tuple[_Seconds, _Seconds]] = Field(max_length=_MAX_SPANS)
+    spans: _Spans
+    # By number, the spans of the steps that share an edge which has moved.
+    neighbours: dict[int, _Spans] = Field(default_factory=dict)
 
     def apply(self, timeline: Timeline) -> Timeline:
-        spans = [(start, min(end, timeline.video.duration)) for start, end in self.spans]
-        return timeline.with_spans(self.step, spans)
+        for number, spans in (self.neighbours | {self.step: self.spans}).items():
+            fitted = [(start, min(end, timeline.video.duration)) for start, end in spans]
+            timeline = timeline.with_spans(number, fitted)
+        return timeline
 
 
 class SetSpans(_WithSpans):

@@ -5,6 +5,7 @@ from itertools import count
 from stepline.timeline import AlignedStep, Timeline
 from stepline.viewer.draft_edits import Divide, Join
 from stepline.viewer.manual_edits import AddStep, Drop, Merge
+from stepline.viewer.marking import Mark
 
 
 def keys_of(timeline: Timeline) -> list[str]:
@@ -18,7 +19,7 @@ def keys_of(timeline: Timeline) -> list[str]:
 def keys_after(edit: object, keys: list[str], edited: Timeline) -> list[str]:
     """A step keeps its key when its content is edited, and a merged one has the first's."""
     keys = list(keys)
-    if isinstance(edit, AddStep | Divide):
+    if isinstance(edit, AddStep | Divide) or (isinstance(edit, Mark) and edit.do == "mark new"):
         keys.insert(edit.step, _free_key(edited.steps[edit.step], keys))
     elif isinstance(edit, Merge | Join):
         del keys[edit.step]

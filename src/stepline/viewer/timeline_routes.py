@@ -10,14 +10,18 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 from starlette.routing import Route
 
+from stepline._support.cache import Cache
 from stepline.alignment.inference import decode
+from stepline.alignment.spoken import known_sentences
 from stepline.export.formats import FORMATS
 from stepline.media.pictures import jpeg_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import is_in_doubt, split_cycles, surroundings
+from stepline.timeline.edits import has_unconfirmed_edges, is_unchecked
 from stepline.viewer.document import Document, Edit
 from stepline.viewer.export_routes import ExportRoutes
 from stepline.viewer.manual_edits import boxes_of, page_count, render_page
+from stepline.viewer.marking import Marking
 from stepline.viewer.playback import Playback
 from stepline.viewer.serving import get, jpeg, post
 from stepline.viewer.step_pictures import step_picture
@@ -49,6 +53,7 @@ class TimelineRoutes:
             get("/api/timeline/{cycle:int}", self._state),
             get("/api/evidence", self._evidence),
             get("/api/evidence/{cycle:int}", self._evidence),
+            get("/api/transcript", self._transcript),
             get("/steps/{number:int}/{size}", self._picture),
             get("/pages/{number:int}", self._page),
             *ExportRoutes(self._document).routes(),
@@ -84,8 +89,9 @@ class TimelineRoutes:
             "steps": steps,
             "cycle": cycle,
             "cycles": [
-                dict(part.cycles[0]) | {"isUnsure": any(map(is_in_doubt, part))} for part in parts
+                dict(part.cycles[0]) | {"isUnsure": any(map(_is_unsure, part))} for part in parts
             ],
+            "marking": document.marking and _described_marking(document.marking, document.keys),
             "shown": surroundings(whole, cycle),
             "suggestedPin": timeline.suggested_pin,
             "mismatch": timeline.mismatch,
@@ -112,6 +118,10 @@ class TimelineRoutes:
         heat = (255 * np.sqrt(decoding.probabilities[:, bins])).astype(np.uint8)
         return [base64.b64encode(row.tobytes()).decode() for row in heat]
 
+    def _transcript(self) -> list[dict[str, Any]]:
+        sentences = known_sentences(self._document.timeline.video, Cache.open())
+        return [sentence._asdict() for sentence in sentences]
+
     def _picture(self, number: int, size: str) -> Response:
         return step_picture(self._document.timeline, number, size)
 
@@ -126,6 +136,22 @@ def _described_step(step: AlignedStep) -> dict[str, Any]:
         "picture": step.image and _checksum(b"\0".join(map(bytes, step.images))),
         "boxes": boxes_of(step),
         "status": Status.UNCERTAIN if step.spans and is_in_doubt(step) else step.status,
+        "isUnchecked": is_unchecked(step),
+    }
+
+
+def _is_unsure(step: AlignedStep) -> bool:
+    return is_in_doubt(step) or has_unconfirmed_edges(step)
+
+
+def _described_marking(marking: Marking, keys: list[str]) -> dict[str, Any]:
+    """Without the steps that were dropped or merged since the last mark."""
+    return {
+        "name": marking.name,
+        "cycle": marking.cycle,
+        "waiting": [key for key in marking.waiting if key in keys],
+        "running": marking.running if marking.running in keys else None,
+        "since": marking.since_seconds,
     }
 
 

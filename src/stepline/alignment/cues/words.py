@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,13 +10,13 @@ import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
-from stepline._support.times import format_clock
 from stepline.alignment.constants import MAX_NAMED_STEPS, MIN_CAPTION_COSINE
 from stepline.alignment.cues.similarity import best_by_step
 from stepline.alignment.cues.step_labels import StepLabels
 from stepline.alignment.cues.word_matches import match_words
 from stepline.alignment.evidence import Mentions
-from stepline.errors import InputError, ModelError
+from stepline.alignment.spoken import fitting_subtitles, keep_transcript
+from stepline.errors import ModelError
 from stepline.features.cached import encode_texts, split_texts
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
@@ -24,9 +24,6 @@ from stepline.features.step_parts import owners_of
 from stepline.manual import Step
 from stepline.media.captions import Passage, as_sentences, runs_on
 from stepline.media.scan import ScannedVideo
-from stepline.media.subtitles import embedded_subtitles, read_subtitles, subtitles_beside
-from stepline.media.telemetry import is_telemetry
-from stepline.media.timecodes import on_video_clock, subtitle_origin_seconds
 from stepline.timeline import Cue
 
 _logger = logging.getLogger(__name__)
@@ -46,14 +43,13 @@ class Words:
         """From the first subtitles that fit: given, beside the video or inside it. Else Whisper."""
         if given == []:
             return []
-        for source, passages in _subtitles(video.path, given):
-            if fitted := _fitted(passages, source, video):
-                return fitted
+        passages = fitting_subtitles(video.path, video.changes.duration_seconds, given)
         try:
-            return self._transcriber.transcribe(video)
+            passages = passages or self._transcriber.transcribe(video)
         except ModelError as error:
             _logger.warning("speech is not used. %s", error)
-            return []
+        keep_transcript(passages, video.digest, self.cache)
+        return passages
 
     def mentions(self, cue: Cue, passages: list[Passage], steps: Sequence[Step]) -> list[Mentions]:
         """One, or none if no passage can be tied to any step."""
@@ -115,43 +111,6 @@ class Words:
         except ModelError as error:
             _logger.warning("words are matched by step number only. %s", error)
             return None
-
-
-def _subtitles(video: Path, given: list[Passage] | None) -> Iterator[tuple[str, list[Passage]]]:
-    """Each source's name for messages, and its passages, the most trusted first."""
-    if given:
-        yield f"the subtitles given for {video}", given
-    tried: list[Path] = []
-    while file := subtitles_beside(video, tried):
-        tried.append(file)
-        try:
-            yield str(file), read_subtitles(file)
-        except InputError as error:
-            _logger.warning("%s; going on without it", error)
-    if embedded := embedded_subtitles(video):
-        yield f"the subtitles inside {video}", embedded
-
-
-def _fitted(passages: list[Passage], source: str, video: ScannedVideo) -> list[Passage]:
-    """On the video's clock. Empty, with a warning, if they cannot be its speech."""
-    if is_telemetry(passages):
-        _logger.warning("%s: a camera's readings, not speech; going on without them", source)
-        return []
-    duration = video.changes.duration_seconds
-    if origin := subtitle_origin_seconds(passages, video.path, duration):
-        _logger.warning(
-            "%s: the times count from the time code %s, and were shifted to the video's start",
-            *(source, format_clock(origin)),
-        )
-    fitted = on_video_clock(passages, origin, duration)
-    if len(fitted) < len(passages) / 2:
-        _logger.warning(
-            "%s: the times run from %s to %s, outside the video, which ends at %s; %s",
-            source,
-            *map(format_clock, (max(passages[0].start, 0), max(passages[-1].end, 0), duration)),
-            f"using {len(fitted)} of {len(passages)}" if fitted else "going on without them",
-        )
-    return fitted
 
 
 def _named_steps(
