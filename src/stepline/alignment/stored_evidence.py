@@ -13,6 +13,7 @@ from stepline.alignment.evidence import Evidence, Example, Mentions, Proposals, 
 from stepline.media.sampling import Bins
 from stepline.timeline import Cue, Timeline
 from stepline.timeline.metrics import Interval
+from stepline.timeline.origins import step_identity
 
 EVIDENCE_FILE_NAME = "evidence.npz"
 
@@ -24,7 +25,7 @@ _MENTION_KEYS = ("times", "meanings", "numbers")
 
 
 class StoredEvidence(NamedTuple):
-    """Evidence read from a file. `origins` identifies each step, or is "" for an added one."""
+    """Evidence read from a file. `origins` has each step's `step_identity`."""
 
     evidence: Evidence
     origins: list[str]
@@ -34,9 +35,9 @@ class StoredEvidence(NamedTuple):
 
         Returns None if the evidence belongs to another video or another manual.
         """
-        known = {name: index for index, name in enumerate(self.origins) if name}
+        known = {name: index for index, name in enumerate(self.origins)}
         # An index past the last stands for a step of which nothing is known.
-        indices = [known.get(next(iter(step.origins), ""), len(self.origins)) for step in timeline]
+        indices = [known.get(step_identity(step), len(self.origins)) for step in timeline]
         evidence = _for_steps(self.evidence, np.array(indices))
         is_related = evidence.views or (min(indices) < len(self.origins) and evidence.proposals)
         if abs(evidence.bins.edges[-1] - timeline.video.duration) > 0.05:
@@ -51,7 +52,7 @@ class StoredEvidence(NamedTuple):
 
 def save_evidence(evidence: Evidence, timeline: Timeline, folder: Path) -> None:
     """Write the evidence for this timeline's steps into `folder`."""
-    StoredEvidence(evidence, [next(iter(step.origins), "") for step in timeline]).save(folder)
+    StoredEvidence(evidence, list(map(step_identity, timeline))).save(folder)
 
 
 def _arrays(evidence: Evidence, origins: list[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from stepline.manual import Step
 
 if TYPE_CHECKING:
     from stepline.timeline.core import Timeline
+    from stepline.timeline.steps import AlignedStep
 
 TimelineT = TypeVar("TimelineT", bound="Timeline")
 
@@ -25,6 +26,11 @@ def origins_of(steps: Sequence[Step]) -> list[str]:
         seen[name] += 1
         names.append(f"{name}-{seen[name]}" if seen[name] > 1 else name)
     return names
+
+
+def step_identity(step: "AlignedStep") -> str:
+    """Its first origin. A step that a person added has none, and is known by what it holds now."""
+    return step.origins[0] if step.origins else f"added-{origins_of([step])[0]}"
 
 
 def with_origins(timeline: TimelineT) -> TimelineT:

@@ -28,7 +28,7 @@ from stepline.timeline.origins import with_origins
 from stepline.timeline.same_video import require_same_video
 from stepline.viewer.cycle_edits import EditCycle
 from stepline.viewer.draft_edits import Divide, Join, as_its_own_manual
-from stepline.viewer.manual_edits import AddStep, Drop, Merge, MoveBox
+from stepline.viewer.manual_edits import AddStep, Cut, Drop, Merge, MoveBox
 from stepline.viewer.marking import Mark, Marking
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill, Settle
@@ -52,6 +52,7 @@ _PlainEdit = (
     | SetStill
     | MoveBox
     | AddStep
+    | Cut
     | Merge
     | Drop
     | Divide
@@ -166,7 +167,7 @@ class Document:
             return edit.apply(timeline)
         if isinstance(edit, MoveBox):
             return edit.apply(timeline, self.folder)
-        if isinstance(edit, AddStep | Merge | Drop):
+        if isinstance(edit, AddStep | Cut | Merge | Drop):
             return self._aligned(edit.apply(timeline, self.folder))
         if isinstance(edit, EditCycle):
             old = {(one.start, one.end) for one in timeline.cycles}

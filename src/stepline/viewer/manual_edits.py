@@ -1,4 +1,4 @@
-"""Correcting how a manual was cut into steps: moving boxes, and adding, merging or dropping."""
+"""Correcting how a manual was cut into steps: its boxes, and which steps there are."""
 
 import hashlib
 from pathlib import Path
@@ -13,12 +13,12 @@ from stepline._support.outputs import write_output
 from stepline.alignment.decoding.pins import Pin, keep_pins
 from stepline.errors import InputError
 from stepline.manual.core import require_step_count
-from stepline.manual.outline import merged_outline
+from stepline.manual.outline import holds, merged_outline
 from stepline.media.pictures import png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import join_cycles, split_cycles
 from stepline.timeline.edits import change_step, release_step, renumbered, step_numbered
-from stepline.viewer.step_edits import SetSpans, StepEdit
+from stepline.viewer.step_edits import SetSpans, StepEdit, StepText
 
 _MIN_BOX_SHARE = 0.01
 
@@ -100,6 +100,34 @@ class AddStep(StepEdit):
         return renumbered(
             timeline, [*timeline.steps[: self.step], new, *timeline.steps[self.step :]]
         )
+
+
+class Cut(StepEdit):
+    """Make two steps of one's words. It keeps `text`, its pictures and the times that were set.
+
+    The `rest` becomes an added step after it, with the cautions that stand there.
+    """
+
+    do: Literal["cut"]
+    text: StepText
+    rest: StepText
+
+    def apply(self, timeline: Timeline, folder: Path) -> Timeline:
+        step = step_numbered(timeline, self.step)
+        require_step_count(len(timeline.steps) + 1, "the timeline")
+        if not (self.text.strip() and self.rest.strip()):
+            raise InputError(f"step {self.step}", "a cut needs words on both of its sides")
+        new = AlignedStep(
+            number=1,
+            section=step.section,
+            cautions=tuple(caution for caution in step.cautions if holds(self.rest, caution)),
+            optional=step.optional,
+            any_order=step.any_order,
+            status=Status.ABSENT,
+        )
+        timeline = timeline.with_text(self.step, self.text)
+        steps = [*timeline.steps[: self.step], new, *timeline.steps[self.step :]]
+        return renumbered(timeline, steps).with_text(self.step + 1, self.rest)
 
 
 class Merge(StepEdit):

@@ -11,6 +11,7 @@ from stepline.timeline import Timeline, edits
 
 _MAX_SPANS, _MAX_TEXT_LETTERS = 1000, 20_000
 
+StepText = Annotated[str, Field(max_length=_MAX_TEXT_LETTERS)]
 _Seconds = Annotated[float, Field(ge=0)]
 _Spans = Annotated[list[tuple[_Seconds, _Seconds]], Field(max_length=_MAX_SPANS)]
 
@@ -70,7 +71,7 @@ class Rename(StepEdit):
     """Replace the step's text."""
 
     do: Literal["rename"]
-    text: str = Field(max_length=_MAX_TEXT_LETTERS)
+    text: StepText
 
     def apply(self, timeline: Timeline) -> Timeline:
         return timeline.with_text(self.step, self.text)

@@ -3,8 +3,9 @@
 from itertools import count
 
 from stepline.timeline import AlignedStep, Timeline
+from stepline.timeline.origins import step_identity
 from stepline.viewer.draft_edits import Divide, Join
-from stepline.viewer.manual_edits import AddStep, Drop, Merge
+from stepline.viewer.manual_edits import AddStep, Cut, Drop, Merge
 from stepline.viewer.marking import Mark
 
 
@@ -19,7 +20,7 @@ def keys_of(timeline: Timeline) -> list[str]:
 def keys_after(edit: object, keys: list[str], edited: Timeline) -> list[str]:
     """A step keeps its key when its content is edited, and a merged one has the first's."""
     keys = list(keys)
-    if isinstance(edit, AddStep | Divide) or (isinstance(edit, Mark) and edit.do == "mark new"):
+    if isinstance(edit, AddStep | Cut | Divide | Mark) and len(edited.steps) > len(keys):
         keys.insert(edit.step, _free_key(edited.steps[edit.step], keys))
     elif isinstance(edit, Merge | Join):
         del keys[edit.step]
@@ -29,6 +30,5 @@ def keys_after(edit: object, keys: list[str], edited: Timeline) -> list[str]:
 
 
 def _free_key(step: AlignedStep, taken: list[str]) -> str:
-    # A step that a person added has no origin, but its picture is named by its content.
-    name = step.origins[0] if step.origins else step.image.stem if step.image else "added"
+    name = step_identity(step)
     return next(key for number in count(1) if (key := f"{name}.{number}") not in taken)
