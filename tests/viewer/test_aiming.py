@@ -61,9 +61,10 @@ def test_a_double_click_or_a_held_key_edits_once(editor, aligned):
         page.mouse.up(click_count=2)
 
     double_click_slower_than_the_server("Looks right")
-    assert saved(page, aligned).steps[0].edited == ["times"]
+    assert [step.number for step in saved(page, aligned) if step.edited] == [1]
 
-    saved(page, aligned, "ArrowDown", "ArrowRight", "s", "ArrowRight", "s", "ArrowRight", "s")
+    choose(page, 2)
+    saved(page, aligned, "ArrowRight", "s", "ArrowRight", "s", "ArrowRight", "s")
     for _ in range(2):
         page.keyboard.down("Delete")
         assert len(saved(page, aligned).steps[1].spans) == 3

@@ -46,7 +46,7 @@ def test_drag_undo_redo_and_reload(editor, aligned):
     assert intervals(saved(page, aligned, "Control+z"))[1] == [(2.3, 6.4)]
     assert saved(page, aligned, "Control+Shift+z") == dragged
     page.reload()
-    expect(page.locator(".lane.yours .lane-label")).to_have_text(["2"])
+    expect(page.locator(".lane.yours .lane-label")).to_have_text(["2", "3"])
     assert intervals(saved(page, aligned, "a"))[0] == []
 
 

@@ -85,6 +85,7 @@ def test_escape_gives_up_what_was_typed(editor, aligned):
 def test_saved_is_not_shown_over_a_time_that_is_unsaved_or_wrong(editor, aligned):
     page = editor(aligned)
     before = saved(page, aligned, "c")
+    choose(page, 1)
     type_over(page, "Start of span 1", "soon")
     expect(page.locator("#saved")).to_have_text("Not saved yet")
     refused(page, "Enter", because="Type a time as")

@@ -69,10 +69,13 @@ export function makeActions({ session, selection, player, marker, checklist, lan
     session.edit(() => ({ do: `${verb} cycle`, seconds }));
   }
 
-  /** Gives the displayed step the spans that `change` returns, and goes on without waiting for the server. */
-  function settle(change) {
+  /** Gives the displayed step the spans that `change` returns, and goes on without waiting for the server. A refusal comes back to it. */
+  async function settle(change) {
     const aim = selection.aim();
-    nextToCheck(checklist.settle(aim.key, editSpans(aim, change)));
+    const saving = checklist.settle(aim.key, editSpans(aim, change));
+    nextToCheck(saving);
+    const next = selection.step.key;
+    if ((await saving) && next !== aim.key && next === selection.step.key) navigation.goTo(aim.key);
   }
 
   function rename() {

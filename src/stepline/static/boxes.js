@@ -1,12 +1,15 @@
 import { $, button, clamp, drag, element, keyed, redraw } from "./dom.js";
 import { once } from "./gestures.js";
-import { pictureUrl } from "./session.js";
+import { Hint, pictureUrl } from "./session.js";
 
 const KEY_SHARE = 0.01;
 const MIN_SHARE = 0.02;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** The dialog in which a manual's steps are moved, added, merged and dropped. */
+/** As a text field holds it. */
+const withPlainBreaks = (text) => text?.replace(/\r\n?/g, "\n");
+
+/** The dialog in which a manual's steps are moved, added, cut, merged and dropped. */
 export function mendManual(session, selection, player) {
   const [dialog, sheet] = [$("#manual-dialog"), $("#boxes")];
   let page = 1;
@@ -73,6 +76,16 @@ export function mendManual(session, selection, player) {
     session.editStep(key, (step) => session.timeline.steps[step.number]?.key === next.key && { do: "merge" });
   }
 
+  function cut() {
+    const { value, selectionStart } = $("#box-text");
+    const [text, rest] = [value.slice(0, selectionStart), value.slice(selectionStart)];
+    session.editStep(selection.aim().key, (step) => {
+      if (!text.trim() || !rest.trim()) throw new Hint("Click in the words where the second step begins.");
+      // A queued edit may have cut or merged it already.
+      return withPlainBreaks(step.text) === value && { do: "cut", text, rest };
+    });
+  }
+
   function draw() {
     if (!dialog.open) return;
     const { steps, pageCount, manualStamp } = session.timeline;
@@ -93,6 +106,8 @@ export function mendManual(session, selection, player) {
     $("#box-step").value = step.key;
     $("#box-picture").hidden = !step.picture;
     if (step.picture) $("#box-picture").src = pictureUrl(step, "large");
+    $("#box-text").hidden = $("#box-cut").hidden = !step.text;
+    $("#box-text").value = step.text ?? "";
     $("#box-merge").disabled = step.number === session.timeline.steps.length;
   }
 
@@ -110,6 +125,9 @@ export function mendManual(session, selection, player) {
   on("#page-back", () => draw(page--));
   on("#page-on", () => draw(page++));
   on("#box-add", once(() => add(page, [0.3, 0.4, 0.7, 0.6])));
+  // A read-only field would show no cursor.
+  $("#box-text").addEventListener("beforeinput", (event) => event.preventDefault());
+  on("#box-cut", once(cut));
   on("#box-merge", once(merge));
   on("#box-drop", once(() => session.editStep(selection.aim().key, () => ({ do: "drop" }))));
   $("#box-step").addEventListener("change", ({ target }) => {

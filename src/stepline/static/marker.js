@@ -18,10 +18,12 @@ export class Marker extends EventTarget {
   // The marks and skips that are not saved yet, each with the `key` that was chosen for it, if any.
   #queued = [];
   #failures = 0;
+  #hasMarked = false;
 
   constructor(session, selection, player) {
     super();
     [this.#session, this.#selection, this.#player] = [session, selection, player];
+    player.video.addEventListener("ended", () => this.next || this.stop());
   }
 
   get isOn() {
@@ -47,6 +49,9 @@ export class Marker extends EventTarget {
   async advance(verb, event) {
     const seconds = this.#secondsAt(event);
     const queued = { key: this.isOn ? this.#chosenKey : this.#begin() };
+    // Only the first mark starts the video: steps may be skipped before it, and later ones marked while it is paused.
+    if (verb === "mark" && !this.#hasMarked && this.#firstKey && !this.#player.video.ended) this.#player.play();
+    this.#hasMarked ||= verb === "mark";
     this.#chosenKey = null;
     this.#queued.push(queued);
     this.#changed();
@@ -102,7 +107,7 @@ export class Marker extends EventTarget {
     this.#firstKey = this.#stepToBeginWith()?.key;
     this.#name = crypto.randomUUID();
     this.#selection.forgetChoice();
-    if (this.#firstKey && !this.#player.video.ended) this.#player.play();
+    this.#hasMarked = false;
     return this.#firstKey;
   }
 

@@ -20,7 +20,7 @@ export function showMarking({ session, selection, player, marker }) {
     showPicture($("#next-picture"), step);
     $("#next").classList.toggle("unpictured", !step?.picture);
     $("#next-text").textContent = step ? step.text : running && `Step ${running.step.number} runs to the end, unless you end it sooner.`;
-    $("#running").textContent = running ? `Step ${running.step.number} runs since ${clock(running.since)}` : "No step is running";
+    $("#running").textContent = running ? `Step ${running.step.number} began at ${clock(running.since)}` : "No step is running";
     $("#finish").disabled = !running;
     const span = running?.step.spans.findLast(({ start }) => start <= running.since) ?? running?.step.spans[0];
     if (span) selection.follow(running.step, span);

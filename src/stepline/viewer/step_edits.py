@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from stepline.timeline import Timeline, edits
+from stepline.timeline import AlignedStep, Timeline, edits
 
 _MAX_SPANS, _MAX_TEXT_LETTERS = 1000, 20_000
+_MAX_GUESSED_CONFIDENCE = 0.99
 
 StepText = Annotated[str, Field(max_length=_MAX_TEXT_LETTERS)]
 _Seconds = Annotated[float, Field(ge=0)]
@@ -30,10 +31,25 @@ class _WithSpans(StepEdit):
     neighbours: dict[int, _Spans] = Field(default_factory=dict)
 
     def apply(self, timeline: Timeline) -> Timeline:
-        for number, spans in (self.neighbours | {self.step: self.spans}).items():
-            fitted = [(start, min(end, timeline.video.duration)) for start, end in spans]
-            timeline = timeline.with_spans(number, fitted)
-        return timeline
+        for number, spans in self.neighbours.items():
+            before = edits.step_numbered(timeline, number)
+            timeline = _with_spans(timeline, number, spans)
+            if edits.is_unchecked(before):
+                timeline = _unconfirmed(timeline, before)
+        return _with_spans(timeline, self.step, self.spans)
+
+
+def _with_spans(timeline: Timeline, number: int, spans: _Spans) -> Timeline:
+    fitted = [(start, min(end, timeline.video.duration)) for start, end in spans]
+    return timeline.with_spans(number, fitted)
+
+
+def _unconfirmed(timeline: Timeline, before: AlignedStep) -> Timeline:
+    """A guess that only followed its neighbour's edge keeps its confidence, and stays to check."""
+    confidence = max((span.confidence for span in before.spans), default=0)
+    update = {"confidence": min(confidence, _MAX_GUESSED_CONFIDENCE)}
+    spans = [span.model_copy(update=update) for span in timeline[before.number - 1].spans]
+    return edits.change_step(timeline, before.number, "times", spans=spans)
 
 
 class SetSpans(_WithSpans):
