@@ -17,6 +17,7 @@ from stepline.alignment.edits import PinChanges, carry_over, with_pins_as_edits
 from stepline.alignment.examples import Corrected, read_examples
 from stepline.alignment.folders import Job, ResultFolders
 from stepline.alignment.inference import decode
+from stepline.alignment.mends import with_mends
 from stepline.alignment.models import Models
 from stepline.alignment.pinning import CycleCount, GivenPins, read_cycle_count, read_pins
 from stepline.alignment.result import Alignment, described_video
@@ -43,7 +44,8 @@ class Aligner:
     Args:
         manual: A `Manual`, anything that `read_manual` reads, or a list of sentences.
         examples: Corrected timelines of other videos of this manual, or their paths. A shift or a
-            folder of results gives its reviewed cycles.
+            folder of results gives its reviewed cycles. Steps that were merged, dropped or added in
+            the examples are so in every video.
         encoders: Hugging Face names, model folders or `Encoder` objects. The default is SigLIP 2
             and DINOv2.
         model: A run folder from `train`. It names its encoders, so `encoders` can then only say
@@ -93,9 +95,9 @@ class Aligner:
         )
         title = self.manual.title or title_from_name(self._manual_path)
         self._front_matter = front_matter(self.manual) | {"title": title}
-        self._examples = [
-            one for given in examples for one in read_examples(given, self.manual, self._cache)
-        ]
+        self._examples, self._mends, self._taught = read_examples(
+            examples, self.manual, self._cache
+        )
         self._models = Models(encoders, quality, device, self._cache)
         self._run: Proposer | None = None
         if model is not None:
@@ -143,9 +145,10 @@ class Aligner:
         with showing_progress(self._progress):
             _check_arguments(path, output, unpin)
             if output is None:
-                alignment = self._place(path, self.manual, self._examples, pins, subtitles, count)
-                timeline = with_pins_as_edits(alignment.timeline, pins)
-                return timeline.model_copy(update=self._front_matter)
+                manual = self._taught.manual
+                found = self._place(path, manual, self._examples, pins, subtitles, count).timeline
+                found = self._taught.restore(found) if self._mends else found
+                return with_pins_as_edits(found, pins).model_copy(update=self._front_matter)
             changes = PinChanges(pins or {}, unpin)
             place = partial(self._job, changes=changes, subtitles=subtitles, count=count)
             timeline = self._folders.align_into(Path(output), path, place)
@@ -202,7 +205,7 @@ class Aligner:
             evidence = replace(evidence, mentions=said)
             kept = cycles if isinstance(cycles, Sequence) else ()
             return Alignment.of(scanned, manual, evidence, decode(evidence, checked, cycles=kept))
-        if manual == self.manual:
+        if manual == self._taught.manual:
             return self._zero_shot.align(video, pins, passages, cycles)
         return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages, cycles)
 
@@ -217,13 +220,16 @@ class Aligner:
         count: int | None,
     ) -> Job:
         """With the manual as a person mended it in an `earlier` timeline, and with their times."""
-        carried = carry_over(self.manual, earlier, earlier_file)
+        carried = carry_over(self.manual, with_mends(earlier, self._mends), earlier_file)
         earlier_cycles = earlier.cycles if earlier else []
         replaced = changes.pins if len(earlier_cycles) < 2 else ()
         carried = carried.without_times({*replaced, *changes.unpinned})
         examples = self._examples
-        if examples and len(carried.manual.steps) != len(self.manual.steps):
-            _logger.warning("%s: its steps were mended, so the examples are not used", earlier_file)
+        if examples and carried.origins != self._taught.origins:
+            _logger.warning(
+                "%s: its edited steps are not those of the examples, so these are not used",
+                earlier_file,
+            )
             examples = []
         pins = carried.pins_with(changes.pins, earlier_cycles)
         cycles = count or carried.kept_of(earlier_cycles)
@@ -242,7 +248,7 @@ class Aligner:
 
     @cached_property
     def _zero_shot(self) -> ZeroShotAligner:
-        return ZeroShotAligner(self.manual, self._models, self._examples)
+        return ZeroShotAligner(self._taught.manual, self._models, self._examples)
 
 
 def align(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
 from stepline.alignment.constants import MAX_EXAMPLE_CYCLES
+from stepline.alignment.edits import Carried, carry_over
+from stepline.alignment.mends import mends_of
 from stepline.alignment.pinning import Absence, GivenPins
 from stepline.errors import InputError
 from stepline.manual import Manual
@@ -46,23 +48,52 @@ class Corrected(NamedTuple):
         return self.cycles[self.cycle_index].start, self.cycles[self.cycle_index].end
 
 
-def read_examples(given: Timeline | StrPath, manual: Manual, cache: Cache) -> list[Corrected]:
-    """From a timeline of the manual's steps, or from the reviewed cycles of a folder of results."""
+class Examples(NamedTuple):
+    """All that an aligner was given.
+
+    Attributes:
+        mends: As `mends_of` gives them, if the examples have other steps than the manual.
+        taught: The manual with these, which is the one whose steps the examples show.
+    """
+
+    corrected: list[Corrected]
+    mends: Timeline | None
+    taught: Carried
+
+
+def read_examples(given: Sequence[Timeline | StrPath], manual: Manual, cache: Cache) -> Examples:
+    """From timelines of the manual's steps, or from the reviewed cycles of folders of results."""
+    found = [example for one in given for example in _timelines(one, manual)]
+    lent = [mends_of(timeline, manual) for timeline, _, _ in found]
+    mends = next(iter(lent), None)
+    taught = carry_over(manual, mends, Path())
+    for own, (_, _, source) in zip(lent, found, strict=True):
+        if carry_over(manual, own, Path()).origins != taught.origins:
+            cause = f"its steps and those of {found[0][2]} were merged or dropped differently"
+            raise InputError(source, cause)
+    corrected = [
+        example
+        for timeline, indices, source in found
+        for example in _checked(timeline, indices, taught.manual, cache, source)
+    ]
+    return Examples(corrected, mends, taught)
+
+
+def _timelines(
+    given: Timeline | StrPath, manual: Manual
+) -> list[tuple[Timeline, list[int], StrPath]]:
+    """Each with the indices of the cycles to take, and its name for messages."""
     if isinstance(given, Timeline):
-        return _checked(given, example_cycles(given), manual, cache, "the example")
+        return [(given, example_cycles(given), "the example")]
     if not is_folder_of_results(Path(given)):
         timeline = read_timeline(given, steps=manual.steps)
-        return _checked(timeline, example_cycles(timeline), manual, cache, given)
+        return [(timeline, example_cycles(timeline), given)]
     timelines = {file: Timeline.load(file) for file in timeline_files(Path(given))}
     if not (reviewed := fullest_reviewed(timelines)):
         raise InputError(
             given, "no cycle in this folder has been reviewed; `stepline view` does that"
         )
-    return [
-        example
-        for file, index in reviewed
-        for example in _checked(timelines[file], [index], manual, cache, file)
-    ]
+    return [(timelines[file], [index], file) for file, index in reviewed]
 
 
 def fullest_reviewed(timelines: Mapping[Path, Timeline]) -> list[tuple[Path, int]]:

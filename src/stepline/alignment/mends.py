@@ -1,0 +1,48 @@
+"""An example whose steps were merged, dropped or added lends these mends to the other videos."""
+
+from collections.abc import Sequence
+
+from stepline.manual import Manual, Step
+from stepline.timeline import AlignedStep, Timeline
+from stepline.timeline.origins import origins_of, with_origins
+
+_MENDS = ("text", "picture")
+
+
+def mends_of(example: Timeline, manual: Manual) -> Timeline | None:
+    """It with no edits but its mends. None unless it has other steps than this, its manual."""
+    names, layout = origins_of(manual.steps), [step.origins for step in example]
+    if layout == [[name] for name in names] or set(example.dropped).union(*layout) != set(names):
+        return None
+    steps = [
+        step.model_copy(update={"edited": [mark for mark in step.edited if mark in _MENDS]})
+        for step in example
+    ]
+    return example.model_copy(update={"steps": steps})
+
+
+def with_mends(earlier: Timeline | None, mends: Timeline | None) -> Timeline | None:
+    """A video's earlier edits on the mended steps, or as they are if any would be lost."""
+    if earlier is None or mends is None:
+        return earlier or mends
+    lent, own = _by_place(mends.steps), _by_place(with_origins(earlier).steps)
+    own = {place: step for place, step in own.items() if step.edited}
+    if own.keys() - lent.keys() or set(earlier.dropped) - set(mends.dropped):
+        return earlier
+    steps = [_mended(own[place], step) if place in own else step for place, step in lent.items()]
+    return mends.model_copy(update={"steps": steps})
+
+
+def _by_place(steps: Sequence[AlignedStep]) -> dict[tuple[str, ...], AlignedStep]:
+    """By their origins. A step that was added has none, and is known by the one before it."""
+    placed: dict[tuple[str, ...], AlignedStep] = {}
+    for step in steps:
+        placed[tuple(step.origins) or (*next(reversed(placed), ()), "added")] = step
+    return placed
+
+
+def _mended(own: AlignedStep, lent: AlignedStep) -> AlignedStep:
+    if any(mark in _MENDS for mark in own.edited):
+        return own
+    fields = {name: getattr(lent, name) for name in [*Step.model_fields, "further_boxes"]}
+    return own.model_copy(update=fields | {"edited": own.edited + lent.edited})
