@@ -104,6 +104,7 @@ await session.refresh();
 if (session.timeline) {
   bindActions(commands.actions);
   offerExports(session);
+  $("[data-action=export]").disabled = false;
   drafts.restore();
   const last = drafts.all.at(-1);
   if (last) commands.goTo(last.key, last.spanName);
