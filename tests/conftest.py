@@ -1,23 +1,21 @@
 import logging
 import os
-import shutil
 import sys
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from stepline import train
 from stepline.cli import main
 from stepline.library.verifying.verifier import Verifier
 from tests.support import libraries, making, planted, planted_plans
+from tools.browser import open_chromium
 
 pytest.register_assert_rewrite("tests.support.docs", "tests.support.parsers")
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # The tests that are marked `pretrained` take this back.
 os.environ["STEPLINE_VERIFIER_MODEL"] = "none"
-BROWSER_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -160,7 +158,5 @@ def osef_run(tmp_path_factory, planted_plans_data, tiny_bert):
 
 @pytest.fixture(scope="session")
 def browser():
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
-    with sync_playwright() as playwright:
-        # Where there is no GPU, Chromium would spend the cores on emulating one.
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    with open_chromium() as opened:
+        yield opened
