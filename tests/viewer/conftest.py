@@ -44,6 +44,12 @@ def aligned(align, manual, tmp_path):
 
 
 @pytest.fixture
+def guessed(align, manual, tmp_path):
+    """The video shows nothing, so every step is uncertain."""
+    return align(colour_video(tmp_path / "a.webm", [("grey", 11)], codec="libvpx-vp9"), manual)
+
+
+@pytest.fixture
 def serve():
     """Runs a server until the test ends, or until `serve.stop(server)`."""
     threads = {}

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from stepline import Timeline
@@ -10,6 +11,10 @@ expect.set_options(timeout=20_000)
 
 VIDEO = "document.querySelector('#video')"
 TIMELINE_API = "**/api/timeline"
+
+
+def near(*times):
+    return pytest.approx(times, abs=0.05)
 
 
 def until(page, condition):

@@ -9,6 +9,7 @@ from tests.viewer.driving import (
     VIDEO,
     choose,
     in_lane,
+    near,
     press,
     saved,
     seek,
@@ -18,10 +19,6 @@ from tests.viewer.driving import (
 )
 
 pytestmark = pytest.mark.browser
-
-
-def near(*times):
-    return pytest.approx(times, abs=0.05)
 
 
 def test_a_new_span_is_the_one_that_is_ended_or_deleted(editor, aligned):

@@ -1,11 +1,13 @@
 """Making two steps of one step's words."""
 
 import pytest
+from playwright.sync_api import expect
 
 from stepline import Aligner, InputError, Manual, Step, Timeline
 from stepline.viewer.document import Document
 from tests.support.illustrated import illustrated_manual
 from tests.support.making import SHOT_TIMES, SHOTS, ColourEncoder, colour_video, intervals
+from tests.viewer.driving import press, saved
 from tests.viewer.test_merging import edit, spans
 
 
@@ -55,3 +57,15 @@ def test_the_new_steps_keep_their_keys_when_the_file_is_read_again(aligned):
 def test_a_cut_at_either_end_is_refused(aligned, text, rest):
     with pytest.raises(InputError, match="words on both of its sides"):
         edit(Document(aligned), cut(1, text, rest))
+
+
+@pytest.mark.browser
+def test_the_editor_cuts_at_the_cursor(editor, aligned):
+    Timeline.load(aligned).with_text(1, "Sand it. Wipe <b>it</b>.").save(aligned)
+    press(page := editor(aligned), "m")
+    page.get_by_text("Cut in two at the cursor").click()
+    expect(page.locator("#notices")).to_contain_text("Click in the words")
+    page.get_by_label("The words to cut").click()
+    press(page, "Control+Home", *["ArrowRight"] * 8, "x")
+    page.get_by_text("Cut in two at the cursor").click()
+    assert [step.text for step in saved(page, aligned)[:2]] == ["Sand it.", "Wipe <b>it</b>."]

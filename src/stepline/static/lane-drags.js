@@ -1,4 +1,4 @@
-import { clamp, drag, element } from "./dom.js";
+import { $, clamp, drag, element } from "./dom.js";
 import { MIN_SPAN_SECONDS, OTHER_SIDE, spansSharing, withEdge, withSpanAt } from "./span-edits.js";
 import { spanNamed } from "./span-names.js";
 
@@ -33,10 +33,8 @@ export class LaneDrags {
   }
 
   scrubWith(track) {
-    track.addEventListener("pointerdown", (event) => {
-      const wasPlaying = !this.#player.video.paused;
-      this.#follow(event, (now) => this.#scale.secondsAt(now), () => wasPlaying && this.#player.play());
-    });
+    const finish = (_, wasPlaying) => wasPlaying && this.#player.play();
+    track.addEventListener("pointerdown", (event) => this.#follow(event, (now) => this.#scale.secondsAt(now), finish));
   }
 
   #edge(step, span, side) {
@@ -63,9 +61,11 @@ export class LaneDrags {
       for (const one of moving) this.#show(one.span, { [one.side]: seconds });
       return seconds;
     };
-    this.#player.video.pause();
     this.#selection.choose(step.key, span.names[0]);
-    this.#follow(event, move, (seconds) => this.#save(moving, (spans, moved, one) => withEdge(spans, moved, one.side, seconds)));
+    this.#follow(event, move, async (seconds, wasPlaying) => {
+      await this.#save(moving, (spans, moved, one) => withEdge(spans, moved, one.side, seconds));
+      this.#keepLooping(moving[0], seconds, wasPlaying);
+    });
   }
 
   #dragBar(event, step, span) {
@@ -81,13 +81,26 @@ export class LaneDrags {
       this.#show(span, { start: seconds, end: seconds + length });
       return Math.round(1e6 * seconds) / 1e6;
     };
-    this.#follow(event, move, (seconds) => this.#save([{ step, span }], (spans, moved) => withSpanAt(spans, moved, seconds)));
+    this.#follow(event, move, async (seconds, wasPlaying) => {
+      await this.#save([{ step, span }], (spans, moved) => withSpanAt(spans, moved, seconds));
+      this.#keepLooping({ step, span }, seconds, wasPlaying);
+    });
   }
 
-  /** `move` gives the time for a pointer's event, and `finish` gets the last of those. */
+  /** A dragged end leaves the playhead in the next step, but the loop stays with the span that was dragged. */
+  #keepLooping(dragged, seconds, wasPlaying) {
+    const [{ step }, player] = [this.#selection, this.#player];
+    const span = step.key === dragged.step.key && spanNamed(step.spans, dragged.span.names[0]);
+    const hasMovedOn = !player.video.paused || player.seconds !== seconds;
+    if (!span || hasMovedOn || !$("#loop").checked) return;
+    player.seek(seconds, span);
+    if (wasPlaying) player.play();
+  }
+
+  /** `move` gives the time for a pointer's event. `finish` gets the last of those, and whether the drag paused the video. */
   #follow(event, move, finish) {
     if (event.button) return;
-    const handle = event.currentTarget;
+    const [handle, wasPlaying] = [event.currentTarget, !this.#player.video.paused];
     const show = (now) => {
       this.#player.video.pause();
       this.#player.scrub((this.seconds = move(now)));
@@ -97,7 +110,7 @@ export class LaneDrags {
       const swallow = (click) => click.stopPropagation();
       handle.addEventListener("click", swallow, true);
       setTimeout(() => handle.removeEventListener("click", swallow, true));
-      finish(this.seconds);
+      finish(this.seconds, wasPlaying);
       this.seconds = null;
     });
   }
@@ -125,7 +138,7 @@ export class LaneDrags {
 
   /** One edit for all that were `moving`. It changes only what was dragged, since a queued edit may have changed the rest. */
   #save(moving, change) {
-    this.#session.edit(() => {
+    return this.#session.edit(() => {
       const [dragged, ...neighbours] = moving.map((one) => {
         const step = this.#session.stepWith(one.step.key);
         const span = step && spanNamed(step.spans, one.span.names[0]);
