@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from stepline import Step, align
+from stepline import Step, align, write_report
 from tests.support.making import HOSTILE, SHOTS, ColourEncoder, colour_pictures, colour_video
+from tests.support.planted import true_timeline
 
 
 @pytest.fixture
@@ -44,3 +45,13 @@ def test_the_report_says_when_the_video_has_gone(browser, report, tmp_path):
     page.goto(report)
     expect(page.locator(".no-video")).to_be_visible()
     expect(page.locator(".bar")).to_have_count(4)
+
+
+@pytest.mark.browser
+def test_the_report_is_headed_by_the_manuals_title(browser, tmp_path):
+    video = colour_video(tmp_path / "a.mp4", SHOTS)
+    timeline = true_timeline([[(0, 2)]], 11, video).model_copy(update={"title": HOSTILE})
+    with browser.new_page() as page:
+        page.goto(write_report(timeline, tmp_path).as_uri())
+        expect(page.locator("h1")).to_have_text(HOSTILE)
+        expect(page.locator("header p")).to_contain_text("a.mp4 · 0:11.0 long")

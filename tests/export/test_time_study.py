@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import stepline
 from stepline.export.time_study import audit_page
 from tests.support.making import HOSTILE
+from tests.support.playback import VIDEO, drag_to, resume
 from tests.support.shifts import colour_shift, in_order, shift
 
 TEXTS = ("=1+1", "{=SUM(A1)}", f"<r>{HOSTILE}</r>", "007")
@@ -105,3 +106,31 @@ def test_the_header_holds_the_links_that_are_given(browser):
         page.set_content(audit_page(stepline.audit(shift(*CYCLES)), str, links))
         shown = page.locator("header a").all()
         assert [(link.text_content(), link.get_attribute("href")) for link in shown] == links
+
+
+@pytest.mark.browser
+def test_the_videos_own_controls_repeat_the_step_or_leave_it(page):
+    page.locator(".cycle >> nth=0 >> .part[data-step='3']").click()
+    page.wait_for_function(f"{VIDEO}.paused && {VIDEO}.currentTime >= 7")
+    jumps, stopped = resume(page)
+    assert jumps == [6] and 7 <= stopped < 11
+    expect(page.locator("#step-buttons [aria-current]")).to_have_text("3")
+    drag_to(page, 15)
+    expect(page.locator("#playing")).to_have_text("Elsewhere in the video")
+    expect(page.locator("#step-buttons [aria-current]")).to_have_count(0)
+    expect(page.locator("figcaption").first).to_have_text("day/=a #1.webm, cycle 1")
+
+
+@pytest.mark.browser
+def test_closing_the_player_stops_a_comparison(page):
+    for index in (0, 1):
+        page.locator(".cycle input").nth(index).check()
+    page.get_by_label("Close the player").click()
+    expect(page.locator("video:visible, .cycle input:checked")).to_have_count(0)
+    assert page.evaluate("[...document.querySelectorAll('video')].every(video => video.paused)")
+
+
+@pytest.mark.browser
+def test_the_steps_have_a_column_for_each_kind_of_finding_that_occurs(page):
+    heads = page.locator(".steps >> nth=0").locator("thead th")
+    expect(heads).to_have_text(["Step", "Median", "Spread", "Done", "Skipped", "Unsure"])

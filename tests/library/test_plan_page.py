@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from stepline import Answer, Part, PlannedStep
 from stepline.library.plan_page import write_plan
 from tests.support.making import HOSTILE, SHOTS, colour_video
+from tests.support.playback import drag_to, next_stop, resume, settle
 
 TIME = "document.querySelector('video').currentTime"
 
@@ -62,3 +63,56 @@ def test_joined_videos_play_as_one(browser, tmp_path):
     page.wait_for_function(f"{TIME} >= 3.5 && {TIME} < 6 && document.querySelector('video').paused")
     assert page.evaluate("document.querySelector('video').src").endswith("b.webm")
     assert page.evaluate("window.attacked") is None
+
+
+@pytest.fixture
+def plan(browser, tmp_path):
+    """Opens the page of an answer with these spans, in a video of 11 s."""
+    video = colour_video(tmp_path / "a.webm", SHOTS, codec="libvpx-vp9")
+    with browser.new_page() as page:
+
+        def plan(*spans):
+            page.goto(write_plan([answer(video, *spans)], None, "done", tmp_path)[1].as_uri())
+            settle(page)
+            return page
+
+        yield plan
+
+
+def expect_lit(page, *numbers):
+    expect(page.locator(".step.current h2")).to_contain_text([f"{at} of" for at in numbers])
+    expect(page.locator(".step.current")).to_have_count(len(numbers))
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("last", [(7, 7.3), (10.7, 11)], ids=["inside", "at the file's end"])
+def test_the_videos_own_button_goes_on_to_the_next_step_and_then_starts_again(plan, last):
+    page = plan((2, 2.3), last)
+    for jumps, end, number in [([], 2.3, 1), ([last[0]], last[1], 2), ([2], 2.3, 1)]:
+        jumped, stopped = resume(page)
+        assert jumped == jumps and end - 0.01 <= stopped < end + 3
+        expect_lit(page, number)
+
+
+@pytest.mark.browser
+def test_the_lit_card_follows_the_videos_own_seek_bar(plan):
+    page = plan((1, 2), (4, 5), (6, 6.3))
+    drag_to(page, 4.5)
+    expect_lit(page, 2)
+    drag_to(page, 9)
+    expect_lit(page)
+    expect(page.get_by_text("Next step")).to_be_disabled()
+    drag_to(page, 3)
+    expect_lit(page)
+    assert next_stop(page, page.get_by_text("Next step").click)[0] == [4]
+    drag_to(page, 5.8)
+    assert 6.3 <= resume(page)[1] < 10
+    expect_lit(page, 3)
+
+
+@pytest.mark.browser
+def test_it_jumps_over_gaps_and_back_into_overlaps_but_not_between_neighbours(plan):
+    page = plan((1, 1.3), (3, 3.5), (3.2, 3.6), (3.6, 6))
+    page.get_by_label("Pause after each step").uncheck()
+    assert resume(page)[0] == [3, 3.2]
+    expect_lit(page, 4)

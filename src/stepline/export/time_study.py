@@ -18,6 +18,7 @@ from stepline.timeline.display.lanes import tick_interval, tick_label
 
 _PAGE_NAME, _WORKBOOK_NAME = "audit.html", "audit.xlsx"
 _MAX_TICKS = 5
+_FINDINGS: tuple[Verdict | Mark, ...] = (Verdict.SKIPPED, *Mark, Verdict.UNSURE)
 
 
 class _Row(NamedTuple):
@@ -65,7 +66,7 @@ def audit_page(
     urls = {video: url_of(video) for video in {one.video for one in audit.cycles} if video}
     return render_page(
         "audit.html.jinja",
-        ["theme.css", "audit.css", "dom.js", "clips.js", "audit.js"],
+        ["theme.css", "audit.css", "dom.js", "stretch-player.js", "clips.js", "audit.js"],
         links=links,
         steps=audit.steps,
         standards=[described(standard_of(step)) for step in audit.steps],
@@ -76,7 +77,11 @@ def audit_page(
         groups={name: (figures, _rows(audit, name)) for name, figures in by_group(audit).items()},
         ticks=[(seconds, tick_label(seconds)) for seconds in ticks],
         longest_step=max(limits) or 1,
-        findings=[Verdict.SKIPPED, *Mark, Verdict.UNSURE],
+        findings=[
+            finding
+            for finding in _FINDINGS
+            if any(figures.counts[finding] for figures in whole.steps)
+        ],
         played={
             "texts": [step.text for step in audit.steps],
             "cycles": [

@@ -30,7 +30,7 @@ def write_plan(
     nearest = answers.nearest if isinstance(answers, Answers) else []
     page = render_page(
         "plan.html.jinja",
-        ["theme.css", "report.css", "plan.css", "plan.js"],
+        ["theme.css", "report.css", "plan.css", "dom.js", "stretch-player.js", "plan.js"],
         question=[
             (label, None, jpeg_bytes(load_picture(query, _PICTURE_PX)))
             if isinstance(query, Path)

@@ -2,7 +2,7 @@ import { Screen } from "./clips.js";
 import { $, button, clock } from "./dom.js";
 
 const { texts, cycles } = JSON.parse($("#played").textContent);
-const screens = [new Screen(), new Screen()];
+const screens = [0, 1].map(() => new Screen(() => show(shown, "Elsewhere in the video")));
 // The cycles on the screens, and the boxes that are ticked for a comparison.
 let shown = [];
 let ticked = [];
@@ -44,6 +44,19 @@ function playCycle(cycle) {
   screens[0].play(cycle.url, cycle, nameOf(cycle), clock(cycle.end - cycle.start, 1));
 }
 
+function close() {
+  for (const screen of screens) screen.video.pause();
+  for (const box of ticked.splice(0)) box.checked = false;
+  $("#hint").hidden = false;
+  $("#dock").classList.remove("open", "pair");
+}
+
+/** On a narrow screen the player lies over the page's foot, and must not hide what was tapped. */
+function keepAboveDock(node) {
+  const [dock, row] = [$("#dock"), node.closest(".cycle") ?? node].map((part) => part.getBoundingClientRect());
+  if (dock.height && dock.left < row.left) scrollBy(0, Math.max(row.bottom - dock.top, 0));
+}
+
 function tick(box) {
   ticked = ticked.filter((other) => other !== box);
   if (box.checked) ticked.push(box);
@@ -53,11 +66,13 @@ function tick(box) {
 
 $("#screens").append(...screens.map((screen) => screen.figure));
 $("#step-buttons").append(...texts.map((_, at) => button(`swatch hue-${at % 8}`, at + 1, () => playStep(shown, at + 1))));
+$("#close").addEventListener("click", close);
 $("main").addEventListener("click", ({ target }) => {
-  if (target.matches(".cycle input")) return tick(target);
-  const pressed = target.closest("[data-cycle] button, button[data-cycle]");
+  const pressed = target.closest("[data-cycle] :is(button, input), button[data-cycle]");
   if (!pressed) return;
   const { step, start, end } = pressed.dataset;
-  if (step) playStep([cycleOf(pressed)], Number(step), start && { start: Number(start), end: Number(end) });
+  if (pressed.matches("input")) tick(pressed);
+  else if (step) playStep([cycleOf(pressed)], Number(step), start && { start: Number(start), end: Number(end) });
   else playCycle(cycleOf(pressed));
+  keepAboveDock(pressed);
 });
