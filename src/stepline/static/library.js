@@ -1,34 +1,63 @@
 import { call, notify } from "./api.js";
-import { $, button, clamp, clock, element, reveal, words } from "./dom.js";
+import { $, button, clamp, clock, counted, element, reveal, words } from "./dom.js";
 import { bindActions } from "./keys.js";
 import { Player } from "./player.js";
 import { questionHalf } from "./question.js";
+import { addSeekBar } from "./seek-bar.js";
+import { runsOnInto } from "./stretch-player.js";
 
 const MAX_LISTED_VIDEOS = 120;
 
 const halves = { start: questionHalf($("#start")), goal: questionHalf($("#goal")) };
-const player = new Player((seconds) => steps[indexAt(seconds)]);
+const player = new Player(stepAt, goOnFrom);
+const drawSeekBar = addSeekBar(player);
 let steps = [];
+// The index of the step that was last on show. Its video is the one that is open.
 let current = 0;
 
-/** Of the step at a time of the video that is open, or -1. */
-function indexAt(seconds) {
-  return steps.findLastIndex(({ id, start, end }) => id === steps[current].id && start <= seconds && seconds < end);
+const isInOpenVideo = ({ id }) => id === steps[current].id;
+
+/** Steps can overlap, and then the current one goes first. */
+function stepAt(seconds) {
+  const showing = steps.filter((step) => isInOpenVideo(step) && step.start <= seconds && seconds < step.end);
+  return showing.includes(steps[current]) ? steps[current] : showing.at(-1);
 }
 
-function mark(index) {
+/** Marks the card of the step that the player is in, and none outside the steps. */
+function markCard() {
+  const index = steps.indexOf(player.span);
+  const [marked, card] = [$("#plan-steps [aria-current]"), $("#plan-steps").children[index]?.firstChild ?? null];
+  if (card === marked) return;
+  marked?.removeAttribute("aria-current");
+  if (!card) return;
   current = index;
-  const items = [...document.querySelectorAll("#plan-steps .item")];
-  items.forEach((item, at) => (item.ariaCurrent = at === index ? "step" : null));
-  reveal($("#plan-steps"), items[index]);
+  card.ariaCurrent = "step";
+  reveal($("#plan-steps"), card);
 }
 
 function goTo(index, plays = true) {
   if (!steps.length) return;
-  mark(clamp(index, 0, steps.length - 1));
-  player.open(`videos/${steps[current].id}`, !steps[current].hasMoved);
-  player.seek(steps[current].start, steps[current]);
+  current = clamp(index, 0, steps.length - 1);
+  const step = steps[current];
+  player.open(`videos/${step.id}`, !step.hasMoved);
+  player.seek(step.start, step);
+  drawSeekBar(steps.filter(isInOpenVideo));
   if (plays) player.play();
+}
+
+/** After the last step, Play starts the answer again. */
+function goOnFrom(step) {
+  const index = (steps.indexOf(step) + 1) % steps.length;
+  if (steps[index].id === step.id && runsOnInto(player.video, step, steps[index])) current = index;
+  else goTo(index);
+}
+
+/** Between steps, it counts from the playhead. */
+function goBy(count) {
+  if (player.span) return goTo(current + count);
+  const passed = steps.findLastIndex((step) => isInOpenVideo(step) && step.start <= player.seconds);
+  const next = passed < 0 ? steps.findIndex(isInOpenVideo) : passed + 1;
+  goTo(count < 0 ? next - 1 : next);
 }
 
 function stepItem(step, index) {
@@ -40,8 +69,7 @@ function stepItem(step, index) {
 }
 
 function show(answer) {
-  current = 0;
-  steps = answer.steps.map((step, index) => ({ ...step, isLast: step.id !== answer.steps[index + 1]?.id, isJoined: answer.parts.length > 1 }));
+  steps = answer.steps.map((step) => ({ ...step, isLast: step === answer.steps.at(-1), isJoined: answer.parts.length > 1 }));
   $("#showing").hidden = false;
   $("#showing-title").textContent = answer.parts.map(({ title }) => title).join(", then ");
   $("#remarks").replaceChildren(...answer.remarks.map((remark) => element("li", "", remark)));
@@ -62,25 +90,44 @@ function offer(answers) {
   $("#answers").replaceChildren(...choices);
   if (answers.every(({ isNearest }) => isNearest)) $("#answers").prepend(element("p", "unanswered", "Nothing in this library leads from that start to that goal."));
   if (choices.length) return choices[0].click();
+  steps = [];
   $("#showing").hidden = true;
   player.video.pause();
 }
 
-function card({ id, title, duration, stepCount, missing }) {
-  const made = button("cover", "", () => call(`api/library/${id}`).then(show, (error) => notify(error.message, "bad")));
+async function showVideo(id) {
+  try {
+    show(await call(`api/library/${id}`));
+    $("#answers [aria-pressed=true]")?.setAttribute("aria-pressed", false);
+  } catch (error) {
+    notify(error.message, "bad");
+  }
+}
+
+function cover({ id, title, duration, stepCount, missing }) {
+  const made = button("cover", "", () => showVideo(id));
+  const [, folder, file] = title.match(/^(.*\/)(.*)$/s);
   made.append(
     Object.assign(element("img"), { loading: "lazy", alt: "", src: `covers/${id}` }),
-    words("name", title),
-    element("small", "", `${clock(duration)} · ${stepCount} steps`, missing && " · file has moved"),
+    element("span", "name", words("folder", folder), words("file", file)),
+    element("small", "", `${clock(duration)} · ${counted(stepCount, "step")}`, missing && element("span", "bad", " · file has moved")),
   );
   return element("li", "", made);
 }
 
+function listNote(foundCount, wanted) {
+  if (!videos.length) return "This library has no videos yet.";
+  if (!foundCount) return `No video has “${wanted}” in its name.`;
+  return foundCount > MAX_LISTED_VIDEOS ? `And ${foundCount - MAX_LISTED_VIDEOS} more. Type a name to find one.` : "";
+}
+
 function listVideos() {
-  const wanted = $("#filter").value.toLowerCase();
-  const found = videos.filter((video) => video.title.toLowerCase().includes(wanted));
-  $("#covers").replaceChildren(...found.slice(0, MAX_LISTED_VIDEOS).map(card));
-  $("#more").textContent = found.length > MAX_LISTED_VIDEOS ? `And ${found.length - MAX_LISTED_VIDEOS} more. Type a name to find one.` : "";
+  const wanted = $("#filter").value.trim();
+  // macOS stores an accent apart from its letter, and a keyboard types them as one.
+  const folded = (text) => text.normalize().toLowerCase();
+  const found = videos.filter(({ title }) => folded(title).includes(folded(wanted)));
+  $("#covers").replaceChildren(...found.slice(0, MAX_LISTED_VIDEOS).map(cover));
+  $("#more").textContent = listNote(found.length, wanted);
 }
 
 $("#question").addEventListener("submit", async (event) => {
@@ -94,21 +141,16 @@ $("#question").addEventListener("submit", async (event) => {
   }
   $("#ask").disabled = false;
 });
-player.addEventListener("time", () => {
-  const index = indexAt(player.seconds);
-  if (!player.video.paused && index >= 0 && index !== current) mark(index);
-});
-// The steps in one video are over, so the next video takes over.
-player.addEventListener("finish", () => steps[current + 1] && goTo(current + 1, !$("#wait").checked));
+player.addEventListener("time", markCard);
 bindActions({
-  play: { label: "Play or pause", key: " ", run: () => player.toggle() },
-  previous: { label: "Previous step", key: "ArrowLeft", run: () => goTo(current - 1) },
-  next: { label: "Next step", key: "ArrowRight", run: () => goTo(current + 1) },
+  play: { label: "Play or pause", key: " ", run: () => steps.length && player.toggle() },
+  previous: { label: "Previous step", key: "ArrowLeft", run: () => goBy(-1) },
+  next: { label: "Next step", key: "ArrowRight", run: () => goBy(1) },
 });
 
 const { title, videos } = await call("api/library");
 document.title = `${title} · stepline`;
 $("#title").textContent = title;
-$("#facts").textContent = `${videos.length} video${videos.length === 1 ? "" : "s"}`;
+$("#facts").textContent = counted(videos.length, "video");
 $("#filter").addEventListener("input", listVideos);
 listVideos();

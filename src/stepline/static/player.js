@@ -34,9 +34,9 @@ function drawPlayer() {
 }
 
 /**
- * The video and its controls. Dispatches "time" as it plays or seeks, "source" when it has a new file,
- * and "finish" after a span that `isLast`.
- * `spanAt(seconds)` gives the span to loop, or to pause after.
+ * The video and its controls. Dispatches "time" as it plays or seeks, and "source" when it has a new file.
+ * `spanAt(seconds)` gives the span to loop, or to pause after. It always pauses after a span that `isLast`.
+ * `leave(span)` is called when it plays on from the end of a span, and may seek to what comes next.
  * After a seek, `seconds` is exactly the time that was asked for.
  */
 export class Player extends EventTarget {
@@ -48,9 +48,10 @@ export class Player extends EventTarget {
   #isPlaying = false;
   #isSeekWaiting = false;
 
-  constructor(spanAt) {
+  constructor(spanAt, leave = () => {}) {
     super();
     this.spanAt = spanAt;
+    this.leave = leave;
     const { video } = this;
     for (const target of [video, $("#play")]) target.addEventListener("click", () => this.toggle());
     for (const name of ["play", "pause", "emptied"]) video.addEventListener(name, () => this.#showState());
@@ -63,6 +64,8 @@ export class Player extends EventTarget {
     // A hidden tab gets no animation frames.
     video.addEventListener("timeupdate", () => this.#follow());
     video.addEventListener("error", () => this.#fallBack());
+    // A new file stands at zero until "loadedmetadata" is handled, which can be a frame after it is ready.
+    video.addEventListener("loadstart", () => (this.#isSeekWaiting = true));
     video.addEventListener("loadedmetadata", () => {
       if (!video.videoWidth) return this.#fallBack();
       this.seek(this.seconds, this.#span);
@@ -72,6 +75,11 @@ export class Player extends EventTarget {
       video.defaultPlaybackRate = video.playbackRate = Number(target.value);
     });
     $("#mute").addEventListener("change", ({ target }) => (video.muted = target.checked));
+  }
+
+  /** The span that is playing, or that it has paused after. */
+  get span() {
+    return this.#pausedAfter ?? this.#span;
   }
 
   open(url, isThere) {
@@ -115,7 +123,7 @@ export class Player extends EventTarget {
   }
 
   #moveVideo() {
-    this.#isSeekWaiting = false;
+    this.#isSeekWaiting = !this.video.readyState;
     if (this.video.readyState) this.video.currentTime = this.seconds + NUDGE_SECONDS;
   }
 
@@ -124,6 +132,7 @@ export class Player extends EventTarget {
     this.#pausedAfter = null;
     this.#isPlaying = true;
     if (shown && $("#loop").checked) this.seek(shown.start, shown);
+    else if (shown) this.leave(shown);
     this.#watch();
   }
 
@@ -155,9 +164,10 @@ export class Player extends EventTarget {
       // The step that has just ended stays displayed.
       if ($("#wait").checked || span.isLast) {
         this.#pausedAfter = span;
-        video.pause();
-        return span.isLast && this.dispatchEvent(new Event("finish"));
+        return video.pause();
       }
+      this.leave(span);
+      if (this.#span) return;
     }
     // Until the video has moved on from a seek, the nudge is all that sets the two apart.
     if (Math.abs(video.currentTime - this.seconds) > 2 * NUDGE_SECONDS) this.seconds = video.currentTime;

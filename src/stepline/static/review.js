@@ -4,6 +4,7 @@ import { once } from "./gestures.js";
 import { bindActions } from "./keys.js";
 import { drawLanes } from "./lanes.js";
 import { Player } from "./player.js";
+import { addSeekBar } from "./seek-bar.js";
 
 const STATUSES = { done: "found", unsure: "uncertain", skipped: "absent" };
 const MARGIN_SHARE = 0.08;
@@ -15,6 +16,7 @@ let isBusy = false;
 let movePlayhead = () => {};
 const answered = [];
 const player = new Player((seconds) => (item && item.start <= seconds && seconds < item.end ? item : null));
+const drawSeekBar = addSeekBar(player);
 
 const keyOf = ({ video, cycle, step }) => [video, cycle.cycle, step];
 const isBefore = (one, other) => (one.map((part, at) => part - other[at]).find(Boolean) ?? 0) < 0;
@@ -22,7 +24,7 @@ const now = () => Math.round(player.seconds * 1000) / 1000;
 
 function reason({ doubt, spans, start, end, standard }) {
   const rule = standard ? ` The manual says: ${standard}.` : "";
-  if (!spans.length) return `It was not seen. If it was done, press P while it shows.${rule}`;
+  if (!spans.length) return `It was not seen. If it was done, choose “Done here” while it shows.${rule}`;
   const times = `${clock(start, 1)} to ${clock(end, 1)} (${(end - start).toFixed(1)} s)`;
   return doubt === "time" ? `Its time decides. Is it really ${times}?${rule}` : `It may be at ${times}.${rule}`;
 }
@@ -38,6 +40,7 @@ function draw() {
   }));
   movePlayhead = drawLanes($("#lanes"), { shown, steps }, (seconds) => player.seek(seconds));
   movePlayhead(player.seconds);
+  drawSeekBar(item.spans.length ? [item] : [], shown);
   const lane = $("#lanes").querySelectorAll(".lane")[item.number - 1];
   lane.classList.add("selected");
   reveal($("#timeline"), lane);
@@ -118,6 +121,8 @@ function setEdge(side) {
   if (start >= end) return notify(`The ${side} would be on the wrong side of the other edge.`);
   const others = item.spans.filter(([first, last]) => first !== item.start || last !== item.end);
   Object.assign(item, { start, end, spans: [...others, [start, end]] });
+  // The playhead may have been outside the step, where nothing loops.
+  player.seek(player.seconds, item);
   draw();
 }
 
