@@ -16,7 +16,8 @@ from tests.support.shifts import colour_shift, in_order, shift
 pytestmark = pytest.mark.browser
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
-SMALL_PHONE = {"width": 360, "height": 560}
+# A small one, less the bars of its browser.
+SMALL_PHONE = {"width": 360, "height": 440}
 TEXTS = [
     f"Take the next part from its box, turn it to the light, and see that it is {colour}"
     for colour in ("red", "lime", "blue", "yellow", "magenta")

@@ -44,6 +44,9 @@ def test_keyboard_seeks_store_the_time_that_the_clock_shows(editor, aligned):
 
 def test_scrubbing_moves_the_clock_at_once_and_the_video_one_seek_at_a_time(editor, aligned):
     page = editor(aligned)
+    # The player is to be alone on the page.
+    page.route("**/editor.js", lambda route: route.fulfill(content_type="text/javascript"))
+    page.reload()
     times, seeks = page.evaluate(
         """async () => {
           const { Player } = await import("./static/player.js");
