@@ -11,6 +11,7 @@ _MAX_STEM_BYTES, _MAX_SUFFIX_BYTES = 160, 12
 
 def safe_name(name: str) -> str:
     """One visible file name that any system accepts, with the same suffix."""
+    name = name.encode(errors="replace").decode()
     path = PurePosixPath(sanitize_filename(name, "_", max_len=len(name.encode()) + 1) or "_")
     stem = sanitize_filename(path.stem.lstrip(". "), max_len=_MAX_STEM_BYTES) or "unnamed"
     return stem + sanitize_filename(path.suffix, max_len=_MAX_SUFFIX_BYTES)

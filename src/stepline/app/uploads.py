@@ -81,7 +81,7 @@ def plan_upload(told: Announcement, example: str | None, root: Path) -> tuple[Jo
         created=time.time(),
         state="uploading",
         video=str(video),
-        manual=manual and str(manual),
+        manual=str(manual) if manual else None,
         example=example,
         options=told.options,
     )

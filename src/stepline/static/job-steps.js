@@ -22,7 +22,7 @@ export class JobSteps {
   follow(state) {
     if (state === this.#state) return;
     this.#state = state;
-    const isInUse = this.element.contains(document.activeElement);
+    const isInUse = this.element.matches(":focus-within, [open]:hover");
     this.element.open = state === "running" || isInUse;
     if (!isInUse) this.#ask();
   }

@@ -42,23 +42,24 @@ class Uploads extends EventTarget {
     let doneBytes = 0;
     for (const [number, file] of files.entries()) {
       if (this.current.isCancelled) return;
-      await this.#put(`api/uploads/${id}/${number}`, file, (bytes) => (doneBytes + bytes) / totalBytes).catch(async (error) => {
-        await call(`api/jobs/${id}/remove`, {}).catch(() => {});
-        throw error;
-      });
+      await this.#put(id, number, file, (bytes) => (doneBytes + bytes) / totalBytes);
       doneBytes += file.size;
     }
   }
 
   /** `fetch` cannot tell how much it has sent. */
-  #put(path, file, shareOf) {
+  #put(id, number, file, shareOf) {
     const request = (this.current.request = new XMLHttpRequest());
     return new Promise((resolve, reject) => {
       request.upload.onprogress = ({ loaded }) => (this.current.doneShare = shareOf(loaded));
       request.onabort = resolve;
       request.onload = () => (request.status < 300 ? resolve() : reject(new Error(request.responseText)));
-      request.onerror = () => reject(new Error(`${file.name}: it could not be copied. It may have moved, the disk may be full, or stepline has stopped.`));
-      request.open("PUT", path);
+      request.onerror = () => {
+        // The app may not have seen this request at all.
+        call(`api/jobs/${id}/remove`, {}).catch(() => {});
+        reject(new Error(`${file.name}: it could not be copied. It may have moved, the disk may be full, or stepline has stopped.`));
+      };
+      request.open("PUT", `api/uploads/${id}/${number}`);
       request.send(file);
     });
   }

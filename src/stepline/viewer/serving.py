@@ -1,4 +1,4 @@
-"""The server that the viewers and the app share: loopback only, and closed to all without its token."""
+"""The server of the viewers and the app: loopback only, and closed to all without its token."""
 
 import json
 import secrets
