@@ -7,6 +7,7 @@ from stepline import Aligner, InputError, Manual, Step, Timeline
 from stepline.viewer.document import Document
 from tests.support.illustrated import illustrated_manual
 from tests.support.making import SHOT_TIMES, SHOTS, ColourEncoder, colour_video, intervals
+from tests.support.planted import true_timeline
 from tests.viewer.driving import press, saved
 from tests.viewer.test_merging import edit, spans
 
@@ -40,7 +41,14 @@ def test_the_rest_is_found_by_its_words_and_stays_there_after_a_pin(tmp_path):
     aligner.align(video, output=path.parent)
     pinned = edit(Document(path), {"do": "pin", "step": 1, "seconds": 1})
     assert intervals(pinned) == [[times] for times in SHOT_TIMES]
-    assert [step.status for step in pinned] == ["found"] * 4
+    assert all("text" in step.cues for step in pinned[1:])
+
+
+def test_a_step_is_cut_before_it_has_been_aligned(tmp_path):
+    true_timeline([[], []], 11, texts=["Sand. Wipe.", "Paint."]).save(tmp_path / "timeline.json")
+    timeline = edit(Document(tmp_path / "timeline.json"), cut(1, "Sand.", "Wipe."))
+    assert [step.text for step in timeline] == ["Sand.", "Wipe.", "Paint."]
+    assert intervals(timeline) == [[], [], []]
 
 
 def test_the_new_steps_keep_their_keys_when_the_file_is_read_again(aligned):
