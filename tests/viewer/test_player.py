@@ -47,10 +47,12 @@ def test_scrubbing_moves_the_clock_at_once_and_the_video_one_seek_at_a_time(edit
     # The player is to be alone on the page.
     page.route("**/editor.js", lambda route: route.fulfill(content_type="text/javascript"))
     page.reload()
+    bare = '<!doctype html><div id="player"></div>'
+    page.route(page.url, lambda route: route.fulfill(body=bare, content_type="text/html"))
+    page.reload()
     times, seeks = page.evaluate(
         """async () => {
           const { Player } = await import("./static/player.js");
-          document.body.innerHTML = '<div id="player"></div>';
           const player = new Player(() => null);
           const { video } = player;
           const event = (name) => new Promise((resume) => video.addEventListener(name, resume));
