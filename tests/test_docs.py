@@ -79,7 +79,7 @@ def served(monkeypatch):
     def serve_briefly(server):
         (thread := threading.Thread(target=serve, args=[server])).start()
         try:
-            for path in ("", "api/timeline", "api/library", "api/review"):
+            for path in ("", "api/timeline", "api/library", "api/review", "api/contents"):
                 with closing(HTTPConnection(serving.HOST, server.port)) as connection:
                     connection.request("GET", f"/{server.token}/{path}")
                     answers[path] = connection.getresponse().read().decode()

@@ -144,6 +144,12 @@ def _view(outcome, options, path):
         ]
 
 
+def _app(outcome, options, folder):
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\S+/\n", outcome.printed)
+    assert '<label for="video">Video</label>' in outcome.served[""]
+    assert json.loads(outcome.served["api/contents"])["path"] == str(Path(folder).resolve())
+
+
 def _library_add(outcome, options, library, places):
     videos = results.videos_in(*places)
     results.check_added(library, videos, bool(options["--manual"] or options["--timeline"]))
@@ -245,6 +251,7 @@ def _version(outcome, options):
 
 
 CHECKS = {
+    "app": _app,
     "align": _align,
     "draft": _draft,
     "audit": _audit,
