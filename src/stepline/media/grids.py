@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from stepline.media.pictures import load_picture
+from stepline.media.pictures import load_picture, shrunk
 
 MAX_CELLS = 16
 _GAP_PX = 6
@@ -38,8 +38,7 @@ def load_grid(paths: Sequence[Path], room: tuple[int, int]) -> Image.Image:
         )
 
     columns = max(range(count, 0, -1), key=filled_area)
-    for picture in pictures:
-        picture.thumbnail(cell_for(columns))
+    pictures = [shrunk(picture, cell_for(columns)) for picture in pictures]
     if len(shown) < len(paths):
         pictures.append(_count_card(len(paths) - len(shown), pictures[-1].size))
     return _in_rows(pictures, columns)

@@ -44,7 +44,17 @@ def decode_picture(file: BinaryIO, source: Path, max_side_px: int = 1024) -> Ima
         raise InputError(source, too_large) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(source, "this is not a picture that can be read") from error
-    picture.thumbnail((max_side_px, max_side_px))
+    return shrunk(picture, (max_side_px, max_side_px))
+
+
+def shrunk(picture: Image.Image, room: tuple[int, int]) -> Image.Image:
+    """The picture within the width and height of `room`. It may be changed in place."""
+    scale = min(room[0] / picture.width, room[1] / picture.height)
+    if scale * min(picture.size) < 1:
+        # Pillow's `thumbnail` may round such a thin side down to no pixels at all.
+        width, height = (max(round(scale * side), 1) for side in picture.size)
+        return picture.resize((width, height))
+    picture.thumbnail(room)
     return picture
 
 
