@@ -55,3 +55,8 @@ def test_counted_steps_are_taken_in_order_and_references_are_not():
     said += [Passage(40, 45, "As in step one."), Passage(50, 55, "The third step is the lid.")]
     assert [step[:2] for step in announced_steps(said, 60)] == [(10, 30), (30, 50), (50, 60)]
     assert announced_steps(said[:3], 60) == []
+
+
+def test_a_sentence_without_clauses_is_cut_between_words():
+    words = " polyurethane countersunk"
+    assert phrases_of(f"Glue{words * 6}") == [f"Glue{words * 4} polyurethane…"]

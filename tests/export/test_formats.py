@@ -34,7 +34,8 @@ TEXTS = [
 ]
 TITLES = [f"1. {TEXTS[0]}", "2. a --> b;#c שלום [x](y) *z* $fps \\", "4. ../../up"]
 TIMES = [(0, 12.3), (12.3, 23.4), (23.4, 36)]
-EXPECTED = [(*times, title) for times, title in zip(TIMES, TITLES, strict=True)]
+CHAPTERS = ['1. =SUM(A1) </script><img src=x onerror="window.attacked=1"> {{…', *TITLES[1:]]
+EXPECTED = [(*times, title) for times, title in zip(TIMES, CHAPTERS, strict=True)]
 
 
 @pytest.fixture
@@ -101,7 +102,7 @@ def test_vtt_in_the_browsers_own_parser(export, browser):
 
 
 def test_youtube(export, tmp_path):
-    titles = [title.replace("<", "‹").replace(">", "›") for title in TITLES]
+    titles = [title.replace("<", "‹").replace(">", "›") for title in CHAPTERS]
     lines = export("youtube")[0].read_text(encoding="utf-8").splitlines()
     assert lines == [
         f"00:{at} {title}" for at, title in zip(["00", "12", "23"], titles, strict=True)
@@ -116,7 +117,7 @@ def test_elan_in_pympi(export, tmp_path):
     read = pympi.Elan.Eaf(str(export("elan")[0]))
     assert [
         (a / 1000, b / 1000, text) for a, b, text in read.get_annotation_data_for_tier("steps")
-    ] == EXPECTED
+    ] == [(*times, title) for times, title in zip(TIMES, TITLES, strict=True)]
     [path] = stepline.export_timeline(
         true_timeline([[(0, 5)], [(4, 9)]], 9), "elan", tmp_path / "a.eaf"
     ).paths
@@ -188,7 +189,7 @@ def test_stills_are_full_size_and_follow_a_persons_pick(export):
 
 
 def test_markdown_and_docx_keep_text_as_text(export):
-    texts = [title[3:] for title in (*TITLES[:2], "3. never shown", TITLES[2])]
+    texts = [TEXTS[0], f"Step 2: {TITLES[1][3:]}", "Step 3: never shown", "Step 4: ../../up"]
     path, *pictures = export("markdown")
     tokens = [
         block.children
@@ -231,6 +232,7 @@ def test_the_command_says_what_it_left_out(export, run):
     assert run("export", "out/timeline.json", "--to", "vtt", "-o", "a.vtt") == (
         0,
         "",
+        "note: Step 3 is not checked, and may be wrong.\n"
         "note: Step 3 is absent, and left out.\nWrote a.vtt\n",
     )
     assert run("export", "out", "--to", "avi")[0] == 2

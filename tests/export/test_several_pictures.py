@@ -97,14 +97,14 @@ def test_a_word_guide_goes_on_without_a_lost_picture(timeline, tmp_path):
     [path], notes = stepline.export_timeline(timeline, "docx", tmp_path / "a.docx")
     parts = docx.Document(path).part.package.image_parts
     assert shown(part.blob for part in parts) == ["red", "blue", "yellow", "magenta"]
-    assert notes[0].startswith("Picture 2 of step 1 is left out")
+    assert notes[-1].startswith("Picture 2 of step 1 is left out")
 
 
 def test_a_guide_says_each_title_and_caution_once(timeline, tmp_path):
     timeline.steps[2] = timeline[2].model_copy(update={"title": "Rest", "cautions": ("No heat.",)})
     guide = stepline.export_timeline(timeline, "markdown", tmp_path / "a.md").paths[0].read_text()
     assert (guide.count("Prime"), guide.count("it drips")) == (1, 1)
-    assert "Rest: Let it dry No heat." in guide
+    assert ": Rest\n\nLet it dry\n\n> No heat." in guide
 
 
 def test_chapters_and_file_names_prefer_the_title(timeline, tmp_path):

@@ -62,6 +62,12 @@ def test_only_the_look_of_a_page_matters(tmp_path, resave):
     assert_cut_into(resave(booklet(tmp_path / "a.pdf", range(1, 7))), 6)
 
 
+def test_the_largest_words_on_a_cover_are_the_title(tmp_path):
+    path = booklet(tmp_path / "a.pdf", range(1, 5))
+    assert stepline.read_manual(path).title == "SHELF 2"
+    assert stepline.read_manual(path, pages="4").title is None
+
+
 def test_numbering_may_start_again(tmp_path):
     assert_cut_into(booklet(tmp_path / "a.pdf", [1, 2, 3, 4, 1, 2, 3]), 7)
 

@@ -85,8 +85,8 @@ def export(
         str,
         typer.Option(
             metavar="FORMAT",
-            help="vtt, youtube, ffmetadata, mp4, mkv, csv, elan, label-studio, clips, html, "
-            "markdown, docx, stills or json.",
+            help="vtt, youtube, ffmetadata, mp4, mkv, csv, elan, label-studio, clips, site, "
+            "pdf, html, markdown, docx, stills or json.",
         ),
     ],
     output: Annotated[
@@ -95,12 +95,12 @@ def export(
             "--output",
             "-o",
             metavar="PATH",
-            help="The file, or for clips and stills the folder.",
+            help="The file, or for clips, site and stills the folder.",
             show_default="beside the timeline",
         ),
     ] = None,
 ) -> None:
-    """Write chapters, clips, a guide, or a file for an annotation tool."""
+    """Write chapters, clips, a guide, a website, or a file for an annotation tool."""
     paths, notes = stepline.export_timeline(timeline, to, output)
     for note in notes:
         print(f"note: {note}", file=sys.stderr)

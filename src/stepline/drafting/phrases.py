@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from stepline._support.arrays import Floats
+from stepline.manual.shortening import shortened
 from stepline.media.captions import Passage
 
 _MAX_WORDS, _MAX_LETTERS, _MIN_WORDS = 18, 120, 3
@@ -68,7 +69,7 @@ def phrases_of(sentence: str) -> list[str]:
     if phrases:
         return list(dict.fromkeys(phrases))
     whole = tidied(sentence)
-    beginning = " ".join(whole.split()[:_MAX_WORDS])[:_MAX_LETTERS]
+    beginning = shortened(" ".join(whole.split()[:_MAX_WORDS]), _MAX_LETTERS + 1).removesuffix("…")
     return [beginning + "…" * (beginning != whole)] * any(map(str.isalnum, whole))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stepline.manual.file_titles import names_a_subject, title_from_name
 from stepline.media.containers import open_media
-from stepline.timeline.formats.labels import one_line
+from stepline.timeline.step_words import one_line
 
 
 def video_title(video: Path) -> str | None:

@@ -5,10 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stepline._support.times import format_clock
+from stepline.manual.shortening import shortened
 from stepline.timeline import AlignedStep, Timeline
-from stepline.timeline.formats.labels import AGAIN, title_in
+from stepline.timeline.cycles import split_cycles
+from stepline.timeline.edits import is_unchecked
+from stepline.timeline.formats.labels import AGAIN, chapter_title
 
 _MAX_LISTED = 12
+_BETWEEN_TITLES, _MIN_TITLE_LETTERS = " / ", 20
 
 
 class Chapter(NamedTuple):
@@ -63,11 +67,35 @@ def make_chapters(timeline: Timeline, rule: Rule, notes: list[str]) -> list[Chap
     return chapters
 
 
+def fitted_title(title: str, max_letters: int) -> str:
+    """Shortened between words. Steps that share the chapter share the room, if enough is left."""
+    parts = title.split(_BETWEEN_TITLES)
+    share = (max_letters + len(_BETWEEN_TITLES)) // len(parts) - len(_BETWEEN_TITLES)
+    shares = (shortened(part, max(share, _MIN_TITLE_LETTERS)) for part in parts)
+    return shortened(_BETWEEN_TITLES.join(shares), max_letters)
+
+
 def note_absent(timeline: Timeline, notes: list[str]) -> list[AlignedStep]:
     """Return the steps that have spans, and add a note that the others are left out."""
     if absent := [step.number for step in timeline.steps if not step.spans]:
         notes.append(f"{named(absent)} {'are' if absent[1:] else 'is'} absent, and left out.")
     return [step for step in timeline.steps if step.spans]
+
+
+def unchecked_numbers(timeline: Timeline) -> list[int]:
+    """The numbers of the steps that are left to check in any cycle."""
+    parts = split_cycles(timeline)
+    return sorted({step.number for part in parts for step in part if is_unchecked(step)})
+
+
+def note_unchecked(timeline: Timeline, notes: list[str]) -> None:
+    """Add a note that names the steps whose times, or whose absence, nobody has confirmed."""
+    if numbers := unchecked_numbers(timeline):
+        where = " in one cycle or more" * (len(timeline.cycles) > 1)
+        notes.append(
+            f"{named(numbers)} {'are' if numbers[1:] else 'is'} not checked{where}, and may be "
+            "wrong."
+        )
 
 
 def named(numbers: tuple[int, ...] | list[int]) -> str:
@@ -101,7 +129,7 @@ def _one_at_a_time(timeline: Timeline, end: int, notes: list[str]) -> list[Chapt
         if winner is latest:
             chapters[-1] = chapters[-1]._replace(end=finish)
         else:
-            title = title_in(timeline, winner.step, winner.cycle)
+            title = chapter_title(timeline, winner.step, winner.cycle)
             again = AGAIN * bool(begun[winner.cycle, winner.step.number])
             begun[winner.cycle, winner.step.number] += 1
             chapters.append(Chapter(start, finish, title + again, (winner.step.number,)))
@@ -158,5 +186,5 @@ def _absorb(chapters: list[Chapter], index: int) -> None:
     early, late = chapters[first : first + 2]
     titles = [chapter.title for chapter in (early, late) if chapter.steps] or [early.title]
     steps = tuple(dict.fromkeys(early.steps + late.steps))
-    title = " / ".join(titles) if len(steps) > 1 else titles[0]
+    title = _BETWEEN_TITLES.join(titles) if len(steps) > 1 else titles[0]
     chapters[first : first + 2] = [Chapter(early.start, late.end, title, steps)]

@@ -82,7 +82,7 @@ def _clipped(text: str, width_px: int, font: _Font) -> str:
     if font.getlength(line) <= width_px:
         return line
     while font.getlength(f"{line} ...") > width_px:
-        line = line[:-1]
+        line = line.rpartition(" ")[0] or line[:-1]
     return f"{line.rstrip()} ..."
 
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from stepline.manual.core import shortened
+from stepline.manual.shortening import shortened
 
 _MAX_NAME_LETTERS = 80
 _LACKS = {

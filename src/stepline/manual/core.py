@@ -23,6 +23,7 @@ from stepline._support.progress import counted
 from stepline._support.times import parse_seconds
 from stepline.errors import InputError
 from stepline.manual.sequence import StepSequence
+from stepline.manual.shortening import shortened
 
 _logger = logging.getLogger(__name__)
 
@@ -253,11 +254,6 @@ def step_label(step: Step) -> str:
     return f"{step.number} ({step.image.name})" if step.image else str(step.number)
 
 
-def short_name(step: Step) -> str:
-    """A step's title, or else its text. Empty if it has neither."""
-    return step.title or step.text or ""
-
-
 def with_images(step: _StepT, images: Iterable[Path]) -> _StepT:
     """A copy of `step` that has these pictures in place of its own."""
     first, *more = list[Path | None](images) or [None]
@@ -273,12 +269,6 @@ def with_resolved_images(step: _StepT, document: Path) -> _StepT:
 def picture_stem(number: int, place: int) -> str:
     """`03` for the first picture of step 3, and `03-2` for its second."""
     return f"{number:02d}-{place}" if place > 1 else f"{number:02d}"
-
-
-def shortened(text: str, max_letters: int) -> str:
-    """`text` on one line, cut off with an ellipsis if it is too long."""
-    text = " ".join(text.split())
-    return text if len(text) <= max_letters else f"{text[: max_letters - 1].rstrip()}…"
 
 
 def manual_json(manual: Manual, folder: Path) -> str:

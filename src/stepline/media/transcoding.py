@@ -29,6 +29,14 @@ class Encoding(NamedTuple):
 
 
 CLIP = Encoding("mp4", "libx264", {"preset": "veryfast", "crf": "18"}, "aac", 8192)
+# Small enough for a phone's connection, and with a key frame every two seconds or so for seeking.
+WEB_CLIP = Encoding(
+    "mp4",
+    "libx264",
+    {"preset": "veryfast", "crf": "25", "maxrate": "2500k", "bufsize": "5000k", "g": "60"},
+    "aac",
+    1280,
+)
 PREVIEWS = {
     "mp4": Encoding("mp4", "libx264", {"preset": "ultrafast", "crf": "26", "g": "30"}, "aac", 960),
     "webm": Encoding(

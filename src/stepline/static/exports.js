@@ -1,11 +1,23 @@
 import { call } from "./api.js";
-import { $, button, element } from "./dom.js";
+import { $, button, element, words } from "./dom.js";
 
 const POLL_MILLISECONDS = 1000;
+
+/** Names the steps that nobody has checked. It is empty if there are none. */
+function uncheckedWarning(unchecked, { steps, cycles }) {
+  if (!unchecked.length) return [];
+  const count = `${unchecked.length} of ${steps.length} ${steps.length > 1 ? "steps" : "step"}`;
+  const heading = `${count} ${unchecked.length > 1 ? "are" : "is"} not checked${cycles.length > 1 ? " in one cycle or more" : ""}.`;
+  const items = unchecked.map(({ number, title }) => element("li", "", element("b", "", `Step ${number}`), title && " ", title && words("", title)));
+  // It scrolls if it is long, so a keyboard must reach it.
+  const list = Object.assign(element("ul", "", ...items), { tabIndex: 0, ariaLabel: "Steps that are not checked" });
+  return [element("p", "", element("strong", "", heading), " An export holds stepline's guesses, and a guide marks them."), list];
+}
 
 /** A button for each format, and the last export's result for as long as it is up to date. */
 export function offerExports(session) {
   const [dialog, result, { formats }] = [$("#export-dialog"), $("#export-result"), session.timeline];
+  const warning = Object.assign(element("div"), { id: "export-unchecked", role: "status" });
   let offeredRevision = null;
   let timer = null;
 
@@ -20,6 +32,17 @@ export function offerExports(session) {
     if (!dialog.open || !offeredRevision || (await session.refresh())) return;
     clearTimeout(timer);
     timer = setTimeout(watch, POLL_MILLISECONDS);
+  }
+
+  async function nameUnchecked() {
+    if (!dialog.open) return;
+    const { revision } = session.timeline;
+    const content = await call("api/unchecked").then(
+      (unchecked) => uncheckedWarning(unchecked, session.timeline),
+      (error) => [element("p", "", error.message)],
+    );
+    // A newer timeline has asked again, and its answer may have come first.
+    if (revision === session.timeline.revision) warning.replaceChildren(...content);
   }
 
   async function run(to) {
@@ -45,9 +68,12 @@ export function offerExports(session) {
   }
 
   $("#formats").append(...Object.entries(formats).map(([to, label]) => button("button", label, () => run(to))));
+  $("#formats").before(warning);
   session.addEventListener("take", withdrawIfOutdated);
+  session.addEventListener("take", nameUnchecked);
   dialog.addEventListener("open", () => {
     dialog.showModal();
+    nameUnchecked();
     watch();
   });
 }

@@ -11,7 +11,9 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from stepline._support.files import replacing
+from stepline.export.chapters import unchecked_numbers
 from stepline.export.formats import FORMATS, default_name, export_timeline
+from stepline.timeline.step_words import short_title
 from stepline.viewer.document import Document
 from stepline.viewer.serving import get, post
 
@@ -36,7 +38,20 @@ class ExportRoutes:
         self._exports: dict[str, _Export] = {}
 
     def routes(self) -> list[Route]:
-        return [post("/api/exports/{to}", self._export), get("/exports/{to}", self._download)]
+        return [
+            get("/api/unchecked", self._unchecked),
+            post("/api/exports/{to}", self._export),
+            get("/exports/{to}", self._download),
+        ]
+
+    def _unchecked(self) -> list[dict[str, Any]]:
+        """The steps that are left to check in any cycle, since an export holds every cycle."""
+        with self._document.lock:
+            timeline = self._document.refresh()
+        return [
+            {"number": number, "title": short_title(timeline.steps[number - 1])}
+            for number in unchecked_numbers(timeline)
+        ]
 
     def _export(self, _: object, to: str) -> dict[str, Any]:
         if to not in FORMATS:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 import docx
+import pypdfium2
 import pytest
 from openpyxl import load_workbook
 from PIL import Image
@@ -119,7 +120,7 @@ def check_summary(folder, timelines):
 def check_export(timeline, to, paths):
     """`paths` are all the files that were written."""
     shown = [step for step in timeline.steps if step.spans]
-    titles = [f"{step.number}. {step.text}" for step in shown]
+    titles = [f"{step.number}. {step.text[:-1]}" for step in shown]
     paths = sorted(map(Path, paths))
     if to in ("vtt", "csv", "elan", "label-studio", "json"):
         [path] = [path for path in paths if path.suffix in (".vtt", ".csv", ".eaf", ".json")]
@@ -141,8 +142,16 @@ def check_export(timeline, to, paths):
     elif to == "docx":
         guide = docx.Document(*map(str, paths))
         words = " ".join(guide.element.itertext())
-        assert re.search(".*".join(step.text for step in shown), words, re.DOTALL)
+        assert re.search(".*".join(step.text[:-1] for step in shown), words, re.DOTALL)
         assert len(guide.inline_shapes) == len(timeline.steps) + len(shown)
+    elif to == "pdf":
+        words = " ".join(
+            page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(*paths)
+        )
+        assert re.search(".*".join(step.text[:-1] for step in shown), words, re.DOTALL)
+    elif to == "site":
+        check_export(timeline, "html", paths)
+        check_export(timeline, "clips", [path for path in paths if path.suffix == ".mp4"])
     elif to in ("clips", "stills"):
         for step, path in zip(shown, paths, strict=True):
             with av.open(path) as file:

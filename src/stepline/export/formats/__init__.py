@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from stepline._support.files import StrPath, require_output_folder
 from stepline.errors import InputError
+from stepline.export.chapters import note_unchecked
 from stepline.export.formats.target import Target
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 from stepline.timeline.formats import read_timeline
@@ -18,21 +19,28 @@ class Format(NamedTuple):
     ending: str
     description: str
 
+    @property
+    def is_folder(self) -> bool:
+        return "." not in self.ending
 
+
+# In the order of the export dialog: guides, videos, chapters, and files for other programs.
 FORMATS = {
+    "site": Format("web", "-site", "Website with clips"),
+    "pdf": Format("pdf", "-guide.pdf", "Guide as a PDF"),
+    "html": Format("web", "-guide.html", "Guide as a web page"),
+    "docx": Format("word", "-guide.docx", "Guide for Word"),
+    "markdown": Format("markdown", "-guide.md", "Guide in Markdown"),
+    "stills": Format("stills", "-stills", "A still for each step"),
+    "clips": Format("videos", "-clips", "A clip for each step"),
+    "mp4": Format("videos", "-chapters.mp4", "MP4 with chapters"),
+    "mkv": Format("videos", "-chapters.mkv", "MKV with chapters"),
     "vtt": Format("texts", "-chapters.vtt", "WebVTT chapters"),
     "youtube": Format("texts", "-youtube.txt", "YouTube description"),
     "ffmetadata": Format("texts", "-ffmetadata.txt", "FFmpeg metadata"),
-    "mp4": Format("videos", "-chapters.mp4", "MP4 with chapters"),
-    "mkv": Format("videos", "-chapters.mkv", "MKV with chapters"),
     "csv": Format("texts", ".csv", "Spreadsheet (CSV)"),
     "elan": Format("texts", ".eaf", "ELAN"),
     "label-studio": Format("texts", "-label-studio.json", "Label Studio"),
-    "clips": Format("videos", "-clips", "A clip for each step"),
-    "html": Format("guides", "-guide.html", "Guide as a web page"),
-    "markdown": Format("guides", "-guide.md", "Guide in Markdown"),
-    "docx": Format("guides", "-guide.docx", "Guide for Word"),
-    "stills": Format("guides", "-stills", "A still for each step"),
     "json": Format("texts", ".timeline.json", "stepline timeline"),
 }
 
@@ -42,7 +50,8 @@ class Exported(NamedTuple):
 
     Attributes:
         paths: The files that were written.
-        notes: Sentences that say what was merged, shortened or left out.
+        notes: Sentences that name the steps that nobody has checked, and say what was merged,
+            shortened or left out.
     """
 
     paths: list[Path]
@@ -50,18 +59,19 @@ class Exported(NamedTuple):
 
 
 def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None = None) -> Exported:
-    """Write a timeline for another program.
+    """Write a timeline as a guide, as chapters or clips, or for another program.
 
     Args:
         timeline: A timeline, or anything that `read_timeline` reads.
-        to: vtt, youtube, ffmetadata, mp4, mkv, csv, elan, label-studio, clips, html, markdown,
-            docx, stills or json.
-        path: The file, or for clips and stills the folder. By default it is named after the video,
-            and lies beside the timeline's file or in the current folder. A file that is there is
-            kept as `NAME-earlier-N`, unless stepline wrote it and nobody has changed it.
+        to: vtt, youtube, ffmetadata, mp4, mkv, csv, elan, label-studio, clips, site, pdf, html,
+            markdown, docx, stills or json.
+        path: The file, or for clips, site and stills the folder. By default it is named after the
+            video, and lies beside the timeline's file or in the current folder. A file that is
+            there is kept as `NAME-earlier-N`, unless stepline wrote it and nobody has changed it.
 
     Returns:
-        The files that were written, and notes on what the format could not hold.
+        The files that were written, and notes on unchecked steps and on what the format could not
+        hold.
 
     Raises:
         InputError: The format cannot hold this timeline, or `path` is one of the export's inputs.
@@ -71,7 +81,7 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
     source = None if isinstance(timeline, Timeline) else Path(timeline)
     timeline = timeline if isinstance(timeline, Timeline) else read_timeline(timeline)
     beside = Path() if source is None else source if source.is_dir() else source.parent
-    name, is_folder = default_name(timeline, to), "." not in kind.ending
+    name, is_folder = default_name(timeline, to), kind.is_folder
     path = beside / name if path is None else Path(path)
     if path.is_dir() and not is_folder:
         path /= name
@@ -87,10 +97,11 @@ def export_timeline(timeline: Timeline | StrPath, to: str, path: StrPath | None 
     )
     target.require_no_input(path)
     target.keep_inside_video()
+    # A timeline is not for publishing, and keeps its doubts.
+    if to != "json":
+        note_unchecked(target.timeline, target.notes)
     module = import_module(f"{__name__}.{kind.module}")
     getattr(module, f"write_{to.replace('-', '_')}")(target)
-    if is_folder:
-        target.note_leftovers()
     return Exported(target.written, target.notes)
 
 

@@ -12,11 +12,12 @@ from stepline._support.cache import Cache
 from stepline._support.outputs import writing
 from stepline.errors import InputError
 from stepline.manual import Step
-from stepline.manual.core import short_name
+from stepline.manual.shortening import cut_between_words
 from stepline.timeline import TIMELINE_FILE_NAME, Status, Timeline
 from stepline.timeline.same_video import require_same_video
+from stepline.timeline.step_words import short_title
 
-_MAX_NAME_LETTERS = 40
+_NAME_COLUMNS, _MAX_NAME_LETTERS = 40, 50
 
 
 @dataclass
@@ -29,9 +30,13 @@ class Target:
     written: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def is_input(self, path: Path) -> bool:
+        """Whether `path` is one of the inputs, under this or any other name."""
+        return path.exists() and any(file.samefile(path) for file in self._inputs)
+
     def require_no_input(self, path: Path) -> None:
-        """Raise `InputError` if `path` is one of the inputs, under this or any other name."""
-        if path.exists() and any(file.samefile(path) for file in self._inputs):
+        """Raise `InputError` if `path` is one of the inputs."""
+        if self.is_input(path):
             raise InputError(path, "this is one of the export's inputs; choose another with -o")
 
     @contextmanager
@@ -99,9 +104,10 @@ class Target:
 
     def stem(self, step: Step) -> str:
         """A file name such as `03-fit-the-dowels`, in any script and safe on any file system."""
-        text = unicodedata.normalize("NFC", short_name(step)).lower()
+        title = unicodedata.normalize("NFC", short_title(step))
+        text = cut_between_words(title, _NAME_COLUMNS, _MAX_NAME_LETTERS).lower()
         kept = "".join(
             letter if unicodedata.category(letter)[0] in "LMN" else "-" for letter in text
         )
         digits = max(len(str(len(self.timeline.steps))), 2)
-        return re.sub("-+", "-", f"{step.number:0{digits}d}-{kept[:_MAX_NAME_LETTERS]}").rstrip("-")
+        return re.sub("-+", "-", f"{step.number:0{digits}d}-{kept}").rstrip("-")

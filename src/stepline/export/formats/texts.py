@@ -4,7 +4,7 @@ import re
 
 from stepline._support.cache import Cache
 from stepline.errors import InputError
-from stepline.export.chapters import Rule, make_chapters, note_absent
+from stepline.export.chapters import Rule, fitted_title, make_chapters, note_absent
 from stepline.export.formats.target import Target
 from stepline.timeline import TIMELINE_FILE_NAME
 from stepline.timeline.core import timeline_json
@@ -38,7 +38,7 @@ def write_youtube(target: Target) -> None:
         # A description may hold no angle brackets.
         title = chapter.title.replace("<", "\u2039").replace(">", "\u203a")
         if len(title) > _MAX_YOUTUBE_TITLE:
-            title = f"{title[: _MAX_YOUTUBE_TITLE - 1]}…"
+            title = fitted_title(title, _MAX_YOUTUBE_TITLE)
             target.notes.append(f"The title at {clock}:{seconds:02d} was shortened.")
         lines.append(f"{clock}:{seconds:02d} {title}\n")
     if len("".join(lines).encode()) > _MAX_YOUTUBE_BYTES:

@@ -1,12 +1,17 @@
 """The video with chapters, and a clip of each step."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
 from stepline._support.cache import Cache
 from stepline._support.progress import counted, progress_bar
 from stepline.export.chapters import Rule, make_chapters, note_absent
 from stepline.export.formats.target import Target
 from stepline.media.remuxing import copy_with_chapters
 from stepline.media.scan import scan_video
-from stepline.media.transcoding import CLIP, transcode
+from stepline.media.transcoding import CLIP, Encoding, transcode
+from stepline.timeline import Span
 from stepline.timeline.cycles import split_cycles
 
 _MAX_MP4_CHAPTERS = 255
@@ -33,18 +38,30 @@ def write_clips(target: Target) -> None:
     folders = [
         f"cycle-{at:0{len(str(len(parts)))}d}" * bool(parts[1:]) for at in range(1, len(parts) + 1)
     ]
-    clips = [
-        (target.path / folder / f"{target.stem(step)}{f'-{number}' * (number > 1)}.mp4", span)
+    clips = {
+        target.path / folder / f"{target.stem(step)}{f'-{number}' * (number > 1)}.mp4": span
         for folder, part in zip(folders, parts, strict=True)
         for step in part
         for number, span in enumerate(sorted(step.spans, key=lambda span: span.start), 1)
-    ]
-    video = scan_video(target.video, Cache.open())
-    with progress_bar(f"Cutting {counted(len(clips), 'clip')}", len(clips)) as report:
-        for done, (path, span) in enumerate(clips, 1):
+    }
+    cut_clips(target, clips, CLIP)
+    target.note_leftovers()
+
+
+def cut_clips(target: Target, clips: dict[Path, Span], encoding: Encoding) -> None:
+    """Write each span of the video to its file."""
+    video, done_seconds = scan_video(target.video, Cache.open()), 0.0
+    total_seconds = sum(span.duration for span in clips.values())
+    with progress_bar(f"Cutting {counted(len(clips), 'clip')}", total_seconds) as report:
+        for path, span in clips.items():
+            on_time = partial(_report_after, report, done_seconds - span.start)
             with target.writing(path) as temporary:
-                transcode(video, temporary, (span.start, span.end), CLIP)
-            report(done)
+                transcode(video, temporary, (span.start, span.end), encoding, on_time)
+            done_seconds += span.duration
+
+
+def _report_after(report: Callable[[float], None], offset_seconds: float, seconds: float) -> None:
+    report(offset_seconds + seconds)
 
 
 def _write_with_chapters(target: Target, container: str) -> int:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import jinja2
 
 from stepline._support.times import format_clock
-from stepline.manual.core import shortened
+from stepline.manual.shortening import shortened
 from stepline.timeline import AlignedStep, Timeline
 from stepline.timeline.core import status_counts, still_seconds
 from stepline.timeline.display.lanes import COLOURS, tick_interval, tick_label
 from stepline.timeline.display.thumbnails import picture_thumbnails, still_thumbnails
-from stepline.timeline.formats.labels import one_line
+from stepline.timeline.step_words import one_line
 
 # The view is stored in the notebook's file, so its size is limited.
 _MAX_ILLUSTRATED_STEPS, _MAX_BARS, _MAX_TEXT_LETTERS = 50, 2000, 160

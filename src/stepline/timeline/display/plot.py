@@ -8,10 +8,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, MultipleLocator
 
-from stepline.manual.core import shortened
+from stepline.manual.shortening import shortened
 from stepline.timeline import Status, Timeline
 from stepline.timeline.display.lanes import COLOURS, tick_interval, tick_label
-from stepline.timeline.formats.labels import one_line, title_of
+from stepline.timeline.formats.labels import title_of
+from stepline.timeline.step_words import one_line
 
 _WIDTH_INCHES, _LANE_INCHES, _MARGIN_INCHES, _MAX_HEIGHT_INCHES = 10.0, 0.3, 1.1, 12.0
 _MIN_LABELLED_LANE_INCHES, _INCHES_PER_TICK, _LETTERS_PER_INCH = 0.14, 0.9, 5

@@ -14,8 +14,9 @@ from stepline.manual.core import front_matter, with_resolved_images
 from stepline.media.finding import videos_among
 from stepline.timeline import TIMELINE_FILE_NAME, Cycle, Span, Timeline, Video, aligned_step
 from stepline.timeline.cycles import cycle_at
-from stepline.timeline.formats.labels import Legend, Mark, one_line
+from stepline.timeline.formats.labels import Legend, Mark
 from stepline.timeline.metrics import Interval
+from stepline.timeline.step_words import one_line, short_title
 
 _END_TOLERANCE_SECONDS = 1.0
 
@@ -103,8 +104,12 @@ def _index(mark: Mark, steps: list[Step], spans: list[list[Span]], path: Path) -
         if wanted and wanted in (_comparable(step.text), _comparable(step.title))
     ]
     is_number_known = mark.number is not None and 1 <= mark.number <= len(steps)
-    if mark.number and is_number_known and (not same_text or mark.number - 1 in same_text):
-        return mark.number - 1
+    if mark.number and is_number_known:
+        if not same_text or mark.number - 1 in same_text:
+            return mark.number - 1
+        # One step's short title can be all the text of another.
+        if wanted == _comparable(short_title(steps[mark.number - 1])):
+            return mark.number - 1
     if not same_text:
         label = f"step {mark.number}" if mark.number is not None else f'"{mark.text}"'
         raise InputError(

@@ -12,7 +12,8 @@ from stepline._support.documents import resolve_named_file
 from stepline._support.files import read_text
 from stepline.errors import InputError
 from stepline.timeline import Timeline
-from stepline.timeline.formats.labels import UNPRINTABLE, Legend, Mark, title_of
+from stepline.timeline.formats.labels import Legend, Mark, title_of
+from stepline.timeline.step_words import UNPRINTABLE
 from stepline.timeline.steps import Stretch
 
 _TIER, _CYCLES_TIER = "steps", "cycles"

@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 from stepline._support import documents
 from stepline.errors import InputError
 from stepline.manual import MAX_STEPS, Step
-from stepline.manual.core import front_matter, is_unset, short_name, with_images
+from stepline.manual.core import front_matter, is_unset, with_images
 from stepline.manual.outline import Outline
 from stepline.manual.wording import Standard
 from stepline.timeline import Cycle, Timeline
 from stepline.timeline.core import SHA256_PATTERN
+from stepline.timeline.step_words import one_line, short_title
 
 LEGEND_FORMAT = "stepline.legend/1"
 AGAIN = " (again)"
@@ -27,8 +28,6 @@ _NUMBERED = re.compile(
     re.IGNORECASE,
 )
 _IN_CYCLE = re.compile(r"cycle (\d{1,9})(?:: ((?:step )?\d.*))?", re.IGNORECASE)
-# Control characters, and what else XML cannot hold.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Mark(NamedTuple):
@@ -135,15 +134,14 @@ def _is_near(name: str | Path, folder: Path) -> bool:
 
 def title_of(step: Step) -> str:
     """`3. Fit the dowels`, from its title or else its text. With neither, `Step 3`."""
-    text = one_line(short_name(step))
-    return f"{step.number}. {text}" if text else f"Step {step.number}"
+    return _numbered(step, one_line(step.title or step.text or ""))
 
 
-def title_in(timeline: Timeline, step: Step, cycle_number: int) -> str:
-    """`title_of` the step, after `Cycle 2: ` if the timeline has several."""
-    return f"Cycle {cycle_number}: " * (len(timeline.cycles) > 1) + title_of(step)
+def chapter_title(timeline: Timeline, step: Step, cycle_number: int) -> str:
+    """Its number and short title, after `Cycle 2: ` if the timeline has several."""
+    cycle = f"Cycle {cycle_number}: " * (len(timeline.cycles) > 1)
+    return cycle + _numbered(step, short_title(step))
 
 
-def one_line(text: str) -> str:
-    """`text` without line ends and control characters."""
-    return " ".join(UNPRINTABLE.sub(" ", text).split())
+def _numbered(step: Step, words: str) -> str:
+    return f"{step.number}. {words}" if words else f"Step {step.number}"

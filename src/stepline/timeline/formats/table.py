@@ -14,7 +14,8 @@ from stepline.manual import MAX_STEPS, Step
 from stepline.manual.wording import Standard
 from stepline.timeline import Timeline
 from stepline.timeline.cycles import split_cycles
-from stepline.timeline.formats.labels import Legend, Mark, one_line
+from stepline.timeline.formats.labels import Legend, Mark
+from stepline.timeline.step_words import one_line
 
 _FORMAT = "stepline.table/1"
 _NO_TIMES: list[tuple[object, ...]] = [("", "", "")]
@@ -100,8 +101,9 @@ def read(path: Path) -> tuple[list[Mark], Legend]:
         "sha256": sha256,
         "steps": steps,
         "title": title,
+        "tools": (tools or "").splitlines(),
+        "parts": (parts or "").splitlines(),
     }
-    legend |= {"tools": (tools or "").splitlines(), "parts": (parts or "").splitlines()}
     for row in rows.values():
         start, end = (parse_seconds(row.get(key, "")) for key in _CYCLE_COLUMNS[1:])
         marks += [] if start is None or end is None else [Mark(None, "", (start, end), cycle=1)]

@@ -15,7 +15,7 @@ from stepline.manual.structure.assembly import scratch_picture
 __all__ = ["read_pdf"]
 
 # Part of the cache key: raise it when any PDF would be cut differently.
-_VERSION = 5
+_VERSION = 6
 
 
 def read_pdf(

@@ -8,6 +8,7 @@ from statistics import median_low
 from stepline._support.progress import progress_bar
 from stepline.errors import InputError
 from stepline.manual import Manual
+from stepline.manual.readers.pdf.cover import cover_title
 from stepline.manual.readers.pdf.lines import reads_leftwards
 from stepline.manual.readers.pdf.ocr import read_lines
 from stepline.manual.readers.pdf.pages import Page, open_pages
@@ -50,6 +51,7 @@ def cut_pdf(path: Path, ranges: Ranges, sections: Sequence[str], password: str |
             raise InputError(
                 path, "found no numbered steps in the PDF; give them as a text list or as pictures"
             )
+        procedure.title = procedure.title or cover_title(pages[0], procedure)
         return assemble_manual(procedure, path)
 
 

@@ -1,0 +1,1 @@
+"""What every illustrated guide says and shows, whatever its format."""
