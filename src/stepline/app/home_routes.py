@@ -86,7 +86,7 @@ class HomeRoutes:
         }
 
     def _place(self, folder: Path) -> str:
-        return folder.relative_to(self._root).as_posix() if folder != self._root else folder.name
+        return folder.relative_to(self._root).as_posix()
 
     def _thumbnail(self, name: str) -> Response:
         return jpeg(thumbnail(self._catalogue.result(name).folder))

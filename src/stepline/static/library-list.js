@@ -10,7 +10,7 @@ function libraryCard({ id, name }) {
     covers.append(...videos.slice(0, MAX_COVERS).map((video) => Object.assign(element("img"), { alt: "", src: `libraries/${id}/covers/${video.id}` })));
   };
   call(`libraries/${id}/api/library`).then(show, (error) => facts.replaceChildren(element("span", "bad", error.message)));
-  return element("li", "card", keyed(id, link("opener", `libraries/${id}/`, covers, element("span", "about", words("name title", name), facts))));
+  return element("li", "card", keyed(id, link("opener", `libraries/${id}/`, covers, element("span", "about", words("name title", name === "." ? "This folder" : name), facts))));
 }
 
 export function showLibraries(libraries) {

@@ -40,7 +40,7 @@ export function askForExample(example, procedure) {
   const files = Object.assign(element("input"), { type: "file", multiple: true });
   const fields = [
     element("p", "hint", words("", example.name), " shows stepline how each step looks and how long it takes. Times that you have set in the other videos stay."),
-    example.uncheckedCount > 0 && element("ul", "notes", element("li", "", `It has ${counted(example.uncheckedCount, "step")} to check. Check them first, since all its times are taken as true.`)),
+    example.uncheckedCount > 0 && element("ul", "notes", element("li", "", `It has ${counted(example.uncheckedCount, "step")} to check. Do that first, since all its times are taken as true.`)),
     others.length > 0 && list,
     element("label", "field", "New videos", files),
   ];

@@ -15,7 +15,7 @@ function resultRow(result, procedure, libraries) {
   const { id, name, place, duration, stepCount, cycleCount, hasVideo, stamp } = result;
   const picture = Object.assign(element("img"), { alt: "", loading: "lazy", src: `thumbnails/${id}?${stamp}` });
   const facts = [clock(duration), counted(stepCount, "step"), cycleCount > 1 && counted(cycleCount, "cycle"), !hasVideo && "the file has moved"];
-  const about = element("span", "about", words("name title", name), element("small", "name", `${facts.filter(Boolean).join(" · ")} · in `, words("", `${place}/`)), badge(result));
+  const about = element("span", "about", words("name title", name), element("small", "name", `${facts.filter(Boolean).join(" · ")} · in `, words("", place === "." ? "this folder" : `${place}/`)), badge(result));
   const actions = [
     keyed(`example-${id}`, button("button quiet", "Use as the example…", () => askForExample(result, procedure))),
     keyed(`library-${id}`, button("button quiet", "Add to a library…", () => askForLibrary([result], libraries))),
