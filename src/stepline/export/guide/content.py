@@ -9,6 +9,7 @@ from stepline._support.progress import counted
 from stepline._support.times import format_clock
 from stepline.export.guide.language import cjk_language
 from stepline.export.guide.pictures import Picture, manual_pictures, video_pictures
+from stepline.export.guide.supplies import listed_once
 from stepline.manual.file_titles import title_from_name
 from stepline.timeline import AlignedStep, Span, Timeline
 from stepline.timeline.core import still_seconds
@@ -84,7 +85,7 @@ def make_guide(timeline: Timeline, video: Path, notes: list[str]) -> Guide:
         notes.append(f'The guide is called "{title}", as neither manual nor video has a title.')
     steps = _guide_steps(timeline, video, title, notes)
     lists = {"Tools": timeline.tools, "Parts and materials": timeline.parts}
-    supplies = {heading: list(map(one_line, names)) for heading, names in lists.items() if names}
+    supplies = {heading: listed_once(names) for heading, names in lists.items() if names}
     texts = (f"{step.title} {step.text}" for step in timeline)
     language = cjk_language(" ".join([title, *timeline.tools, *timeline.parts, *texts])) or "en"
     return Guide(title, counted(len(steps), "step"), _warning(steps), supplies, steps, language)
