@@ -1,114 +1,123 @@
 """How far a job has come and how long it will still take, from the progress of its parts."""
 
 import re
-from enum import Enum
-from typing import NamedTuple, Self
+from enum import IntEnum
+from typing import NamedTuple
 
 
-class Stage(Enum):
-    """In the order in which they come, each with its words in the page."""
+class _Stage(IntEnum):
+    """In the order in which they come. A long video is sampled twice, and so goes back."""
 
-    MANUAL = "Reading the manual"
-    VIDEO = "Reading the video"
-    SPEECH = "Listening to the video"
-    STEPS = "Looking at the steps"
-    FRAMES = "Looking at the video"
-    SCREEN_TEXT = "Reading the text on screen"
-    FINISH = "Placing the steps"
+    START = 0
+    MANUAL = 1
+    VIDEO = 2
+    SPEECH = 3
+    STEPS = 4
+    FRAMES = 5
+    SIGLIP_FRAMES = 6
+    SCREEN_TEXT = 7
+    FINISH = 8
 
 
-# By how the description of a progress bar begins.
+# How the description of its progress bar begins, and its words in the page.
 _STAGES = {
-    "Reading the |Finding the step|Opening the pictures": Stage.MANUAL,
-    "Decoding the video|Skimming|Checking likely": Stage.VIDEO,
-    "Transcribing": Stage.SPEECH,
-    "Encoding step": Stage.STEPS,
-    r"Encoding \d": Stage.FRAMES,
-    "Reading text": Stage.SCREEN_TEXT,
-    "Placing|Checking the cycles": Stage.FINISH,
+    _Stage.MANUAL: ("Reading the |Finding the step|Opening the pictures", "Reading the manual"),
+    _Stage.VIDEO: ("Decoding the video|Skimming|Checking likely", "Reading the video"),
+    _Stage.SPEECH: ("Transcribing", "Listening to the video"),
+    _Stage.STEPS: ("Encoding step", "Looking at the steps"),
+    _Stage.FRAMES: (r"Encoding \d(?!.*siglip)", "Looking at the video"),
+    _Stage.SIGLIP_FRAMES: (r"Encoding \d", "Looking at the video"),
+    _Stage.SCREEN_TEXT: ("Reading text", "Reading the text on screen"),
+    _Stage.FINISH: ("Placing|Checking the cycles", "Placing the steps"),
 }
+# The usual pace counts as if it had been seen for this long.
+_PRIOR_SECONDS = 8.0
 # A bar's own pace is trusted once it has run for this long.
-_SETTLED_SECONDS = 2.0
+_SETTLED_SECONDS = 3.0
 
 
 class Workload(NamedTuple):
-    """What a job's time depends on."""
+    """What a job's time depends on. `pixels` are those of all frames."""
 
     video_seconds: float
     pixels: float
     step_count: int
     may_need_transcribing: bool
 
-    def usual_seconds(self) -> dict[Stage, float]:
-        """As measured on two cores, at the default quality and with an empty cache."""
-        frames = max(min(self.video_seconds * 2, 9 * self.step_count), self.video_seconds / 8)
-        return {
-            Stage.MANUAL: 0,
-            Stage.VIDEO: 2 + min(self.pixels / 8e8, 5 + self.pixels / 4e9),
-            Stage.SPEECH: self.video_seconds * 0.08 * self.may_need_transcribing,
-            Stage.STEPS: 2 + 0.15 * self.step_count,
-            Stage.FRAMES: 3 + 0.04 * frames,
-            Stage.SCREEN_TEXT: 1,
-            Stage.FINISH: 2,
-        }
 
-
-class _Bar(NamedTuple):
-    began: float
-    done_share: float = 0.0
-
-    def at(self, done_share: float) -> Self:
-        return self._replace(done_share=min(done_share, 1))
+def _usual_seconds(work: Workload) -> dict[_Stage, float]:
+    """Roughly, on two cores, at the default quality and with an empty cache."""
+    return {
+        _Stage.VIDEO: 3 + min(work.pixels / 4e8, 10 + work.pixels / 2e9),
+        _Stage.SPEECH: 0.15 * work.video_seconds * work.may_need_transcribing,
+        _Stage.STEPS: 2 + 0.05 * work.step_count,
+        _Stage.FRAMES: 0.04 * max(9 * work.step_count, work.video_seconds / 8),
+        _Stage.SIGLIP_FRAMES: 0.13 * max(4 * work.step_count, 48),
+        _Stage.SCREEN_TEXT: 2,
+        _Stage.FINISH: 3,
+    }
 
 
 class Forecast:
-    """All times are seconds on one clock, which the caller reads."""
+    """The work that is left takes its usual time, scaled by the pace of the work that is done.
 
-    def __init__(self, now: float) -> None:
-        self.stage: Stage | None = None
-        self._began = self._stage_began = now
-        self._usual: dict[Stage, float] = {}
-        self._bar: _Bar | None = None
-        self._description = ""
-        self._done_share = 0.0
+    All times are seconds on one clock, which the caller reads.
+    """
 
-    def expect(self, workload: Workload) -> None:
+    def __init__(self) -> None:
+        self._usual: dict[_Stage, float] = {}
+        self._stage, self._stage_share, self._earlier_seconds = _Stage.START, 0.0, 0.0
+        self._description, self._bar_began, self._bar_share = "", 0.0, 0.0
+        self._began = self._done_share = 0.0
+
+    @property
+    def activity(self) -> str:
+        """What the job is doing, in plain words."""
+        if self._is_downloading:
+            return f"{self._description}, which is needed only the first time"
+        return _STAGES[self._stage][1] if self._stage else "Starting"
+
+    @property
+    def _is_downloading(self) -> bool:
+        return self._description.startswith("Downloading")
+
+    def expect(self, workload: Workload, now: float) -> None:
         """Until this is called, there is no estimate."""
-        self._usual = workload.usual_seconds()
+        self._usual, self._began = _usual_seconds(workload), now
 
     def note(self, description: str, done_share: float, now: float) -> None:
-        """Take in the state of a progress bar. One that belongs to no stage changes nothing."""
-        stage = next((_STAGES[start] for start in _STAGES if re.match(start, description)), None)
+        """Take in the state of a progress bar."""
+        if description != self._description:
+            # A download says nothing of this computer's pace.
+            self._began += (now - self._bar_began) * self._is_downloading
+            self._description, self._bar_began = description, now
+        self._bar_share = min(done_share, 1)
+        stage = next((one for one in _STAGES if re.match(_STAGES[one][0], description)), None)
         if stage is None:
             return
-        if stage is not self.stage:
-            self._usual.pop(self.stage or Stage.MANUAL, None)
-            # A stage that was passed over is in the cache, or is not needed.
-            for earlier in list(Stage)[: list(Stage).index(stage)] if stage in _SURE else ():
-                self._usual.pop(earlier, None)
-            self.stage, self._stage_began = stage, now
-        if self._bar is None or description != self._description:
-            self._bar, self._description = _Bar(now), description
-        self._bar = self._bar.at(done_share)
+        # The steps' words are read once more, to compare them with those on the screen.
+        if stage is _Stage.STEPS and self._stage >= _Stage.SCREEN_TEXT:
+            stage = _Stage.FINISH
+        if stage is not self._stage:
+            self._earlier_seconds += self._usual.get(self._stage, 0)
+            self._stage, self._stage_share = stage, 0
+        self._stage_share = max(self._stage_share, self._bar_share)
 
     def left_seconds(self, now: float) -> float | None:
-        """The present bar goes on at its own pace, and the stages to come take their usual time."""
-        if not self._usual and self.stage in (None, Stage.MANUAL):
+        """None while it cannot be told."""
+        if not self._usual or self._is_downloading:
             return None
-        in_stage = self._usual.get(self.stage or Stage.MANUAL, 0) - (now - self._stage_began)
-        if (bar := self._bar) and bar.done_share and now - bar.began > _SETTLED_SECONDS:
-            in_bar = (now - bar.began) * (1 / bar.done_share - 1)
-            # The frames take one bar for each encoder, and the later ones are not known yet.
-            in_stage = max(in_bar, in_stage) if self.stage is Stage.FRAMES else in_bar
-        later = sum(seconds for stage, seconds in self._usual.items() if stage is not self.stage)
-        return max(in_stage, 1) + later
+        usual = self._usual.get(self._stage, 0)
+        done = self._earlier_seconds + usual * self._stage_share
+        pace = (now - self._began + _PRIOR_SECONDS) / (done + _PRIOR_SECONDS)
+        in_stage = pace * usual * (1 - self._stage_share)
+        if self._bar_share and now - self._bar_began > _SETTLED_SECONDS:
+            in_stage = (now - self._bar_began) * (1 / self._bar_share - 1)
+        later = sum(seconds for stage, seconds in self._usual.items() if stage > self._stage)
+        return max(in_stage + pace * later, 1)
 
     def done_share(self, now: float) -> float:
         """It never falls, though the estimate may grow."""
         if (left := self.left_seconds(now)) is not None:
             self._done_share = max(self._done_share, 1 - left / (now - self._began + left))
         return self._done_share
-
-
-# Sentences are encoded before the speech and after it, so STEPS says nothing of what is over.
-_SURE = set(Stage) - {Stage.STEPS}

@@ -27,8 +27,7 @@ class _Reporter(logging.Handler):
     def __init__(self, stream: TextIO, folder: Path) -> None:
         super().__init__(logging.WARNING)
         self._stream, self._folder, self._lock = stream, folder, threading.RLock()
-        self._report, self._forecast = Report(), Forecast(time.monotonic())
-        self._download = ""
+        self._report, self._forecast = Report(), Forecast()
 
     def emit(self, record: logging.LogRecord) -> None:
         note = plain_message(record.getMessage(), self._folder)
@@ -38,24 +37,18 @@ class _Reporter(logging.Handler):
 
     def expect(self, workload: Workload) -> None:
         with self._lock:
-            self._forecast.expect(workload)
+            self._forecast.expect(workload, time.monotonic())
 
     def note(self, description: str, done_share: float) -> None:
         with self._lock:
-            self._download = description if description.startswith("Downloading") else ""
             self._forecast.note(description, done_share, time.monotonic())
 
     def send(self, error: str | None = None) -> None:
         with self._lock:
             report, forecast, now = self._report, self._forecast, time.monotonic()
             report.error = error or report.error
-            if self._download:
-                report.activity = f"{self._download}, which is needed only the first time"
-                report.left_seconds = None
-            else:
-                report.activity = forecast.stage.value if forecast.stage else "Starting"
-                report.done_share = forecast.done_share(now)
-                report.left_seconds = forecast.left_seconds(now)
+            report.activity, report.done_share = forecast.activity, forecast.done_share(now)
+            report.left_seconds = forecast.left_seconds(now)
             print(report.model_dump_json(), file=self._stream, flush=True)
 
     def keep_sending(self) -> None:
