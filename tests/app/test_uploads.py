@@ -10,13 +10,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from stepline import InputError
+from stepline import InputError, read_manual
 from stepline.app import ModelChoice, open_app
 from stepline.app.home_routes import HomeRoutes
 from stepline.app.job_queue import JobQueue
 from stepline.app.jobs import JOB_FILE_NAME, Job
 from stepline.app.names import safe_name, safe_path
-from stepline.app.uploads import Announcement, plan_upload
+from stepline.app.uploads import Announcement, plan_upload, write_pasted_steps
 from stepline.viewer.serving import HOST, Server
 from tests.app.running import wait_for
 from tests.viewer.test_server import ask
@@ -120,6 +120,25 @@ def test_the_manual_is_found_among_its_files(folder, names, manual, places):
 def test_files_that_make_no_manual_are_refused(folder, names, cause):
     with pytest.raises(InputError, match=cause):
         planned(folder, *names)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "No\tStep\tTime\n1\t{}\t10\n2\t{}\t20\n3\t{}\t5\n",
+        "1\t{}\t10\n2\t{}\t20\n3\t{}\t5",
+        "{}\t10\n{}\t20\n{}\t5",
+        "1.\t{}\n2.\t{}\n3.\t{}",
+        "Step 1:\t{}\nStep 2:\t{}\nStep 3:\t{}",
+        "\t\t{}\n\t\t{}\n\t\t{}",
+    ],
+)
+def test_steps_can_be_pasted_from_a_sheet_or_a_list(folder, pasted):
+    texts = ["Fit the dowels.", "Glue the sign on.", "Wait for it to dry."]
+    told = Announcement(video={"name": "a.mp4", "size_bytes": 1}, pasted=pasted.format(*texts))
+    job, _ = plan_upload(told, None, folder)
+    write_pasted_steps(told, job, folder)
+    assert [step.text for step in read_manual(folder / job.manual)] == texts
 
 
 def test_a_video_that_does_not_fit_on_the_disk_is_refused_before_it_is_sent(server, folder):

@@ -32,6 +32,8 @@ def texts(path):
         f"# Features\n- Cheap\n\n# Build\n- {A}\n- {B}\n- {C}\n\n# Credits\n- Bob",
         f"- {A}\n- {B}\n- {C}",
         f"• {A}\n• {B}\n• {C}",
+        f"\uf0b7\t{A}\n\uf0b7\t{B}\n\uf0b7\t{C}",
+        f"o\t{A}\no\t{B}\no\t{C}",
         f"{A}\n{B}\n{C}\n",
         f"Shelf\n\n{A}\n{B}\n{C}\n",
         f"{A}\n\n{B}\n\n{C}\n",

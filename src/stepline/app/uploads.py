@@ -62,7 +62,7 @@ def plan_upload(told: Announcement, example: str | None, root: Path) -> tuple[Jo
         raise InputError("Manual", "choose a file or paste the steps, but not both")
     manual, expected = _manual_places(told.manual)
     if told.pasted.strip():
-        manual = MANUAL_FOLDER / f"{video.stem}.txt"
+        manual = MANUAL_FOLDER / f"{video.stem}.{'tsv' if _are_cells(told.pasted) else 'txt'}"
     if told.subtitles:
         if (suffix := PurePosixPath(told.subtitles.name).suffix.lower()) not in SUBTITLE_SUFFIXES:
             raise InputError(told.subtitles.name, "subtitles are an SRT, WebVTT, ASS or SBV file")
@@ -107,6 +107,14 @@ async def receive(request: Request, expected: Expected, folder: Path) -> None:
             raise InputError(path.name, "the file changed while it was being copied")
         file.flush()
         await run_in_threadpool(os.fsync, file.fileno())
+
+
+def _are_cells(pasted: str) -> bool:
+    """A sheet's cells have tabs between them. In a list, a tab only indents or follows a marker."""
+    rows = [line.strip().split("\t") for line in pasted.strip().splitlines()[:2]]
+    first = rows[0][0]
+    is_marker = len(first) < 2 or (len(first) < 10 and first.endswith((".", ")", ":")))
+    return all(row[1:] for row in rows) and (len(rows[0]) > 2 or not is_marker)
 
 
 def _manual_places(files: list[_File]) -> tuple[PurePosixPath | None, list[Expected]]:

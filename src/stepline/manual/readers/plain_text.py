@@ -24,6 +24,8 @@ from stepline.manual.structure.topics import topic_of
 
 BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25a0-\u25ff\u2610\u27a2\u30fb\u00b7]\s*)")
 _TIGHT_BULLET = re.compile(r"^(\s*-)(?=[^\W\d_]{2})")
+# Copied out of Word, a bullet is its letter in Symbol, Courier or Wingdings, and a tab.
+_COPIED_BULLET = re.compile(r"^(\s*)[o\u00a7\uf020-\uf0ff] *\t")
 _HASHES = re.compile(r"(#{1,6})(?: |(?<=##)(?=\w))")
 _MIN_WRAP_WIDTH = 50
 _MAX_BYTES, _MAX_LINES = 5_000_000, 20_000
@@ -55,6 +57,7 @@ def typed_blocks(text: str, pictures: Sequence[Picture] = (), indent: int = 0) -
 
 def blocks_from_lines(lines: list[str]) -> list[Block]:
     """See `text_blocks`."""
+    lines = [_COPIED_BULLET.sub("\\1\u2022 ", line) for line in lines]
     lines = ["" if _RULE.fullmatch(line) else line.rstrip().expandtabs(4) for line in lines]
     if sum(bool(_TIGHT_BULLET.match(line)) for line in lines) > 1:
         lines = [_TIGHT_BULLET.sub(r"\1 ", line) for line in lines]
