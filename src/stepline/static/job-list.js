@@ -87,10 +87,16 @@ export function showJobs(jobs) {
     row.element.remove();
     rows.delete(id);
   }
-  for (const job of jobs) {
-    if (!rows.has(job.id)) $("#jobs").append(rows.set(job.id, new JobRow(job)).get(job.id).element);
-    rows.get(job.id).show(job);
-  }
   $("#work").hidden = !jobs.length;
+  for (const job of jobs) {
+    const isNew = !rows.has(job.id);
+    const row = rows.get(job.id) ?? new JobRow(job);
+    row.show(job);
+    if (!isNew) continue;
+    rows.set(job.id, row);
+    $("#jobs").append(row.element);
+    // On a phone, the first job lies below the form and off the screen.
+    if (rows.size === 1 && uploads.orders.has(job.id)) row.element.scrollIntoView({ block: "nearest" });
+  }
   $("#unsent").textContent = uploads.waitingCount ? `${counted(uploads.waitingCount, "more video")} to copy. Keep this page open until then.` : "";
 }

@@ -13,7 +13,7 @@ export class JobSteps {
     this.summary = element("summary");
     this.list = element("ol", "cut-steps");
     this.undo = button("button quiet", "Undo", () => this.#ask({ do: "undo" }));
-    const hint = element("p", "hint", "You can mend them while you wait. In a step's text, Enter splits it in two.");
+    const hint = element("p", "hint", "You can mend them here. In a step's text, Enter splits it in two.");
     this.element = element("details", "", this.summary, element("div", "heading", hint, this.undo), this.list);
     this.element.hidden = true;
   }
@@ -37,7 +37,7 @@ export class JobSteps {
 
   #show({ steps, canUndo }, wasRenamed) {
     this.element.hidden = false;
-    this.summary.textContent = `${counted(steps.length, "step")} found`;
+    this.summary.textContent = `${counted(steps.length, "step")} in the manual`;
     this.undo.disabled = !canUndo;
     const isSame = JSON.stringify(steps) === this.#shown;
     this.#shown = JSON.stringify(steps);
