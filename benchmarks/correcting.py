@@ -19,6 +19,7 @@ from playwright.sync_api import Page, expect
 
 import stepline
 from benchmarks.tables import print_table
+from stepline.timeline.edits import is_unchecked
 from stepline.timeline.metrics import Interval
 from stepline.timeline.scoring import read_true_spans
 from stepline.viewer import open_viewer
@@ -74,6 +75,8 @@ def correct(page: Page, truth: Sequence[Sequence[Interval]], speed: int) -> Corr
             watch_until(end)
             react("o")
     page.wait_for_function(f"() => {_VIDEO}.ended", timeout=0)
+    # The page hears of the end a little later, and only then saves the last step's end.
+    expect(page.locator("#next")).to_be_hidden()
     expect(page.locator("#saved")).to_have_text("Saved")
     return Correction(page.evaluate("actions"), time.monotonic() - began)
 
@@ -115,6 +118,7 @@ def main() -> None:
     )
     print(f"{len(correction.actions)} actions: {' '.join(correction.actions)}")
     print(f"Largest error: {max(after):.2f} s")
+    print(f"Left to check: {sum(map(is_unchecked, corrected))}")
     print(f"Time taken: {correction.seconds:.0f} s")
 
 

@@ -32,6 +32,10 @@ def mark(step, seconds, do="mark", name="a pass"):
     return {"do": do, "step": step, "seconds": seconds, "marking": name}
 
 
+def unchecked(timeline):
+    return [step.number for step in timeline if is_unchecked(step)]
+
+
 def begin(page):
     """The first mark starts the video, which is paused again so that later times are exact."""
     press(page, "t")
@@ -69,11 +73,12 @@ def test_one_key_a_step_sets_every_time(editor, guessed):
         mark_at(page, 9)
     timeline = saved(page, guessed)
     assert intervals(timeline) == [[], [near(0, 4)], [near(4, 9)], [], [near(9, 11)]]
-    assert not any(map(is_unchecked, timeline))
+    assert unchecked(timeline) == [5]
     expect(page.locator("#next-title")).to_have_text("Every step is marked")
     press(page, "Space")
     expect(page.locator("#next")).to_be_hidden()
     assert page.evaluate(f"{VIDEO}.ended")
+    assert unchecked(saved(page, guessed)) == []
 
 
 @browser_test

@@ -10,7 +10,7 @@ from stepline.errors import InputError
 from stepline.manual import Manual, Step
 from stepline.manual.outline import merged_outline, outline_for_text
 from stepline.manual.wording import Standard
-from stepline.timeline import AlignedStep, Cycle, Timeline
+from stepline.timeline import AlignedStep, Cycle, Span, Timeline
 from stepline.timeline.cycles import cycle_at
 from stepline.timeline.origins import origins_of, with_origins
 from stepline.timeline.steps import is_set_in
@@ -112,8 +112,26 @@ class Carried(NamedTuple):
                 names = ["still"] * ("still" in edited) + ["pinned_at"] * ("times" in edited)
                 names += ["further_boxes"] * ("picture" in edited)
                 kept |= {"edited": edited} | {name: getattr(earlier, name) for name in names}
+                if "times" in edited and earlier.pinned_at is None:
+                    kept["spans"] = _as_sure_as(step.spans, earlier)
             steps.append(step.model_copy(update=kept))
         return timeline.model_copy(update={"steps": steps, "dropped": self.dropped})
+
+
+def _as_sure_as(spans: Sequence[Span], earlier: AlignedStep) -> list[Span]:
+    """The decoder is sure of every pinned span, but an edge that nobody confirmed stays a guess."""
+    confidences = {
+        (span.start, span.end): span.confidence
+        for span in earlier.spans
+        if is_set_in(earlier, span.cycle)
+    }
+    kept = (
+        span.model_copy(
+            update={"confidence": confidences.get((span.start, span.end), span.confidence)}
+        )
+        for span in spans
+    )
+    return sorted(kept, key=lambda span: (-span.confidence, span.start))
 
 
 def _middle(place: float | tuple[float, float] | Absence) -> float:

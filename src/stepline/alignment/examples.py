@@ -22,6 +22,7 @@ from stepline.timeline.formats import read_timeline
 from stepline.timeline.metrics import Interval
 from stepline.timeline.same_video import require_same_video
 from stepline.timeline.scoring import read_true_spans
+from stepline.timeline.steps import open_ends
 
 _logger = logging.getLogger(__name__)
 
@@ -146,6 +147,8 @@ def _checked(
             raise InputError(source, f"{moved}; align its video with this manual first")
     if sum(step.text not in texts for step in timeline.steps) > len(texts) / 2:
         _logger.warning("%s: its steps read differently; they are paired by their order", source)
+    for number in sorted({step.number for at in indices for step in parts[at] if open_ends(step)}):
+        _logger.warning("%s: nobody has set the end of step %d; check it first", source, number)
     cycles = [] if timeline.cycles == [whole_cycle(timeline.video)] else timeline.cycles
     return [
         Corrected(timeline.video.path, timeline.video.duration, cycle_spans, cycles, index)

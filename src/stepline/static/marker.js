@@ -19,11 +19,21 @@ export class Marker extends EventTarget {
   #queued = [];
   #failures = 0;
   #hasMarked = false;
+  // The revision for which the server was last told that the cycle has played to its end.
+  #playedOutRevision = null;
 
   constructor(session, selection, player) {
     super();
     [this.#session, this.#selection, this.#player] = [session, selection, player];
-    player.video.addEventListener("ended", () => this.next || this.stop());
+    player.video.addEventListener("ended", () => {
+      if (this.isOn) this.#playOut();
+      if (!this.next) this.stop();
+    });
+    player.addEventListener("time", () => {
+      if (!this.#name || player.video.paused || session.pending || !this.running?.step.openEnds.length) return;
+      const { cycles, cycle, revision } = session.timeline;
+      if (player.seconds >= cycles[cycle - 1].end && revision !== this.#playedOutRevision) this.#playOut();
+    });
   }
 
   get isOn() {
@@ -94,6 +104,16 @@ export class Marker extends EventTarget {
     this.#player.seek(running.since - REPLAY_SECONDS * video.playbackRate);
   }
 
+  /** The server decides whether that confirms the running step's end. */
+  #playOut() {
+    const [name, seconds] = [this.#name, this.#player.video.ended ? this.#session.timeline.duration : this.#player.seconds];
+    this.#playedOutRevision = this.#session.timeline.revision;
+    this.#session.edit(() => {
+      const step = this.#session.stepWith(this.#markingNamed(name)?.running);
+      return step?.openEnds.length && { do: "play out", step: step.number, seconds, marking: name };
+    });
+  }
+
   get #marking() {
     return this.#markingNamed(this.#name);
   }
@@ -111,10 +131,12 @@ export class Marker extends EventTarget {
     return this.#firstKey;
   }
 
-  /** The chosen step, or else the first that is unchecked or mostly ahead. */
+  /** The chosen step, or else the first that is unchecked or mostly ahead. A pass that broke off goes on after its last mark. */
   #stepToBeginWith() {
     const isAhead = ({ start, end }) => (start + end) / 2 > this.#player.seconds;
-    return this.#selection.chosenStep ?? this.#session.timeline.steps.find((step) => step.isUnchecked || step.spans.some(isAhead));
+    const hasBegun = ({ spans, openEnds }) => spans.some(({ start, end }) => openEnds.includes(end) && start < this.#player.seconds);
+    const isToMark = (step) => (step.isUnchecked || step.spans.some(isAhead)) && !hasBegun(step);
+    return this.#selection.chosenStep ?? this.#session.timeline.steps.find(isToMark);
   }
 
   #aimAt(key, marking = this.#marking) {

@@ -8,7 +8,8 @@ export function listSteps(session, selection, checklist, { goTo }) {
     const isYours = step.edited.includes("times");
     const picture = step.picture && Object.assign(element("img"), { loading: "lazy", alt: "", src: pictureUrl(step, "small") });
     const isAdvised = group === "check" && step.number === session.timeline.suggestedPin;
-    const confidence = isYours ? (step.isUnchecked ? "pinned" : "yours") : best && `${Math.round(100 * best.confidence)}%`;
+    const unconfirmed = step.openEnds.length ? "no end yet" : "pinned";
+    const confidence = isYours ? (step.isUnchecked ? unconfirmed : "yours") : best && `${Math.round(100 * best.confidence)}%`;
     const times = best ? `${clock(best.start)} – ${clock(best.end)}` : "not seen";
     const made = button(`item ${lookOf(step)}`, "", () => goTo(step.key));
     made.append(

@@ -5,7 +5,8 @@ import { spanNamed } from "./span-names.js";
 
 const SIDE_NAMES = { start: "Start", end: "End" };
 
-function wordsForYours({ isUnchecked, spans }) {
+function wordsForYours({ isUnchecked, openEnds, spans }) {
+  if (openEnds.length) return "marked, check its end";
   if (isUnchecked) return "pinned, check its edges";
   return spans.length ? "set by you" : "absent, by you";
 }

@@ -6,7 +6,16 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from stepline.timeline.origins import TimelineT
-from stepline.timeline.steps import AlignedStep, Cue, Cycle, Span, Status, is_set_in, status_of
+from stepline.timeline.steps import (
+    AlignedStep,
+    Cue,
+    Cycle,
+    Span,
+    Status,
+    is_set_in,
+    open_ends,
+    status_of,
+)
 
 if TYPE_CHECKING:
     from stepline.timeline.core import Timeline
@@ -55,7 +64,9 @@ def join_cycles(parts: Sequence[TimelineT], like: int = 0) -> TimelineT:
 
 
 def is_in_doubt(step: AlignedStep) -> bool:
-    """Whether a step of a single cycle may or may not have been done, and nobody has said."""
+    """Whether nobody has said if a step of a single cycle was done, or when a marked one ends."""
+    if open_ends(step):
+        return True
     # A file that was corrected by hand may still hold the doubt.
     is_set = "times" in step.edited or any(span.confidence == 1 for span in step.spans)
     return not is_set and (step.status is Status.UNCERTAIN or bool(step.unsure_cycles))

@@ -1,6 +1,6 @@
 """A person's edits of a timeline, made in the viewer or in Python. Each returns a new timeline."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from stepline.errors import InputError
@@ -8,10 +8,12 @@ from stepline.manual.outline import outline_for_text
 from stepline.timeline.checks import checked_intervals, checked_number, checked_seconds
 from stepline.timeline.cycles import cycle_at, is_in_doubt
 from stepline.timeline.origins import TimelineT, with_origins
-from stepline.timeline.steps import AlignedStep, Cue, Edited, Span, Status
+from stepline.timeline.steps import OPEN_END_CONFIDENCE, AlignedStep, Cue, Edited, Span, Status
 
 if TYPE_CHECKING:
     from stepline.timeline.core import Timeline
+
+_SAME_EDGE_SECONDS = 0.005
 
 
 def set_spans(
@@ -45,6 +47,17 @@ def set_spans(
         still=step.still if is_still_kept else None,
     )
     return overrule_mismatch(edited)
+
+
+def leave_open(timeline: TimelineT, number: int, ends: Collection[float]) -> TimelineT:
+    """After `set_spans`, record that nobody has set these ends. The step then stays unchecked."""
+    spans = [
+        span.model_copy(update={"confidence": OPEN_END_CONFIDENCE})
+        if any(abs(span.end - end) < _SAME_EDGE_SECONDS for end in ends)
+        else span
+        for span in step_numbered(timeline, number).spans
+    ]
+    return change_step(timeline, number, "times", spans=spans) if ends else timeline
 
 
 def set_text(timeline: TimelineT, number: int, text: object) -> TimelineT:
@@ -107,7 +120,7 @@ def is_unchecked(step: AlignedStep) -> bool:
 
 
 def has_unconfirmed_edges(step: AlignedStep) -> bool:
-    """Whether a person has pinned a step at a moment, and left its start and end to stepline."""
+    """Whether a person has placed a step, by a pin or a mark, and left an edge to stepline."""
     # A shift does not keep the moment, but only edges that a person set have a confidence of 1.
     is_guessed = any(span.confidence < 1 for span in step.spans)
     return "times" in step.edited and (step.pinned_at is not None or is_guessed)

@@ -20,6 +20,8 @@ from stepline.manual.core import is_unset, step_label
 Edited: TypeAlias = Literal["times", "text", "picture", "still"]
 
 MIN_FOUND_CONFIDENCE = 0.5
+# Of a span whose start a person has marked, and whose end is only a placeholder.
+OPEN_END_CONFIDENCE = 0.25
 
 
 class Status(StrEnum):
@@ -101,7 +103,8 @@ class Span(Stretch):
     Attributes:
         start: When it begins, in seconds as a player shows them.
         end: When it ends, in seconds. This is always after `start`.
-        confidence: How sure stepline is of it, from 0 to 1. A span that a person set has 1.
+        confidence: How sure stepline is of it, from 0 to 1. A span that a person set has 1,
+            or 0.25 if they marked its start and never set its end.
         cycle: The number of the cycle that it belongs to, from 1.
     """
 
@@ -188,6 +191,13 @@ def status_of(spans: Sequence[Span], cues: Sequence[Cue]) -> Status:
         return Status.ABSENT
     is_sure = Cue.PIN in cues or max(span.confidence for span in spans) >= MIN_FOUND_CONFIDENCE
     return Status.FOUND if is_sure else Status.UNCERTAIN
+
+
+def open_ends(step: AlignedStep) -> list[float]:
+    """The ends of those spans of a single cycle of which a person has set only the start."""
+    if "times" not in step.edited or step.pinned_at is not None:
+        return []
+    return [span.end for span in step.spans if span.confidence == OPEN_END_CONFIDENCE]
 
 
 def is_set_in(step: AlignedStep, cycle_number: int) -> bool:

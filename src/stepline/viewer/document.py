@@ -147,20 +147,26 @@ class Document:
                 self.redos.clear()
             else:
                 history.pop()
-            (self.redos if edit.do == "undo" else self.undos).append(before)
+            # Nobody asked for it, so it is undone with the edit before it.
+            if edit.do != "play out":
+                (self.redos if edit.do == "undo" else self.undos).append(before)
 
     def _edited(self, before: Version, edit: Edit, cycle: int) -> Version:
         timeline, keys, marking, tab = before
         if isinstance(edit, Mark):
             resumed = edit.resumed(marking, timeline, keys, cycle)
-            edited = edit_cycle(timeline, cycle, lambda part: edit.apply(part, resumed, keys))
-            marking = edit.advanced(resumed, keys_after(edit, keys, edited))
+            edited = edit.with_cycle_left(marking, timeline, keys, cycle)
+            edited = edit_cycle(edited, cycle, lambda part: edit.apply(part, resumed, keys))
         else:
             edited = self._applied(edit, timeline, cycle)
         edited = overrule_mismatch(edited)
         if edited.drafted:
             edited = as_its_own_manual(edited, timeline, self.folder, self._cache)
-        return Version(edited, keys_after(edit, keys, edited), marking, tab)
+        # Only now has a draft's new step the origin that its key is made from.
+        new_keys = keys_after(edit, keys, edited)
+        if isinstance(edit, Mark):
+            marking = edit.advanced(resumed, new_keys)
+        return Version(edited, new_keys, marking, tab)
 
     def _applied(self, edit: _PlainEdit, timeline: Timeline, cycle: int) -> Timeline:
         if isinstance(edit, Rename | SetStill | Divide | Join):

@@ -14,8 +14,9 @@ from stepline.manual.core import picture_stem, require_step_count, with_images
 from stepline.media.scan import scan_video
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.core import still_seconds
-from stepline.timeline.edits import change_step, renumbered, step_numbered
+from stepline.timeline.edits import change_step, leave_open, renumbered, step_numbered
 from stepline.timeline.origins import with_origins
+from stepline.timeline.steps import open_ends
 from stepline.viewer.step_edits import StepEdit
 
 _MIN_STEP_SECONDS = 0.1
@@ -45,6 +46,7 @@ class Join(StepEdit):
         if spans:
             whole = min(span.start for span in spans), max(span.end for span in spans)
             joined = joined.with_spans(self.step, [whole])
+            joined = leave_open(joined, self.step, open_ends(parts[0]) + open_ends(parts[1]))
         return renumbered(joined, [*joined.steps[: self.step], *joined.steps[self.step + 1 :]])
 
 
@@ -59,7 +61,9 @@ def divide_step(timeline: Timeline, number: int, seconds: float) -> Timeline:
     new = AlignedStep(number=1, image=step.image, status=Status.ABSENT)
     steps = [*timeline.steps[:number], new, *timeline.steps[number:]]
     timeline = renumbered(timeline, steps)
-    return timeline.with_spans(number, early).with_spans(number + 1, late)
+    for part, spans in enumerate((early, late), number):
+        timeline = leave_open(timeline.with_spans(part, spans), part, open_ends(step))
+    return timeline
 
 
 def as_its_own_manual(edited: Timeline, before: Timeline, folder: Path, cache: Cache) -> Timeline:

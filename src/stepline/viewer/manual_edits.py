@@ -17,7 +17,8 @@ from stepline.manual.outline import holds, merged_outline
 from stepline.media.pictures import png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import join_cycles, split_cycles
-from stepline.timeline.edits import change_step, release_step, renumbered, step_numbered
+from stepline.timeline.edits import change_step, leave_open, release_step, renumbered, step_numbered
+from stepline.timeline.steps import open_ends
 from stepline.viewer.step_edits import SetSpans, StepEdit, StepText
 
 _MIN_BOX_SHARE = 0.01
@@ -178,7 +179,8 @@ class Merge(StepEdit):
         found = [part.spans for part in parts if part not in judged and part.status is Status.FOUND]
         pins, edges = {len(found): Pin(tuple(times))}, np.array([0, merged.video.duration])
         times += [(span.start, span.end) for kept in keep_pins(found, pins, edges) for span in kept]
-        return SetSpans(do="spans", step=self.step, spans=times).apply(merged)
+        merged = SetSpans(do="spans", step=self.step, spans=times).apply(merged)
+        return leave_open(merged, self.step, [end for part in parts for end in open_ends(part)])
 
 
 class Drop(StepEdit):

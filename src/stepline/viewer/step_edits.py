@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from stepline.timeline import AlignedStep, Timeline, edits
+from stepline.timeline.steps import open_ends
 
 _MAX_SPANS, _MAX_TEXT_LETTERS = 1000, 20_000
 _MAX_GUESSED_CONFIDENCE = 0.99
@@ -49,13 +50,21 @@ def _unconfirmed(timeline: Timeline, before: AlignedStep) -> Timeline:
     confidence = max((span.confidence for span in before.spans), default=0)
     update = {"confidence": min(confidence, _MAX_GUESSED_CONFIDENCE)}
     spans = [span.model_copy(update=update) for span in timeline[before.number - 1].spans]
-    return edits.change_step(timeline, before.number, "times", spans=spans)
+    timeline = edits.change_step(timeline, before.number, "times", spans=spans)
+    return edits.leave_open(timeline, before.number, open_ends(before))
 
 
 class SetSpans(_WithSpans):
     """Sent when a span is dragged, added, split, deleted or confirmed. No spans means absent."""
 
     do: Literal["spans"]
+
+    def apply(self, timeline: Timeline) -> Timeline:
+        """The same spans again confirm an open end. A change elsewhere in the step does not."""
+        before, edited = edits.step_numbered(timeline, self.step), super().apply(timeline)
+        if sorted(self.spans) == sorted((span.start, span.end) for span in before.spans):
+            return edited
+        return edits.leave_open(edited, self.step, open_ends(before))
 
 
 class Settle(_WithSpans):

@@ -18,6 +18,7 @@ from stepline.media.pictures import jpeg_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import is_in_doubt, split_cycles, surroundings
 from stepline.timeline.edits import has_unconfirmed_edges, is_unchecked
+from stepline.timeline.steps import open_ends
 from stepline.viewer.document import Document, Edit
 from stepline.viewer.export_routes import ExportRoutes
 from stepline.viewer.manual_edits import boxes_of, page_count, render_page
@@ -137,6 +138,7 @@ def _described_step(step: AlignedStep) -> dict[str, Any]:
         "boxes": boxes_of(step),
         "status": Status.UNCERTAIN if step.spans and is_in_doubt(step) else step.status,
         "isUnchecked": is_unchecked(step),
+        "openEnds": open_ends(step),
     }
 
 
