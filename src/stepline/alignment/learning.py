@@ -12,16 +12,19 @@ from stepline.alignment.evidence import Evidence, Example
 from stepline.alignment.examples import fullest_reviewed
 from stepline.alignment.stored_evidence import StoredEvidence, load_evidence
 from stepline.timeline import Timeline
+from stepline.timeline.lineup import line_up
+from stepline.timeline.metrics import Interval
+from stepline.timeline.origins import step_identity
 
 # Stored embeddings have 16 bits.
 _SAME_ROWS_TOLERANCE = 2e-3
 
 
 class Reviewed(NamedTuple):
-    """An `example`, and the origin of the step that each list of its spans belongs to."""
+    """An `example`, and the cycle whose steps its lists of spans belong to."""
 
     example: Example
-    origins: list[str]
+    part: Timeline
 
 
 def reviewed_examples(timelines: Mapping[Path, Timeline]) -> list[Reviewed]:
@@ -31,20 +34,20 @@ def reviewed_examples(timelines: Mapping[Path, Timeline]) -> list[Reviewed]:
         part, stored = timelines[file].in_cycle(index + 1), load_evidence(file.parent)
         if evidence := stored and stored.of(part):
             seen = evidence.during(part.cycles[0].start, part.cycles[0].end)
-            # A merged step shows neither of its parts alone.
-            steps = [step for step in part if len(step.origins) == 1]
-            spans = [[(span.start, span.end) for span in step.spans] for step in steps]
+            spans = [[(span.start, span.end) for span in step.spans] for step in part]
             example = Example.of(seen.bins.edges, seen.embeddings, spans)
-            found.append(Reviewed(example, [step.origins[0] for step in steps]))
+            found.append(Reviewed(example, part))
     return found
 
 
-def with_examples(stored: StoredEvidence, reviewed: Sequence[Reviewed]) -> StoredEvidence:
-    """With those that its encoders saw too. One that it already has gets the new spans."""
+def with_examples(
+    stored: StoredEvidence, timeline: Timeline, reviewed: Sequence[Reviewed]
+) -> StoredEvidence:
+    """A `timeline`'s evidence with those that its encoders saw too. Known ones get new spans."""
     new = []
-    for example, origins in reviewed:
-        by_origin = dict(zip(origins, example.spans, strict=True))
-        spans = [by_origin.get(origin, []) for origin in stored.origins]
+    for example, part in reviewed:
+        by_identity = _spans_by_identity(example, part, timeline)
+        spans = [by_identity.get(identity, []) for identity in stored.origins]
         if any(spans) and _are_comparable(example, stored.evidence):
             new.append(example._replace(spans=spans))
     old = [
@@ -53,6 +56,19 @@ def with_examples(stored: StoredEvidence, reviewed: Sequence[Reviewed]) -> Store
     return stored._replace(
         evidence=replace(stored.evidence, examples=old[:MAX_EXAMPLE_CYCLES] + new)
     )
+
+
+def _spans_by_identity(
+    example: Example, part: Timeline, timeline: Timeline
+) -> dict[str, list[Interval]]:
+    """An added step goes by what it holds in `timeline`, where it may read differently."""
+    origins = [origin for step in part for origin in step.origins]
+    spans = {}
+    for origin, indices in line_up([part, timeline], origins):
+        # A merged step shows neither of its parts alone.
+        if 0 in indices and len(part[indices[0]].origins) < 2 and (origin or 1 in indices):
+            spans[origin or step_identity(timeline[indices[1]])] = example.spans[indices[0]]
+    return spans
 
 
 def _are_comparable(example: Example, evidence: Evidence) -> bool:

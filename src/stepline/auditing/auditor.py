@@ -1,6 +1,5 @@
 """From timelines to an `Audit`."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
@@ -10,8 +9,8 @@ from stepline.auditing.verdicts import CycleView, judge_steps, missing_place
 from stepline.errors import InputError
 from stepline.manual import Step
 from stepline.manual.standard import contradiction, standard_of
-from stepline.timeline import AlignedStep
 from stepline.timeline.cycles import split_cycles
+from stepline.timeline.lineup import SharedStep, line_up
 
 # Without examples, a step's usual time is its median, once it was surely done this often.
 _MIN_PEERS = 3
@@ -39,14 +38,15 @@ def audit_strictly(sources: Sequence[Source]) -> Audit:
         for step in source.timeline:
             if cause := contradiction(standard_of(step)):
                 raise InputError(source.label, f"step {step.number}: {cause}")
-    steps = shared_steps(sources)
-    return audit_sources(
-        sources, {key: _printed(step, at) for at, (key, step) in enumerate(steps.items(), 1)}
-    )
+    return audit_sources(sources, shared_steps(sources))
 
 
 def audit_sources(sources: Sequence[Source], steps: Mapping[str, Step]) -> Audit:
-    """Of timelines that are known to be of the manual whose `steps` these are, by origin."""
+    """Of timelines that are known to be of the manual whose `steps` these are, by origin.
+
+    The steps that a person added to any of them are audited too.
+    """
+    shared = line_up([source.timeline for source in sources], list(steps))
     views = [
         [
             CycleView.of(part, len(source.timeline.cycles) == 1)
@@ -54,34 +54,52 @@ def audit_sources(sources: Sequence[Source], steps: Mapping[str, Step]) -> Audit
         ]
         for source in sources
     ]
-    times: dict[tuple[str, ...], list[float]] = defaultdict(list)
-    for seen in (seen for some in views for view in some for seen in view.steps):
-        times[tuple(seen.step.origins)] += [seen.seconds] if seen.seconds else []
-    medians = {key: median(some) for key, some in times.items() if len(some) >= _MIN_PEERS}
+    medians = _medians(shared, views)
     cycles: list[AuditedCycle] = []
-    for source, source_views in zip(sources, views, strict=True):
+    for at, source in enumerate(sources):
         usual = [
-            step.example_seconds or medians.get(tuple(step.origins)) for step in source.timeline
+            step.example_seconds or medians.get((at, index))
+            for index, step in enumerate(source.timeline)
         ]
-        cycles += _cycles(source, source_views, usual, list(steps))
-    return Audit(steps=list(steps.values()), cycles=cycles)
+        cycles += _cycles(source, views[at], usual, [step.indices.get(at) for step in shared])
+    printed = [steps[step.origin] if step.origin else _as_added(step, sources) for step in shared]
+    return Audit(steps=[_printed(step, at) for at, step in enumerate(printed, 1)], cycles=cycles)
 
 
-def _printed(step: AlignedStep, number: int) -> Step:
+def _medians(
+    shared: Sequence[SharedStep], views: Sequence[Sequence[CycleView]]
+) -> dict[tuple[int, int], float]:
+    """By a source's index, and the step's index there."""
+    medians: dict[tuple[int, int], float] = {}
+    for step in shared:
+        seen = (view.steps[index] for at, index in step.indices.items() for view in views[at])
+        if len(times := [one.seconds for one in seen if one.seconds]) >= _MIN_PEERS:
+            medians |= dict.fromkeys(step.indices.items(), median(times))
+    return medians
+
+
+def _as_added(step: SharedStep, sources: Sequence[Source]) -> Step:
+    """As the first video that has it gives it."""
+    at, index = min(step.indices.items())
+    return sources[at].timeline.steps[index]
+
+
+def _printed(step: Step, number: int) -> Step:
     return Step(number=number, text=step.text).model_copy(update=standard_of(step)._asdict())
 
 
 def _cycles(
-    source: Source, views: Sequence[CycleView], usual: list[float | None], origins: Sequence[str]
+    source: Source,
+    views: Sequence[CycleView],
+    usual: list[float | None],
+    indices: Sequence[int | None],
 ) -> Iterator[AuditedCycle]:
-    indices = {
-        origin: index for index, step in enumerate(source.timeline) for origin in step.origins
-    }
+    """`indices` say where its timeline has each of the audit's steps."""
     ended = None
     for number, view in enumerate(views, 1):
         judged, steps, (start, end) = judge_steps(view, usual), [], view.extent
-        for step_number, origin in enumerate(origins, 1):
-            step = judged[indices[origin]] if origin in indices else _dropped(view)
+        for step_number, index in enumerate(indices, 1):
+            step = _dropped(view) if index is None else judged[index]
             steps.append(step.model_copy(update={"number": step_number}))
         yield AuditedCycle(
             video=source.timeline.video.path,
@@ -98,7 +116,7 @@ def _cycles(
 
 
 def _dropped(view: CycleView) -> AuditedStep:
-    """A person has said that it is no step of this video's manual, so its lack is no fault."""
+    """It was dropped from this video's manual or added to another's, so its lack is no fault."""
     start, end = missing_place(view, 0)
     return AuditedStep(number=1, verdict=Verdict.SKIPPED, start=start, end=end)
 

@@ -62,7 +62,10 @@ def read_sources(given: Timelines) -> list[Source]:
 
 
 def shared_steps(sources: Sequence[Source]) -> dict[str, AlignedStep]:
-    """The manual's steps by origin. A person may have merged or dropped some for some videos."""
+    """The manual's steps by origin. A person may have merged or dropped some for some videos.
+
+    `line_up` puts those that a person added among them.
+    """
     manuals = [
         {origin: step for step in source.timeline.steps for origin in step.origins}
         for source in sources
@@ -73,10 +76,16 @@ def shared_steps(sources: Sequence[Source]) -> dict[str, AlignedStep]:
             cause = f"its steps are not those of {sources[0].label}; all must be of one manual"
             raise InputError(source.label, cause)
     fullest = max(manuals, key=lambda steps: (len(steps), len(set(map(id, steps.values())))))
-    # A step that the fullest lacks comes after all of its steps.
-    return fullest | {
-        key: step for steps in manuals for key, step in steps.items() if key not in fullest
-    }
+    order, found = list(fullest), dict(fullest)
+    for steps in manuals:
+        # A step that the fullest lacks comes before the one that it precedes in its own timeline.
+        place = len(order)
+        for origin, step in reversed(steps.items()):
+            if origin not in found:
+                order.insert(place, origin)
+                found[origin] = step
+            place = order.index(origin)
+    return {origin: found[origin] for origin in order}
 
 
 def _short_names(places: Sequence[Path | None]) -> list[Path]:

@@ -20,6 +20,7 @@ from stepline.errors import InputError
 from stepline.manual.standard import described, standard_of
 from stepline.timeline import Timeline
 from stepline.timeline.cycles import is_reviewed, split_cycles
+from stepline.timeline.lineup import line_up
 from stepline.timeline.origins import with_origins
 from stepline.viewer.document import Command, Document, revision_on_disk
 from stepline.viewer.playback import Playback
@@ -94,12 +95,13 @@ class ReviewRoutes:
     def _queue(self, audit: Audit) -> Iterator[dict[str, Any]]:
         """Nobody can answer for a step that the recording cuts off, so those are left out."""
         videos = {source.name.as_posix(): at for at, source in enumerate(self._sources)}
-        origins = list(shared_steps(self._sources))
+        timelines = [source.timeline for source in self._sources]
+        shared = line_up(timelines, list(shared_steps(self._sources)))
         for cycle in audit.cycles:
-            timeline = self._sources[video := videos[cycle.name]].timeline
+            timeline = timelines[video := videos[cycle.name]]
             unsure = {
-                next(at for at, step in enumerate(timeline) if origin in step.origins): found
-                for origin, found in zip(origins, cycle.steps, strict=True)
+                step.indices[video]: found
+                for step, found in zip(shared, cycle.steps, strict=True)
                 if found.doubt not in (None, Doubt.CUT_OFF)
             }
             for index, found in unsure.items():
@@ -150,7 +152,7 @@ class ReviewRoutes:
         with self._lock:
             document = self._document(video)
             if stored := load_evidence(document.folder):
-                document.use_evidence(with_examples(stored, self._examples))
+                document.use_evidence(with_examples(stored, document.refresh(), self._examples))
                 document.edit(Command(do="realign unsure"), document.revision, _TAB)
             # Its evidence can be large, and there is nothing left to undo.
             del self._documents[video]
