@@ -93,6 +93,14 @@ def align(page, video, manual=None, pasted=None):
     page.get_by_role("button", name="Align").click()
 
 
+def drop(page, selector, *names):
+    transfer = page.evaluate_handle("new DataTransfer()")
+    for name in names:
+        add = "(to, [name, type]) => to.items.add(new File(['x'], name, { type: type ?? '' }))"
+        transfer.evaluate(add, [name, "image/png" if name.endswith(".png") else None])
+    page.dispatch_event(selector, "drop", {"dataTransfer": transfer})
+
+
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 

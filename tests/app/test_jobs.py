@@ -1,5 +1,6 @@
 """From files on the home page to a result, and whatever may come in between."""
 
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -12,7 +13,7 @@ from stepline import Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.demo.film import write_film
 from stepline.demo.house import DURATION_SECONDS, TAKES
-from tests.app.running import STEPS, App, align, click, expect_jobs, has_ended, wait_for
+from tests.app.running import STEPS, App, align, click, drop, expect_jobs, has_ended, wait_for
 from tests.manual.test_pdf_layouts import lists
 from tests.support.accessibility import serious_findings
 from tests.support.making import HOSTILE, SHOT_TIMES, SHOTS, colour_video, intervals
@@ -99,6 +100,23 @@ def test_pasted_steps_are_mended_while_the_video_is_read(app, visit, video):
     assert not list(app.folder.glob("colours/timeline-*"))
 
 
+def test_videos_that_come_together_share_their_mends(app, visit, video, manual, tmp_path):
+    page = visit(app.url)
+    page.set_viewport_size({"width": 360, "height": 740})
+    app.hold()
+    align(page, [video, colour_video(tmp_path / f"{'橋' * 50}.mp4", SHOTS)], manual)
+    page.locator(".cut-steps li").nth(2).get_by_text("Drop").click()
+    expect(page.locator(".cut-steps li")).to_have_count(3)
+    expect(page.locator(".job")).to_have_count(2)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    app.release()
+    expect_jobs(page, "Done", "Done")
+    for name in app.visible_names():
+        assert [step.text for step in Timeline.load(app.folder / name)] == [*STEPS[:2], STEPS[3]]
+    page.get_by_role("link", name="Audit").click()
+    expect(page.get_by_role("button", name=video.name, exact=True)).to_be_visible()
+
+
 def test_without_a_manual_each_video_gets_a_draft(app, visit, video, tmp_path):
     page = visit(app.url)
     other = colour_video(tmp_path / "colours.mp4", SHOTS[:3])
@@ -170,19 +188,26 @@ def test_bad_files_are_named_with_the_cause(app, visit, video, manual, tmp_path)
     align(page, broken, manual)
     expect(page.locator("#refusal")).to_contain_text("cut short.mp4: ")
     expect(page.locator("#manual-chosen")).to_have_text(manual.name)
+    (old := tmp_path / "old.doc").write_bytes(b"\xd0\xcf")
+    align(page, video, old)
+    expect(page.locator("#refusal")).to_have_text(re.compile(r"^old\.doc: .* or LibreOffice$"))
+    (stray := tmp_path / "other.srt").write_text("1")
+    align(page, [video, broken, stray])
+    expect(page.locator("#refusal")).to_contain_text("other.srt: give these subtitles the name")
     assert app.job_folders() == []
 
     locked = lists(tmp_path / "locked.pdf", STEPS, encrypt=StandardEncryption("sesame"))
     align(page, video, locked)
     expect_jobs(page, "Failed")
     expect(page.locator(".job .bad")).to_contain_text("locked.pdf: ")
-    expect(page.locator(".job .bad")).to_contain_text("type its password under “More options”")
+    expect(page.locator(".job .bad")).to_contain_text("give it as the option “Password”")
     assert str(app.folder) not in page.locator("main").inner_text()
     assert serious_findings(page) == []
-    click(page, "Change the files or options")
-    page.get_by_label("Password").fill("sesame")
-    expect_jobs(page)
-    click(page, "Align")
+    page.reload()
+    click(page, "Change the options…")
+    page.get_by_role("dialog").get_by_label("Password").fill("sesame")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Failed")).to_be_hidden()
     expect_jobs(page, "Done")
     stored = [path.read_bytes() for path in app.folder.rglob("*") if path.is_file()]
     assert not any(b"sesame" in content for content in stored)
@@ -191,14 +216,12 @@ def test_bad_files_are_named_with_the_cause(app, visit, video, manual, tmp_path)
 def test_a_drop_is_sorted_by_the_kinds_of_its_files(app, visit):
     page = visit(app.url)
     expect(page.locator("#no-results")).to_be_visible()
-    transfer = page.evaluate_handle(
-        """names => names.reduce((transfer, name) => (transfer.items.add(new File(["x"], name)),
-        transfer), new DataTransfer())""",
-        ["1.png", "a.SRT", "<i>2.png", "a.MTS"],
-    )
-    page.dispatch_event("header", "drop", {"dataTransfer": transfer})
-    expect(page.locator("#video-chosen .name")).to_have_text(["a.MTS", "a.SRT"])
-    expect(page.locator("#manual-chosen .name")).to_have_text(["1.png", "<i>2.png"])
+    drop(page, "header", "1.png", "a.SRT")
+    drop(page, "main", "<i>2.png", "a.MTS", "1.png")
+    expect(page.locator("#video-chosen .name")).to_have_text(["a.SRT", "a.MTS"])
+    expect(page.locator("#manual-chosen .name")).to_have_text(["<i>2.png", "1.png"])
+    drop(page, "main", "b.pdf")
+    expect(page.locator("#manual-chosen")).to_have_text("b.pdf")
 
 
 def test_version_1_of_a_stored_job_is_done(app, visit, manual):

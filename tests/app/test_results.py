@@ -1,5 +1,6 @@
 """What the home page lists, and where it leads from there."""
 
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from stepline import Status, Timeline
-from tests.app.running import STEPS, click, expect_jobs
+from tests.app.running import STEPS, click, drop, expect_jobs
 from tests.support import libraries
 from tests.support.accessibility import serious_findings
 from tests.support.making import HOSTILE, SHOTS, colour_video, intervals
@@ -56,6 +57,9 @@ def test_an_example_guides_results_and_new_videos_with_its_mended_steps(app, vis
     page = visit(app.url)
     row(page, "first.webm").get_by_text("Use as the example").click()
     page.get_by_label("second.webm").check()
+    drop(page, "dialog", "dropped.mp4")
+    expect(page.get_by_label("New videos")).to_have_value(re.compile("dropped.mp4"))
+    expect(page.locator("#video-chosen")).to_be_empty()
     page.get_by_label("New videos").set_input_files(colour_video(tmp_path / "third.mp4", SLOWER))
     assert serious_findings(page) == []
     click(page, "Place the steps")
@@ -66,6 +70,19 @@ def test_an_example_guides_results_and_new_videos_with_its_mended_steps(app, vis
         assert intervals(timeline)[0] == [pytest.approx((0, 4.6))]
         assert "example" in timeline.steps[0].cues
     expect(page.locator(".procedure")).to_have_count(1)
+
+
+def test_an_example_that_lacks_an_edited_step_changes_nothing(app, visit, take):
+    first, second = (take(name) / "timeline.json" for name in ("first", "second"))
+    Timeline.load(first).without_step(3).save(first)
+    Timeline.load(second).with_spans(3, [(6, 7)]).save(second)
+    before, page = second.read_bytes(), visit(app.url)
+    row(page, "first.webm").get_by_text("Use as the example").click()
+    page.get_by_label("second.webm").check()
+    click(page, "Place the steps")
+    expect_jobs(page, "Failed")
+    expect(page.locator(".job .bad")).to_contain_text("second.webm: you have edited steps that")
+    assert second.read_bytes() == before
 
 
 def test_the_audit_and_its_workbook(app, visit, take):
@@ -100,6 +117,7 @@ def test_adding_to_a_library(app, visit, take):
     [folder] = [path.parent for path in app.folder.parent.rglob("library.json")]
     assert folder.parent == app.folder
     assert [video.step_count for video in libraries.library(folder, "colours/1").videos()] == [4]
+    expect(page.locator(".job .notes")).to_be_empty()
     page.get_by_role("link", name="Open the library").click()
     expect(page.locator("#covers .name")).to_contain_text(["whole"])
 
@@ -109,8 +127,10 @@ def test_a_result_that_has_gone_gets_a_page_with_the_way_back(app, visit, take):
     page = visit(app.url)
     expect(row(page, "whole.webm")).to_be_visible()
     page.wait_for_function("() => document.querySelector('.result img').complete")
+    address = row(page, "whole.webm").get_by_role("link").get_attribute("href")
     shutil.rmtree(folder)
-    row(page, "whole.webm").get_by_role("link").click()
+    page.goto(app.url + address)
+    expect(page.locator("main")).to_contain_text("moved, renamed or deleted")
     expect(page.locator("h1")).to_have_text("This cannot be opened")
     page.get_by_role("link", name="All results").click()
     expect(page.locator("#no-results")).to_be_visible()

@@ -102,6 +102,7 @@ def test_nor_can_those_in_a_stored_job(folder, name):
         (["1.png", "1.txt"], "manual", ["manual/1.png", "manual/1.txt"]),
         (["p/1.png", "p/2.png"], "manual/p", ["manual/p/1.png", "manual/p/2.png"]),
         (["a.md", "1.png"], "manual/a.md", ["manual/a.md", "manual/a_files/1.png"]),
+        (["a.csv", "1.png"], "manual/a.csv", ["manual/a.csv", "manual/1.png"]),
         (["d/i/1.png", "d/a.html"], "manual/d/a.html", ["manual/d/i/1.png", "manual/d/a.html"]),
     ],
 )
@@ -113,6 +114,7 @@ def test_the_manual_is_found_among_its_files(folder, names, manual, places):
     ("names", "cause"),
     [
         (["a.pdf", "b.docx"], "not both a.pdf and b.docx"),
+        (["p/notes.txt", "p/1.png"], "either p/notes.txt or the pictures"),
         (["a.zip", "b.zip"], "none of these"),
         (["a.png", "A.png"], "the same name"),
     ],

@@ -7,6 +7,7 @@ import lxml.html
 import pypdfium2
 import pytest
 from markdown_it import MarkdownIt
+from PIL import Image
 
 import stepline
 from tests.support.guides import GUIDE_FORMATS, bench_timeline
@@ -51,6 +52,15 @@ def test_a_guide_says_all_of_the_manual_once_and_in_order(read, timeline):
     ]
     without_footers = re.sub(r"Garden bench \d / \d", "", text)
     assert re.findall("|".join(map(re.escape, expected)), without_footers) == expected
+
+
+def test_a_draft_shows_each_still_once(timeline, tmp_path):
+    picture = tmp_path / "still.png"
+    Image.new("RGB", (8, 8)).save(picture)
+    steps = [step.model_copy(update={"image": picture}) for step in timeline if step.spans]
+    draft = timeline.model_copy(update={"steps": steps, "drafted": True})
+    [page], _ = stepline.export_timeline(draft, "html", tmp_path / "guide.html")
+    assert page.read_text(encoding="utf-8").count("<img") == len(steps)
 
 
 def test_guesses_are_marked_until_a_person_has_checked_them(read, timeline):

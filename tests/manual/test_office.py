@@ -120,7 +120,7 @@ def test_a_form_in_a_workbook(tmp_path):
         ("30", "Filling", D),
     ]
     assert manual[0].cautions == ("Safety: Wear gloves",)
-    assert manual.parts == ("Mesh 2 3.5", "Seal 4 0.2")
+    assert manual.parts == ("Mesh (2)", "Seal (4)")
     assert "the column 'Time (s)'" in manual.selection.left_out
 
 

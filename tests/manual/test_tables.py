@@ -57,3 +57,12 @@ def test_steps_may_go_on_in_another_table(read, caplog):
 def test_a_caution_in_a_row_stays_with_its_step(read):
     rows = [*PROCEDURE, ["", "Caution: they are heavy"]]
     assert read(rows) == [STEPS[0], f"{STEPS[1]}. Caution: they are heavy"]
+
+
+def test_a_listed_part_is_its_name_with_its_quantity_and_size(tmp_path):
+    (path := tmp_path / "a.md").write_text(
+        "# Parts\n\n|Part ID|Description|Qty|Price|Notes|\n|-|-|-|-|-|\n"
+        "|P1|Spacer|8|0.20|7.5 mm long|\n|P2|Glue|1|3.00|It holds the posts in their holes.|\n\n"
+        f"# Steps\n\n1. {STEPS[0]}\n2. {STEPS[1]}\n"
+    )
+    assert stepline.read_manual(path).parts == ("Spacer (8, 7.5 mm long)", "Glue (1)")

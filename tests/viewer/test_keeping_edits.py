@@ -3,7 +3,7 @@
 import pytest
 from pydantic import TypeAdapter
 
-from stepline import Manual, Step, Timeline
+from stepline import InputError, Manual, Step, Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.viewer.document import Document, Edit
 from tests.support.making import SHOTS, colour_video, intervals
@@ -87,3 +87,41 @@ def test_without_evidence_a_pin_only_takes_its_room(aligned):
         edit(aligned, {"do": "spans", "step": 4, "spans": [[10, 11]]}, {"do": "realign"})
     )
     assert placed[3:] == [[(10, 11)], [(pytest.approx(7.6), 10)]]
+
+
+@pytest.mark.browser
+def test_a_guides_title_and_lists_are_typed_before_exporting_and_stay(
+    editor, aligned, align, manual
+):
+    page = editor(aligned)
+    page.get_by_role("button", name="Export").click()
+    page.get_by_text("Tools and parts").click()
+    page.get_by_label("Tools", exact=True).fill("Brush\n\n Rag ")
+    page.get_by_label("Title of the guide").fill("My <shelf>")
+    page.get_by_text("Guide in Markdown").click()
+    page.get_by_role("link", name="Download").wait_for()
+    [guide] = aligned.parent.glob("exports/*.md")
+    assert all(word in guide.read_text() for word in ("shelf", "Brush", "Rag"))
+    page.get_by_label("Parts and materials").fill("Paint")
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.keyboard.press("Escape")
+    again = Timeline.load(align(Timeline.load(aligned).video.path, manual))
+    assert (again.title, again.tools, again.parts) == ("My <shelf>", ("Brush", "Rag"), ("Paint",))
+
+
+def test_merged_steps_that_touched_have_one_span(aligned):
+    merged = edit(
+        aligned,
+        {"do": "spans", "step": 1, "spans": [[0, 2]]},
+        {"do": "spans", "step": 2, "spans": [[2, 5], [5.5, 6]]},
+        {"do": "merge", "step": 1},
+    )
+    assert intervals(merged)[0] == [(0, 5), (5.5, 6)]
+
+
+def test_an_edit_does_not_bring_back_a_folder_that_was_moved(aligned, tmp_path):
+    document = Document(aligned)
+    aligned.parent.rename(tmp_path / "moved")
+    with pytest.raises(InputError, match="moved, renamed or deleted"):
+        document.edit(TypeAdapter(Edit).validate_python({"do": "undo"}), document.revision)
+    assert not aligned.parent.exists()

@@ -227,7 +227,8 @@ class Aligner:
         examples = self._examples
         if examples and carried.origins != self._taught.origins:
             _logger.warning(
-                "%s: its edited steps are not those of the examples, so these are not used",
+                "%s: its edited steps are not those of the examples, so these are not used; "
+                "merge, drop and add the same steps in both",
                 earlier_file,
             )
             examples = []
@@ -237,10 +238,10 @@ class Aligner:
         def run() -> Alignment:
             alignment = self._place(video, carried.manual, examples, pins, subtitles, cycles)
             timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
-            timeline = timeline.model_copy(
-                update={"manual": self._manual_path, **self._front_matter}
-            )
-            return replace(alignment, timeline=timeline)
+            described = {"manual": self._manual_path, **self._front_matter}
+            if earlier:
+                described |= {name: getattr(earlier, name) for name in ("edited", *earlier.edited)}
+            return replace(alignment, timeline=timeline.model_copy(update=described))
 
         settings = [*self._settings, self._manual_path, subtitles, count]
         settings += filter(None, self._front_matter.values())

@@ -1,7 +1,9 @@
 """An example whose steps were merged, dropped or added lends these mends to the other videos."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from stepline.alignment.edits import carry_over
 from stepline.manual import Manual, Step
 from stepline.timeline import AlignedStep, Timeline
 from stepline.timeline.origins import origins_of, with_origins
@@ -10,15 +12,27 @@ _MENDS = ("text", "picture")
 
 
 def mends_of(example: Timeline, manual: Manual) -> Timeline | None:
-    """It with no edits but its mends. None unless it has other steps than this, its manual."""
+    """`only_mends`, or None unless it is of this manual and has other steps than that."""
     names, layout = origins_of(manual.steps), [step.origins for step in example]
     if layout == [[name] for name in names] or set(example.dropped).union(*layout) != set(names):
         return None
+    return only_mends(example)
+
+
+def only_mends(timeline: Timeline) -> Timeline:
+    """As if nobody had set its times or its stills."""
     steps = [
         step.model_copy(update={"edited": [mark for mark in step.edited if mark in _MENDS]})
-        for step in example
+        for step in timeline
     ]
-    return example.model_copy(update={"steps": steps})
+    return timeline.model_copy(update={"steps": steps})
+
+
+def can_guide(example: Timeline, earlier: Timeline, manual: Manual) -> bool:
+    """Whether a video with these `earlier` edits can be given the example's steps."""
+    mends = mends_of(example, manual)
+    own, taught = (carry_over(manual, one, Path()) for one in (with_mends(earlier, mends), mends))
+    return own.origins == taught.origins
 
 
 def with_mends(earlier: Timeline | None, mends: Timeline | None) -> Timeline | None:

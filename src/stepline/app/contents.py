@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from stepline._support.files import natural_order
-from stepline.errors import InputError
+from stepline.errors import InputError, SteplineError
 from stepline.export.report import frames_in_report
 from stepline.manual.file_titles import title_from_name
 from stepline.media.pictures import jpeg_bytes, load_picture
@@ -33,12 +33,14 @@ class Result(NamedTuple):
 
     Attributes:
         procedure: The same for all results of one manual, which can be audited together.
+        has_own_title: Whether a person has given it its `title`.
         facts: What the page shows of it.
     """
 
     folder: Path
     procedure: str
     title: str
+    has_own_title: bool
     video: Path | None
     facts: dict[str, Any]
 
@@ -65,6 +67,11 @@ class Contents(NamedTuple):
         return groups
 
 
+def title_of(results: Iterable[Result]) -> str:
+    """Of their procedure. It stays the same whichever was saved last."""
+    return min(results, key=lambda result: (not result.has_own_title, result.folder)).title
+
+
 def id_of(folder: Path) -> str:
     """Safe in a URL, whatever the folder is called."""
     return _short_hash([str(folder)])
@@ -81,6 +88,8 @@ class Catalogue:
         return contents
 
     def result(self, name: str) -> Result:
+        if (known := self._known.results.get(name)) and not known.folder.is_dir():
+            self.read()
         return self._found(name, lambda contents: contents.results)
 
     def library(self, name: str) -> Path:
@@ -92,7 +101,7 @@ class Catalogue:
     def _found(self, name: str, among: Callable[[Contents], Mapping[str, _Item]]) -> _Item:
         if found := among(self._known).get(name) or among(self.read()).get(name):
             return found
-        raise InputError(self._root.name, "this is no longer in the folder")
+        raise SteplineError("It has been moved, renamed or deleted.")
 
 
 def _read_contents(root: Path) -> Contents:
@@ -162,7 +171,8 @@ def _result(file: Path, *version: int) -> Result:
         "stamp": _short_hash(map(str, version)),
     }
     title = timeline.title or title_from_name(timeline.manual) or file.parent.name
-    return Result(file.parent, _short_hash(sorted(origins)), title, timeline.video.path, facts)
+    procedure, video = _short_hash(sorted(origins)), timeline.video.path
+    return Result(file.parent, procedure, title, "title" in timeline.edited, video, facts)
 
 
 def _short_hash(parts: Iterable[str]) -> str:

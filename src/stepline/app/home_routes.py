@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute, Mount, Route
 
 import stepline
 from stepline.app.audit_routes import AuditRoutes
-from stepline.app.contents import Catalogue, Result, thumbnail
+from stepline.app.contents import Catalogue, Result, thumbnail, title_of
 from stepline.app.inner_pages import InnerPages
 from stepline.app.job_queue import JobQueue
 from stepline.app.job_routes import JobRoutes
@@ -58,7 +58,7 @@ class HomeRoutes:
         procedures = [
             {
                 "id": name,
-                "title": next(iter(results.values())).title,
+                "title": title_of(results.values()),
                 "results": [self._described(*pair) for pair in results.items()],
             }
             for name, results in contents.procedures().items()
@@ -96,7 +96,7 @@ class HomeRoutes:
 
     def _procedure(self, name: str) -> _Procedure:
         results = sorted(self._catalogue.procedure(name), key=lambda result: result.folder)
-        return _Procedure(name, results[0].title, tuple(result.folder for result in results))
+        return _Procedure(name, title_of(results), tuple(result.folder for result in results))
 
     def _audit(self, procedure: _Procedure) -> list[Route]:
         output = self._root / f"{procedure.folders[0].name}-audit"

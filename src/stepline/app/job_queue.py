@@ -14,7 +14,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from starlette.exceptions import HTTPException
 
-from stepline.app.jobs import JOB_FILE_NAME, JOB_FOLDER_PREFIX, Job, ModelChoice, Order, Report
+from stepline.app.jobs import (
+    JOB_FILE_NAME,
+    JOB_FOLDER_PREFIX,
+    Job,
+    ModelChoice,
+    Options,
+    Order,
+    Report,
+)
 from stepline.app.names import free_place
 from stepline.errors import InputError
 
@@ -98,11 +106,11 @@ class JobQueue:
             self._changed.notify()
         return queued
 
-    def start(self, queued: QueuedJob) -> None:
+    def start(self, queued: QueuedJob, options: Options | None = None) -> None:
         """Let a job wait for its turn, after its upload or after it has stopped."""
         with self._changed:
             if queued.job.state != "done" and queued.id in self._jobs:
-                queued.change(state="waiting", error=None)
+                queued.change(state="waiting", error=None, options=options or queued.job.options)
                 self._changed.notify()
 
     def cancel(self, queued: QueuedJob) -> None:

@@ -15,7 +15,8 @@ from starlette.routing import Route
 
 from stepline.app.contents import Catalogue, id_of
 from stepline.app.job_queue import JobQueue, QueuedJob
-from stepline.app.jobs import Job
+from stepline.app.jobs import Job, Options
+from stepline.app.manual_files import check_manual
 from stepline.app.mending import MendingRoutes, has_steps
 from stepline.app.messages import plain_error
 from stepline.app.names import safe_name
@@ -35,6 +36,12 @@ class _WorkOnResults(BaseModel):
     new_library: str = Field(default="", max_length=1000)
 
 
+class _Retry(BaseModel):
+    """Without `options`, the job keeps its own."""
+
+    options: Options | None = None
+
+
 class JobRoutes:
     """An upload that breaks off, or that brings no video, leaves nothing behind."""
 
@@ -44,11 +51,12 @@ class JobRoutes:
         self._expected: dict[str, dict[int, Expected]] = {}
 
     def routes(self) -> list[Route]:
-        actions = {"cancel": self._queue.cancel, "retry": self._retry, "remove": self._remove}
+        actions = {"cancel": self._queue.cancel, "remove": self._remove}
         return [
             get("/api/jobs", self._jobs),
             post("/api/jobs", self._work_on_results),
             post("/api/uploads", self._announce),
+            post("/api/jobs/{name}/retry", self._retry),
             Route("/api/uploads/{name}/{number:int}", self._receive, methods=["PUT"]),
             *(
                 post(f"/api/jobs/{{name}}/{verb}", partial(self._act, action))
@@ -73,6 +81,7 @@ class JobRoutes:
             "leftSeconds": report.left_seconds,
             "notes": report.notes,
             "error": job.error,
+            "options": job.options.model_dump() if job.manual else None,
             "hasSteps": has_steps(queued),
             "example": job.example and (self._root / job.example).name,
             "libraryName": job.library,
@@ -86,9 +95,11 @@ class JobRoutes:
         action(self._queue.find(name))
         return self._jobs()
 
-    def _retry(self, queued: QueuedJob) -> None:
-        if queued.job.state != "uploading":
-            self._queue.start(queued)
+    def _retry(self, body: object, name: str) -> list[dict[str, Any]]:
+        queued, options = self._queue.find(name), _Retry.model_validate(body).options
+        if queued.job.state in ("failed", "cancelled"):
+            self._queue.start(queued, options)
+        return self._jobs()
 
     def _remove(self, queued: QueuedJob) -> None:
         self._expected.pop(queued.id, None)
@@ -162,4 +173,6 @@ class JobRoutes:
     def _start_uploaded(self, queued: QueuedJob) -> None:
         self._expected.pop(queued.id, None)
         check_video(queued.folder / str(queued.job.video))
+        if queued.job.manual:
+            check_manual(queued.folder / queued.job.manual)
         self._queue.start(queued)

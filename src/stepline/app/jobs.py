@@ -57,6 +57,7 @@ class Job(BaseModel):
         result: The folder of the result to work on, relative to the app's folder.
         example: Likewise, that of the result to take as the example.
         library: Likewise, that of the library to add to.
+        batch: The same for the videos that were given together with one manual.
         error: Why it failed.
     """
 
@@ -71,6 +72,7 @@ class Job(BaseModel):
     result: _InnerName | None = None
     example: _InnerName | None = None
     library: _InnerName | None = None
+    batch: str | None = None
     options: Options = Options()
     error: str | None = None
 

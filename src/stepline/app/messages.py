@@ -1,6 +1,7 @@
 """The command line's errors and warnings, reworded for someone who has only the page."""
 
 import os
+import re
 from pathlib import Path
 
 from stepline.app.uploads import MANUAL_FOLDER, VIDEO_FOLDER
@@ -8,11 +9,12 @@ from stepline.errors import SteplineError
 from stepline.media.video import ORDER_HINT
 
 _REWORDINGS = {
-    "give --password": "type its password under “More options”",
-    "--pages": "“Pages” under “More options”",
-    "--section": "“Section” under “More options”",
+    "give --password": "give it as the option “Password”",
+    "--pages": "the option “Pages”",
+    "--section": "the option “Section”",
     ORDER_HINT: "(are the video and the manual the right way round?)",
 }
+_COMMAND = re.compile(r", or run: .*")
 
 
 def plain_message(message: str, job_folder: Path) -> str:
@@ -20,6 +22,7 @@ def plain_message(message: str, job_folder: Path) -> str:
     for folder in (job_folder / VIDEO_FOLDER, job_folder / MANUAL_FOLDER, job_folder):
         message = message.replace(f"{folder}{os.sep}", "")
     message = message.replace(f"{job_folder.parent}{os.sep}", "")
+    message = _COMMAND.sub("", message)
     for typed, shown in _REWORDINGS.items():
         message = message.replace(typed, shown)
     return message.encode(errors="replace").decode()

@@ -8,6 +8,8 @@ from pathlib import Path
 import stepline
 from stepline._support.cache import Cache
 from stepline._support.outputs import is_kept_earlier
+from stepline.alignment.edits import carry_over
+from stepline.alignment.mends import can_guide, only_mends
 from stepline.app.forecast import Workload
 from stepline.app.jobs import JOB_FILE_NAME, Job, Options, Order
 from stepline.errors import InputError
@@ -18,7 +20,13 @@ from stepline.media.video import VideoReader
 from stepline.timeline import TIMELINE_FILE_NAME, aligned_step
 from stepline.timeline.origins import origins_of, with_origins
 
+_logger = logging.getLogger(__name__)
+
 _USUAL_STEP_COUNT = 10
+_NOT_THE_EXAMPLES_STEPS = (
+    "you have edited steps that the example does not have, so nothing was changed; merge, drop and "
+    "split the same steps in both with “Mend the manual” in the editor, and then try again"
+)
 
 
 class Task:
@@ -46,7 +54,7 @@ class Task:
             manual = self._folder / self._job.manual
             aligner = stepline.Aligner(manual, **dict(self._options), **self._models)
             if not file.exists():
-                _unplaced_steps(aligner.manual, manual, video).save(file)
+                _unplaced_steps(aligner.manual, manual, video, self._batch_mends()).save(file)
         else:
             aligner = self._aligner_like(self._root / str(self._job.example))
         self._expect(_workload(video, len(aligner.manual)))
@@ -56,6 +64,10 @@ class Task:
     def _realign(self) -> None:
         video = _video_of(result := self._root / str(self._job.result))
         aligner = self._aligner_like(result)
+        if self._job.example:
+            example, earlier = map(stepline.Timeline.load, [self._root / self._job.example, result])
+            if not can_guide(example, earlier, aligner.manual):
+                raise InputError(self._job.name, _NOT_THE_EXAMPLES_STEPS)
         self._expect(_workload(video, len(aligner.manual)))
         aligner.align(video, output=result)
 
@@ -64,8 +76,23 @@ class Task:
         timeline = stepline.Timeline.load(result)
         self._expect(_workload(video, len(timeline)))
         library = stepline.Library(self._root / str(self._job.library), **self._models)
-        for error in library.add(video, timeline=timeline).failed.values():
+        count = len(library.videos()) if library.path.exists() else 0
+        added = library.add(video, timeline=timeline)
+        for error in added.failed.values():
             raise error
+        if len(library.videos()) == count:
+            _logger.warning("The library had this video already, and now has these steps for it")
+
+    def _batch_mends(self) -> "stepline.Timeline | None":
+        """Those of the last video that came with this one and is done."""
+        done = []
+        for file in self._root.glob(f"[!.]*/{JOB_FILE_NAME}") if self._job.batch else ():
+            with suppress(InputError):
+                if (job := Job.load(file.parent)).batch == self._job.batch:
+                    done.append((job.created, file.parent))
+        with suppress(InputError):
+            return only_mends(stepline.Timeline.load(max(done)[1])) if done else None
+        return None
 
     def _aligner_like(self, result: Path) -> "stepline.Aligner":
         """With the manual and the options that `result` was made with, and the job's example."""
@@ -89,13 +116,16 @@ class Task:
             file.unlink()
 
 
-def _unplaced_steps(manual: "stepline.Manual", source: Path, video: Path) -> "stepline.Timeline":
+def _unplaced_steps(
+    manual: "stepline.Manual", source: Path, video: Path, mends: "stepline.Timeline | None"
+) -> "stepline.Timeline":
     """A timeline for the page to show and to mend. Aligning into its folder keeps those edits."""
     with VideoReader(video) as reader:
         seconds = reader.header_duration_seconds or 1
     described = stepline.Video(path=video, duration=seconds, sha256=Cache.open().digest(video))
-    steps = [aligned_step(step, []) for step in manual]
-    return with_origins(stepline.Timeline(video=described, steps=steps, manual=source))
+    carried = carry_over(manual, mends, source)
+    steps = [aligned_step(step, []) for step in carried.manual]
+    return carried.restore(stepline.Timeline(video=described, steps=steps, manual=source))
 
 
 def _gives_its_steps(manual: Path, options: Options, timeline: "stepline.Timeline") -> bool:

@@ -12,11 +12,9 @@ from starlette.requests import Request
 
 from stepline._support.files import write_text
 from stepline.app.jobs import Job, Options
+from stepline.app.manual_files import lay_out, suffix_for
 from stepline.app.names import safe_name, safe_path
 from stepline.errors import InputError
-from stepline.manual.readers.folder import MANUAL_FILE_NAME
-from stepline.manual.readers.kinds import DOCUMENT_SUFFIXES
-from stepline.media.pictures import PICTURE_SUFFIXES
 from stepline.media.subtitles import SUBTITLE_SUFFIXES
 
 VIDEO_FOLDER, MANUAL_FOLDER = PurePosixPath("video"), PurePosixPath("manual")
@@ -38,6 +36,7 @@ class Announcement(BaseModel):
         manual: One document, with or without its pictures, or pictures alone.
         pasted: The steps as text, in place of a `manual`.
         example: The id of the result whose manual and times are to be used, in place of either.
+        batch: The same for all videos that were given together with one manual.
     """
 
     video: _File
@@ -45,6 +44,7 @@ class Announcement(BaseModel):
     manual: list[_File] = Field(default_factory=list, max_length=_MAX_MANUAL_FILES)
     pasted: str = Field(default="", max_length=_MAX_PASTED_LETTERS)
     example: str | None = None
+    batch: str | None = Field(default=None, max_length=100)
     options: Options = Options()
 
 
@@ -62,7 +62,7 @@ def plan_upload(told: Announcement, example: str | None, root: Path) -> tuple[Jo
         raise InputError("Manual", "choose a file or paste the steps, but not both")
     manual, expected = _manual_places(told.manual)
     if told.pasted.strip():
-        manual = MANUAL_FOLDER / f"{video.stem}.{'tsv' if _are_cells(told.pasted) else 'txt'}"
+        manual = MANUAL_FOLDER / (video.stem + suffix_for(told.pasted))
     if told.subtitles:
         if (suffix := PurePosixPath(told.subtitles.name).suffix.lower()) not in SUBTITLE_SUFFIXES:
             raise InputError(told.subtitles.name, "subtitles are an SRT, WebVTT, ASS or SBV file")
@@ -83,6 +83,7 @@ def plan_upload(told: Announcement, example: str | None, root: Path) -> tuple[Jo
         video=str(video),
         manual=str(manual) if manual else None,
         example=example,
+        batch=told.batch,
         options=told.options,
     )
     return job, expected
@@ -109,44 +110,11 @@ async def receive(request: Request, expected: Expected, folder: Path) -> None:
         await run_in_threadpool(os.fsync, file.fileno())
 
 
-def _are_cells(pasted: str) -> bool:
-    """A sheet's cells have tabs between them. In a list, a tab only indents or follows a marker."""
-    rows = [line.strip().split("\t") for line in pasted.strip().splitlines()[:2]]
-    first = rows[0][0]
-    is_marker = len(first) < 2 or (len(first) < 10 and first.endswith((".", ")", ":")))
-    return all(row[1:] for row in rows) and (len(rows[0]) > 2 or not is_marker)
-
-
 def _manual_places(files: list[_File]) -> tuple[PurePosixPath | None, list[Expected]]:
     """The manual's file or folder, and where each of its `files` goes."""
     if not files:
         return None, []
-    names = [safe_path(file.name) for file in files]
-    manual = _manual_among(names)
-    if manual in names:
-        # Where a web page's or a Markdown file's pictures are looked for by their names alone.
-        nearby = PurePosixPath(f"{manual.stem}_files" if manual.suffix.lower() != ".json" else "")
-        names = [name if name == manual or name.parts[1:] else nearby / name for name in names]
-    pairs = zip(names, files, strict=True)
-    expected = [Expected(MANUAL_FOLDER / name, file.size_bytes) for name, file in pairs]
+    manual, places = lay_out([safe_path(file.name) for file in files])
+    pairs = zip(places, files, strict=True)
+    expected = [Expected(MANUAL_FOLDER / place, file.size_bytes) for place, file in pairs]
     return MANUAL_FOLDER / manual, expected
-
-
-def _manual_among(names: list[PurePosixPath]) -> PurePosixPath:
-    """The one document nearest to the top, or else the folder of the pictures."""
-    if len(names) == 1 and names[0].suffix.lower() not in PICTURE_SUFFIXES:
-        return names[0]
-    pictures = [name for name in names if name.suffix.lower() in PICTURE_SUFFIXES]
-    captions = {name.with_suffix(".txt") for name in pictures}
-    found = [name for name in names if name.suffix.lower() in DOCUMENT_SUFFIXES]
-    found = [name for name in found if name not in captions]
-    if not (found or pictures):
-        raise InputError("Manual", "none of these files is a document or a picture")
-    depth = min(len(name.parts) for name in found or pictures)
-    top = [name for name in found or pictures if len(name.parts) == depth]
-    if found:
-        top = [name for name in top if name.name == MANUAL_FILE_NAME] or top
-    choices = sorted({name if found else name.parent for name in top})
-    if choices[1:]:
-        raise InputError("Manual", f"choose one, and not both {choices[0]} and {choices[1]}")
-    return choices[0]

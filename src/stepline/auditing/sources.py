@@ -53,7 +53,7 @@ def read_sources(given: Timelines) -> list[Source]:
             file = path / TIMELINE_FILE_NAME if path.is_dir() else path
             files[file.resolve()] = file
     timelines += [(read_timeline(file), file) for file in files.values()]
-    places = [timeline.video.path or (file and file.resolve()) for timeline, file in timelines]
+    places = [_place(timeline.video.path, file and file.resolve()) for timeline, file in timelines]
     sources = [
         Source(with_origins(timeline), file, name)
         for (timeline, file), name in zip(timelines, _short_names(places), strict=True)
@@ -86,6 +86,13 @@ def shared_steps(sources: Sequence[Source]) -> dict[str, AlignedStep]:
                 found[origin] = step
             place = order.index(origin)
     return {origin: found[origin] for origin in order}
+
+
+def _place(video: Path | None, file: Path | None) -> Path | None:
+    """The app keeps a copy of the video inside its result, and those folders make no group."""
+    if video and file and video.parent == file.with_name("video"):
+        return file.parent.parent / video.name
+    return video or file
 
 
 def _short_names(places: Sequence[Path | None]) -> list[Path]:

@@ -18,6 +18,7 @@ function uncheckedWarning(unchecked, { steps, cycles }) {
 export function offerExports(session) {
   const [dialog, result, { formats }] = [$("#export-dialog"), $("#export-result"), session.timeline];
   const warning = Object.assign(element("div"), { id: "export-unchecked", role: "status" });
+  const fields = dialog.querySelectorAll("#front-matter [name]");
   let offeredRevision = null;
   let timer = null;
 
@@ -69,9 +70,13 @@ export function offerExports(session) {
 
   $("#formats").append(...Object.entries(formats).map(([to, label]) => button("button", label, () => run(to))));
   $("#formats").before(warning);
+  $("#front-matter").addEventListener("change", ({ target: { name, value } }) => session.edit(() => ({ do: name, text: value }), { isTyped: true }));
+  // Escape closes the dialog, and what was typed must not be lost with it.
+  dialog.addEventListener("cancel", () => document.activeElement.blur());
   session.addEventListener("take", withdrawIfOutdated);
   session.addEventListener("take", nameUnchecked);
   dialog.addEventListener("open", () => {
+    for (const field of fields) field.value = [session.timeline.frontMatter[field.name] ?? []].flat().join("\n");
     dialog.showModal();
     nameUnchecked();
     watch();

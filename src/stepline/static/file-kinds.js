@@ -9,16 +9,17 @@ export function learnSuffixes({ videoSuffixes, subtitleSuffixes }) {
 const endsIn = (kind, { name }) => suffixes[kind].some((suffix) => name.toLowerCase().endsWith(suffix));
 export const isVideo = (one) => endsIn("video", one) || one.file.type.startsWith("video/");
 export const isSubtitles = (one) => endsIn("subtitles", one);
+export const isPicture = ({ file }) => file.type.startsWith("image/");
 export const named = (files) => [...files].map((file) => ({ file, name: file.name }));
 
-/** Each video with the subtitles that have its name. A single video takes any. */
+/** Each video with the subtitles that have its name. A single video takes any. Throws if some fit no video. */
 export function withSubtitles(files) {
   const [videos, subtitles] = [files.filter((one) => !isSubtitles(one)), files.filter(isSubtitles)];
-  return videos.map((video) => {
-    const stem = video.name.replace(/\.[^./]*$/, "");
-    const own = subtitles.filter(({ name }) => name.startsWith(`${stem}.`)).sort((a, b) => a.name.length - b.name.length);
-    return { video, subtitles: own[0] ?? (videos.length === 1 ? subtitles[0] : undefined) };
-  });
+  const fits = (one, video) => videos.length === 1 || one.name.startsWith(video.name.replace(/(\.[^./]*)?$/, "."));
+  const stray = subtitles.find((one) => !videos.some((video) => fits(one, video)));
+  if (stray && videos.length) throw new Error(`${stray.name}: give these subtitles the name of their video.`);
+  subtitles.sort((one, other) => one.name.length - other.name.length);
+  return videos.map((video) => ({ video, subtitles: subtitles.find((one) => fits(one, video)) }));
 }
 
 /** The files of a drop, with those in its folders, but not the hidden ones. */

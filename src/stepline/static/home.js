@@ -12,11 +12,14 @@ const IDLE_POLL_MILLISECONDS = 3000;
 
 let shownContents;
 let doneJobs;
-let isStale = true;
+let contentsDue = 0;
 let wake;
 
 async function readContents(hasNewWork) {
+  const began = Date.now();
   const contents = await call("api/contents");
+  // Looking through a large folder must not keep the computer busy.
+  contentsDue = Date.now() + Math.max(IDLE_POLL_MILLISECONDS, 10 * (Date.now() - began));
   // Drawing the same again would take away a text selection and a screen reader's place.
   if (!hasNewWork && JSON.stringify(contents) === shownContents) return;
   shownContents = JSON.stringify(contents);
@@ -31,8 +34,10 @@ async function readContents(hasNewWork) {
 async function update() {
   const jobs = await call("api/jobs");
   const done = String(jobs.filter(({ state }) => state === "done").map(({ id }) => id));
-  if (isStale || done !== doneJobs) await readContents(done !== doneJobs);
-  [isStale, doneJobs] = [false, done];
+  // Results also change in the editor, in other tabs and at the command line.
+  const isDue = !document.hidden && Date.now() >= contentsDue;
+  if (isDue || done !== doneJobs) await readContents(done !== doneJobs);
+  doneJobs = done;
   showJobs(jobs);
   return jobs.some(({ state }) => ["uploading", "waiting", "running"].includes(state));
 }
@@ -43,10 +48,9 @@ function report(error) {
   if ($("#trouble").textContent !== message) $("#trouble").textContent = message;
 }
 
-// Results change in the editor, in other tabs and at the command line.
 for (const name of ["pageshow", "focus"]) {
   addEventListener(name, () => {
-    isStale = true;
+    contentsDue = 0;
     wake?.();
   });
 }

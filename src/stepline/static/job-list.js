@@ -1,8 +1,8 @@
 import { notify } from "./api.js";
+import { openDialog } from "./asking.js";
 import { $, button, counted, element, link, words } from "./dom.js";
 import { changeJobs } from "./job-actions.js";
 import { JobSteps } from "./job-steps.js";
-import { refill } from "./upload-form.js";
 import { uploads } from "./uploading.js";
 
 const BADGES = { cancelled: ["absent", "Cancelled"], failed: ["failed", "Failed"], done: ["found", "Done"] };
@@ -15,8 +15,8 @@ function timeLeft(seconds) {
 }
 
 function purpose({ task, example, libraryName }) {
-  if (task === "index") return `for the library ${libraryName}`;
-  if (example) return `with the example ${example}`;
+  if (task === "index") return `to the library “${libraryName}”`;
+  if (example) return `with the example “${example}”`;
   return { draft: "draft", realign: "again" }[task] ?? "";
 }
 
@@ -26,9 +26,17 @@ function doings({ id, state, activity, leftSeconds }) {
   return state === "waiting" ? "Waiting for its turn" : "";
 }
 
-function actionsOf({ id, state, task, result, library }) {
+/** With copies of the fields that the form has. */
+function askForOptions(id, options) {
+  const fields = $("#options .option-fields").cloneNode(true);
+  const inputs = [...fields.querySelectorAll("[name]")];
+  for (const input of inputs) input.value = options[input.name] ?? "";
+  const typed = () => Object.fromEntries(inputs.filter(({ value }) => value).map(({ name, value }) => [name, value]));
+  openDialog("Options", [fields], "Try again", () => changeJobs(`api/jobs/${id}/retry`, { options: typed() }));
+}
+
+function actionsOf({ id, state, task, result, library, options, hasSteps }) {
   const act = (verb) => changeJobs(`api/jobs/${id}/${verb}`).catch((error) => notify(error.message, "bad"));
-  const order = uploads.orders.get(id);
   const stopCopying = () => (uploads.cancel(id), act("remove"));
   if (state === "uploading") return [button("button", "Cancel", stopCopying)];
   if (state === "waiting" || state === "running") return [button("button", "Cancel", () => act("cancel"))];
@@ -37,7 +45,7 @@ function actionsOf({ id, state, task, result, library }) {
     return [link("button primary", page, label), button("button quiet", "Dismiss", () => act("remove"))];
   }
   return [
-    state === "failed" && order && !order.example && button("button", "Change the files or options", () => (refill(order), act("remove"))),
+    state === "failed" && options && !hasSteps && button("button", "Change the options…", () => askForOptions(id, options)),
     button("button", state === "failed" ? "Try again" : "Resume", () => act("retry")),
     button("button quiet", "Remove", () => act("remove")),
   ].filter(Boolean);
@@ -96,7 +104,7 @@ export function showJobs(jobs) {
     rows.set(job.id, row);
     $("#jobs").append(row.element);
     // On a phone, the first job lies below the form and off the screen.
-    if (rows.size === 1 && uploads.orders.has(job.id)) row.element.scrollIntoView({ block: "nearest" });
+    if (rows.size === 1 && uploads.jobIds.has(job.id)) row.element.scrollIntoView({ block: "nearest" });
   }
   $("#unsent").textContent = uploads.waitingCount ? `${counted(uploads.waitingCount, "more video")} to copy. Keep this page open until then.` : "";
 }

@@ -1,31 +1,9 @@
 import { notify } from "./api.js";
-import { button, counted, element, words } from "./dom.js";
+import { openDialog } from "./asking.js";
+import { counted, element, words } from "./dom.js";
 import { named, withSubtitles } from "./file-kinds.js";
 import { changeJobs } from "./job-actions.js";
 import { uploads } from "./uploading.js";
-
-/** It closes once `submit` has gone through, and shows the error if that throws. */
-function openDialog(title, fields, verb, submit) {
-  const refusal = Object.assign(element("p", "bad"), { role: "alert" });
-  const send = element("button", "button primary", verb);
-  const form = element("form", "asking", ...fields, refusal, element("div", "row", send, button("button quiet", "Cancel", () => dialog.close())));
-  const dialog = Object.assign(element("dialog", "", element("h2", "", title), form), { ariaLabel: title });
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    send.disabled = true;
-    try {
-      await submit();
-      dialog.close();
-      scrollTo({ top: 0 });
-    } catch (error) {
-      refusal.textContent = error.message;
-    }
-    send.disabled = false;
-  });
-  dialog.addEventListener("close", () => dialog.remove());
-  document.body.append(dialog);
-  dialog.showModal();
-}
 
 function choice(type, value, checked, ...label) {
   const input = Object.assign(element("input"), { type, value, checked, name: "choice" });
@@ -44,16 +22,21 @@ export function askForExample(example, procedure) {
     others.length > 0 && list,
     element("label", "field", "New videos", files),
   ];
-  openDialog("Use as the example for these videos", fields, "Place the steps", async () => {
+  const dialog = openDialog("Use as the example for these videos", fields, "Place the steps", async () => {
     const [results, videos] = [checkedValues(list), withSubtitles(named(files.files))];
     if (!results.length && !videos.length) throw new Error("Choose at least one video.");
     if (results.length) await changeJobs("api/jobs", { task: "realign", results, example: example.id });
     for (const video of videos) uploads.send({ ...video, example: example.id }).catch((error) => notify(error.message, "bad"));
   });
+  dialog.addEventListener("drop", ({ dataTransfer }) => {
+    const all = new DataTransfer();
+    for (const file of [...files.files, ...dataTransfer.files]) all.items.add(file);
+    files.files = all.files;
+  });
 }
 
 export function askForLibrary(results, libraries) {
-  const name = Object.assign(element("input"), { value: libraries.length ? "" : "library", dir: "auto" });
+  const name = Object.assign(element("input"), { value: libraries.length ? "" : "How-to videos", dir: "auto" });
   const fresh = choice("radio", "", !libraries.length, "A new one");
   const list = element("div", "choices", ...libraries.map((one, index) => choice("radio", one.id, !index, words("name", one.name))), fresh);
   name.addEventListener("input", () => (fresh.firstChild.checked = true));

@@ -1,5 +1,5 @@
 import { $, counted, element, words } from "./dom.js";
-import { droppedFiles, isSubtitles, isVideo, named, withSubtitles } from "./file-kinds.js";
+import { droppedFiles, isPicture, isSubtitles, isVideo, named, withSubtitles } from "./file-kinds.js";
 import { uploads } from "./uploading.js";
 
 const MAX_NAMED_FILES = 2;
@@ -7,6 +7,8 @@ const OPTION_NAMES = ["quality", "pages", "section", "password"];
 
 const form = $("#new");
 const chosen = { video: [], manual: [] };
+
+const isUntouched = () => !chosen.video.length && !chosen.manual.length && !$("#pasted").value;
 
 function show() {
   for (const [kind, files] of Object.entries(chosen)) {
@@ -30,23 +32,23 @@ function choose(kind, files) {
   show();
 }
 
-/** Puts a job's files and options back into the form. */
-export function refill({ video, subtitles, manual = [], pasted = "", options = {} }) {
+/** Puts a refused job's files and options back into the form. */
+function refill({ video, subtitles, manual = [], pasted = "", options = {} }) {
   $("#pasted").value = pasted;
   for (const name of OPTION_NAMES) if (options[name]) form.elements[name].value = options[name];
   choose("video", [video, subtitles].filter(Boolean));
   choose("manual", manual);
-  $("#options").open = true;
+  $("#options").open = OPTION_NAMES.slice(1).some((name) => options[name]);
   form.scrollIntoView({ block: "nearest" });
   $("#manual").focus();
 }
 
-async function start() {
+function start() {
   const videos = withSubtitles(chosen.video);
-  $("#refusal").textContent = videos.length ? "" : "Choose a video first.";
-  if (!videos.length) return $("#video").focus();
+  if (!videos.length) throw new Error("Choose a video first.");
+  $("#refusal").textContent = "";
   const options = Object.fromEntries(OPTION_NAMES.map((name) => [name, form.elements[name].value]).filter(([, value]) => value));
-  const steps = { manual: chosen.manual, pasted: chosen.manual.length ? "" : $("#pasted").value, options };
+  const steps = { manual: chosen.manual, pasted: chosen.manual.length ? "" : $("#pasted").value, options, batch: crypto.randomUUID() };
   form.reset();
   $("#options").open = false;
   Object.assign(chosen, { video: [], manual: [] });
@@ -54,22 +56,25 @@ async function start() {
   const refusals = new Set();
   for (const order of videos.map((video) => ({ ...video, ...steps }))) {
     uploads.send(order).catch(({ message }) => {
-      const isUntouched = !chosen.video.length && !chosen.manual.length && !$("#pasted").value;
-      if (isUntouched) refill(order);
+      if (isUntouched()) refill(order);
       $("#refusal").textContent = [...refusals.add(message)].join("\n");
     });
   }
 }
 
+/** A file that is dropped again counts once. */
+function joined(earlier, files) {
+  return [...earlier.filter((old) => !files.some(({ name, file }) => name === old.name && file.size === old.file.size)), ...files];
+}
+
 async function takeDrop(event) {
-  event.preventDefault();
   form.classList.remove("over");
   const files = await droppedFiles(event.dataTransfer).catch(() => []);
-  const [videos, subtitles] = [files.filter(isVideo), files.filter(isSubtitles)];
-  const manual = files.filter((one) => !isVideo(one) && !isSubtitles(one));
-  // Subtitles that come alone join the videos that are there.
-  if (videos.length || subtitles.length) choose("video", [...(videos.length ? videos : chosen.video.filter((one) => !isSubtitles(one))), ...subtitles]);
-  if (manual.length) choose("manual", manual);
+  const videos = files.filter((one) => isVideo(one) || isSubtitles(one));
+  const manual = files.filter((one) => !videos.includes(one));
+  if (videos.length) choose("video", joined(chosen.video, videos));
+  // Pictures join what is there, and a document takes its place.
+  if (manual.length) choose("manual", joined(manual.every(isPicture) ? chosen.manual : [], manual));
   if (!files.length) $("#refusal").textContent = "What was dropped holds no file that can be read.";
   form.scrollIntoView({ block: "nearest" });
 }
@@ -86,15 +91,22 @@ for (const kind of Object.keys(chosen)) {
 $("#pasted").addEventListener("input", show);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  start();
+  try {
+    start();
+  } catch (error) {
+    $("#refusal").textContent = error.message;
+    $("#video").focus();
+  }
 });
 
-// An open dialog's own input takes what is dropped on it.
-const isForForm = (event) => event.dataTransfer.types.includes("Files") && !event.target.closest?.("dialog input");
-addEventListener("dragover", (event) => {
-  if (!isForForm(event)) return;
-  event.preventDefault();
-  form.classList.add("over");
-});
+// Otherwise the browser would leave the page to show the file. An open dialog takes the drop itself.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if ($("dialog[open]")) return;
+    if (type === "drop") takeDrop(event);
+    else form.classList.add("over");
+  });
+}
 addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || form.classList.remove("over"));
-addEventListener("drop", (event) => isForForm(event) && takeDrop(event));

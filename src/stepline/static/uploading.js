@@ -4,14 +4,17 @@ const described = ({ file, name }) => ({ name, size_bytes: file.size });
 
 /** Copies videos into the app's folder, one after another. Sends `change` when one begins or ends. */
 class Uploads extends EventTarget {
-  /** By job, what it was started with: `{ video, subtitles, manual, pasted, example, options }`. */
-  orders = new Map();
+  /** Of the jobs that this page has started. */
+  jobIds = new Set();
   /** Of the copy under way, `{ id, doneShare, request }`. */
   current = null;
   waitingCount = 0;
   #last = Promise.resolve();
 
-  /** Resolves once the job has its files or is cancelled, and rejects if they are refused. */
+  /**
+   * `order` is `{ video, subtitles, manual, pasted, example, batch, options }`.
+   * Resolves once the job has its files or is cancelled, and rejects if they are refused.
+   */
   send(order) {
     this.waitingCount += 1;
     const sent = this.#last.then(() => this.#send(order)).finally(() => this.#become(null));
@@ -35,7 +38,7 @@ class Uploads extends EventTarget {
     const { video, subtitles, manual = [], ...rest } = order;
     const told = { video: described({ file: video.file, name: video.file.name }), subtitles: subtitles && described(subtitles), manual: manual.map(described) };
     const { id } = await call("api/uploads", { ...told, ...rest });
-    this.orders.set(id, order);
+    this.jobIds.add(id);
     this.#become({ id, doneShare: 0 });
     const files = [...manual, subtitles, video].filter(Boolean).map(({ file }) => file);
     const totalBytes = files.reduce((sum, { size }) => sum + size, 0) || 1;

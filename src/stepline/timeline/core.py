@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -69,6 +69,8 @@ class Timeline(StepSequence[AlignedStep]):
             video's.
         tools: The tools that the manual lists.
         parts: The parts, materials or ingredients that the manual lists.
+        edited: Which of "title", "tools" and "parts" a person has set. A later `stepline align`
+            into the same folder keeps these.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -84,6 +86,7 @@ class Timeline(StepSequence[AlignedStep]):
     title: Annotated[str | None, TYPED_TEXT] = Field(default=None, exclude_if=is_unset)
     tools: Annotated[tuple[str, ...], TYPED_LIST] = Field(default=(), exclude_if=is_unset)
     parts: Annotated[tuple[str, ...], TYPED_LIST] = Field(default=(), exclude_if=is_unset)
+    edited: tuple[Literal["title", "tools", "parts"], ...] = Field(default=(), exclude_if=is_unset)
 
     @model_validator(mode="after")
     def _with_cycles(self) -> Self:

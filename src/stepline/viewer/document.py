@@ -14,6 +14,7 @@ from stepline._support.cache import Cache
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.realignment import align_again
 from stepline.alignment.stored_evidence import StoredEvidence, load_evidence
+from stepline.errors import InputError
 from stepline.export.refreshing import (
     add_missing_stills,
     is_report_stale,
@@ -28,7 +29,7 @@ from stepline.timeline.origins import with_origins
 from stepline.timeline.same_video import require_same_video
 from stepline.viewer.cycle_edits import EditCycle
 from stepline.viewer.draft_edits import Divide, Join, as_its_own_manual
-from stepline.viewer.manual_edits import AddStep, Cut, Drop, Merge, MoveBox
+from stepline.viewer.manual_edits import AddStep, Cut, Describe, Drop, Merge, MoveBox
 from stepline.viewer.marking import Mark, Marking
 from stepline.viewer.serving import StaleError
 from stepline.viewer.step_edits import PinAt, Release, Rename, SetSpans, SetStill, Settle
@@ -49,6 +50,7 @@ _PlainEdit = (
     | PinAt
     | Release
     | Rename
+    | Describe
     | SetStill
     | MoveBox
     | AddStep
@@ -90,6 +92,7 @@ class Document:
     def refresh(self) -> Timeline:
         """The timeline as it is on disk now."""
         with self.lock:
+            self._require_file()
             if (revision := revision_on_disk(self.path)) != self.revision:
                 self.timeline = overrule_mismatch(with_origins(Timeline.load(self.path)))
                 self.keys = keys_of(self.timeline)
@@ -99,6 +102,10 @@ class Document:
                 self.undos.clear()
                 self.redos.clear()
             return self.timeline
+
+    def _require_file(self) -> None:
+        if not self.path.exists():
+            raise InputError(self.path, "it has been moved, renamed or deleted")
 
     def evidence(self, timeline: Timeline) -> Evidence | None:
         """The evidence that `align` stored, matched to this timeline's steps."""
@@ -125,6 +132,8 @@ class Document:
         self._background.submit(add_missing_stills, self.path, self._cache)
 
     def _save(self, edit: Edit, revision: str, tab: str, cycle: int) -> None:
+        # The lock would make the folder again.
+        self._require_file()
         with self.lock, timeline_lock(self.path):
             before = Version(self.refresh(), self.keys, self.marking, tab)
             if revision != self.revision:
@@ -169,7 +178,7 @@ class Document:
         return Version(edited, new_keys, marking, tab)
 
     def _applied(self, edit: _PlainEdit, timeline: Timeline, cycle: int) -> Timeline:
-        if isinstance(edit, Rename | SetStill | Divide | Join):
+        if isinstance(edit, Rename | Describe | SetStill | Divide | Join):
             return edit.apply(timeline)
         if isinstance(edit, MoveBox):
             return edit.apply(timeline, self.folder)

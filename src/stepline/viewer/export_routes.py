@@ -11,6 +11,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from stepline._support.files import replacing
+from stepline.errors import InputError
 from stepline.export.chapters import unchecked_numbers
 from stepline.export.formats import FORMATS, default_name, export_timeline
 from stepline.timeline.step_words import short_title
@@ -81,5 +82,11 @@ class ExportRoutes:
                 timeline, revision = self._document.refresh(), self._document.revision
             if not (reuses and self._exports[to].revision == revision):
                 path = self._folder / default_name(timeline, to)
-                self._exports[to] = _Export(revision, path, *export_timeline(timeline, to, path))
+                try:
+                    exported = export_timeline(timeline, to, path)
+                except InputError as error:
+                    # A timeline that is not given by its path has no name of its own.
+                    source = FORMATS[to].description if error.source == "timeline" else error.source
+                    raise InputError(source, error.cause) from error
+                self._exports[to] = _Export(revision, path, *exported)
             return self._exports[to]

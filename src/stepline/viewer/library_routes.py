@@ -103,7 +103,9 @@ class LibraryRoutes:
 
 def _title(video: Path) -> str:
     """The video's name with its folder's, because cameras give many files the same name."""
-    return f"{video.parent.name}/{video.name}"
+    # The app keeps each result's video in a folder of this name.
+    folder = video.parent.parent if video.parent.name == "video" else video.parent
+    return video.name if folder.name == video.stem else f"{folder.name}/{video.name}"
 
 
 def _is_id(name: str) -> bool:

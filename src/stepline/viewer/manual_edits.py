@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from PIL import Image
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from stepline._support.documents import pictures_folder
 from stepline._support.outputs import write_output
@@ -18,10 +18,14 @@ from stepline.media.pictures import png_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import join_cycles, split_cycles
 from stepline.timeline.edits import change_step, leave_open, release_step, renumbered, step_numbered
+from stepline.timeline.metrics import Interval
+from stepline.timeline.step_words import one_line
 from stepline.timeline.steps import open_ends
 from stepline.viewer.step_edits import SetSpans, StepEdit, StepText
 
 _MIN_BOX_SHARE = 0.01
+_SEAM_SECONDS = 0.05
+_MAX_LIST_LETTERS = 100_000
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Box = tuple[_Share, _Share, _Share, _Share]
@@ -179,7 +183,7 @@ class Merge(StepEdit):
         found = [part.spans for part in parts if part not in judged and part.status is Status.FOUND]
         pins, edges = {len(found): Pin(tuple(times))}, np.array([0, merged.video.duration])
         times += [(span.start, span.end) for kept in keep_pins(found, pins, edges) for span in kept]
-        merged = SetSpans(do="spans", step=self.step, spans=times).apply(merged)
+        merged = SetSpans(do="spans", step=self.step, spans=_without_seams(times)).apply(merged)
         return leave_open(merged, self.step, [end for part in parts for end in open_ends(part)])
 
 
@@ -190,6 +194,30 @@ class Drop(StepEdit):
 
     def apply(self, timeline: Timeline, folder: Path) -> Timeline:
         return timeline.without_step(self.step)
+
+
+class Describe(BaseModel):
+    """Replace the title that guides have, or one of their lists by the lines of `text`."""
+
+    do: Literal["title", "tools", "parts"]
+    text: str = Field(max_length=_MAX_LIST_LETTERS)
+
+    def apply(self, timeline: Timeline) -> Timeline:
+        lines = tuple(filter(None, map(one_line, self.text.splitlines())))
+        value = (" ".join(lines) or None) if self.do == "title" else lines
+        edited = tuple(dict.fromkeys([*timeline.edited, self.do]))
+        return timeline.model_copy(update={self.do: value, "edited": edited})
+
+
+def _without_seams(times: list[Interval]) -> list[Interval]:
+    """Where one part ended as the other began, the merged step goes on."""
+    joined: list[Interval] = []
+    for start, end in sorted(times):
+        if joined and start <= joined[-1][1] + _SEAM_SECONDS:
+            joined[-1] = (joined[-1][0], max(joined[-1][1], end))
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def _box_fields(boxes: dict[int, _Box]) -> dict[str, object]:

@@ -14,6 +14,7 @@ from stepline._support.cache import Cache
 from stepline.alignment.inference import decode
 from stepline.alignment.spoken import known_sentences
 from stepline.export.formats import FORMATS
+from stepline.manual.core import front_matter
 from stepline.media.pictures import jpeg_bytes
 from stepline.timeline import AlignedStep, Status, Timeline
 from stepline.timeline.cycles import is_in_doubt, split_cycles, surroundings
@@ -86,6 +87,7 @@ class TimelineRoutes:
             "id": _checksum(bytes(document.path)),
             "revision": document.revision,
             "title": (timeline.video.path or document.path).name,
+            "frontMatter": front_matter(whole),
             "duration": timeline.video.duration,
             "steps": steps,
             "cycle": cycle,

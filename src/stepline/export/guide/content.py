@@ -109,6 +109,9 @@ def _guide_steps(timeline: Timeline, video: Path, title: str, notes: list[str]) 
             is_unchecked(part[index]) for part in ([parts[cycle - 1]] if spans else parts)
         )
         in_cycle = f", in cycle {cycle} of {len(parts)}" if spans and parts[1:] else ""
+        still = stills.get(still_seconds(step)) if spans else None
+        # A draft's picture is its still.
+        printed = [] if timeline.drafted and still else list(manual_pictures(step, notes))
         steps.append(
             GuideStep(
                 source=step,
@@ -120,8 +123,8 @@ def _guide_steps(timeline: Timeline, video: Path, title: str, notes: list[str]) 
                 spans=spans,
                 when=_when(spans, is_guess) + in_cycle,
                 is_unchecked=is_guess,
-                manual_pictures=list(manual_pictures(step, notes)),
-                still=stills.get(still_seconds(step)) if spans else None,
+                manual_pictures=printed,
+                still=still,
             )
         )
     return steps
@@ -160,7 +163,7 @@ def _when(spans: Sequence[Span], is_guess: bool) -> str:
 def _times(span: Span) -> str:
     """`1:05 to 1:23`, in the whole seconds that a player shows."""
     start = math.floor(span.start)
-    clocks = map(format_clock, (start, max(round(span.end), start + 1)))
+    clocks = map(format_clock, (start, max(math.floor(span.end), start + 1)))
     return " to ".join(clock.removesuffix(".0") for clock in clocks)
 
 

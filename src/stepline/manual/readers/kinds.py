@@ -38,10 +38,16 @@ def document_blocks(path: Path) -> list[Block]:
     for suffixes, (module, reader) in _READERS.items():
         if suffix in suffixes:
             return getattr(import_module(f"{__package__}.{module}"), reader)(path)
+    raise unreadable_kind(path)
+
+
+def unreadable_kind(path: Path) -> InputError:
+    """For a file whose suffix is none of `DOCUMENT_SUFFIXES`."""
+    suffix = path.suffix.lower()
     for suffixes, (program, newer) in _CONVERSIONS.items():
         if suffix in suffixes:
             how = f"save it as .{newer} in {program} or LibreOffice"
             command = f"soffice --headless --convert-to {newer} FILE"
-            raise InputError(path, f"a {suffix} file cannot be read; {how}, or run: {command}")
+            return InputError(path, f"a {suffix} file cannot be read; {how}, or run: {command}")
     kinds = "a PDF, a .docx, .odt, .pptx, .xlsx, .csv, .html, .md, .txt or .json file or a folder"
-    raise InputError(path, f"a manual is {kinds}, not a {suffix} file")
+    return InputError(path, f"a manual is {kinds}, not a {suffix} file")

@@ -62,6 +62,7 @@ class Block:
         marker: How that number is written, or one of the markers above. A list's items share it.
         title: The words that open an item as its name. They are in `text` too.
         cautions: Those among its text.
+        supply: What a table's row lists, if it is a tool or a part and the header tells.
         indent: In characters.
         after_blank: Whether an empty line stands above it.
         type_size: In any unit that the whole document shares, or 0 if it is not known.
@@ -76,6 +77,7 @@ class Block:
     marker: str = ""
     title: str = ""
     cautions: list[str] = field(default_factory=list)
+    supply: str = ""
     indent: int = 0
     after_blank: bool = False
     type_size: float = 0

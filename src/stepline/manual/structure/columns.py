@@ -10,17 +10,18 @@ from stepline.manual.structure.blocks import Block, Kind, has_figure, join_sente
 from stepline.manual.structure.caution_words import caution_word
 from stepline.manual.structure.instructions import instructs, sentences
 from stepline.manual.structure.labels import Label, counts_in_tens, parse_label
-from stepline.manual.structure.phrasing import SENTENCE_ENDS
+from stepline.manual.structure.phrasing import SENTENCE_ENDS, is_name
 from stepline.manual.structure.topics import Topic, topic_of
 
 Cell = Sequence[Block]
 Row = Sequence[Cell]
 
-_QUANTITY = re.compile(
-    r"\W*(qty|quantity|amount|count|pcs|price|cost|menge|anzahl|stück|preis|qté|quantité|prix"
-    r"|cantidad|precio|quantità|aantal|кол-во|количество|цена|数量|個数|数|수량)\W*",
-    re.IGNORECASE,
+_AMOUNTS = (
+    "qty|quantity|amount|count|pcs|menge|anzahl|stück|qté|quantité|cantidad|quantità|aantal"
+    "|кол-во|количество|数量|個数|数|수량"
 )
+_AMOUNT_TITLE = re.compile(rf"\W*({_AMOUNTS})\W*", re.IGNORECASE)
+_QUANTITY = re.compile(rf"\W*({_AMOUNTS}|price|cost|preis|prix|precio|цена)\W*", re.IGNORECASE)
 _WORK = re.compile(
     r"\b(?:step|action|instruction|task|operation|procedure|activity|what to do|schritt|anweisung"
     r"|tätigkeit|arbeitsgang|étape|opération|paso|instrucción|шаг|действие)s?\b|作業|手順|步骤|操作",
@@ -31,6 +32,16 @@ _OTHER_TITLES = re.compile(
     r"|picture|image|photo|beschreibung|bild)\W*",
     re.IGNORECASE,
 )
+_NAME_TITLE = re.compile(
+    r"\b(?:name|description|bezeichnung|beschreibung|désignation|descripción|наименование)\b"
+    r"|名称|品名",
+    re.IGNORECASE,
+)
+_DETAIL_TITLE = re.compile(
+    r"\b(?:notes?|remarks?|size|spec\w*|value|größe|bemerkung\w*|taille|размер)\b|備考|备注|规格",
+    re.IGNORECASE,
+)
+_CODE_TITLE = re.compile(r"\b(?:id|n[or°º]|number|code|ref)\b|[#№]", re.IGNORECASE)
 _KEY_POINTS = re.compile(r"key points?|safety|hazards?", re.IGNORECASE)
 _OUTLINE_NUMBER = re.compile(r"(\d{1,2}\.)+(\d{1,2})\.?")
 _MAX_TITLE_LETTERS, _MAX_ROWS_ABOVE_HEADER = 40, 15
@@ -97,6 +108,17 @@ def _is_known_title(title: str) -> bool:
     is_work = _WORK.search(title) and not instructs(title)
     is_other = _QUANTITY.fullmatch(title) or _OTHER_TITLES.fullmatch(title)
     return bool(is_work or is_other or _names_cautions(title) or _names_supplies(title))
+
+
+def supply_in(texts: Sequence[str], titles: Sequence[str]) -> str:
+    """A row's name with its quantity and size, but no code or price. Empty if it has no name."""
+    cells = [(title, text) for title, text in zip(titles, texts, strict=True) if text]
+    cells = [(title, text) for title, text in cells if not _CODE_TITLE.search(title)]
+    names = [text for title, text in cells if _names_supplies(title)]
+    names += [text for title, text in cells if _NAME_TITLE.search(title)]
+    details = [text for title, text in cells if _AMOUNT_TITLE.fullmatch(title)][:1]
+    details += [text for title, text in cells if _DETAIL_TITLE.search(title) and is_name(text)]
+    return f"{names[0]} ({', '.join(details)})" if names and details else "".join(names[:1])
 
 
 def find_columns(titles: Sequence[str], rows: Sequence[Row]) -> Columns:

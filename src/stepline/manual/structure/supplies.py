@@ -30,7 +30,7 @@ def find_supplies(outline: Outline, used: Collection[Block]) -> dict[Topic, list
         ):
             topic = Topic.PARTS
         if topic in supplies and (block.is_item or _is_name(block.text)):
-            supplies[topic].append(block.text)
+            supplies[topic].append(block.supply or block.text)
     return {topic: list(dict.fromkeys(filter(None, names))) for topic, names in supplies.items()}
 
 

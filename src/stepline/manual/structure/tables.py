@@ -25,6 +25,7 @@ from stepline.manual.structure.columns import (
     cell_text,
     find_columns,
     find_header,
+    supply_in,
 )
 from stepline.manual.structure.instructions import instructs
 from stepline.manual.structure.phrasing import is_name
@@ -149,6 +150,7 @@ def _layout_blocks(row: Row) -> list[Block]:
 def _row_blocks(row: Row, titles: Sequence[str], columns: Columns) -> list[Block]:
     item = Block(Kind.BULLET, marker=PARTS_MARKER if columns.are_parts else ROW_MARKER)
     texts = list(map(cell_text, row))
+    item.supply = supply_in(texts, titles)
     label = None if columns.number is None else cell_label(row[columns.number])
     for index in columns.words:
         text = label.rest if label and index == columns.number else texts[index]
