@@ -31,6 +31,8 @@ def test_the_loop_takes_an_end_that_is_set_beyond_the_old_one(page):
     assert 10 < seconds < 14
     press(page, "o")
     expect(page.locator("#reason")).to_contain_text(f"0:07.0 to 0:{int(seconds)}.")
+    # Setting the end seeks too.
+    settle(page)
     note_jumps(page)
     press(page, "Space")
     until(page, "Math.abs(jumps[0] - 7) < 0.01")
