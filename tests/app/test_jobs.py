@@ -145,7 +145,7 @@ def test_a_cancelled_job_ends_at_once_and_can_be_resumed(app, visit, video, manu
     page.locator(".job").last.get_by_text("Remove").click()
     expect_jobs(page, "Cancelled")
     click(page, "Resume")
-    expect(page.get_by_text("Cancelled")).to_be_hidden()
+    expect(page.locator(".badge.absent")).to_be_hidden()
     expect_jobs(page, "Done")
     assert (app.visible_names(), app.job_folders()) == (["colours"], [])
 
@@ -207,7 +207,7 @@ def test_bad_files_are_named_with_the_cause(app, visit, video, manual, tmp_path)
     click(page, "Change the options…")
     page.get_by_role("dialog").get_by_label("Password").fill("sesame")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Failed")).to_be_hidden()
+    expect(page.locator(".badge.failed")).to_be_hidden()
     expect_jobs(page, "Done")
     stored = [path.read_bytes() for path in app.folder.rglob("*") if path.is_file()]
     assert not any(b"sesame" in content for content in stored)

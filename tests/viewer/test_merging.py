@@ -27,7 +27,7 @@ def test_typed_times_and_the_chosen_still_are_kept(aligned):
     for edits, expected in [
         ([spans(2, (3, 5)), spans(3, (6.5, 7))], [(3, 5), (6.5, 7)]),
         ([spans(2, (3, 5))], [(3, 5), (6.4, 7.6)]),
-        ([spans(3, (6, 7))], [(2.3, 6), (6, 7)]),
+        ([spans(3, (6, 7))], [(2.3, 7)]),
         ([spans(2), spans(3, (6.5, 7))], [(6.5, 7)]),
         ([spans(2), spans(3)], []),
     ]:

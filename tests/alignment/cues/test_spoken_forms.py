@@ -15,6 +15,7 @@ from stepline.alignment.cues import words
 from stepline.features.speech.transcription import DEFAULT_RECOGNISER, Transcriber
 from stepline.media.captions import Passage
 from stepline.media.scan import scan_video
+from stepline.media.subtitles import read_subtitles
 from tests.media.films import RATE, film, subrip, syllables
 from tests.support.making import ColourEncoder, colour_pictures
 
@@ -68,7 +69,7 @@ def test_useless_subtitles_give_way_to_the_sound(tmp_path, monkeypatch, caplog, 
     video = film(tmp_path / "a.mkv", SECONDS, subtitles=[text] * (place == "inside"))
     file = tmp_path / ("a.SRT" if place == "beside" else "other.srt")
     file.write_text(text, encoding="utf-8")
-    given = words.read_subtitles(file) if place == "given" else None
+    given = read_subtitles(file) if place == "given" else None
     assert words.Words("cpu", Cache(None)).spoken(scan_video(video, Cache(None)), given) == SAID
     assert cause is None or cause in caplog.text
 
