@@ -24,7 +24,13 @@ from stepline.media.captions import Passage
 from stepline.research.datasets.feature_space import encode_steps
 from tests.support import libraries
 from tests.support.illustrated import colours_in, illustrated_timeline
-from tests.support.making import ColourEncoder, colour_pictures, colour_video, write_video
+from tests.support.making import (
+    ColourEncoder,
+    SharpColours,
+    colour_pictures,
+    colour_video,
+    write_video,
+)
 
 # Far from an even split, and with no cut that tells where the second step begins.
 SHOTS = [("red", 2), ("lime", 2), ("blue", 2), ("cyan", 2), ("yellow", 2), ("magenta", 2)]
@@ -183,7 +189,7 @@ def test_a_library_indexes_all_pictures_and_stores_no_path(reads_not_yet, tmp_pa
         ("20", []),
         (None, []),
     ]
-    rows = unit_rows(extractor(libraries.SharpColours()).picture_rows(timeline[0].images))
+    rows = unit_rows(extractor(SharpColours()).picture_rows(timeline[0].images))
     np.testing.assert_allclose(rows @ entry.vectors.pictures[0][0], 3**-0.5, atol=0.01)
     [answer, *_] = library.plan("It is not yet red", "It is yellow")
     shown = colours_in(Image.open(io.BytesIO(answer.steps[0].manual_picture)))

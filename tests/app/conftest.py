@@ -2,8 +2,7 @@ import pytest
 
 from stepline import Aligner
 from tests.app.running import STEPS, App
-from tests.support.libraries import SharpColours
-from tests.support.making import SHOTS, colour_video
+from tests.support.making import SHOTS, SharpColours, colour_video
 from tests.viewer.conftest import serve, visit
 
 __all__ = ["serve", "visit"]

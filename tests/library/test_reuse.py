@@ -8,7 +8,7 @@ import stepline
 from stepline.alignment.cues.words import Words
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.library.storage.store import Store
-from tests.support import libraries, making
+from tests.support import making
 
 
 @pytest.fixture
@@ -42,9 +42,7 @@ def test_no_frame_is_encoded_twice(
     timeline = stepline.align(fade, colours[1], **options)
     assert len(encoded) > 50
     given = {"manual": {"manual": colours[1]}, "timeline": {"timeline": timeline}, "draft": {}}
-    library = stepline.Library(
-        tmp_path / "lib", sentence_encoder=libraries.ColourWords(), **options
-    )
+    library = stepline.Library(tmp_path / "lib", sentence_encoder=making.ColourWords(), **options)
     assert library.add(fade, **given[steps_from]).added
     assert set(encoded.values()) == {1}
     if steps_from == "manual":
@@ -59,7 +57,7 @@ def test_speech_runs_on_the_librarys_device(colours, tmp_path, monkeypatch):
         "__init__",
         lambda words, device, cache: devices.append(device) or start(words, device, cache),
     )
-    encoders = {"encoders": [making.ColourEncoder()], "sentence_encoder": libraries.ColourWords()}
+    encoders = {"encoders": [making.ColourEncoder()], "sentence_encoder": making.ColourWords()}
     stepline.Library(tmp_path / "lib", device="cpu", **encoders).add(colours[0], manual=colours[1])
     assert devices == ["cpu"]
 
@@ -68,8 +66,8 @@ def test_a_librarys_quality_is_fixed_by_its_first_video(colours, tmp_path):
     def opened(**options):
         return stepline.Library(
             tmp_path / "lib",
-            encoders=[libraries.SharpColours()],
-            sentence_encoder=libraries.ColourWords(),
+            encoders=[making.SharpColours()],
+            sentence_encoder=making.ColourWords(),
             **options,
         )
 

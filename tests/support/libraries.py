@@ -18,27 +18,6 @@ HEADER = Header(
 )
 
 
-class SharpColours(making.ColourEncoder):
-    """With SigLIP's low cosines between a picture and its name."""
-
-    def encode_pictures(self, pictures):
-        rows = super().encode_pictures(pictures)
-        return np.column_stack([0.2 * rows, np.zeros((len(rows), 1))])
-
-    def encode_texts(self, texts):
-        rows = super().encode_texts(
-            [text.split()[-1] if text.strip() else "black" for text in texts]
-        )
-        return np.column_stack([0.2 * rows, np.ones((len(rows), 1))])
-
-
-class ColourWords(making.ColourEncoder):
-    def encode_texts(self, texts):
-        return super().encode_texts(
-            [text.split()[-1] if text.strip() else "black" for text in texts]
-        )
-
-
 class NotYetReader:
     def states(self, texts, meanings):
         readings = np.eye(len(Reading))[[int("not yet" in text) for text in texts]]
@@ -47,7 +26,10 @@ class NotYetReader:
 
 def library(folder, identity="sharp/1"):
     return Library(
-        folder, encoders=[SharpColours(identity)], sentence_encoder=ColourWords(), progress=False
+        folder,
+        encoders=[making.SharpColours(identity)],
+        sentence_encoder=making.ColourWords(),
+        progress=False,
     )
 
 

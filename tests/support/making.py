@@ -77,6 +77,27 @@ class ColourEncoder:
         return np.exp(-4 * np.square(np.array(colours)[:, None] / 255 - corners).sum(axis=2))
 
 
+class SharpColours(ColourEncoder):
+    """With SigLIP's low cosines between a picture and its name."""
+
+    def encode_pictures(self, pictures):
+        rows = super().encode_pictures(pictures)
+        return np.column_stack([0.2 * rows, np.zeros((len(rows), 1))])
+
+    def encode_texts(self, texts):
+        rows = super().encode_texts(
+            [text.split()[-1] if text.strip() else "black" for text in texts]
+        )
+        return np.column_stack([0.2 * rows, np.ones((len(rows), 1))])
+
+
+class ColourWords(ColourEncoder):
+    def encode_texts(self, texts):
+        return super().encode_texts(
+            [text.split()[-1] if text.strip() else "black" for text in texts]
+        )
+
+
 def with_tracks(path, video, sound_codec="aac", subtitles=None, is_sound_first=False):
     """A copy of `video` with a tone in its third second, and a subtitle file's track."""
     with av.open(path, "w") as file, ExitStack() as inputs:
