@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -83,6 +84,13 @@ def _film_rate(path: Path, pictures: Pictures) -> None:
     rate = Fraction(24000, 1001)
     count = int(len(pictures) / RATE * rate)
     write(path, (pictures[int(index / rate * RATE)] for index in range(count)), rate=rate)
+
+
+def _av1(path: Path, pictures: Pictures) -> None:
+    # As root, SVT-AV1 gives its caller's thread real-time priority for good. All that the thread
+    # starts later would inherit that and starve the machine, so this one ends with the file.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(write, path, pictures, codec="libsvtav1").result()
 
 
 def _hdr(path: Path, pictures: Pictures, transfer: int) -> None:
@@ -216,7 +224,7 @@ WRITERS: dict[str, Callable[[Path, Pictures], None]] = {
     "10-bit HEVC.mp4": partial(write, codec="libx265", pixels="yuv420p10le"),
     "HDR, PQ.mp4": partial(_hdr, transfer=16),
     "HDR, HLG.mov": partial(_hdr, transfer=18),
-    "AV1.mkv": partial(write, codec="libsvtav1"),
+    "AV1.mkv": _av1,
     "narrow pixels.mp4": _narrow_pixels,
     "letterboxed.mp4": partial(_with_bars, across=0, down=0.17),
     "portrait frame.mp4": partial(_with_bars, across=0, down=1.08),

@@ -1,3 +1,4 @@
+import os
 from fractions import Fraction
 
 import av
@@ -43,6 +44,12 @@ def test_an_awkward_file_gives_the_pictures_and_spans_of_a_clean_one(tmp_path, n
         assert np.abs(np.asarray(found.resize(shown.size), int) - shown).mean() < 6
     warning = {"corrupt packets.mp4": "damaged data between 3.", "cut off.mkv": "of 22.0 s"}
     assert warning[name] in caplog.text if name in warning else not caplog.text
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="needs Linux's scheduler")
+def test_writing_av1_does_not_give_the_tests_real_time_priority(tmp_path):
+    WRITERS["AV1.mkv"](tmp_path / "a.mkv", [shot(COLOURS[0])])
+    assert os.sched_getscheduler(0) != os.SCHED_FIFO
 
 
 def _mirrored(path, pictures):
