@@ -51,10 +51,12 @@ class App:
         with self.process.stdout as printed:
             self.url = printed.readline().strip()
         self.port, self.token = urlsplit(self.url).port, urlsplit(self.url).path.strip("/")
+        # A shell's background job ignores SIGINT, so `stop` works only once the server handles it.
+        ask(self, "/")
 
     def stop(self, how=signal.SIGINT):
         self.process.send_signal(how)
-        return self.process.wait()
+        return self.process.wait(JOB_MILLISECONDS / 1000)
 
     def hold(self):
         """The next job stops when it has read its manual."""
