@@ -57,7 +57,8 @@ def aligned_film(
 ) -> Timeline:
     """As `align` does it. Without cuts, no bin's edge lies on one either."""
     aligner = aligner_of(manual / "truth.json", example=example)
-    evidence, cycles = aligner.divide(aligner.scan(film.path))
+    with aligner.watching(film.path) as watch:
+        evidence, cycles = aligner.divide(watch)
     if not has_cuts:
         times, edges = evidence.bins.sample_times, evidence.bins.edges
         edges = np.concatenate([[0], (times[:-1] + times[1:]) / 2, edges[-1:]])

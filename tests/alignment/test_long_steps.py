@@ -107,7 +107,8 @@ def test_the_lines_that_a_step_adds_are_those_of_its_last_drawing(tmp_path):
         steps = [with_images(Step(number=at), some) for at, some in enumerate(groups, 1)]
         models = Models([ColourEncoder()], "fast", "cpu", Cache(None))
         aligner = ZeroShotAligner(Manual(steps=steps), models)
-        views = aligner.gather_evidence(aligner.scan(video)).views
+        with aligner.watching(video) as watch:
+            views = aligner.gather_evidence(watch).views
         return next(view.step_rows for view in views if view.cue is Cue.CHANGE)
 
     np.testing.assert_array_equal(changes(paths[:3], paths[3:]), changes(paths[2:3], paths[3:]))

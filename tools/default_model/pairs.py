@@ -74,7 +74,8 @@ def _videos(data: Path) -> Iterator[tuple[str, str, Evidence]]:
     folders = [folder for folder, _ in procedures(data / "videos")]
     for folder in [*folders, *sorted(data.glob("station/*/"))]:
         aligner = aligner_of(folder / "truth.json")
-        evidence = aligner.gather_evidence(aligner.scan(video_of(folder)))
+        with aligner.watching(video_of(folder)) as watch:
+            evidence = aligner.gather_evidence(watch)
         yield folder.parent.name, folder.name, evidence
 
 

@@ -77,7 +77,8 @@ def _washes(data: Path) -> Iterator[Take]:
         spans = read_true_spans(wash / "truth.json")
         for turn, example in enumerate([None, *(other for other in washes if other != wash)]):
             aligner = aligner_of(wash / "truth.json", example=example)
-            evidence, _ = aligner.divide(aligner.scan(video_of(wash)), cycles=1)
+            with aligner.watching(video_of(wash), cycles=1) as watch:
+                evidence, _ = aligner.divide(watch, cycles=1)
             for count, (left_out, is_shown) in enumerate(_faults(spans)):
                 times = evidence.bins.sample_times
                 is_kept = (times < left_out[0]) | (times >= left_out[1])

@@ -1,6 +1,7 @@
-"""Choosing and checking the PyTorch device that `--device` names."""
+"""The processor's cores, and the PyTorch device that `--device` names."""
 
 import logging
+import os
 import re
 from functools import cache
 from typing import TYPE_CHECKING
@@ -19,6 +20,14 @@ def require_device_name(name: str) -> None:
     """Raise `InputError` unless `name` could be a device. PyTorch is not imported."""
     if not _DEVICE.fullmatch(name):
         raise InputError("device", f"expected auto, cpu, cuda, cuda:N or mps, got {name!r}")
+
+
+def core_count() -> int:
+    """How many cores this process may use, which can be far fewer than the machine has."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Ray and batch systems give each worker its share in this way.
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    return max(min(count or 1, int(threads)) if threads.isdecimal() else count or 1, 1)
 
 
 def torch_device(name: str) -> "torch.device":

@@ -15,6 +15,7 @@ from stepline._support.quality import Quality, effort_of
 from stepline.alignment.batches import AlignedFolder, align_each, align_each_into
 from stepline.alignment.edits import PinChanges, carry_over, with_pins_as_edits
 from stepline.alignment.examples import Corrected, read_examples
+from stepline.alignment.first_look import Preview
 from stepline.alignment.folders import Job, ResultFolders
 from stepline.alignment.inference import decode
 from stepline.alignment.mends import with_mends
@@ -121,6 +122,7 @@ class Aligner:
         output: StrPath | None = None,
         unpin: Collection[int] = (),
         cycles: CycleCount = "auto",
+        preview: Preview | None = None,
     ) -> Timeline:
         """Find when each step happens in one video, in every cycle that it shows.
 
@@ -136,6 +138,8 @@ class Aligner:
             unpin: The numbers of steps whose earlier pins or corrected times in `output` are
                 dropped.
             cycles: How often the video goes through the manual, or `"auto"` to find that out.
+            preview: Is called with a rough timeline from the key frames of a long video, and again
+                once its speech is known. A short video or a shift gets none.
 
         Raises:
             InputError: The video or an argument cannot be used.
@@ -146,11 +150,16 @@ class Aligner:
             _check_arguments(path, output, unpin)
             if output is None:
                 manual = self._taught.manual
-                found = self._place(path, manual, self._examples, pins, subtitles, count).timeline
+                examples = self._examples
+                found = self._place(
+                    path, manual, examples, pins, subtitles, count, preview
+                ).timeline
                 found = self._taught.restore(found) if self._mends else found
                 return with_pins_as_edits(found, pins).model_copy(update=self._front_matter)
             changes = PinChanges(pins or {}, unpin)
-            place = partial(self._job, changes=changes, subtitles=subtitles, count=count)
+            place = partial(
+                self._job, changes=changes, subtitles=subtitles, count=count, preview=preview
+            )
             timeline = self._folders.align_into(Path(output), path, place)
         refresh_summary(Path(output))
         return timeline
@@ -194,6 +203,7 @@ class Aligner:
         pins: GivenPins | None,
         subtitles: StrPath | None,
         cycles: int | Sequence[Cycle] | None,
+        preview: Preview | None,
     ) -> Alignment:
         read_pins(pins, len(manual.steps))
         passages = None if subtitles is None else read_subtitles(Path(subtitles))
@@ -205,9 +215,9 @@ class Aligner:
             evidence = replace(evidence, mentions=said)
             kept = cycles if isinstance(cycles, Sequence) else ()
             return Alignment.of(scanned, manual, evidence, decode(evidence, checked, cycles=kept))
-        if manual == self._taught.manual:
-            return self._zero_shot.align(video, pins, passages, cycles)
-        return ZeroShotAligner(manual, self._models, examples).align(video, pins, passages, cycles)
+        is_taught = manual == self._taught.manual
+        aligner = self._zero_shot if is_taught else ZeroShotAligner(manual, self._models, examples)
+        return aligner.align(video, pins, passages, cycles, preview)
 
     def _job(
         self,
@@ -218,6 +228,7 @@ class Aligner:
         changes: PinChanges,
         subtitles: StrPath | None,
         count: int | None,
+        preview: Preview | None = None,
     ) -> Job:
         """With the manual as a person mended it in an `earlier` timeline, and with their times."""
         carried = carry_over(self.manual, with_mends(earlier, self._mends), earlier_file)
@@ -236,7 +247,9 @@ class Aligner:
         cycles = count or carried.kept_of(earlier_cycles)
 
         def run() -> Alignment:
-            alignment = self._place(video, carried.manual, examples, pins, subtitles, cycles)
+            alignment = self._place(
+                video, carried.manual, examples, pins, subtitles, cycles, preview
+            )
             timeline = with_pins_as_edits(carried.restore(alignment.timeline), changes.pins)
             described = {"manual": self._manual_path, **self._front_matter}
             if earlier:

@@ -11,6 +11,10 @@ FEW_BINS = 128
 MANY_BINS, LEAST_BINS_PER_STEP = 600, 5
 # A video is sampled again if the task got less than this share of the frames that it should have.
 ENOUGH_FRAMES_SHARE = 0.75
+# A skimmed video is then sampled only in the task, and this share of its length on either side.
+TASK_MARGIN_SHARE = 0.15
+# One that is expected to hold this many cycles gets no first look, which would assume one take.
+MIN_SHIFT_CYCLES = 2
 # Rows that a caller gives are pooled into at most this many bins, unless the manual is very long.
 MAX_ROW_BINS = 900
 # A cut of the first strength stays an edge when bins are merged, and one of the second is counted.
@@ -37,6 +41,8 @@ WORD_REACH_SECONDS = (4.0, 9.0)
 MAX_NAMED_STEPS = 2
 # Text on the screen counts by its meaning only if it spells out most steps with this cosine.
 MIN_CAPTION_COSINE = 0.8
+# More of it is read only if a first few frames name a step, or hold one's text with this cosine.
+MIN_PROBED_COSINE = 0.75
 
 # ---- Finding cycles
 # The finder sees a cycle that is as long as the example's in this many bins.

@@ -1,7 +1,7 @@
 """A timeline together with what it was decoded from."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Self
 
@@ -12,6 +12,7 @@ from stepline.alignment.cues.similarity import resemblance
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.outcome import Decoding
 from stepline.manual import Manual
+from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
 from stepline.timeline import Cycle, Timeline, Video
 
@@ -22,11 +23,12 @@ MISMATCH_WARNING = "the manual does not seem to match this video, so no step cou
 
 @dataclass(frozen=True)
 class Alignment:
-    """A timeline, its scanned video, and its evidence."""
+    """A timeline, its scanned video, its evidence, and any `passages` that are said in it."""
 
     timeline: Timeline
     video: ScannedVideo
     evidence: Evidence
+    passages: list[Passage] = field(default_factory=list)
 
     @classmethod
     def of(

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,24 +16,29 @@ from stepline.alignment.constants import (
     EXAMPLE_DENSITY,
     LEAST_STEP_SECONDS,
     MANY_BINS,
+    MIN_SHIFT_CYCLES,
+    TASK_MARGIN_SHARE,
 )
 from stepline.alignment.cues.drawings import around_the_action
 from stepline.alignment.cycles.rates import first_guess_seconds
 from stepline.alignment.evidence import Evidence, Example, Mentions, View, extent
 from stepline.alignment.examples import Corrected, example_pins
+from stepline.alignment.first_look import FirstLook, Preview, doubts_of
 from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
 from stepline.alignment.pinning import GivenPins, read_pins
 from stepline.alignment.result import Alignment, described_video
 from stepline.features.encoders.lines import LineEncoder, are_drawings
 from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
-from stepline.features.extraction import extract, scan
-from stepline.features.frame_selection import Focus
+from stepline.features.extraction import VideoFeatures, Watch, extract, scan
+from stepline.features.frame_selection import Doubts, Focus
 from stepline.features.screen_text import read_screen
 from stepline.features.step_parts import encode_step_pictures, encode_step_texts
 from stepline.manual import Manual
 from stepline.media.captions import Passage
 from stepline.media.scan import ScannedVideo
+from stepline.media.skimming import MAX_GAP_PERIODS
+from stepline.media.sound import has_sound
 from stepline.timeline import Cue, Cycle
 from stepline.timeline.metrics import Interval
 from stepline.timeline.same_video import require_same_length
@@ -61,80 +68,136 @@ class ZeroShotAligner:
         pins: GivenPins | None = None,
         subtitles: list[Passage] | None = None,
         cycles: int | Sequence[Cycle] | None = None,
+        preview: Preview | None = None,
     ) -> Alignment:
         """A video that is itself one of the examples keeps its corrected times.
 
-        Its `cycles` are found, unless they or their number are given.
+        Its `cycles` are found, unless they or their number are given. `preview` gets the timelines
+        of any first look.
         """
-        video, steps, words = self.scan(path), self.manual.steps, self._models.words
-        digest_of = self._models.cache.digest
-        if known := [one for one in self._corrected if digest_of(one.video) == video.digest]:
+        steps, words, digest_of = self.manual.steps, self._models.words, self._models.cache.digest
+        if known := [one for one in self._corrected if digest_of(one.video) == digest_of(path)]:
             pins, cycles = {**example_pins(known), **(pins or {})}, cycles or known[0].cycles or 1
-        checked = read_pins(pins, len(steps), described_video(video).duration)
-        speech = words.mentions(Cue.SPEECH, words.spoken(video, subtitles), steps)
-        evidence, found = self.divide(video, speech, cycles)
-        decoding = decode(evidence, checked, cycles=found)
-        decoding = decoding if found == cycles else decoding.tightened()
-        if not found and (seconds := self._sparse_task_seconds(evidence, decoding.cycles[0].task)):
-            evidence = self.gather_evidence(video, speech, seconds)
-            decoding = decode(evidence, checked)
-        return Alignment.of(video, self.manual, evidence, decoding)
+        with self.watching(path, cycles) as watch:
+            video = watch.video
+            checked = read_pins(pins, len(steps), described_video(video).duration)
+            first = FirstLook(self._first_evidence(watch, cycles), video, steps, preview)
+            if subtitles is None and has_sound(path):
+                first.show()
+            passages = words.spoken(video, subtitles)
+            speech = words.mentions(Cue.SPEECH, passages, steps)
+            evidence, found = self.divide(watch, speech, cycles, first.doubts(speech))
+            decoding = decode(evidence, checked, cycles=found)
+            decoding = decoding if found == cycles else decoding.tightened()
+            if not found and (
+                focus := self._closer_focus(video, evidence, decoding.cycles[0].task)
+            ):
+                doubts = doubts_of(evidence, decoding) if video.is_skimmed else None
+                evidence = self.gather_evidence(watch, speech, focus, doubts)
+                decoding = decode(evidence, checked)
+        return replace(Alignment.of(video, self.manual, evidence, decoding), passages=passages)
+
+    def watching(
+        self, path: Path, cycles: int | Sequence[Cycle] | None = None
+    ) -> AbstractContextManager[Watch]:
+        """Measure a video as closely as the quality asks, and begin to sample it."""
+        extractors = [*self._extractors, *[self._lines] * any(step.image for step in self.manual)]
+        focus_of = partial(self._first_focus, cycles=cycles)
+        return Watch.of(path, extractors, len(self.manual.steps), focus_of)
 
     def divide(
         self,
-        video: ScannedVideo,
+        watch: Watch,
         speech: Sequence[Mentions] = (),
         cycles: int | Sequence[Cycle] | None = None,
+        doubts: Doubts | None = None,
     ) -> tuple[Evidence, list[Cycle]]:
         """Evidence that is sampled by the steps' length, and the cycles if there are several."""
         # PyTorch takes seconds to import, and most commands never align.
         from stepline.alignment.cycles.search import CycleSearch
 
-        seconds, count = video.changes.duration_seconds, len(self.manual.steps)
+        seconds, count = watch.video.changes.duration_seconds, len(self.manual.steps)
         by_period: dict[float, Evidence] = {}
 
         def gather(cycle_seconds: float) -> Evidence:
-            period = self._focus(cycle_seconds).period_seconds(seconds, count, self._models.effort)
-            if period not in by_period:
-                by_period[period] = self.gather_evidence(video, speech, cycle_seconds)
+            focus = self._focus(cycle_seconds)
+            if (
+                period := focus.period_seconds(seconds, count, self._models.effort)
+            ) not in by_period:
+                # A second period is asked for only if the first look was wrong to assume one take.
+                known = None if by_period else doubts
+                by_period[period] = self.gather_evidence(watch, speech, focus, known)
             return by_period[period]
 
-        guess = first_guess_seconds(seconds, [one.spans for one in self._corrected], cycles)
+        guess = self._first_focus(seconds, cycles).cycle_seconds
         return CycleSearch().sample_and_divide(gather, guess, cycles, LEAST_STEP_SECONDS * count)
 
-    def scan(self, path: Path) -> ScannedVideo:
-        """Measure a video as closely as the quality asks."""
-        return scan(path, self._extractors)
-
     def gather_evidence(
-        self, video: ScannedVideo, speech: Sequence[Mentions] = (), cycle_seconds: float = math.inf
+        self,
+        watch: Watch,
+        speech: Sequence[Mentions] = (),
+        focus: Focus | None = None,
+        doubts: Doubts | None = None,
     ) -> Evidence:
-        """The `speech`, with every cue of as many frames as cycles of this length need."""
-        steps, step_features, examples = self.manual.steps, self._step_features, self._examples
-        extractors = [*self._extractors, *[self._lines] * any(step.image for step in steps)]
-        bins, frames = extract(video, extractors, len(steps), self._focus(cycle_seconds))
-        embeddings, views = frames[: len(self._extractors)], []
-        for cue, extractor_index, indices, rows in step_features:
+        """The `speech`, with every cue of as many frames as the `focus` needs."""
+        steps, words, _ = self.manual.steps, self._models.words, self._step_features
+        evidence = self._evidence(watch.features(focus or self._focus(math.inf), doubts))
+        written = read_screen(
+            watch.video,
+            evidence.bins,
+            evidence.embeddings[0],
+            self._models.effort.read_frames_per_step * len(steps),
+            self._models.cache,
+            partial(words.may_place, steps=steps),
+            doubts and doubts(evidence.bins.sample_times),
+        )
+        return replace(
+            evidence, mentions=[*speech, *words.mentions(Cue.SCREEN_TEXT, written, steps)]
+        )
+
+    def _first_evidence(
+        self, watch: Watch, cycles: int | Sequence[Cycle] | None
+    ) -> Evidence | None:
+        """None unless the video is skimmed, and is expected to show one take."""
+        seconds, _ = watch.video.changes.duration_seconds, self._step_features
+        focus = self._first_focus(seconds, cycles)
+        is_one_take = focus.cycle_seconds > seconds / MIN_SHIFT_CYCLES
+        features = watch.first_features(focus) if is_one_take else None
+        return features and self._evidence(features)
+
+    def _evidence(self, features: VideoFeatures) -> Evidence:
+        """Of the pictures alone."""
+        (bins, frames), views = features, []
+        for cue, extractor_index, indices, rows in self._step_features:
             seen = frames[extractor_index]
             seen = around_the_action(seen) if cue is Cue.CHANGE else seen
             views.append(View(cue, indices, rows, seen))
-        words, cache = self._models.words, self._models.cache
-        limit = self._models.effort.read_frames_per_step * len(steps)
-        written = read_screen(video, bins, embeddings[0], limit, cache)
-        mentions = [*speech, *words.mentions(Cue.SCREEN_TEXT, written, steps)]
+        embeddings, count = frames[: len(self._extractors)], len(self.manual.steps)
         is_default = self._extractors[0].encoder.name == Path(DEFAULT_ENCODERS[0]).name
-        return Evidence(len(steps), bins, embeddings, views, mentions, examples, None, is_default)
+        return Evidence(count, bins, embeddings, views, [], self._examples, None, is_default)
+
+    def _first_focus(self, seconds: float, cycles: int | Sequence[Cycle] | None) -> Focus:
+        return self._focus(
+            first_guess_seconds(seconds, [one.spans for one in self._corrected], cycles)
+        )
 
     def _focus(self, cycle_seconds: float) -> Focus:
         return Focus(cycle_seconds, EXAMPLE_DENSITY if self._corrected else 1)
 
-    def _sparse_task_seconds(self, evidence: Evidence, task: Interval) -> float | None:
-        """The length to sample for, if the task is a small part of the video and lacks frames."""
+    def _closer_focus(
+        self, video: ScannedVideo, evidence: Evidence, task: Interval
+    ) -> Focus | None:
+        """For the task, if it is a small part of the video and lacks frames."""
         times, seconds = evidence.bins.sample_times, float(evidence.bins.edges[-1])
         wanted = self._models.effort.frames_per_step * evidence.step_count
-        is_sparse = ((task[0] <= times) & (times < task[1])).sum() < ENOUGH_FRAMES_SHARE * wanted
+        # Samples that keep to key frames may lie further apart than was asked.
+        share = ENOUGH_FRAMES_SHARE / (MAX_GAP_PERIODS if video.is_skimmed else 1)
+        is_sparse = ((task[0] <= times) & (times < task[1])).sum() < share * wanted
         length = max(task[1] - task[0], seconds * wanted / MANY_BINS)
-        return length if is_sparse and length < ENOUGH_FRAMES_SHARE * seconds else None
+        if not is_sparse or length >= ENOUGH_FRAMES_SHARE * seconds:
+            return None
+        margin = TASK_MARGIN_SHARE * length
+        return self._focus(length)._replace(task=(task[0] - margin, task[1] + margin))
 
     @cached_property
     def _step_features(self) -> list[_StepFeatures]:
@@ -167,7 +230,7 @@ class ZeroShotAligner:
     def _examples(self) -> list[Example]:
         examples = []
         for example in self._corrected:
-            video, (start, end) = self.scan(example.video), extent(example.spans)
+            video, (start, end) = scan(example.video, self._extractors), extent(example.spans)
             require_same_length(
                 video.path, video.changes.duration_seconds, example.duration_seconds
             )

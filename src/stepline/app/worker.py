@@ -9,6 +9,7 @@ import traceback
 from pathlib import Path
 from typing import TextIO
 
+from stepline._support.process import speed_up
 from stepline._support.progress import send_progress_to
 from stepline.app.forecast import Forecast, Workload
 from stepline.app.jobs import Job, Order, Report
@@ -65,6 +66,7 @@ def _end_with_the_app() -> None:
 
 def main() -> None:
     """Exits with 0 if the job is done."""
+    speed_up()
     order = Order.model_validate_json(sys.stdin.buffer.readline())
     # What a library prints must not get among the reports.
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")

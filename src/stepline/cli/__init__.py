@@ -1,8 +1,6 @@
 """The command line: arguments in, a call of the public interface, output."""
 
-import atexit
 import errno
-import gc
 import io
 import logging
 import sys
@@ -12,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.main import get_command
 
+from stepline._support.process import speed_up
 from stepline.cli.commands import app
 from stepline.errors import InputError, SteplineError
 
@@ -29,8 +28,7 @@ def main() -> None:
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("stepline").handlers = [warnings]
-    # Collecting all of PyTorch's objects would hold up the exit by half a second.
-    atexit.register(gc.freeze)
+    speed_up()
     flags: set[str] = set()
     try:
         build_command()(prog_name="stepline", obj=flags)

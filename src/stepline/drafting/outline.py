@@ -82,7 +82,7 @@ class Outliner:
         scenes = [Sketch(*span, Cue.CUTS, _SCENE_CONFIDENCE) for span in spans]
         if not (narrated := self.narrated(said, duration)):
             return scenes
-        cuts = video.changes.times[video.changes.cut_strengths() > _SNAP_STRENGTH]
+        cuts = bins.edges[bins.cut_strengths > _SNAP_STRENGTH]
         return _with_silent_scenes(snapped(narrated, cuts), scenes, said, duration)
 
     def _embed(self, texts: Sequence[str]) -> Floats:

@@ -2,13 +2,12 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
@@ -16,6 +15,7 @@ from stepline._support.progress import counted, progress_bar
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.encoders.protocol import ClipEncoder, Encoder
 from stepline.features.text_pieces import MAX_PIECES, split_text
+from stepline.media.held_pictures import SIDE_PX
 from stepline.media.pictures import load_picture
 from stepline.media.prefetching import decoded_ahead
 from stepline.media.scan import ScannedVideo
@@ -24,10 +24,7 @@ from stepline.media.scan import ScannedVideo
 _VERSION = 2
 # Likewise, when texts are cut into pieces differently.
 _PIECES_VERSION = 1
-_MAX_SIDE_PX = 768
 _BATCH = 8
-# About 300 MB.
-_HELD_FRAMES = 240
 # An encoder loads its text tower anew for each call, so a manual should take only one.
 _TEXT_BATCH = 1024
 _SAVE_INTERVAL_SECONDS = 30.0
@@ -36,12 +33,14 @@ _Item = TypeVar("_Item")
 
 
 class Frames:
-    """One video's features. Only frames that the cache lacks are decoded, and most only once."""
+    """One video's features. Only frames that the cache lacks are decoded.
 
-    def __init__(self, video: ScannedVideo, cache: Cache, held_count: int = _HELD_FRAMES) -> None:
-        self.video, self._cache, self._held_count = video, cache, held_count
+    If it `holds` those, they are not decoded again for another encoder.
+    """
+
+    def __init__(self, video: ScannedVideo, cache: Cache, holds: bool = True) -> None:
+        self.video, self._cache, self._holds = video, cache, holds
         self._tables: dict[str, _RowTable] = {}
-        self._held: dict[float, Image.Image] = {}
 
     def encode(self, times: Floats, encoders: Sequence[Encoder]) -> list[Floats]:
         """[T, D] for each encoder: the frames on screen at `times` [T], which must increase."""
@@ -58,22 +57,12 @@ class Frames:
                     table.save()
         return [np.stack([table.rows[at] for at in times.tolist()]) for table in tables]
 
-    def batches(self, times: list[float]) -> Iterator[dict[float, Image.Image]]:
-        """The pictures at `times`, a few at once and in any order."""
-        held = [at for at in times if at in self._held]
-        new = [at for at in times if at not in self._held]
-        for first in range(0, len(held), _BATCH):
-            yield {at: self._held[at] for at in held[first : first + _BATCH]}
-        for batch in decoded_ahead(self.video, new, _MAX_SIDE_PX):
-            self._held.update(islice(batch.items(), self._held_count - len(self._held)))
-            yield batch
-
     def _encode_into(self, tables: list[tuple[Encoder, "_RowTable"]], times: list[float]) -> None:
         names, done = ", ".join(encoder.name for encoder, _ in tables), 0
         with progress_bar(
             f"Encoding {counted(len(times), 'frame')} ({names})", len(times)
         ) as report:
-            for batch in self.batches(times):
+            for batch in decoded_ahead(self.video, times, self._holds):
                 for encoder, table in tables:
                     if lacking := [at for at in batch if at not in table.rows]:
                         table.add(lacking, encoder.encode_pictures([batch[at] for at in lacking]))
@@ -88,7 +77,7 @@ def encode_clips(
     if missing := [at for at in starts.tolist() if at not in table.rows]:
         count = encoder.frames_per_clip
         times = np.array(missing)[:, None] + (np.arange(count) + 0.5) / count * clip_seconds
-        pictures = video.contents_at(times.ravel().tolist(), _MAX_SIDE_PX)
+        pictures = video.contents_at(times.ravel().tolist(), SIDE_PX)
         try:
             with progress_bar(f"Encoding {len(missing)} clips", len(missing)) as report:
                 for done, at in enumerate(missing, 1):
@@ -103,9 +92,9 @@ def encode_pictures(paths: Sequence[Path], encoder: Encoder, cache: Cache) -> Fl
     """[N, D] for N picture files."""
 
     def encode(batch: Sequence[Path]) -> Floats:
-        return encoder.encode_pictures([load_picture(path, _MAX_SIDE_PX) for path in batch])
+        return encoder.encode_pictures([load_picture(path, SIDE_PX) for path in batch])
 
-    keys = [(_MAX_SIDE_PX, cache.digest(path)) for path in paths]
+    keys = [(SIDE_PX, cache.digest(path)) for path in paths]
     return _encode_missing("pictures", paths, keys, encode, _BATCH, encoder, cache)
 
 
@@ -139,7 +128,7 @@ class _RowTable:
         self._key = (
             _VERSION,
             identity,
-            _MAX_SIDE_PX,
+            SIDE_PX,
             video.digest,
             *settings,
             *filter(None, video.bars),

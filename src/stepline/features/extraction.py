@@ -1,9 +1,11 @@
 """The one way from a video to features, for aligning, libraries and training alike."""
 
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,13 +15,19 @@ from stepline._support.quality import EFFORTS
 from stepline.features.cached import Frames, encode_clips
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.extractor import Extractor
-from stepline.features.frame_selection import WHOLE_VIDEO, Focus, encode_selectively
+from stepline.features.frame_selection import WHOLE_VIDEO, Doubts, Focus, FrameSelection
 from stepline.features.spec import Sampling
-from stepline.media.sampling import Bins, sampling_period_seconds
+from stepline.media.sampler import Rate, Sampler
+from stepline.media.sampling import Bins
 from stepline.media.scan import ScannedVideo, scan_video
 
 # A scan that is in the cache is quicker, and then the features probably are too.
-_SLOW_SCAN_SECONDS = 0.5
+_SLOW_SCAN_SECONDS = 0.1
+# A decoder needs the interpreter briefly for every frame. Python's usual 5 ms would stall it for as
+# long as the models' code is being imported.
+_SWITCH_INTERVAL_SECONDS = 5e-5
+# With fewer key frames for each step, a first look would tell nothing.
+_MIN_FIRST_FRAMES_PER_STEP = 1
 
 
 class VideoFeatures(NamedTuple):
@@ -34,22 +42,98 @@ class VideoFeatures(NamedTuple):
         return rows_at_stride(self.rows[0], self.bins.sample_times, duration, seconds_per_row)
 
 
+class Watch:
+    """The features of one video whose manual has `step_count` steps, or 0 if it has none.
+
+    The extractors share one sampling, so that a frame is decoded once for all of them. A frame that
+    an encoder has seen before, for whatever purpose, comes from the cache.
+    """
+
+    def __init__(
+        self, video: ScannedVideo, extractors: Sequence[Extractor], step_count: int
+    ) -> None:
+        self.video, self._extractors = video, extractors
+        self._sampling, self._cache = _shared_settings(extractors)
+        self._effort = EFFORTS[self._sampling.quality]
+        self._step_count = max(step_count, self._sampling.min_step_count)
+        self._encoders = encoders = [extractor.encoder for extractor in extractors]
+        devices = (one.device for one in encoders if isinstance(one, PretrainedEncoder))
+        self._sampler = Sampler(video, self._cache, self._effort, next(devices, "cpu"))
+        self._frames = Frames(video, self._cache, holds=self._sampling.is_selective)
+        self._selection = FrameSelection(self._frames, self._step_count, encoders, self._effort)
+
+    @classmethod
+    @contextmanager
+    def of(
+        cls,
+        path: Path,
+        extractors: Sequence[Extractor],
+        step_count: int,
+        focus_of: Callable[[float], Focus] = lambda seconds: WHOLE_VIDEO,
+    ) -> Iterator[Self]:
+        """Scan a video, and go on to decode it for its first `features` while the models load.
+
+        `focus_of` gives their focus for the video's length.
+        """
+        sampling, cache = _shared_settings(extractors)
+        effort, count = EFFORTS[sampling.quality], max(step_count, sampling.min_step_count)
+
+        def period_of(seconds: float) -> float:
+            return focus_of(seconds).period_seconds(seconds, count, effort)
+
+        with ExitStack() as stack:
+            with _loading_models(extractors):
+                watch = cls(scan_video(path, cache, effort, period_of), extractors, step_count)
+                sampler = stack.enter_context(watch._sampler)
+                sampler.read_ahead(watch._rate(focus_of(watch.video.changes.duration_seconds)))
+            yield watch
+
+    def first_features(self, focus: Focus) -> VideoFeatures | None:
+        """From key frames alone, so they need no decoding. None unless the video is skimmed."""
+        bins = self._sampler.first_bins(self._rate(focus).period_seconds)
+        if bins is None or len(bins.sample_times) < _MIN_FIRST_FRAMES_PER_STEP * self._step_count:
+            return None
+        return self._normalised(bins, self._selection.first_rows(bins.sample_times))
+
+    def features(self, focus: Focus = WHOLE_VIDEO, doubts: Doubts | None = None) -> VideoFeatures:
+        """Only a selective sampling follows the `focus` and the `doubts`."""
+        seconds, encoders = self.video.changes.duration_seconds, self._encoders
+        if self._sampling.is_selective:
+            bins = self._sampler.bins(self._rate(focus))
+            bins = bins.between(*bins.indices(focus.between[0], min(focus.between[1], seconds)))
+            rows = self._selection.rows(bins.sample_times, self._cycle_count(bins, focus), doubts)
+            return self._normalised(bins, rows)
+        stride = self._sampling.stride_seconds
+        bins = even_bins(seconds, stride) if stride else self._sampler.bins(self._rate(WHOLE_VIDEO))
+        if stride and isinstance(encoders[0], PretrainedEncoder) and encoders[0].reads_clips:
+            rows = [encode_clips(self.video, bins.edges[:-1], stride, encoders[0], self._cache)]
+        else:
+            rows = self._frames.encode(bins.sample_times, encoders)
+        return self._normalised(bins, rows)
+
+    def _cycle_count(self, bins: Bins, focus: Focus) -> float:
+        """How many would fit into the stretch that is sampled closely."""
+        ends = bins.edges[[0, -1]]
+        ends = ends.clip(*focus.task) if self.video.is_skimmed else ends
+        return float(np.ptp(ends)) / focus.cycle_seconds
+
+    def _rate(self, focus: Focus) -> Rate:
+        period = focus.period_seconds(
+            self.video.changes.duration_seconds, self._step_count, self._effort
+        )
+        starts, ends = zip(focus.between, focus.task, strict=True)
+        return Rate(period, (max(starts), min(ends)))
+
+    def _normalised(self, bins: Bins, rows: list[Floats]) -> VideoFeatures:
+        pairs = zip(self._extractors, rows, strict=True)
+        return VideoFeatures(bins, [extractor.normalised(raw) for extractor, raw in pairs])
+
+
 def scan(path: Path, extractors: Sequence[Extractor]) -> ScannedVideo:
     """Measure a video for `extract`. If that takes a while, the models load meanwhile."""
     sampling, cache = _shared_settings(extractors)
-
-    def warm_up() -> None:
-        for encoder in (extractor.encoder for extractor in extractors):
-            if isinstance(encoder, PretrainedEncoder) and not encoder.reads_clips:
-                encoder.warm_up()
-
-    loader = threading.Timer(_SLOW_SCAN_SECONDS, warm_up)
-    loader.start()
-    try:
+    with _loading_models(extractors):
         return scan_video(path, cache, EFFORTS[sampling.quality])
-    finally:
-        loader.cancel()
-        loader.join()
 
 
 def extract(
@@ -58,28 +142,8 @@ def extract(
     step_count: int,
     focus: Focus = WHOLE_VIDEO,
 ) -> VideoFeatures:
-    """The features of a video whose manual has `step_count` steps, or 0 if it has none.
-
-    Only a selective sampling follows the `focus`.
-
-    The extractors share one sampling, so that a frame is decoded once for all of them. A frame that
-    an encoder has seen before, for whatever purpose, comes from the cache.
-    """
-    sampling, cache = _shared_settings(extractors)
-    encoders = [extractor.encoder for extractor in extractors]
-    step_count, effort = max(step_count, sampling.min_step_count), EFFORTS[sampling.quality]
-    duration, stride = video.changes.duration_seconds, sampling.stride_seconds
-    if sampling.is_selective:
-        bins, rows = encode_selectively(Frames(video, cache), step_count, encoders, effort, focus)
-    else:
-        period = sampling_period_seconds(duration, step_count, effort.frames_per_step)
-        bins = even_bins(duration, stride) if stride else video.bins(period)
-        if stride and isinstance(encoders[0], PretrainedEncoder) and encoders[0].reads_clips:
-            rows = [encode_clips(video, bins.edges[:-1], stride, encoders[0], cache)]
-        else:
-            rows = Frames(video, cache, held_count=0).encode(bins.sample_times, encoders)
-    pairs = zip(extractors, rows, strict=True)
-    return VideoFeatures(bins, [extractor.normalised(raw) for extractor, raw in pairs])
+    """The features of a single look, as `Watch` gives them."""
+    return Watch(video, extractors, step_count).features(focus)
 
 
 def even_bins(duration_seconds: float, stride_seconds: float) -> Bins:
@@ -95,6 +159,26 @@ def rows_at_stride(
     """[N, D] of the `rows` [T, D] at `times` [T], the one nearest to the middle of each stride."""
     middles = even_bins(duration_seconds, seconds_per_row).sample_times
     return rows[np.searchsorted((times[:-1] + times[1:]) / 2, middles)]
+
+
+@contextmanager
+def _loading_models(extractors: Sequence[Extractor]) -> Iterator[None]:
+    """Beside the block, if that takes a while. Its end waits for them."""
+
+    def warm_up() -> None:
+        for encoder in (extractor.encoder for extractor in extractors):
+            if isinstance(encoder, PretrainedEncoder) and not encoder.reads_clips:
+                encoder.warm_up()
+
+    usual_interval, loader = sys.getswitchinterval(), threading.Timer(_SLOW_SCAN_SECONDS, warm_up)
+    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
+    loader.start()
+    try:
+        yield
+    finally:
+        loader.cancel()
+        loader.join()
+        sys.setswitchinterval(usual_interval)
 
 
 def _shared_settings(extractors: Sequence[Extractor]) -> tuple[Sampling, Cache]:

@@ -1,26 +1,32 @@
 """Encoding only as many of a video's frames as placing its steps needs."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from stepline._support.arrays import Floats, Integers, unit_rows
+from stepline._support.arrays import Floats
 from stepline._support.quality import Effort
 from stepline.features.cached import Frames
+from stepline.features.encoders.glances import GlanceEncoder, first_of_stills
 from stepline.features.encoders.lines import LineEncoder
 from stepline.features.encoders.protocol import Encoder
-from stepline.media.sampling import Bins, sampling_period_seconds
+from stepline.features.inferring import all_rows, chosen_frames
+from stepline.media import held_pictures
+from stepline.media.sampling import sampling_period_seconds
 
 # For a shorter manual, the large encoders see as many frames as for one with this many steps.
 _MIN_STEPS = 16
-# A frame is known well enough once this share of the usual variance is left unexplained.
-_KNOWN_VARIANCE = 0.005
-_NOISE_VARIANCE = 0.01
 # Cycles resemble each other, so the large encoders' frames grow only by this power of their number.
 _BUDGET_GROWTH = 0.75
-_BLOCK_FRAMES = 1000
+# A first look gets this share of the large encoders' frames, and the next up to this share.
+_FIRST_SHARE, _GUIDED_SHARE = 0.3, 0.7
+# The first look can be sure and wrong, so every frame counts as this doubtful at least.
+_LEAST_DOUBT = 0.1
+
+# From times [T] to how doubtful it is which step they show [T], from 0 to 1.
+Doubts: TypeAlias = Callable[[Floats], Floats]
 
 
 class Focus(NamedTuple):
@@ -30,11 +36,14 @@ class Focus(NamedTuple):
         cycle_seconds: How long the steps take together, if they do not fill the video.
         density: A step gets this many times the usual number of frames.
         between: The only stretch that is wanted.
+        task: When the task is done, if an earlier look has shown that. A skimmed video gets no
+            further frames outside it.
     """
 
     cycle_seconds: float = math.inf
     density: int = 1
     between: tuple[float, float] = (0, math.inf)
+    task: tuple[float, float] = (0, math.inf)
 
     def period_seconds(self, video_seconds: float, step_count: int, effort: Effort) -> float:
         """The time between samples."""
@@ -45,90 +54,45 @@ class Focus(NamedTuple):
 WHOLE_VIDEO = Focus()
 
 
-def encode_selectively(
-    frames: Frames,
-    step_count: int,
-    encoders: Sequence[Encoder],
-    effort: Effort,
-    focus: Focus = WHOLE_VIDEO,
-) -> tuple[Bins, list[Floats]]:
-    """The time bins, and each encoder's rows [T, D] for them.
+class FrameSelection:
+    """Looks at one video, each of which builds on the frames of those before it if it is skimmed.
 
     Encoders that read text are the large ones. If a small one sees every frame, the large ones see
     only the frames that it finds most different, and their other rows are inferred.
     """
-    small = [encoder for encoder in encoders if not encoder.reads_text]
-    if all(isinstance(encoder, LineEncoder) for encoder in small):
-        small = list(encoders)
-    seconds = frames.video.changes.duration_seconds
-    bins = frames.video.bins(focus.period_seconds(seconds, step_count, effort))
-    bins = bins.between(*bins.indices(focus.between[0], min(focus.between[1], seconds)))
-    small_rows = frames.encode(bins.sample_times, small)
-    rows = dict(zip(map(id, small), small_rows, strict=True))
 
-    if large := [encoder for encoder in encoders if id(encoder) not in rows]:
-        budget = effort.large_encoder_frames_per_step * max(step_count, _MIN_STEPS)
-        budget *= max(float(np.ptp(bins.edges)) / focus.cycle_seconds, 1) ** _BUDGET_GROWTH
-        chosen = _chosen_frames(small_rows[0], budget)
-        for encoder, known in zip(
-            large, frames.encode(bins.sample_times[chosen], large), strict=True
-        ):
-            rows[id(encoder)] = _all_rows(known, chosen, small_rows[0])
-    return bins, [rows[id(encoder)] for encoder in encoders]
+    def __init__(
+        self, frames: Frames, step_count: int, encoders: Sequence[Encoder], effort: Effort
+    ) -> None:
+        self._frames, self._encoders = frames, encoders
+        self._small = [encoder for encoder in encoders if not encoder.reads_text]
+        if all(isinstance(encoder, LineEncoder) for encoder in self._small):
+            self._small = list(encoders)
+        self._budget = effort.large_encoder_frames_per_step * max(step_count, _MIN_STEPS)
+        self._seen_times = np.empty(0)
 
+    def first_rows(self, times: Floats) -> list[Floats]:
+        """[T, D] for each encoder at `times` [T], from few frames."""
+        return self._rows(times, _FIRST_SHARE * self._budget, None)
 
-def _blocks(count: int) -> list[Integers]:
-    """The indices of so many frames, in runs that are short enough to compare each with each."""
-    return np.array_split(np.arange(count), math.ceil(count / _BLOCK_FRAMES))
+    def rows(self, times: Floats, cycle_count: float, doubts: Doubts | None) -> list[Floats]:
+        """[T, D] for each encoder at `times` [T]. Frames that are placed by `doubts` go further."""
+        budget = self._budget * max(cycle_count, 1) ** _BUDGET_GROWTH
+        return self._rows(times, budget * (_GUIDED_SHARE if doubts else 1), doubts)
 
-
-def _chosen_frames(guide: Floats, budget: float) -> Integers:
-    """The indices of those that say most, going by the small encoder's rows [T, D]."""
-    if budget >= len(guide):
-        return np.arange(len(guide))
-    blocks = _blocks(len(guide))
-    limit = max(int(budget / len(blocks)), 1)
-    return np.concatenate(
-        [block[_most_informative(_kernel(guide[block]), limit)] for block in blocks]
-    )
-
-
-def _all_rows(known: Floats, chosen: Integers, guide: Floats) -> Floats:
-    """[T, D] from the rows [K, D] of the `chosen` frames. A block also draws on those around it."""
-    if len(chosen) == len(guide):
-        return known
-    rows = np.empty((len(guide), known.shape[1]), np.float32)
-    for block in _blocks(len(guide)):
-        near = np.sort(np.abs(chosen - block.mean()).argsort(kind="stable")[:_BLOCK_FRAMES])
-        both = np.union1d(block, chosen[near])
-        inferred = _inferred(known[near], np.searchsorted(both, chosen[near]), _kernel(guide[both]))
-        rows[block] = inferred[np.searchsorted(both, block)]
-    return rows
-
-
-def _kernel(rows: Floats) -> Floats:
-    """[T, T] a kernel that is one for equal frames, and falls with their distance."""
-    units = unit_rows(rows).astype(float)
-    distances = (1 - units @ units.T).clip(min=0)
-    return np.exp(-distances / (2 * distances.mean() + 1e-9))
-
-
-def _most_informative(kernel: Floats, limit: int) -> Integers:
-    """In order of time. Each next one is the frame that explains most of what is still unknown."""
-    left, chosen = kernel.copy(), list[int]()
-    while len(chosen) < limit and left.diagonal().max() > _KNOWN_VARIANCE:
-        gains = np.einsum("ij,ij->i", left, left) / (left.diagonal() + _NOISE_VARIANCE)
-        gains[chosen] = -1
-        chosen.append(best := int(gains.argmax()))
-        left -= np.outer(left[best], left[best] / (left[best, best] + 1e-6))
-    return np.sort(chosen)
-
-
-def _inferred(known: Floats, chosen: Integers, kernel: Floats) -> Floats:
-    """[T, D] from the rows [K, D] of the `chosen` frames, by kernel regression."""
-    known, among = unit_rows(known), kernel[np.ix_(chosen, chosen)]
-    mean = known.mean(axis=0)
-    weights = np.linalg.solve(among + _NOISE_VARIANCE * np.eye(len(chosen)), known - mean)
-    rows = mean + kernel[:, chosen] @ weights
-    rows[chosen] = known
-    return rows.astype(np.float32)
+    def _rows(self, times: Floats, budget: float, doubts: Doubts | None) -> list[Floats]:
+        frames, weights = self._frames, np.maximum(doubts(times), _LEAST_DOUBT) if doubts else None
+        places = np.arange(len(times))
+        if frames.video.is_skimmed and len(times) <= held_pictures.MAX_COUNT:
+            firsts = first_of_stills(*frames.encode(times, [GlanceEncoder()]))
+            times, places = np.unique(times[firsts], return_inverse=True)
+        small_rows = frames.encode(times, self._small)
+        rows = dict(zip(map(id, self._small), small_rows, strict=True))
+        if large := [encoder for encoder in self._encoders if id(encoder) not in rows]:
+            is_seen = np.isin(times, self._seen_times)
+            chosen = chosen_frames(small_rows[0], budget, is_seen, np.bincount(places, weights))
+            if frames.video.is_skimmed:
+                self._seen_times = times[chosen]
+            for encoder, known in zip(large, frames.encode(times[chosen], large), strict=True):
+                rows[id(encoder)] = all_rows(known, chosen, small_rows[0])
+        return [rows[id(encoder)][places] for encoder in self._encoders]

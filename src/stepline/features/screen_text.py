@@ -4,6 +4,7 @@ import json
 import logging
 import math
 from collections import Counter
+from collections.abc import Callable
 from itertools import groupby
 
 import numpy as np
@@ -19,10 +20,11 @@ from stepline.media.scan import ScannedVideo
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when frames are read differently.
-_VERSION = 2
+_VERSION = 3
 _FRAME_PX = 640
 _PROBE_COUNT, _MIN_PROBES_WITH_TEXT = 6, 2
 _MIN_FRAMES = 16
+_MIN_DOUBT = 0.3
 # Each bin is compared with each, so those of a shift are merged.
 _MAX_BINS = 3000
 # Frames this alike (1 - cosine) are taken to show the same words.
@@ -33,22 +35,35 @@ _MIN_LETTERS = 3
 
 
 def read_screen(
-    video: ScannedVideo, bins: Bins, embeddings: Floats, frame_limit: int, cache: Cache
+    video: ScannedVideo,
+    bins: Bins,
+    embeddings: Floats,
+    frame_limit: int,
+    cache: Cache,
+    is_of_use: Callable[[list[list[str]]], bool] = any,
+    doubts: Floats | None = None,
 ) -> list[Passage]:
-    """Each line of text for as long as it stays. `embeddings` [T, D] are the bins' rows."""
+    """Each line of text for as long as it stays. `embeddings` [T, D] are the bins' rows.
+
+    It is empty unless the text in a first few frames `is_of_use`. If it is known how
+    doubtful each bin is, those frames are taken from the bins with `doubts` [T].
+    """
     if not frame_limit:
         return []
+    is_open = np.ones(len(embeddings), bool) if doubts is None else doubts > _MIN_DOUBT
     if len(embeddings) > _MAX_BINS:
         merged = merged_bins(bins, _MAX_BINS, math.inf)
-        bins, embeddings = (
-            merged,
-            embeddings[np.searchsorted(bins.sample_times, merged.sample_times)],
-        )
+        kept = np.searchsorted(bins.sample_times, merged.sample_times)
+        bins, embeddings, is_open = merged, embeddings[kept], is_open[kept]
+    if not len(open_bins := np.flatnonzero(is_open)):
+        return []
     embeddings = unit_rows(embeddings)
     distances = 1 - embeddings @ embeddings.T
     limit = max(frame_limit, _MIN_FRAMES)
     chosen = _most_distinct(distances, limit)
-    probes = chosen[:_PROBE_COUNT]
+    probes = open_bins[
+        _most_distinct(distances[np.ix_(open_bins, open_bins)], _PROBE_COUNT)
+    ].tolist()
     probed = _read(video, bins.sample_times[probes], cache)
     with_text = [time_bin for time_bin, text in zip(probes, probed, strict=True) if text.lines]
     cards = _like_cards(distances[with_text])
@@ -58,6 +73,12 @@ def read_screen(
             return []
         chosen = probes
     chosen = list(dict.fromkeys([*probes, *cards, *chosen]))[:limit]
+    if not is_of_use([_wordings(text.lines) for text in probed]):
+        # A title card is among the probes only once, and that one may be the video's own title.
+        probed += _read(video, bins.sample_times[cards[:_PROBE_COUNT]], cache)
+        if not is_of_use([_wordings(text.lines) for text in probed]):
+            _warn_of_other_script(video, probed)
+            return []
     texts = _read(video, bins.sample_times[chosen], cache)
     _warn_of_other_script(video, texts)
     read = [text.lines for text in texts]
@@ -75,11 +96,13 @@ def read_screen(
         start, end = bins.edges[[bin_indices[0], bin_indices[-1] + 1]].tolist()
         lines = read[frame] if frame >= 0 else []
         lines = [line for line in lines if counts[line] <= max(_MAX_LINE_SHARE * len(read), 1)]
-        # A sentence may run over several lines, or be one line among many.
-        passages += [
-            Passage(start, end, text) for text in dict.fromkeys([*lines, " ".join(lines)]) if text
-        ]
+        passages += [Passage(start, end, text) for text in _wordings(lines)]
     return passages
+
+
+def _wordings(lines: list[str]) -> list[str]:
+    """A sentence may run over several lines, or be one line among many."""
+    return list(dict.fromkeys(filter(None, [*lines, " ".join(lines)])))
 
 
 def _warn_of_other_script(video: ScannedVideo, texts: list[FrameText]) -> None:

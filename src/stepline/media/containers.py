@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition, Stream
@@ -20,12 +21,16 @@ MAX_PRIMING_SECONDS = 0.05
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
+def open_media(path: Path, hardware: HWAccel | None = None) -> Iterator[InputContainer]:
     """Open a file with no protocol allowed, so a playlist cannot reach files or the network."""
     with (
         path.open("rb") as file,
         av.open(
-            file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace"
+            file,
+            "r",
+            options={"protocol_whitelist": "none"},
+            metadata_errors="replace",
+            hwaccel=hardware,
         ) as media,
     ):
         yield media

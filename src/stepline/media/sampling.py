@@ -1,6 +1,7 @@
 """Which frames of a video to sample, and the time bin that each one stands for."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,15 +17,12 @@ _MAX_FRAMES, _MAX_SHIFT_FRAMES = 900, 60_000
 _MIN_PERIOD_SECONDS = 1 / 8
 # Steps differ in length, so a long video is sampled more densely than its mean step needs.
 _MAX_PERIOD_SECONDS = 8.0
-# How far a sample may move to a frame that is cheap to decode. It is the same for every period, so
-# that different periods ask for the same frames.
-_MAX_MOVE_SECONDS = 1.0
 
 # A difference this small is a moving pointer or noise, however still the picture around it.
 _DIFFERENCE_FLOOR = 0.02
 _STILL_DIFFERENCE = 0.001
 _MIN_SNAP_STRENGTH = 0.3
-_HARD_CUT_STRENGTH = 1.0
+HARD_CUT_STRENGTH = 1.0
 _MIN_SHOT_SECONDS = 0.5
 _TOLERANCE_SECONDS = 1e-4
 
@@ -52,6 +50,12 @@ class Changes:
         # The second largest, so that one more cut nearby does not hide this one.
         usual = ndimage.rank_filter(self.differences, -2, footprint=neighbours, mode="mirror")
         return np.log1p(np.maximum(self.differences - usual, 0) / (usual + _DIFFERENCE_FLOOR))
+
+
+def may_be_hard_cut(differences: Sequence[float]) -> bool:
+    """Whether the last of some frames' `differences` may prove one, once later frames are known."""
+    usual = min(differences[-3:-1], default=0)
+    return differences[-1] - usual > math.expm1(HARD_CUT_STRENGTH) * (usual + _DIFFERENCE_FLOOR)
 
 
 @dataclass(frozen=True)
@@ -103,20 +107,13 @@ def sampling_period_seconds(
     return 2.0 ** math.floor(math.log2(max(period, 2 * duration_seconds / _MAX_SHIFT_FRAMES)))
 
 
-def divide_into_bins(
-    changes: Changes, period_seconds: float, cheap_times: Floats | None = None
-) -> Bins:
-    """One bin for each period, and one more for each shot that those would miss.
+def divide_into_bins(changes: Changes, grid: Floats, spare_times: Floats | None = None) -> Bins:
+    """One bin for each time of the `grid`, and one more for each shot that those would miss.
 
-    A sample moves to the nearest of `cheap_times`, frames that are quick to decode, if one is
-    close.
+    Such a shot is seen at its middle, or if `spare_times` are given, at one of those.
     """
     strengths = changes.cut_strengths()
-    grid = np.arange(0.0, changes.duration_seconds, period_seconds)
-    if cheap_times is not None and period_seconds >= 2 * _MAX_MOVE_SECONDS:
-        nearest = cheap_times[np.searchsorted((cheap_times[:-1] + cheap_times[1:]) / 2, grid)]
-        grid = np.unique(np.where(np.abs(nearest - grid) <= _MAX_MOVE_SECONDS, nearest, grid))
-    samples = np.union1d(grid, _missed_shots(changes.times, strengths, grid))
+    samples = np.union1d(grid, _missed_shots(changes.times, strengths, grid, spare_times))
     motion = _motion(changes.differences, len(samples))
 
     rows = [(0.0, 0.0, 0.0)]
@@ -161,18 +158,24 @@ def split_bins(bins: Bins, parts: int) -> Bins:
     return Bins(bins.sample_times.repeat(parts), edges, cuts, stillness)
 
 
-def _missed_shots(times: Floats, strengths: Floats, grid: Floats) -> Floats:
-    """The middles of the shots that contain no `grid` time.
+def _missed_shots(
+    times: Floats, strengths: Floats, grid: Floats, spare_times: Floats | None
+) -> Floats:
+    """A time in each of the shots that contain no `grid` time.
 
     There are at most half as many as grid times. Shots with the strongest cuts are preferred.
     """
-    cuts = np.flatnonzero(strengths > _HARD_CUT_STRENGTH)
+    cuts = np.flatnonzero(strengths > HARD_CUT_STRENGTH)
     starts, ends = times[cuts[:-1]], times[cuts[1:]]
     is_missed = np.searchsorted(grid, starts) == np.searchsorted(grid, ends)
     missed = np.flatnonzero(is_missed & (ends - starts >= _MIN_SHOT_SECONDS))
     weaker_cut = np.minimum(strengths[cuts[:-1]], strengths[cuts[1:]])
     kept = missed[np.argsort(-weaker_cut[missed], kind="stable")[: len(grid) // 2]]
-    return (starts[kept] + ends[kept]) / 2
+    middles = (starts[kept] + ends[kept]) / 2
+    if spare_times is None:
+        return middles
+    firsts = np.append(spare_times, np.inf)[np.searchsorted(spare_times, starts[kept])]
+    return firsts[firsts < ends[kept]]
 
 
 def _motion(differences: Floats, bin_count: int) -> Floats:

@@ -1,30 +1,32 @@
 """One cheap pass over a whole video: its true length, its key frames, and how it changes."""
 
 import logging
-from array import array
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from stepline._support.arrays import Floats
 from stepline._support.cache import Arrays, Cache
 from stepline._support.progress import progress_bar
 from stepline._support.quality import EFFORTS, Effort
+from stepline.media import held_pictures
 from stepline.media.bars import bar_shares, measure_bars, without_bars
-from stepline.media.sampling import Bins, Changes, divide_into_bins
-from stepline.media.skimming import estimated_changes, frames_to_decode, measured_cuts
-from stepline.media.video import VideoReader, require_length
+from stepline.media.held_pictures import HeldPictures
+from stepline.media.sampling import Changes
+from stepline.media.skimming import Packets, cheap_samples, estimated_changes
+from stepline.media.thumbnails import Thumbnails
+from stepline.media.video import TOLERANCE_SECONDS, VideoReader, require_length
 
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when the scan's results change.
-_VERSION = 6
-_THUMBNAIL_PX = 48
-_MIN_INTERVAL_SECONDS = 1 / 31
+_VERSION = 7
 _SOUND_OVERHANG_SECONDS = 0.5
 _MIN_DECODED_KEY_SHARE = 0.9
 _BAR_FRAMES = 8
@@ -36,10 +38,13 @@ class ScannedVideo:
 
     Attributes:
         digest: The hash of the file's content.
-        changes: The differences between its frames, up to about 30 a second.
+        changes: The differences between its frames, up to about 30 a second. Those of a skimmed
+            video are estimates, and a `Sampler` measures its cuts.
         key_frame_times: [K] where decoding can start.
         bars: The shares of width and height that a black bar takes at each side.
         is_joined: Whether its timestamps start again or leap, as those of joined recordings do.
+        packets: Its frames, if it is skimmed.
+        held: The pictures that need not be decoded again.
     """
 
     path: Path
@@ -48,127 +53,174 @@ class ScannedVideo:
     key_frame_times: Floats
     bars: tuple[float, float] = (0.0, 0.0)
     is_joined: bool = False
+    packets: Packets | None = None
+    held: HeldPictures = field(default_factory=HeldPictures)
 
     @property
     def is_skimmed(self) -> bool:
-        """Whether only the key frames and the likely cuts were decoded."""
-        return self.changes.known_cuts is not None
-
-    def bins(self, period_seconds: float) -> Bins:
-        """The video's time bins. A skimmed video is sampled at key frames where possible."""
-        cheap_times = self.key_frame_times if self.is_skimmed else None
-        return divide_into_bins(self.changes, period_seconds, cheap_times)
+        """Whether the scan decoded only the key frames."""
+        return self.packets is not None
 
     def reader(self) -> VideoReader:
         """Open the file."""
         return VideoReader(self.path, self.is_joined)
 
-    def pictures_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
-        """The picture on screen at each of `times`, which must not decrease."""
+    def pictures_at(
+        self, times: Iterable[float], max_side_px: int, holds: bool = False
+    ) -> Iterator[Image.Image]:
+        """The picture on screen at each of `times`, which must not decrease.
+
+        If it `holds` them, they are quick to get again.
+        """
+        # A small picture is always made from one of the held size, so that it is the same each time.
+        side_px = max(max_side_px, held_pictures.SIDE_PX)
+        is_small = side_px == held_pictures.SIDE_PX
+        wanted = [(at, is_small and at in self.held) for at in times]
+        missing = [at for at, is_held in wanted if not is_held]
+        with closing(self._decoded(missing, side_px)) as decoded:
+            for at, is_held in wanted:
+                picture = self.held[at] if is_held else next(decoded)
+                if holds and is_small and not is_held:
+                    self.held.add(at, picture)
+                picture.thumbnail((max_side_px, max_side_px))
+                yield picture
+
+    def contents_at(
+        self, times: Iterable[float], max_side_px: int, holds: bool = False
+    ) -> Iterator[Image.Image]:
+        """`pictures_at` without black bars, as encoders see them."""
+        pictures = self.pictures_at(times, max_side_px, holds)
+        return (without_bars(picture, self.bars) for picture in pictures)
+
+    def _decoded(self, times: list[float], max_side_px: int) -> Generator[Image.Image]:
         with self.reader() as reader:
             yield from reader.pictures_at(times, max_side_px, self.key_frame_times.tolist())
 
-    def contents_at(self, times: Iterable[float], max_side_px: int) -> Iterator[Image.Image]:
-        """`pictures_at` without black bars, as encoders see them."""
-        pictures = self.pictures_at(times, max_side_px)
-        return (without_bars(picture, self.bars) for picture in pictures)
 
+def scan_video(
+    path: Path,
+    cache: Cache,
+    effort: Effort = EFFORTS["balanced"],
+    period_of: Callable[[float], float] | None = None,
+) -> ScannedVideo:
+    """Scan a video, or find its scan in the cache. One too long for the `effort` is skimmed.
 
-def scan_video(path: Path, cache: Cache, effort: Effort = EFFORTS["balanced"]) -> ScannedVideo:
-    """Scan a video, or find its scan in the cache. One too long for the `effort` is skimmed."""
+    `period_of` gives the time between samples for a video's length. The samples that the scan
+    passes are then held.
+    """
     with VideoReader(path) as reader:
-        share = effort.decoded_share if reader.header_pixels > effort.decoded_pixels else 1
-    digest = cache.digest(path)
-    key = (_VERSION, digest, _THUMBNAIL_PX, _MIN_INTERVAL_SECONDS, share)
-    scan = cache.load("scans", *key)
-    if scan is None:
-        scan = (_skim(path, share) if share < 1 else None) or _scan(path)
+        is_long, seconds = (
+            reader.header_pixels > effort.decoded_pixels,
+            reader.header_duration_seconds,
+        )
+    digest, held = cache.digest(path), HeldPictures()
+    if (scan := cache.load("scans", *(key := (_VERSION, digest, is_long)))) is None:
+        grid = np.arange(0.0, seconds, period_of(seconds)) if seconds and period_of else np.empty(0)
+        scan = (_skim(path, held, period_of) if is_long else None) or _scan(path, held, grid)
         scan = _without_bars(scan, path)
         cache.store(scan, "scans", *key)
-    if len(damaged := scan["damaged"]):
-        _logger.warning(
-            "%s: skipped damaged data between %.1f s and %.1f s", path, damaged.min(), damaged.max()
-        )
+    warn_of_damage(path, scan["damaged"])
     duration, claimed = scan["durations"].tolist()
     is_joined = bool(scan["is_joined"])
     if claimed > 1.02 * duration + 1 and not is_joined:
         _logger.warning(
             "%s: the pictures end at %.1f s of %.1f s; is the file whole?", path, duration, claimed
         )
-    changes = Changes(duration, scan["times"], scan["differences"], scan.get("cuts"))
-    return ScannedVideo(
-        path, digest, changes, scan["keys"], tuple(scan["bars"].tolist()), is_joined
-    )
+    changes, packets = Changes(duration, scan["times"], scan["differences"]), None
+    if "sizes" in scan:
+        frames = (scan[name] for name in ("times", "sizes", "is_b_frame", "key_indices"))
+        packets = Packets(*frames, float(scan["end_seconds"]))
+    bars = tuple(scan["bars"].tolist())
+    return ScannedVideo(path, digest, changes, scan["keys"], bars, is_joined, packets, held)
 
 
-def _scan(path: Path, only: Floats | None = None, work: str = "Decoding the video") -> Arrays:
-    times, differences, keys = array("d"), array("d"), array("d")
-    scaler = VideoReformatter()
-    previous, duration = None, 0.0
-    brightest = np.zeros((_THUMBNAIL_PX, _THUMBNAIL_PX, 3), np.int16)
+def warn_of_damage(path: Path, damaged_seconds: Floats) -> None:
+    """If there are any such times."""
+    if len(damaged_seconds):
+        message = "%s: skipped damaged data between %.1f s and %.1f s"
+        _logger.warning(message, path, damaged_seconds.min(), damaged_seconds.max())
+
+
+def _scan(path: Path, held: HeldPictures, samples: Floats, only: Floats | None = None) -> Arrays:
+    """Of all frames, or of `only` those at some times."""
+    thumbnails, keys, duration, shown = Thumbnails(), [], 0.0, None
+    due = deque(samples[: held_pictures.MAX_COUNT].tolist())
+    work = "Decoding the video" if only is None else "Skimming the video"
     with (
         VideoReader(path) as reader,
         progress_bar(work, claimed := reader.header_duration_seconds) as report,
     ):
-        for start, end, frame in reader.frames(None if only is None else set(only.tolist())):
+
+        def hold_until(seconds: float, following: av.VideoFrame | None) -> None:
+            while due and due[0] + TOLERANCE_SECONDS < seconds and shown:
+                at = due.popleft()
+                # Deinterlacing would need the very next frame.
+                if only is None or not shown.interlaced_frame:
+                    held.add(at, reader.display.picture(shown, held_pictures.SIDE_PX, following))
+
+        for start, end, frame in (
+            reader.frames() if only is None else reader.frames_at(only.tolist())
+        ):
             require_length(path, duration := max(duration, end))
             if frame.key_frame:
                 keys.append(start)
             if frame.is_corrupt:
                 reader.damaged_seconds.append(start)
-            if times and start - times[-1] < _MIN_INTERVAL_SECONDS:
-                continue
-            small = scaler.reformat(
-                frame, _THUMBNAIL_PX, _THUMBNAIL_PX, "rgb24", interpolation="AREA", threads=1
-            )
-            pixels = small.to_ndarray().astype(np.int16)
-            times.append(start)
-            differences.append(0 if previous is None else np.abs(pixels - previous).mean() / 255)
-            previous, brightest = pixels, np.maximum(brightest, pixels)
+            hold_until(start, frame)
+            thumbnails.add(start, shown := frame)
             report(start)
+        hold_until(duration, None)
     duration = _with_sound(duration, reader)
     return {
         "durations": np.array([duration, claimed or duration]),
-        "times": np.array(times),
-        "differences": np.array(differences),
+        "times": np.array(thumbnails.times),
+        "differences": np.array(thumbnails.differences),
         "keys": np.array(keys),
-        "brightest": brightest,
+        "brightest": thumbnails.brightest,
         "damaged": np.array(reader.damaged_seconds),
         "is_joined": np.array(bool(reader.join_seconds)),
     }
 
 
-def _skim(path: Path, share: float) -> Arrays | None:
-    """Scan only key frames and likely cuts. None for a damaged or odd file: decode it all."""
+def _skim(
+    path: Path, held: HeldPictures, period_of: Callable[[float], float] | None
+) -> Arrays | None:
+    """Scan only key frames. None for a damaged or odd file, which has to be decoded whole."""
     with VideoReader(path) as reader:
         packets, claimed = reader.packets(), reader.header_duration_seconds
     if packets is None or not packets.can_be_skimmed:
         return None
-    key_times = packets.times[packets.keys]
-    scan = _scan(path, key_times, "Skimming the video")
+    require_length(path, duration := _with_sound(packets.end_seconds, reader))
+    key_times, is_sample = packets.times[packets.keys], np.zeros(len(packets.keys), bool)
+    if period_of:
+        is_sample = cheap_samples(packets, period_of(duration))[packets.keys]
+    scan = _scan(path, held, key_times[is_sample], key_times)
     if len(scan["damaged"]) or len(scan["times"]) < _MIN_DECODED_KEY_SHARE * len(key_times):
+        held.clear()
         return None
     estimate = estimated_changes(packets, np.interp(key_times, scan["times"], scan["differences"]))
-    wanted = frames_to_decode(packets, estimate.cut_strengths(), share)
-    closer = _scan(path, packets.times[wanted], "Checking likely cuts")
-    if len(closer["damaged"]):
-        return None
-    duration = _with_sound(packets.end_seconds, reader)
     return scan | {
         "durations": np.array([duration, claimed or duration]),
+        "is_joined": np.array(bool(reader.join_seconds)),
         "times": packets.times,
         "differences": estimate.differences,
-        "cuts": measured_cuts(packets, wanted, Changes(0, closer["times"], closer["differences"])),
+        "sizes": packets.sizes,
+        "is_b_frame": packets.is_b_frame,
+        "key_indices": packets.keys,
+        "end_seconds": np.array(packets.end_seconds),
     }
 
 
 def _without_bars(scan: Arrays, path: Path) -> Arrays:
     """Measure black bars. Thumbnails show whether there are any, and full frames their size."""
-    bars = (0.0, 0.0)
+    bars, keys = (0.0, 0.0), scan["keys"]
     if any(bar_shares(scan.pop("brightest"))):
-        times = np.linspace(0.05, 0.95, _BAR_FRAMES) * scan["durations"][0]
+        shares = np.linspace(0.05, 0.95, _BAR_FRAMES)
+        times = shares * scan["durations"][0]
+        if "sizes" in scan and len(keys) >= _BAR_FRAMES:
+            times = keys[(shares * len(keys)).astype(int)]
         with VideoReader(path, bool(scan["is_joined"])) as reader:
-            bars = measure_bars(reader.pictures_at(times.tolist(), 1024, scan["keys"].tolist()))
+            bars = measure_bars(reader.pictures_at(times.tolist(), 1024, keys.tolist()))
     picture_share = (1 - 2 * bars[0]) * (1 - 2 * bars[1])
     return scan | {"bars": np.array(bars), "differences": scan["differences"] / picture_share}
 

@@ -1,4 +1,4 @@
-"""Finding likely cuts from a video's key frames and packet sizes, without decoding the rest.
+"""Choosing the few frames of a long video to decode: cheap samples, and likely cuts.
 
 A frame after a cut cannot be predicted from earlier ones. So its packet is nearly as large as a key
 frame's, or the encoder inserts an early key frame. The key frames on either side show how much
@@ -12,8 +12,6 @@ import numpy as np
 from stepline._support.arrays import Floats, Integers, Mask
 from stepline.media.sampling import Changes
 
-# With key frames further apart, two cuts between them would be too common.
-_MAX_KEY_SECONDS = 12.0
 # Where most frames are key frames, sizes say nothing.
 _MIN_KEY_FRAMES_APART = 5
 _EARLY_KEY_SHARE = 0.9
@@ -22,6 +20,10 @@ _MIN_CUT_SCORE = 0.25
 _FOLLOWING_FRAMES = 6
 # Most B-frames can be skipped, and the others are small.
 _B_FRAME_COST = 0.15
+_LEAST_CUT_PART = 0.5
+# Samples lie up to this many periods apart, so that they can share a group's time evenly.
+MAX_GAP_PERIODS = 1.3
+_TOLERANCE_SECONDS = 1e-4
 
 
 class Packets(NamedTuple):
@@ -42,9 +44,23 @@ class Packets(NamedTuple):
 
     @property
     def can_be_skimmed(self) -> bool:
-        """Whether the key frames are neither too rare nor too many."""
-        fewest, most = self.end_seconds / _MAX_KEY_SECONDS, len(self.times) / _MIN_KEY_FRAMES_APART
-        return max(fewest, 2) <= len(self.keys) <= most
+        """Whether it begins with a key frame, and not most of its frames are such."""
+        return 0 in self.keys[:1] and len(self.keys) <= len(self.times) / _MIN_KEY_FRAMES_APART
+
+    def indices(self, seconds: Floats | float) -> Integers:
+        """Those of the frames that begin at these times."""
+        return np.searchsorted(self.times[:-1], seconds - _TOLERANCE_SECONDS)
+
+    def needed_for(self, frame: int, following_count: int = 0) -> slice:
+        """From the key frame before a `frame`, up to some that follow it."""
+        end = frame + following_count
+        # B-frames at the end would lack the later frame that they build on.
+        end += int(np.argmin(np.append(self.is_b_frame[end : end + 17], False))) + 1
+        return slice(self.keys[max(np.searchsorted(self.keys, frame) - 1, 0)], end)
+
+    def soon_after(self, cut: int) -> int:
+        """The frame through which a brief shot is seen. Checking its `cut` decodes that far."""
+        return min(self.needed_for(cut, _FOLLOWING_FRAMES).stop, len(self.times)) - 1
 
 
 def estimated_changes(packets: Packets, key_differences: Floats) -> Changes:
@@ -54,33 +70,57 @@ def estimated_changes(packets: Packets, key_differences: Floats) -> Changes:
     shares = np.minimum(packets.sizes / packets.sizes[keys][groups], 1)
     # A key frame is always large, so use the smaller share of its two neighbours.
     shares[keys] = np.minimum(*(shares.take(keys + side, mode="clip") for side in (-1, 1)))
-    gaps = np.diff(keys)
-    shares[keys[1:][gaps < _EARLY_KEY_SHARE * np.quantile(gaps, 0.9)]] = 1
+    if len(gaps := np.diff(keys)):
+        shares[keys[1:][gaps < _EARLY_KEY_SHARE * np.quantile(gaps, 0.9)]] = 1
     return Changes(packets.end_seconds, packets.times, shares**2 * key_differences[groups])
 
 
-def frames_to_decode(packets: Packets, cut_scores: Floats, share: float) -> Mask:
-    """[N] the frames needed to check the likeliest cuts, for about `share` of a full decode."""
+def cheap_samples(packets: Packets, period_seconds: float) -> Mask:
+    """[N] the frames to sample, about one a period.
+
+    A frame is decoded from the key frame before it, so samples begin at key frames, and halve the
+    time up to the next one as often as the period asks. The rest of each group is then not needed.
+    Half the period gives the same frames again, and those in between.
+    """
+    starts = packets.times[packets.keys]
+    lengths = np.diff(starts, append=packets.end_seconds).clip(min=_TOLERANCE_SECONDS)
+    halvings = np.ceil(np.log2(lengths / period_seconds / MAX_GAP_PERIODS))
+    shares = (np.arange(count) / count for count in 2 ** halvings[halvings >= 0].astype(int))
+    long_groups = zip(starts[halvings >= 0], lengths[halvings >= 0], shares, strict=True)
+    times = np.concatenate([[], *(start + length * share for start, length, share in long_groups)])
+    # Most B-frames are never decoded.
+    anchors = np.flatnonzero(~packets.is_b_frame)
+    samples = np.zeros(len(packets.times), bool)
+    samples[anchors[_nearest(packets.times[anchors], times)]] = True
+    samples[packets.keys[_nearest(starts, np.arange(0, packets.end_seconds, period_seconds))]] = (
+        True
+    )
+    return samples
+
+
+def frames_to_decode(packets: Packets, samples: Mask, cut_scores: Floats, share: float) -> Mask:
+    """[N] the frames that the `samples` [N] need, and those to check the likeliest cuts.
+
+    Together they cost about `share` of a full decode, or the cuts add a part of that.
+    """
     costs = np.where(packets.is_b_frame, _B_FRAME_COST, 1.0)
-    wanted, budget = np.zeros(len(costs), bool), share * len(costs)
+    wanted = np.zeros(len(costs), bool)
+    for frame in np.flatnonzero(samples):
+        wanted[packets.needed_for(frame)] = True
+    budget = max(share * len(costs) - costs[wanted].sum(), _LEAST_CUT_PART * share * costs.sum())
     candidates = np.flatnonzero(cut_scores > _MIN_CUT_SCORE)
     for frame in candidates[np.argsort(-cut_scores[candidates], kind="stable")]:
-        first = packets.keys[max(np.searchsorted(packets.keys, frame) - 1, 0)]
-        # B-frames at the end would lack the later frame that they build on.
-        end = frame + _FOLLOWING_FRAMES
-        end += np.argmin(np.append(packets.is_b_frame[end : end + 17], False)) + 1
-        if (cost := costs[first:end][~wanted[first:end]].sum()) <= budget:
-            wanted[first:end], budget = True, budget - cost
+        needed = packets.needed_for(frame, _FOLLOWING_FRAMES)
+        if (cost := costs[needed][~wanted[needed]].sum()) <= budget:
+            wanted[needed], budget = True, budget - cost
     return wanted
 
 
-def measured_cuts(packets: Packets, wanted: Mask, decoded: Changes) -> Floats:
-    """[N] the cut strengths in each stretch of `wanted` frames, of which most were `decoded`."""
-    frames = np.searchsorted(packets.times, decoded.times - 1e-4).clip(max=len(wanted) - 1)
-    stretches = np.cumsum(~wanted)[frames]
-    is_first = np.diff(stretches, prepend=-1) > 0
-    # The first frame of a stretch was compared with the last frame of the previous stretch.
-    differences = np.where(is_first, np.roll(decoded.differences, -1), decoded.differences)
-    strengths = np.zeros(len(wanted))
-    strengths[frames] = Changes(0, decoded.times, differences).cut_strengths() * ~is_first
-    return strengths
+def stretches_of(wanted: Mask) -> list[Integers]:
+    """The indices of each run of frames that are `wanted` [N]."""
+    edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
+    return [np.arange(first, end) for first, end in edges.reshape(-1, 2)]
+
+
+def _nearest(times: Floats, wanted_times: Floats) -> Integers:
+    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted_times)

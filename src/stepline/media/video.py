@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from itertools import chain
@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.video.stream import VideoStream
 from PIL import Image
@@ -31,7 +32,7 @@ from stepline.media.skimming import Packets
 MAX_FRAME_PIXELS, MAX_HOURS = 40_000_000, 24
 
 # Absorbs the rounding of a timestamp that should equal the time asked for.
-_TOLERANCE_SECONDS = 1e-4
+TOLERANCE_SECONDS = 1e-4
 _MAX_REORDER_SECONDS, _SKIP_MARGIN_SECONDS = 3.0, 0.2
 # FFmpeg marks one of the last packets before a join as corrupt, because their count breaks off.
 _JOIN_MARGIN_SECONDS = 1.0
@@ -57,6 +58,23 @@ class ShownFrame(NamedTuple):
     following: av.VideoFrame | None
 
 
+class Decoder(NamedTuple):
+    """How frames are decoded.
+
+    Attributes:
+        thread_count: Zero lets FFmpeg choose.
+        is_rough: Whether the loop filter is skipped. Blotches then build up after each key frame,
+            which thumbnails bear and encoders do not.
+    """
+
+    thread_count: int = 0
+    is_rough: bool = False
+    hardware: HWAccel | None = None
+
+
+_PLAIN_DECODER = Decoder()
+
+
 class VideoReader:
     """One open video. Holds a few frames at a time, whatever the length.
 
@@ -69,9 +87,12 @@ class VideoReader:
         sound_end_seconds: How far the sound reached in what was read so far.
     """
 
-    def __init__(self, path: Path, is_joined: bool = False) -> None:
+    def __init__(
+        self, path: Path, is_joined: bool = False, decoder: Decoder = _PLAIN_DECODER
+    ) -> None:
         require_file(path)
-        self.path, self._can_seek = path, not is_joined
+        self.path, self._can_seek, self._decoder = path, not is_joined, decoder
+        self._only: set[float] | None = None
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
         self._wanted_seconds = 0.0
@@ -147,15 +168,11 @@ class VideoReader:
         times, sizes, is_key, is_b_frame = np.array(sorted(rows)).reshape(-1, 4).T
         return Packets(times, sizes, is_b_frame > 0, np.flatnonzero(is_key), end)
 
-    def frames(self, only: Container[float] | None = None) -> Iterator[TimedFrame]:
-        """Every frame from the current position on, in the order shown.
-
-        `only` is a set of times from `packets`. If it is given, all other packets are dropped, and
-        so are non-reference frames.
-        """
+    def frames(self) -> Iterator[TimedFrame]:
+        """Every frame from the current position on, in the order shown."""
         usual_seconds = 1 / float(self.frame_rate)
         start, end = -float("inf"), 0.0
-        for frame in self._decode(only):
+        for frame in self._decode():
             if not self._is_stamped:
                 frame.pts = None
             if self._origin is None:
@@ -166,6 +183,17 @@ class VideoReader:
             shown_seconds = float((frame.duration or 0) * (frame.time_base or 0))
             end = start + (shown_seconds or usual_seconds)
             yield TimedFrame(start, end, frame)
+
+    def frames_at(self, times: Sequence[float]) -> Iterator[TimedFrame]:
+        """Only the frames at increasing `times` from `packets`, less those that none refers to.
+
+        All other packets are dropped, so each run of frames must begin with a key frame.
+        """
+        self._only = set(times)
+        if not times[0]:
+            return self.frames()
+        frames, first, _ = self._seek(times[0])
+        return chain([first], frames)
 
     def pictures_at(
         self, times: Iterable[float], max_side_px: int, seek_points: Sequence[float] = ()
@@ -185,7 +213,7 @@ class VideoReader:
                 upcoming = next(frames, None)
                 if not landed:
                     seek_points = ()
-            while upcoming is not None and upcoming.start <= time + _TOLERANCE_SECONDS:
+            while upcoming is not None and upcoming.start <= time + TOLERANCE_SECONDS:
                 shown, upcoming = upcoming, next(frames, None)
             yield self.display.picture(
                 shown.frame, max_side_px, upcoming.frame if upcoming else None
@@ -204,10 +232,10 @@ class VideoReader:
             shown = self._first(frames := self.frames())
         following = None
         for upcoming in frames:
-            if upcoming.start >= end - _TOLERANCE_SECONDS:
+            if upcoming.start >= end - TOLERANCE_SECONDS:
                 following = upcoming.frame
                 break
-            if upcoming.start > start + _TOLERANCE_SECONDS:
+            if upcoming.start > start + TOLERANCE_SECONDS:
                 yield ShownFrame(start, upcoming.start, shown.frame, upcoming.frame)
                 start = upcoming.start
             shown = upcoming
@@ -226,7 +254,9 @@ class VideoReader:
     def _open(self) -> None:
         self._resources.close()
         try:
-            self._container = self._resources.enter_context(open_media(self.path))
+            self._container = self._resources.enter_context(
+                open_media(self.path, self._decoder.hardware)
+            )
             self._stream = self._picture_stream(self._container)
         except (av.FFmpegError, OSError) as error:
             self._resources.close()
@@ -234,9 +264,12 @@ class VideoReader:
         except InputError:
             self._resources.close()
             raise
-        self._stream.thread_type = "AUTO"
+        context = self._stream.codec_context
+        context.thread_type, context.thread_count = "AUTO", self._decoder.thread_count
         # The size can also change midway.
-        self._stream.codec_context.options["max_pixels"] = str(MAX_FRAME_PIXELS)
+        context.options["max_pixels"] = str(MAX_FRAME_PIXELS)
+        if self._decoder.is_rough:
+            context.options["skip_loop_filter"] = "all"
         self._start_reading()
 
     def _start_reading(self) -> None:
@@ -273,10 +306,14 @@ class VideoReader:
         except av.FFmpegError:
             self.damaged_seconds.append(seconds)
 
-    def _decode(self, only: Container[float] | None) -> Iterator[av.VideoFrame]:
-        context, latest = self._stream.codec_context, 0.0
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        context, only, latest = self._stream.codec_context, self._only, 0.0
+        last_seconds = max(only) if only else math.inf
         key_seconds, has_open_groups, is_running, is_after_hidden = 0.0, False, False, False
         for packet, seconds in self._timed_packets:
+            if packet.is_keyframe and seconds > last_seconds:
+                yield from self._drained()
+                return
             key_seconds = seconds if packet.is_keyframe else key_seconds
             has_open_groups |= seconds < key_seconds
             if only is not None and packet.size and max(seconds, 0) not in only:
@@ -328,7 +365,7 @@ class VideoReader:
             first = next(frames, None)
         except av.FFmpegError:
             first = None
-        if first and first.frame.pts is not None and first.start <= seconds + _TOLERANCE_SECONDS:
+        if first and first.frame.pts is not None and first.start <= seconds + TOLERANCE_SECONDS:
             return frames, first, True
         self._open()
         if self._can_seek and self._is_stamped:
@@ -342,7 +379,7 @@ class VideoReader:
     def _read_up_to(self, key_seconds: float) -> None:
         self._stream.codec_context.flush_buffers()
         for packet, seconds in self._timed_packets:
-            if packet.is_keyframe and seconds >= key_seconds - _TOLERANCE_SECONDS:
+            if packet.is_keyframe and seconds >= key_seconds - TOLERANCE_SECONDS:
                 self._timed_packets = chain([(packet, seconds)], self._timed_packets)
                 return
 

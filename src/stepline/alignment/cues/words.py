@@ -10,7 +10,7 @@ import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
-from stepline.alignment.constants import MAX_NAMED_STEPS, MIN_CAPTION_COSINE
+from stepline.alignment.constants import MAX_NAMED_STEPS, MIN_CAPTION_COSINE, MIN_PROBED_COSINE
 from stepline.alignment.cues.similarity import best_by_step
 from stepline.alignment.cues.step_labels import StepLabels
 from stepline.alignment.cues.word_matches import match_words
@@ -29,6 +29,8 @@ from stepline.timeline import Cue
 _logger = logging.getLogger(__name__)
 
 DEFAULT_TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_CAPTION_BYTES, _QUOTED_SHARE = 12, 0.7
 
 
 class Words:
@@ -69,6 +71,21 @@ class Words:
         if cue is Cue.SPEECH and not np.isnan(similarities).all():
             matches = match_words(passages, list(map(" ".join, pieces)), self.embed)
         return [Mentions(cue, times, similarities, numbers, matches)]
+
+    def may_place(self, screens: Sequence[Sequence[str]], steps: Sequence[Step]) -> bool:
+        """Whether the texts of some frames name a step, or nearly spell one out."""
+        texts = [text for screen in screens for text in screen]
+        if any(map(StepLabels(steps).named_in, texts)):
+            return True
+        worded = [[text for text in screen if _is_long_enough(text, steps)] for screen in screens]
+        texts = [text for screen in worded for text in screen]
+        if any(_is_quoted(text, step.text) for text in texts for step in steps if step.text):
+            return True
+        # The text encoder is slow to load. Only captions in other words need it, and they are on
+        # most frames, unlike a program's menus in a video that only passes by them.
+        if sum(map(bool, worded)) <= len(screens) / 2:
+            return False
+        return bool((self._similarities(texts, self._pieces(steps)) >= MIN_PROBED_COSINE).any())
 
     @property
     def has_default_encoder(self) -> bool:
@@ -121,6 +138,21 @@ def _named_steps(
     if before is not None and runs_on(before, passage):
         named |= labels.named_in(f"{before.text} {passage.text}") - labels.named_in(before.text)
     return named
+
+
+def _is_long_enough(text: str, steps: Sequence[Step]) -> bool:
+    """Whether it could be a step's caption, and is no mere logo."""
+    lengths = [len(step.text.encode()) for step in steps if step.text]
+    return bool(lengths) and len(text.encode()) >= min(min(lengths) / 3, _CAPTION_BYTES)
+
+
+def _is_quoted(text: str, step_text: str) -> bool:
+    """By runs of three letters, which survive misread letters and need no spaces."""
+    shown, written = (
+        {letters[at : at + 3] for at in range(len(letters) - 2)}
+        for letters in ("".join(filter(str.isalnum, one.casefold())) for one in (text, step_text))
+    )
+    return len(shown & written) > _QUOTED_SHARE * len(shown)
 
 
 def _are_captions(similarities: Floats) -> bool:

@@ -7,6 +7,7 @@ from statistics import median
 from stepline.alignment import constants
 from stepline.alignment.evidence import Evidence, extent
 from stepline.media.sampling import merged_bins
+from stepline.timeline import Cycle
 from stepline.timeline.metrics import Interval
 
 
@@ -21,10 +22,17 @@ def at_bin_count(evidence: Evidence, count: int) -> Evidence:
 
 
 def first_guess_seconds(
-    video_seconds: float, examples: Sequence[Sequence[Sequence[Interval]]], cycles: object
+    video_seconds: float,
+    examples: Sequence[Sequence[Sequence[Interval]]],
+    cycles: int | Sequence[Cycle] | None,
 ) -> float:
-    """How long a cycle is taken to be at first, by the examples' spans and any count."""
+    """How long a cycle is taken to be at first, by the examples' spans and any given cycles."""
     lengths = [end - start for start, end in map(extent, examples)]
-    return min(
-        video_seconds / (cycles if isinstance(cycles, int) else 1), median(lengths or [math.inf])
-    )
+    if isinstance(cycles, int) or not cycles:
+        return min(video_seconds / (cycles or 1), median(lengths or [math.inf]))
+    return min(video_seconds, usual_cycle(cycles).duration, median(lengths or [math.inf]))
+
+
+def usual_cycle(cycles: Sequence[Cycle]) -> Cycle:
+    """The one of median length."""
+    return sorted(cycles, key=lambda cycle: cycle.duration)[(len(cycles) - 1) // 2]

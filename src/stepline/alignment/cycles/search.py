@@ -13,6 +13,7 @@ from stepline.alignment import constants
 from stepline.alignment.cycles.checks import Checks
 from stepline.alignment.cycles.looks import look_for_cycles
 from stepline.alignment.cycles.network import CycleFinder
+from stepline.alignment.cycles.rates import usual_cycle
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.network import AlignmentModel
 from stepline.timeline import Cycle
@@ -38,7 +39,7 @@ class CycleSearch:
         and never less than `least_seconds`. A count of cycles may be `given`, or the cycles.
         """
         if given and not isinstance(given, int):
-            return gather(min(first_guess_seconds, _usual(given).duration)), list(given)
+            return gather(first_guess_seconds), list(given)
         first = evidence = gather(first_guess_seconds)
         if (count := given if isinstance(given, int) else None) == 1:
             return evidence, []
@@ -50,7 +51,7 @@ class CycleSearch:
                 )
             else:
                 cycles = cycles if count else self._checked(evidence, cycles)
-                seconds = _usual(cycles).duration if cycles[1:] else first_guess_seconds
+                seconds = usual_cycle(cycles).duration if cycles[1:] else first_guess_seconds
             if not resamplings or seconds >= first_guess_seconds:
                 break
             denser = gather(max(seconds, least_seconds))
@@ -66,8 +67,3 @@ class CycleSearch:
 
     def _checked(self, evidence: Evidence, cycles: list[Cycle]) -> list[Cycle]:
         return Checks(evidence, self.finder, self.model).checked(cycles)
-
-
-def _usual(cycles: Sequence[Cycle]) -> Cycle:
-    """The one of median length."""
-    return sorted(cycles, key=lambda cycle: cycle.duration)[(len(cycles) - 1) // 2]

@@ -69,6 +69,7 @@ class PretrainedEncoder:
 
     Attributes:
         source: What finds this very model again: NAME@REVISION, or the folder's absolute path.
+        device: The name of the one that it runs on.
         revision: Names the weights: NAME@COMMIT, or the hashes of the folder's files.
         size_px: The side of the pictures that it sees, if that is less than the model's usual one.
         pooling: Always "model", unless the model pools a sentence's tokens.
@@ -87,7 +88,7 @@ class PretrainedEncoder:
         keeps_text_tower: bool = False,
     ) -> None:
         require_device_name(device)
-        self._device, self._keeps_text_tower = device, keeps_text_tower
+        self.device, self._keeps_text_tower = device, keeps_text_tower
         self.precision: Precision = precision
         self._text_tower: Callable[[Sequence[str]], Floats] | None = None
         self._last_rows: dict[tuple[tuple[int, int], bytes], Floats] = {}
@@ -175,13 +176,13 @@ class PretrainedEncoder:
     def _clip_tower(self) -> "ClipTower":
         from stepline.features.encoders.towers import ClipTower
 
-        return ClipTower(self.folder, self._family, self._device)
+        return ClipTower(self.folder, self._family, self.device)
 
     @cached_property
     def _backbone(self) -> "Backbone":
         from stepline.features.encoders.backbones import Backbone
 
-        return Backbone(self.folder, self._device, self.size_px)
+        return Backbone(self.folder, self.device, self.size_px)
 
     @cached_property
     def _picture_tower(self) -> Callable[[Sequence[Image.Image]], Floats]:
@@ -190,7 +191,7 @@ class PretrainedEncoder:
         from stepline.features.encoders.towers import PictureTower
 
         is_reduced = self.precision == "reduced"
-        return PictureTower(self.folder, self._family, self._device, is_reduced, self.size_px)
+        return PictureTower(self.folder, self._family, self.device, is_reduced, self.size_px)
 
     @cached_property
     def _siglip_tokenizer(self) -> "SiglipTokenizer":
@@ -208,13 +209,13 @@ class PretrainedEncoder:
         if self._kind == "text":
             from stepline.features.encoders.sentences import SentenceTower
 
-            return SentenceTower(self.folder, self._device, self._recipe, self._recipe_tokenizer)
+            return SentenceTower(self.folder, self.device, self._recipe, self._recipe_tokenizer)
         if self._family != "siglip":
             return partial(self._backbone.encode_texts, self._recipe_tokenizer)
         from stepline.features.encoders.towers import SiglipTexts
 
         is_reduced = self.precision == "reduced"
-        return SiglipTexts(self.folder, self._device, is_reduced, self._siglip_tokenizer)
+        return SiglipTexts(self.folder, self.device, is_reduced, self._siglip_tokenizer)
 
 
 def _download(name: str, revision: str | None) -> Path:

@@ -10,6 +10,7 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
 from stepline._support.files import StrPath
+from stepline._support.quality import EFFORTS
 from stepline.alignment.arrays import binned_rows
 from stepline.alignment.constants import BINS_PER_STEP, UNKNOWN_SKILL
 from stepline.alignment.evidence import Evidence, Proposals, covered_shares
@@ -19,6 +20,7 @@ from stepline.features.extraction import extract, scan
 from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec
 from stepline.manual import Manual
+from stepline.media.sampler import Rate, Sampler
 from stepline.media.sampling import Bins, sampling_period_seconds
 from stepline.media.scan import ScannedVideo
 from stepline.research.datasets.feature_space import (
@@ -68,7 +70,8 @@ class RunProposer:
         duration = video.changes.duration_seconds
         predictions = grounder.predict(video_rows, step_rows, stride, duration)
         # The run's rows know nothing of cuts, so the bins are those of any other alignment.
-        bins = video.bins(sampling_period_seconds(duration, len(step_rows), BINS_PER_STEP))
+        period = sampling_period_seconds(duration, len(step_rows), BINS_PER_STEP)
+        bins = Sampler(video, self._cache, EFFORTS["balanced"]).bins(Rate(period))
         rows = video_rows[(bins.sample_times // stride).astype(int).clip(max=len(video_rows) - 1)]
         return video, self._evidence(predictions, bins, rows)
 

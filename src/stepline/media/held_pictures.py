@@ -1,0 +1,57 @@
+"""Frames that have been decoded once, kept so that no later stage decodes them again."""
+
+import os
+import tempfile
+import threading
+import weakref
+from contextlib import suppress
+from functools import cached_property
+from typing import IO
+
+from PIL import Image
+
+# The longer side of a picture that is held, or that an encoder is given.
+SIDE_PX = 768
+# About 1.5 GB.
+MAX_COUNT = 1500
+
+
+class HeldPictures:
+    """RGB pictures by their time, in a nameless temporary file. Several threads may use it."""
+
+    def __init__(self) -> None:
+        self._places: dict[float, tuple[int, tuple[int, int]]] = {}
+        self._lock = threading.Lock()
+
+    def __contains__(self, seconds: float) -> bool:
+        return _key(seconds) in self._places
+
+    def __getitem__(self, seconds: float) -> Image.Image:
+        offset, (width, height) = self._places[_key(seconds)]
+        with self._lock:
+            self._file.seek(offset)
+            return Image.frombytes("RGB", (width, height), self._file.read(3 * width * height))
+
+    def add(self, seconds: float, picture: Image.Image) -> None:
+        """Past the limit, or on a full disk, it is not held, and will be decoded again."""
+        content = picture.tobytes()
+        with self._lock, suppress(OSError):
+            if len(self._places) < MAX_COUNT:
+                offset = self._file.seek(0, os.SEEK_END)
+                if self._file.write(content) == len(content):
+                    self._places[_key(seconds)] = offset, picture.size
+
+    def clear(self) -> None:
+        """Forget them all."""
+        self._places.clear()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+
+def _key(seconds: float) -> float:
+    """As a timeline stores a still's time."""
+    return round(seconds, 6)
