@@ -13,6 +13,7 @@ import re
 import tempfile
 import time
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -59,20 +60,36 @@ def words(text: str) -> Counter[str]:
     return Counter(re.findall(r"[a-z']+", text.lower()))
 
 
-def narration(root: Path) -> tuple[np.ndarray, list[Passage]]:
-    """Ten minutes with a sentence every twenty seconds, and what is said when."""
+def _sentences(root: Path) -> list[tuple[Path, str]]:
     listing = root / "usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz"
     folder = root / "usr/share/asterisk/sounds/en_US_f_Allison"
     # Without digits, which can be written in two ways, or remarks in brackets.
     prompts = re.findall(
         r"(?m)^([\w-]+): ([A-Za-z ,.'?]+)$", gzip.decompress(listing.read_bytes()).decode()
     )
-    sentences = [
+    return [
         (folder / f"{name}.wav", text)
         for name, text in prompts
         if words(text).total() in WORDS_PER_SENTENCE and (folder / f"{name}.wav").exists()
     ]
-    sound, said = np.zeros(TEN_MINUTES), []
+
+
+def continuous_speech(root: Path) -> tuple[np.ndarray, list[Passage]]:
+    """Ten minutes with no more than a breath between sentences, and what is said when."""
+    sentences, sound, said, first = _sentences(root), np.zeros(TEN_MINUTES), [], 0
+    for index in cycle(np.random.default_rng(0).permutation(len(sentences))):
+        path, text = sentences[index]
+        if (end := first + len(voice := at_level(read_sound(path)))) > TEN_MINUTES:
+            break
+        sound[first:end] = voice
+        said.append(Passage(first / RATE, end / RATE, text))
+        first = end + RATE // 5
+    return sound, said
+
+
+def narration(root: Path) -> tuple[np.ndarray, list[Passage]]:
+    """Ten minutes with a sentence every twenty seconds, and what is said when."""
+    sentences, sound, said = _sentences(root), np.zeros(TEN_MINUTES), []
     chosen = np.random.default_rng(0).choice(len(sentences), SENTENCE_COUNT, replace=False)
     for first, index in zip(
         range(RATE, TEN_MINUTES, TEN_MINUTES // SENTENCE_COUNT), chosen, strict=True
@@ -121,6 +138,7 @@ def main() -> None:
         ("generated music with a beat", tune(600), []),
         ("recorded music", music, []),
         ("speech", speech, said),
+        ("speech without a pause", *continuous_speech(root)),
         ("speech, music 10 dB softer", speech + at_level(music, -10), said),
         ("speech, music as loud", speech + at_level(music), said),
         ("speech, music 5 dB louder", speech + at_level(music, 5), said),

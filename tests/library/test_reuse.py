@@ -55,7 +55,7 @@ def test_speech_runs_on_the_librarys_device(colours, tmp_path, monkeypatch):
     monkeypatch.setattr(
         Words,
         "__init__",
-        lambda words, device, cache: devices.append(device) or start(words, device, cache),
+        lambda words, device, *more: devices.append(device) or start(words, device, *more),
     )
     encoders = {"encoders": [making.ColourEncoder()], "sentence_encoder": making.ColourWords()}
     stepline.Library(tmp_path / "lib", device="cpu", **encoders).add(colours[0], manual=colours[1])

@@ -2,17 +2,25 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar, cast
 
 from stepline._support.cache import Cache
 from stepline._support.devices import require_device_name
 from stepline._support.files import StrPath, require_output_folder
 from stepline._support.progress import showing_progress
 from stepline._support.quality import Quality, effort_of
-from stepline.alignment.batches import AlignedFolder, align_each, align_each_into
+from stepline.alignment.batches import (
+    AlignedFolder,
+    Assignment,
+    align_each,
+    align_each_into,
+    working_here,
+    working_on_ray,
+)
 from stepline.alignment.edits import PinChanges, carry_over, with_pins_as_edits
 from stepline.alignment.examples import Corrected, read_examples
 from stepline.alignment.first_look import Preview
@@ -37,6 +45,8 @@ from stepline.media.video import check_video
 from stepline.timeline import Cue, Cycle, Timeline
 
 _logger = logging.getLogger(__name__)
+
+_Given = TypeVar("_Given")
 
 
 class Aligner:
@@ -106,9 +116,28 @@ class Aligner:
                 raise InputError("--model", NOT_WITH_A_RUN)
             self._run = open_run(model, encoders or (), device, self._cache)
         self._progress, self._folders = progress, ResultFolders(self._cache, effort)
-        names = [getattr(encoder, "identity", encoder) for encoder in encoders or ()]
+        sources = encoders and list(map(_found_anywhere, encoders))
+        names = [getattr(encoder, "identity", encoder) for encoder in sources or ()]
         run_files = sorted(Path(model).glob("*.safetensors")) if model else []
         self._settings = [quality, names, list(map(self._cache.digest, run_files))]
+        # How a worker in another process makes the same aligner.
+        self._device, self._again = (
+            device,
+            partial(
+                Aligner,
+                self._manual_path or self.manual,
+                list(map(_found_anywhere, examples)),
+                encoders=sources,
+                model=model and _found_anywhere(model),
+                quality=quality,
+                device=device,
+                cache=cache,
+                progress=False,
+                pages=pages,
+                section=section,
+                password=password,
+            ),
+        )
 
     def __repr__(self) -> str:
         return f"Aligner({len(self.manual.steps)} steps, {len(self._examples)} examples)"
@@ -165,7 +194,12 @@ class Aligner:
         return timeline
 
     def align_folder(
-        self, folder: StrPath, *, output: StrPath | None = None, cycles: CycleCount = "auto"
+        self,
+        folder: StrPath,
+        *,
+        output: StrPath | None = None,
+        cycles: CycleCount = "auto",
+        ray: str | None = None,
     ) -> AlignedFolder:
         """Align every video in a folder and its subfolders. A bad file does not stop the rest.
 
@@ -175,6 +209,9 @@ class Aligner:
                 `stepline align` does. Corrections that it already holds are kept, and a video that
                 was aligned there from the same manual, examples and settings is passed over.
             cycles: How often each video goes through the manual, or `"auto"` to find that out.
+            ray: The address of a Ray cluster to share the videos among, or `"local"` to start one.
+                Its machines must see the videos, the manual, the examples and `output` under the
+                same paths.
 
         Raises:
             InputError: The folder holds no videos, or an argument cannot be used.
@@ -183,12 +220,22 @@ class Aligner:
         count = self._cycle_count(cycles)
         if not (source := Path(folder)).is_dir():
             raise InputError(source, "expected a folder of videos; `align` takes a single one")
+        if ray is not None and output is None:
+            raise InputError("ray", "its workers write their results, so it needs `output`")
         with showing_progress(self._progress):
             if output is None:
                 return align_each(source, partial(self.align, cycles=cycles))
             require_output_folder(Path(output))
-            place = partial(self._job, changes=PinChanges({}), subtitles=None, count=count)
-            return align_each_into(Path(output), source, self.manual, self._folders, place)
+            work = working_here(source, partial(self._do, count=count))
+            if ray is not None:
+                work = working_on_ray(partial(_start_worker, self._again, count), ray, self._device)
+            return align_each_into(Path(output), source, self.manual, self._folders, work)
+
+    def _do(self, assignment: Assignment, count: int | None) -> Timeline:
+        video, folder, elsewhere = assignment
+        check_video(video)
+        place = partial(self._job, changes=PinChanges({}), subtitles=None, count=count)
+        return self._folders.align_into(folder, video, place, elsewhere, reuses=True)
 
     def _cycle_count(self, given: CycleCount) -> int | None:
         if (count := read_cycle_count(given)) not in (None, 1) and self._run is not None:
@@ -313,6 +360,18 @@ def align(
     return aligner.align(
         video, pins=pins, subtitles=subtitles, output=output, unpin=unpin, cycles=cycles
     )
+
+
+def _start_worker(
+    make: Callable[[], Aligner], count: int | None
+) -> Callable[[Assignment], Timeline]:
+    return partial(make()._do, count=count)
+
+
+def _found_anywhere(given: _Given) -> _Given | Path:
+    """A file or folder by its absolute path. Anything else, such as a model's name, as it is."""
+    is_path = isinstance(given, str | os.PathLike) and Path(given).exists()
+    return Path(cast(StrPath, given)).resolve() if is_path else given
 
 
 def _check_arguments(video: Path, output: StrPath | None, unpin: Collection[int]) -> None:

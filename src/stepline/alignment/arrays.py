@@ -155,7 +155,7 @@ def _bins(video: Floats, wanted: int, seconds_per_row: float) -> tuple[Bins, Flo
     rows = unit_rows(video / (np.abs(video).max() or 1))
     differences = np.linalg.norm(np.diff(rows, axis=0, prepend=rows[:1]), axis=1) / 2
     changes = Changes(len(rows), np.arange(len(rows), dtype=float), differences)
-    bins = divide_into_bins(changes, math.ceil(len(rows) / wanted))
+    bins = divide_into_bins(changes, changes.times[:: math.ceil(len(rows) / wanted)])
     edges, kept = np.unique(np.ceil(bins.edges), return_index=True)
     middles = (edges[:-1] + edges[1:]) / 2
     means = np.add.reduceat(rows, edges[:-1].astype(int)) / np.diff(edges)[:, None]

@@ -2,17 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
+from stepline._support.on_ray import map_on_ray
 from stepline._support.progress import announce
-from stepline.alignment.folders import Placer, ResultFolders, find_timeline
+from stepline.alignment.folders import ResultFolders, find_timeline
 from stepline.errors import InputError
 from stepline.export.summary import summarise_subfolders
 from stepline.manual import Manual
 from stepline.media.finding import video_files
-from stepline.media.video import check_video
 from stepline.timeline import TIMELINE_FILE_NAME, Timeline
 from stepline.timeline.origins import origins_of
 
@@ -34,26 +35,60 @@ class AlignedFolder:
     subfolders: dict[Path, Path] = field(default_factory=dict)
 
 
-def align_each(
-    source: Path, align: Callable[[Path], Timeline], videos: list[Path] | None = None
-) -> AlignedFolder:
-    """Of the `videos` below `source`, or all of them. A bad one is reported, and the rest go on."""
-    result, videos = AlignedFolder(), video_files([source]) if videos is None else videos
-    for count, video in enumerate(videos, 1):
-        announce(f"Video {count} of {len(videos)}: {video.relative_to(source)}")
-        try:
-            check_video(video)
-            result.timelines[video] = align(video)
-        except InputError as error:
-            if str(error.source) != str(video):
-                raise
-            _logger.warning("%s", error)
-            result.failed[video] = error
-    return result
+class Assignment(NamedTuple):
+    """A `video`, the `folder` for its result, and its corrected timeline from `elsewhere`."""
+
+    video: Path
+    folder: Path
+    elsewhere: Timeline | None
+
+
+# Does the assignments in any order, and gives the index and the outcome of each.
+Workforce: TypeAlias = Callable[[list[Assignment]], Iterable[tuple[int, Timeline | InputError]]]
+
+
+def align_each(source: Path, align: Callable[[Path], Timeline]) -> AlignedFolder:
+    """Of the videos below `source`. A bad one is reported, and the rest go on."""
+    videos = video_files([source])
+    return _gathered(videos, _one_by_one(source, videos, lambda at: align(videos[at])))
+
+
+def working_here(source: Path, do: Callable[[Assignment], Timeline]) -> Workforce:
+    """For the videos below `source`, in this process."""
+
+    def work(assignments: list[Assignment]) -> Iterator[tuple[int, Timeline | InputError]]:
+        videos = [assignment.video for assignment in assignments]
+        return _one_by_one(source, videos, lambda at: do(assignments[at]))
+
+    return work
+
+
+def working_on_ray(
+    start_worker: Callable[[], Callable[[Assignment], Timeline]], address: str, device: str
+) -> Workforce:
+    """The workers must see the videos and the results' folders under the same paths."""
+
+    def work(assignments: list[Assignment]) -> Iterator[tuple[int, Timeline | InputError]]:
+        sent = [
+            Assignment(one.video.absolute(), one.folder.absolute(), one.elsewhere)
+            for one in assignments
+        ]
+        for at, outcome in map_on_ray(start_worker, sent, address, device):
+            video, folder, _ = assignments[at]
+            if isinstance(outcome, InputError):
+                is_the_video = outcome.source == str(sent[at].video)
+                yield at, InputError(video, outcome.cause) if is_the_video else outcome
+            # The timeline that came back names pictures that only its worker has.
+            elif written := find_timeline(folder):
+                yield at, written
+            else:
+                raise InputError(folder, "Ray's workers do not share this folder with this machine")
+
+    return work
 
 
 def align_each_into(
-    output: Path, source: Path, manual: Manual, folders: ResultFolders, place: Placer
+    output: Path, source: Path, manual: Manual, folders: ResultFolders, work: Workforce
 ) -> AlignedFolder:
     """`align_each`, writing each result to a subfolder of `output`, and then their summary."""
     videos = video_files([source])
@@ -70,14 +105,15 @@ def align_each_into(
         or any(step.edited for step in timeline.steps)
         or any(cycle.edited for cycle in timeline.cycles)
     ]
-
-    def align(video: Path) -> Timeline:
-        folder = output / subfolders[video.relative_to(source)]
-        return folders.align_into(
-            folder, video, place, folders.first_of(corrected, video), reuses=True
+    assignments = [
+        Assignment(
+            video,
+            output / subfolders[video.relative_to(source)],
+            folders.first_of(corrected, video),
         )
-
-    result = align_each(source, align, videos)
+        for video in videos
+    ]
+    result = _gathered(videos, work(assignments))
     result.subfolders.update(
         {video: subfolders[video.relative_to(source)] for video in result.timelines}
     )
@@ -88,6 +124,35 @@ def align_each_into(
         causes = {video.relative_to(source): error.cause for video, error in result.failed.items()}
         summarise_subfolders(texts, list(result.subfolders.values()), causes, output)
     return result
+
+
+def _one_by_one(
+    source: Path, videos: list[Path], align: Callable[[int], Timeline]
+) -> Iterator[tuple[int, Timeline | InputError]]:
+    for at, video in enumerate(videos):
+        announce(f"Video {at + 1} of {len(videos)}: {video.relative_to(source)}")
+        try:
+            yield at, align(at)
+        except InputError as error:
+            yield at, error
+
+
+def _gathered(
+    videos: list[Path], outcomes: Iterable[tuple[int, Timeline | InputError]]
+) -> AlignedFolder:
+    """In the videos' order. An error that is not about its video ends the work."""
+    done = {}
+    for at, outcome in outcomes:
+        if isinstance(outcome, InputError):
+            if outcome.source != str(videos[at]):
+                raise outcome
+            _logger.warning("%s", outcome)
+        done[at] = outcome
+    ordered = [(videos[at], done[at]) for at in sorted(done)]
+    return AlignedFolder(
+        {video: outcome for video, outcome in ordered if isinstance(outcome, Timeline)},
+        {video: outcome for video, outcome in ordered if isinstance(outcome, InputError)},
+    )
 
 
 def _earlier_timelines(folder: Path) -> dict[Path, Timeline]:

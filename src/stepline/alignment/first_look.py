@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +19,7 @@ Preview: TypeAlias = Callable[[Timeline], None]
 
 
 class FirstLook(NamedTuple):
-    """Without `evidence` it does nothing. It takes no pins, so that they never change the frames."""
+    """Without `evidence` it does nothing. It takes no pins, so they never change the frames."""
 
     evidence: Evidence | None
     video: ScannedVideo
@@ -43,7 +42,7 @@ class FirstLook(NamedTuple):
 
 
 def doubts_of(evidence: Evidence, decoding: Decoding) -> Doubts:
-    """The chance that two draws from the decoder give a moment different steps, or one of them none."""
+    """The chance that two of the decoder's paths disagree about a moment."""
     probabilities = np.vstack([decoding.probabilities, 1 - decoding.probabilities.sum(axis=0)])
     doubts = 1 - np.square(probabilities).sum(axis=0)
     # Between two bins that are sure of different steps, the edge is still in doubt.
@@ -51,4 +50,4 @@ def doubts_of(evidence: Evidence, decoding: Decoding) -> Doubts:
     times = evidence.bins.sample_times
     knots = np.concatenate([times, (times[:-1] + times[1:]) / 2])
     order = knots.argsort()
-    return partial(np.interp, xp=knots[order], fp=np.concatenate([doubts, changes])[order])
+    return lambda wanted: np.interp(wanted, knots[order], np.concatenate([doubts, changes])[order])

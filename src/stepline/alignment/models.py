@@ -28,7 +28,8 @@ class Models:
         device: str,
         cache: Cache,
     ) -> None:
-        self.effort, self.cache, self.words = EFFORTS[quality], cache, Words(device, cache)
+        self.effort, self.cache = EFFORTS[quality], cache
+        self.words = Words(device, cache, self.effort.precision)
         self._sources, self._device = sources, device
         sampling = Sampling.for_aligning(quality)
         self._spec = FeatureSpec(precision=self.effort.precision, sampling=sampling)

@@ -4,6 +4,8 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
+from stepline._support.quality import EFFORTS
+
 
 class _Stage(IntEnum):
     """In the order in which they come. A long video is sampled twice, and so goes back."""
@@ -11,22 +13,27 @@ class _Stage(IntEnum):
     START = 0
     MANUAL = 1
     VIDEO = 2
-    SPEECH = 3
-    STEPS = 4
-    FRAMES = 5
-    SIGLIP_FRAMES = 6
-    SCREEN_TEXT = 7
-    FINISH = 8
+    STEPS = 3
+    FIRST_LOOK = 4
+    SPEECH = 5
+    CLOSE_READING = 6
+    FRAMES = 7
+    SIGLIP_FRAMES = 8
+    SCREEN_TEXT = 9
+    FINISH = 10
 
 
 # How the description of its progress bar begins, and its words in the page.
 _STAGES = {
     _Stage.MANUAL: ("Reading the |Finding the step|Opening the pictures", "Reading the manual"),
-    _Stage.VIDEO: ("Decoding the video|Skimming|Checking likely", "Reading the video"),
+    _Stage.VIDEO: ("Decoding the video|Skimming", "Reading the video"),
     _Stage.SPEECH: ("Transcribing", "Listening to the video"),
     _Stage.STEPS: ("Encoding step", "Looking at the steps"),
+    _Stage.CLOSE_READING: ("Decoding between", "Reading the video closely"),
     _Stage.FRAMES: (r"Encoding \d(?!.*siglip)", "Looking at the video"),
     _Stage.SIGLIP_FRAMES: (r"Encoding \d", "Looking at the video"),
+    # Its bars are those of the frames, but come before a skimmed video's close reading.
+    _Stage.FIRST_LOOK: ("$", "Taking a first look"),
     _Stage.SCREEN_TEXT: ("Reading text", "Reading the text on screen"),
     _Stage.FINISH: ("Placing|Checking the cycles", "Placing the steps"),
 }
@@ -47,9 +54,12 @@ class Workload(NamedTuple):
 
 def _usual_seconds(work: Workload) -> dict[_Stage, float]:
     """Roughly, on two cores, at the default quality and with an empty cache."""
+    is_skimmed = work.pixels > EFFORTS["balanced"].decoded_pixels
     return {
-        _Stage.VIDEO: 3 + min(work.pixels / 4e8, 10 + work.pixels / 2e9),
-        _Stage.SPEECH: 0.15 * work.video_seconds * work.may_need_transcribing,
+        _Stage.VIDEO: 3 + work.pixels / (1e10 if is_skimmed else 4e8),
+        _Stage.FIRST_LOOK: (2 + 0.2 * work.step_count) * is_skimmed,
+        _Stage.CLOSE_READING: work.pixels / 3e9 * is_skimmed,
+        _Stage.SPEECH: 0.05 * work.video_seconds * work.may_need_transcribing,
         _Stage.STEPS: 2 + 0.05 * work.step_count,
         _Stage.FRAMES: 0.04 * max(9 * work.step_count, work.video_seconds / 8),
         _Stage.SIGLIP_FRAMES: 0.13 * max(4 * work.step_count, 48),
@@ -69,6 +79,7 @@ class Forecast:
         self._stage, self._stage_share, self._earlier_seconds = _Stage.START, 0.0, 0.0
         self._description, self._bar_began, self._bar_share = "", 0.0, 0.0
         self._began = self._done_share = 0.0
+        self._awaits_close_reading = False
 
     @property
     def activity(self) -> str:
@@ -95,9 +106,13 @@ class Forecast:
         stage = next((one for one in _STAGES if re.match(_STAGES[one][0], description)), None)
         if stage is None:
             return
-        # The steps' words are read once more, to compare them with those on the screen.
-        if stage is _Stage.STEPS and self._stage >= _Stage.SCREEN_TEXT:
-            stage = _Stage.FINISH
+        # The steps' words are read again, to compare them with those that are said or shown.
+        if stage is _Stage.STEPS and self._stage > stage:
+            stage = _Stage.FINISH if self._stage >= _Stage.SCREEN_TEXT else self._stage
+        if stage in (_Stage.VIDEO, _Stage.CLOSE_READING):
+            self._awaits_close_reading = description.startswith("Skimming")
+        elif stage in (_Stage.FRAMES, _Stage.SIGLIP_FRAMES) and self._awaits_close_reading:
+            stage = _Stage.FIRST_LOOK
         if stage is not self._stage:
             self._earlier_seconds += self._usual.get(self._stage, 0)
             self._stage, self._stage_share = stage, 0

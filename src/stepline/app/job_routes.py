@@ -79,6 +79,7 @@ class JobRoutes:
             "activity": report.activity,
             "doneShare": report.done_share,
             "leftSeconds": report.left_seconds,
+            "preview": report.preview if queued.process else None,
             "notes": report.notes,
             "error": job.error,
             "options": job.options.model_dump() if job.manual else None,

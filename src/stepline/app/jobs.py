@@ -5,7 +5,7 @@ and the folder gets its visible name only when the result is whole.
 """
 
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
@@ -113,10 +113,12 @@ class Report(BaseModel):
         done_share: How much of the whole job is done, from 0 to 1.
         left_seconds: An estimate, or None if there is none yet.
         notes: The warnings so far.
+        preview: The length and the steps of a first timeline, as the page draws its lanes.
     """
 
     activity: str = "Starting"
     done_share: float = 0.0
     left_seconds: float | None = None
     notes: list[str] = Field(default_factory=list)
+    preview: dict[str, Any] | None = None
     error: str | None = None

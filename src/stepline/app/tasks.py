@@ -9,6 +9,7 @@ import stepline
 from stepline._support.cache import Cache
 from stepline._support.outputs import is_kept_earlier
 from stepline.alignment.edits import carry_over
+from stepline.alignment.first_look import Preview
 from stepline.alignment.mends import can_guide, only_mends
 from stepline.app.forecast import Workload
 from stepline.app.jobs import JOB_FILE_NAME, Job, Options, Order
@@ -30,10 +31,15 @@ _NOT_THE_EXAMPLES_STEPS = (
 
 
 class Task:
-    """One job being done. `expect` is told how much work it is, once that is known."""
+    """One job being done. `expect` is told how much work it is, once that is known.
 
-    def __init__(self, job: Job, order: Order, expect: Callable[[Workload], None]) -> None:
-        self._job, self._expect = job, expect
+    `preview` gets any first timeline.
+    """
+
+    def __init__(
+        self, job: Job, order: Order, expect: Callable[[Workload], None], preview: Preview
+    ) -> None:
+        self._job, self._expect, self._preview = job, expect, preview
         self._folder, self._root = order.folder, order.folder.parent
         self._models = order.models.model_dump()
         self._options = job.options.model_copy(update={"password": order.password})
@@ -58,7 +64,7 @@ class Task:
         else:
             aligner = self._aligner_like(self._root / str(self._job.example))
         self._expect(_workload(video, len(aligner.manual)))
-        aligner.align(video, output=self._folder)
+        aligner.align(video, output=self._folder, preview=self._preview)
         self._drop_earlier_timelines()
 
     def _realign(self) -> None:
@@ -69,7 +75,7 @@ class Task:
             if not can_guide(example, earlier, aligner.manual):
                 raise InputError(self._job.name, _NOT_THE_EXAMPLES_STEPS)
         self._expect(_workload(video, len(aligner.manual)))
-        aligner.align(video, output=result)
+        aligner.align(video, output=result, preview=self._preview)
 
     def _index(self) -> None:
         video = _video_of(result := self._root / str(self._job.result))

@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from stepline._support.process import speed_up
 from stepline._support.progress import send_progress_to
@@ -16,6 +16,7 @@ from stepline.app.jobs import Job, Order, Report
 from stepline.app.messages import plain_error, plain_message
 from stepline.app.tasks import Task
 from stepline.errors import SteplineError
+from stepline.timeline import Timeline
 
 _REPORT_INTERVAL_SECONDS = 0.5
 # It only says that the timeline which is being replaced has been kept.
@@ -39,6 +40,17 @@ class _Reporter(logging.Handler):
     def expect(self, workload: Workload) -> None:
         with self._lock:
             self._forecast.expect(workload, time.monotonic())
+
+    def show(self, timeline: Timeline) -> None:
+        shown: dict[str, Any] = {
+            "number": True,
+            "text": True,
+            "status": True,
+            "spans": {0: {"start", "end"}},
+        }
+        steps = [step.model_dump(mode="json", include=shown) for step in timeline]
+        with self._lock:
+            self._report.preview = {"duration": timeline.video.duration, "steps": steps}
 
     def note(self, description: str, done_share: float) -> None:
         with self._lock:
@@ -77,7 +89,7 @@ def main() -> None:
     for watch in (_end_with_the_app, reporter.keep_sending):
         threading.Thread(target=watch, daemon=True).start()
     try:
-        Task(Job.load(order.folder), order, reporter.expect).run()
+        Task(Job.load(order.folder), order, reporter.expect, reporter.show).run()
     except Exception as error:
         if not isinstance(error, SteplineError | OSError):
             traceback.print_exc()

@@ -65,6 +65,10 @@ def align(
         Path | None,
         typer.Option(metavar="RUN", help="A run folder from `stepline train`.", readable=False),
     ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Align a folder on this Ray cluster, or `local`."),
+    ] = None,
 ) -> None:
     """Find when each step happens, and write timeline.json and report.html."""
     from stepline.cli import output as show
@@ -91,10 +95,12 @@ def align(
         # Reading a manual can take a while, so a folder without videos is reported before that.
         video_files([video])
         result = stepline.Aligner(manual, **settings).align_folder(
-            video, output=folder, cycles=count
+            video, output=folder, cycles=count, ray=ray
         )
         _show_folder(result, folder, as_json)
         return
+    if ray is not None:
+        raise stepline.InputError(video, "--ray shares out a folder of videos, and this is none")
     pins = typed_pins(pin or ())
     timeline = stepline.align(
         video,

@@ -69,7 +69,7 @@ class FrameSelection:
         if all(isinstance(encoder, LineEncoder) for encoder in self._small):
             self._small = list(encoders)
         self._budget = effort.large_encoder_frames_per_step * max(step_count, _MIN_STEPS)
-        self._seen_times = np.empty(0)
+        self._seen_times: Floats = np.empty(0)
 
     def first_rows(self, times: Floats) -> list[Floats]:
         """[T, D] for each encoder at `times` [T], from few frames."""
@@ -90,7 +90,8 @@ class FrameSelection:
         rows = dict(zip(map(id, self._small), small_rows, strict=True))
         if large := [encoder for encoder in self._encoders if id(encoder) not in rows]:
             is_seen = np.isin(times, self._seen_times)
-            chosen = chosen_frames(small_rows[0], budget, is_seen, np.bincount(places, weights))
+            totals = np.bincount(places, weights).astype(float)
+            chosen = chosen_frames(small_rows[0], budget, is_seen, totals)
             if frames.video.is_skimmed:
                 self._seen_times = times[chosen]
             for encoder, known in zip(large, frames.encode(times[chosen], large), strict=True):

@@ -40,8 +40,9 @@ class Sampling(BaseModel):
 
     @classmethod
     def for_library(cls, quality: Quality) -> Self:
-        """On the same grid as `for_aligning`, so that the cache serves both."""
-        return cls(quality=quality, min_step_count=_MIN_LIBRARY_STEPS)
+        """As `for_aligning`, so that the cache serves both. At its best, no frame is skipped."""
+        is_selective = quality != "best"
+        return cls(quality=quality, min_step_count=_MIN_LIBRARY_STEPS, is_selective=is_selective)
 
     def __str__(self) -> str:
         if self.stride_seconds:

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from stepline._support.cache import Cache
 from stepline._support.files import require_output_folder
+from stepline._support.on_ray import map_on_ray
 from stepline._support.progress import announce, counted, progress_bar
 from stepline.errors import InputError
-from stepline.library.encoders import Encoders
+from stepline.library.encoders import EncoderChoice, Encoders
 from stepline.library.given_steps import GivenSteps, StepFiles
 from stepline.library.indexing import Indexer, video_id
 from stepline.library.storage.entry import Entry, Listing, Pictures
@@ -63,9 +65,7 @@ def add_videos(
     if ray is None or not new:
         outcomes = _index_here(new, Indexer(steps, encoders, folder))
     else:
-        from stepline.library.on_ray import index_on_ray
-
-        outcomes = index_on_ray(new, files, folder, encoders.by_name(), ray)
+        outcomes = _index_on_ray(new, files, folder, encoders.by_name(), ray)
     for path, outcome in outcomes:
         if isinstance(outcome, InputError):
             _fail(path, outcome, result)
@@ -158,6 +158,27 @@ def _index_here(
             yield path, indexer.index(path)
         except InputError as error:
             yield path, error
+
+
+def _index_on_ray(
+    paths: list[Path], files: StepFiles, folder: Path, choice: EncoderChoice, address: str
+) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
+    """Workers read and encode, and must see the files under the same paths. They write nothing."""
+    files = files._replace(
+        **{key: file.resolve() for key, file in files._asdict().items() if isinstance(file, Path)}
+    )
+    start = partial(_start_indexing, files, folder.resolve(), choice)
+    for at, outcome in map_on_ray(
+        start, [path.resolve() for path in paths], address, choice.device
+    ):
+        yield paths[at], outcome
+
+
+def _start_indexing(
+    files: StepFiles, folder: Path, choice: EncoderChoice
+) -> Callable[[Path], tuple[Entry, Pictures]]:
+    encoders = Encoders(folder, choice)
+    return Indexer(GivenSteps.read(files, encoders.cache), encoders, folder).index
 
 
 def _fail(path: Path, error: InputError, result: AddResult) -> None:

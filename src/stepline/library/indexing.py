@@ -9,9 +9,10 @@ import numpy as np
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
 from stepline.alignment.models import Models
+from stepline.alignment.result import Alignment, described_video
 from stepline.alignment.zero_shot import ZeroShotAligner
 from stepline.drafting.outline import Outliner, still_in
-from stepline.features.extraction import VideoFeatures, extract, scan
+from stepline.features.extraction import VideoFeatures, Watch, extract
 from stepline.features.step_parts import encode_step_pictures, encode_step_texts
 from stepline.library.borrowing import borrow
 from stepline.library.encoders import Encoders
@@ -24,7 +25,7 @@ from stepline.media.grids import load_as_one
 from stepline.media.pictures import jpeg_bytes
 from stepline.media.scan import ScannedVideo, scan_video
 from stepline.media.video import check_video
-from stepline.timeline import AlignedStep, Timeline
+from stepline.timeline import AlignedStep, Span, Timeline
 from stepline.timeline.same_video import require_same_length, require_same_video
 
 _PICTURE_PX = 480
@@ -55,18 +56,18 @@ class Indexer:
     def index(self, path: Path) -> tuple[Entry, Pictures]:
         """Raises `InputError` if the video cannot be read, or is not the timeline's."""
         (source, given, digest), encoders = self._steps, self._encoders
-        name, video = video_id(path, encoders.cache), scan(path, encoders.pictures)
-        duration = round(video.changes.duration_seconds, 6)
-        if isinstance(given, Timeline):
-            require_same_length(path, duration, given.video.duration)
-            require_same_video(given.video, path, encoders.cache)
-        features = extract(video, encoders.pictures, 0 if given is None else len(given.steps))
-        passages = self._models.words.spoken(video)
-        speech, loan = self._speech(passages), None
-        if isinstance(given, Timeline):
-            steps = given.steps
-        elif given is not None:
-            steps = self._aligner.align(path, subtitles=passages).timeline.steps
+        name, loan = video_id(path, encoders.cache), None
+        alignment = self._aligner.align(path) if isinstance(given, Manual) else None
+        if alignment:
+            video, passages = alignment.video, alignment.passages
+            features = self._features_of(alignment)
+        else:
+            video, features = self._watched(path)
+            passages = self._models.words.spoken(video)
+        speech, duration = self._speech(passages), described_video(video).duration
+        if placed := (alignment.timeline if alignment else given):
+            assert isinstance(placed, Timeline)
+            steps = placed.steps
         elif loan := borrow(self._folder, video, features.rows[0], speech, passages, self._models):
             source, steps = "borrowed", loan.steps
         else:
@@ -94,6 +95,24 @@ class Indexer:
         assert isinstance(self._steps.given, Manual)
         return ZeroShotAligner(self._steps.given, self._models)
 
+    def _features_of(self, alignment: Alignment) -> VideoFeatures:
+        """Those that placed its steps, unless the library keeps more frames than that."""
+        extractors, evidence = self._encoders.pictures, alignment.evidence
+        if (sampling := extractors[0].spec.sampling) and not sampling.is_selective:
+            return extract(alignment.video, extractors, evidence.step_count)
+        pairs = zip(extractors, evidence.embeddings, strict=True)
+        return VideoFeatures(evidence.bins, [extractor.normalised(raw) for extractor, raw in pairs])
+
+    def _watched(self, path: Path) -> tuple[ScannedVideo, VideoFeatures]:
+        given = self._steps.given
+        with Watch.of(path, self._encoders.pictures, len(given.steps) if given else 0) as watch:
+            if isinstance(given, Timeline):
+                require_same_length(
+                    path, described_video(watch.video).duration, given.video.duration
+                )
+                require_same_video(given.video, path, self._encoders.cache)
+            return watch.video, watch.features()
+
     def _speech(self, passages: list[Passage]) -> Speech:
         if not (said := as_sentences(passages)):
             return Speech.none()
@@ -116,7 +135,7 @@ class Indexer:
 
 
 def _pictures(entry: Entry, video: ScannedVideo) -> Pictures:
-    times = [still_in(span.start, span.end) for _, span in entry.takes]
+    times = [_still_seconds(span, entry.vectors.times) for _, span in entry.takes]
     ordered = sorted(set(times))
     frames = dict(
         zip(ordered, map(jpeg_bytes, video.pictures_at(ordered, _PICTURE_PX)), strict=True)
@@ -126,3 +145,10 @@ def _pictures(entry: Entry, video: ScannedVideo) -> Pictures:
         for step in entry.steps
     ]
     return Pictures([frames[seconds] for seconds in times], printed)
+
+
+def _still_seconds(span: Span, sample_times: Floats) -> float:
+    """The sample that is nearest to a still's usual place, since it has been decoded already."""
+    usual = still_in(span.start, span.end)
+    inside = sample_times[(span.start <= sample_times) & (sample_times < span.end)]
+    return float(inside[np.abs(inside - usual).argmin()]) if len(inside) else usual

@@ -34,7 +34,7 @@ class _Part(NamedTuple):
 
 
 class CloseReading:
-    """Decodes the `wanted` [N] frames of `packets`, and has the video hold the `samples` among them.
+    """Decodes the `wanted` [N] frames, and has the video hold the `samples` [N] among them.
 
     It begins at once, and the caller must end it with `cut_strengths` or `cancel`.
     """
@@ -61,7 +61,7 @@ class CloseReading:
     def cut_strengths(self) -> tuple[Floats, Floats]:
         """[N] zero for frames that were not decoded, and the times of damaged ones. This waits."""
         try:
-            with progress_bar("Decoding the video", int(self._wanted.sum())) as report:
+            with progress_bar("Decoding between key frames", int(self._wanted.sum())) as report:
                 while wait(self._futures, _REPORT_INTERVAL_SECONDS).not_done:
                     report(sum(self._reached.values()))
         finally:

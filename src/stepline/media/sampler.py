@@ -84,7 +84,8 @@ class Sampler:
             self._cuts = np.maximum(self._cuts, self._measured_cuts(packets, plan, rate))
             self._past = past = _Plan(*np.logical_or(self._past, plan))
             changes = replace(changes, known_cuts=self._cuts)
-            spares = list(map(packets.soon_after, np.flatnonzero(self._cuts > HARD_CUT_STRENGTH)))
+            hard_cuts = np.flatnonzero(self._cuts > HARD_CUT_STRENGTH).tolist()
+            spares = list(map(packets.soon_after, hard_cuts))
             self._bins[rate] = divide_into_bins(
                 changes, packets.times[past.samples], packets.times[spares]
             )

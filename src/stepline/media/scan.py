@@ -72,7 +72,7 @@ class ScannedVideo:
 
         If it `holds` them, they are quick to get again.
         """
-        # A small picture is always made from one of the held size, so that it is the same each time.
+        # A small picture always comes from one of the held size, so that it is the same each time.
         side_px = max(max_side_px, held_pictures.SIDE_PX)
         is_small = side_px == held_pictures.SIDE_PX
         wanted = [(at, is_small and at in self.held) for at in times]
@@ -128,8 +128,8 @@ def scan_video(
         )
     changes, packets = Changes(duration, scan["times"], scan["differences"]), None
     if "sizes" in scan:
-        frames = (scan[name] for name in ("times", "sizes", "is_b_frame", "key_indices"))
-        packets = Packets(*frames, float(scan["end_seconds"]))
+        sizes, is_b_frame, keys = scan["sizes"], scan["is_b_frame"], scan["key_indices"]
+        packets = Packets(scan["times"], sizes, is_b_frame, keys, float(scan["end_seconds"]))
     bars = tuple(scan["bars"].tolist())
     return ScannedVideo(path, digest, changes, scan["keys"], bars, is_joined, packets, held)
 

@@ -56,7 +56,7 @@ class Packets(NamedTuple):
         end = frame + following_count
         # B-frames at the end would lack the later frame that they build on.
         end += int(np.argmin(np.append(self.is_b_frame[end : end + 17], False))) + 1
-        return slice(self.keys[max(np.searchsorted(self.keys, frame) - 1, 0)], end)
+        return slice(self.keys[max(int(self.keys.searchsorted(frame)) - 1, 0)], end)
 
     def soon_after(self, cut: int) -> int:
         """The frame through which a brief shot is seen. Checking its `cut` decodes that far."""
@@ -105,7 +105,7 @@ def frames_to_decode(packets: Packets, samples: Mask, cut_scores: Floats, share:
     """
     costs = np.where(packets.is_b_frame, _B_FRAME_COST, 1.0)
     wanted = np.zeros(len(costs), bool)
-    for frame in np.flatnonzero(samples):
+    for frame in np.flatnonzero(samples).tolist():
         wanted[packets.needed_for(frame)] = True
     budget = max(share * len(costs) - costs[wanted].sum(), _LEAST_CUT_PART * share * costs.sum())
     candidates = np.flatnonzero(cut_scores > _MIN_CUT_SCORE)

@@ -2,6 +2,7 @@ import { notify } from "./api.js";
 import { openDialog } from "./asking.js";
 import { $, button, counted, element, link, words } from "./dom.js";
 import { changeJobs } from "./job-actions.js";
+import { JobPreview } from "./job-preview.js";
 import { JobSteps } from "./job-steps.js";
 import { uploads } from "./uploading.js";
 
@@ -61,10 +62,11 @@ class JobRow {
     this.actions = element("div", "row");
     this.error = Object.assign(element("p", "bad"), { role: "alert" });
     this.notes = element("ul", "notes");
+    this.preview = new JobPreview();
     this.steps = new JobSteps(job.id);
     const title = element("div", "row", words("name title", job.name), element("small", "", purpose(job)), this.status);
     const heading = element("div", "heading", element("div", "about", title, this.doings), this.actions);
-    this.element = element("li", "card job", heading, this.bar, this.error, this.notes, this.steps.element);
+    this.element = element("li", "card job", heading, this.bar, this.error, this.notes, this.preview.element, this.steps.element);
   }
 
   show(job) {
@@ -76,6 +78,8 @@ class JobRow {
     const phase = job.state === "running" ? "waiting" : job.state;
     if (phase !== this.phase) this.#enter(job);
     this.phase = phase;
+    // The lanes are drawn to the width that they have in the page.
+    if (this.element.isConnected) this.preview.show(job.preview);
     if (job.hasSteps) this.steps.follow(job.state);
   }
 

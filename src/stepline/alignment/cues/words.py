@@ -10,6 +10,7 @@ import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
+from stepline._support.quality import Precision
 from stepline.alignment.constants import MAX_NAMED_STEPS, MIN_CAPTION_COSINE, MIN_PROBED_COSINE
 from stepline.alignment.cues.similarity import best_by_step
 from stepline.alignment.cues.step_labels import StepLabels
@@ -36,10 +37,10 @@ _CAPTION_BYTES, _QUOTED_SHARE = 12, 0.7
 class Words:
     """Finds and compares words. A model that cannot be had costs its cue, and not the run."""
 
-    def __init__(self, device: str, cache: Cache) -> None:
+    def __init__(self, device: str, cache: Cache, precision: Precision = "reduced") -> None:
         self._device, self.cache = device, cache
         recogniser = os.environ.get("STEPLINE_SPEECH_MODEL") or DEFAULT_RECOGNISER
-        self._transcriber = Transcriber(recogniser, device, cache)
+        self._transcriber = Transcriber(recogniser, device, cache, precision)
 
     def spoken(self, video: ScannedVideo, given: list[Passage] | None = None) -> list[Passage]:
         """From the first subtitles that fit: given, beside the video or inside it. Else Whisper."""

@@ -28,9 +28,11 @@ def first_guess_seconds(
 ) -> float:
     """How long a cycle is taken to be at first, by the examples' spans and any given cycles."""
     lengths = [end - start for start, end in map(extent, examples)]
-    if isinstance(cycles, int) or not cycles:
-        return min(video_seconds / (cycles or 1), median(lengths or [math.inf]))
-    return min(video_seconds, usual_cycle(cycles).duration, median(lengths or [math.inf]))
+    if isinstance(cycles, int):
+        video_seconds /= cycles
+    elif cycles:
+        video_seconds = min(video_seconds, usual_cycle(cycles).duration)
+    return min(video_seconds, median(lengths or [math.inf]))
 
 
 def usual_cycle(cycles: Sequence[Cycle]) -> Cycle:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import torch
 
-from stepline.features.encoders.eight_bits import round_block
+from stepline.features.encoders.eight_bits import round_block, round_layers
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -39,12 +39,28 @@ class Arithmetic(NamedTuple):
         if self.weight_levels:
             self.map(partial(round_block, weight_levels=self.weight_levels), blocks)
 
+    def prepare_rest(self, network: torch.nn.Module) -> None:
+        """Convert in place all linear layers that are left."""
+        if self.weight_levels:
+            with torch.inference_mode():
+                round_layers(network, self.weight_levels)
+
+    def release_file(self, network: torch.nn.Module) -> None:
+        """Copy the weights that were not converted. They keep their whole file in memory."""
+        for weight in network.parameters() if self.weight_levels else ():
+            weight.data = weight.data.clone()
+
+    @property
+    def thread_count(self) -> int:
+        """How many items `map` works on at once."""
+        return torch.get_num_threads() if self.weight_levels else 1
+
     def map(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """8-bit layers are many small steps, so each core does best with a separate item."""
         work = torch.inference_mode()(work)
         if self.uses_bfloat16:
             work = torch.autocast(self.device.type, torch.bfloat16)(work)
-        if not self.weight_levels or (count := torch.get_num_threads()) == 1:
+        if (count := self.thread_count) == 1:
             return list(map(work, items))
         return list(_single_threads(count, os.getpid()).map(work, items))
 

@@ -24,14 +24,13 @@ def round_block(block: nn.Module, weight_levels: int) -> None:
     # DINOv2 scales what each half adds.
     gains = [name for name, module in modules.items() if hasattr(module, "lambda1")]
     # By their order, since transformers renames them from time to time.
-    *projections, output = (name for name in layers if not name.startswith("mlp."))
-    *widening, narrow = (name for name in layers if name.startswith("mlp."))
+    *projections, output = (name for name in layers if not name.startswith(("mlp.", "fc")))
+    *widening, narrow = (name for name in layers if name.startswith(("mlp.", "fc")))
     # The order of a sum changes its last bit, and rounding magnifies that. So it is fixed here.
     projections.sort(key=lambda name: "qkv".index(name.rpartition(".")[2][0]))
 
     def replace(names: list[str], weight: Tensor, bias: Tensor) -> None:
-        # Inputs with small weights tend to be large, so the two meet half way (as in SmoothQuant).
-        balance = weight.norm(dim=0).clamp(min=1e-6).sqrt()
+        balance = _balance(weight)
         weights, biases = weight.chunk(len(names)), bias.chunk(len(names))
         for at, name in enumerate(names):
             block.set_submodule(
@@ -52,6 +51,21 @@ def round_block(block: nn.Module, weight_levels: int) -> None:
             weight, bias = weight.mul_(gain[:, None]), bias * gain
             block.set_submodule(gains[half], nn.Identity())
         replace([name], weight, bias)
+
+
+def round_layers(network: nn.Module, weight_levels: int) -> None:
+    """Replace each linear layer on its own, whatever the network's form."""
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, nn.Linear):
+            weight, bias = _stacked([layer])
+            network.set_submodule(
+                name, EightBitLinear(weight, bias, _balance(weight), weight_levels)
+            )
+
+
+def _balance(weight: Tensor) -> Tensor:
+    """[K]. Inputs with small weights tend to be large, so the two meet half way (SmoothQuant)."""
+    return weight.norm(dim=0).clamp(min=1e-6).sqrt()
 
 
 def _stacked(layers: list[nn.Linear]) -> tuple[Tensor, Tensor]:

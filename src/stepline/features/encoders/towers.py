@@ -83,6 +83,7 @@ class PictureTower(_Tower):
         else:
             super().__init__(transformers.Dinov2Model, folder, device, is_reduced)
             size_px = size_px or _DINOV2_SIDE_PX
+        self._arithmetic.release_file(self._model)
         config = self._model.config
         side_px = min(size_px or config.image_size, config.image_size)
         if side_px < config.patch_size:

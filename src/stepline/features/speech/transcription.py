@@ -1,15 +1,17 @@
 """What is said in a video. Whisper loads only if the voice-activity detector finds speech."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from stepline._support.arrays import Floats
 from stepline._support.cache import Cache
 from stepline._support.progress import progress_bar
+from stepline._support.quality import Precision
 from stepline.features.encoders.pretrained import PretrainedEncoder
 from stepline.features.speech.voices import Channel, Voice, channel_blocks, find_voices
 from stepline.media.captions import Passage
@@ -22,19 +24,31 @@ if TYPE_CHECKING:
 DEFAULT_RECOGNISER = "openai/whisper-base"
 
 # Part of the cache keys: raise it when sound is cut, filtered or decoded differently.
-_VERSION = 4
+_VERSION = 5
 _WINDOW_SECONDS, _MARGIN_SECONDS = 29.0, 0.25
+# So many windows are heard together. They take 2 MB each.
+_WINDOWS_AT_ONCE = 24
 # In any script, speech makes about 15 bytes of UTF-8 a second.
 _MIN_BYTES_PER_SECOND, _MAX_HALVINGS = 4, 2
 # The main track is heard first, unless speech on another is more probable by this much.
 _PROBABILITY_TOLERANCE = 0.05
 
 
+class _Window(NamedTuple):
+    """The `stretches` [n, 2] that Whisper hears as one sound, and the samples of each."""
+
+    stretches: Floats
+    parts: list[Floats]
+
+
 class Transcriber:
     """Transcribes any number of videos. `source` names a multilingual Whisper, or its folder."""
 
-    def __init__(self, source: str, device: str, cache: Cache) -> None:
+    def __init__(
+        self, source: str, device: str, cache: Cache, precision: Precision = "reduced"
+    ) -> None:
         self._source, self._device, self._cache = source, device, cache
+        self._precision = precision
 
     def transcribe(self, video: ScannedVideo) -> list[Passage]:
         """Empty if nobody speaks."""
@@ -53,13 +67,18 @@ class Transcriber:
 
     @cached_property
     def _model(self) -> PretrainedEncoder:
-        return PretrainedEncoder(self._source, self._device, self._cache, "speech")
+        return PretrainedEncoder(
+            self._source, self._device, self._cache, "speech", precision=self._precision
+        )
 
     @cached_property
     def _whisper(self) -> "Whisper":
         from stepline.features.speech.whisper import Whisper
+        from stepline.features.speech.whisper_tokens import WhisperNetwork
 
-        return Whisper(self._model.folder, self._device)
+        return Whisper(
+            WhisperNetwork(self._model.folder, self._device, self._precision == "reduced")
+        )
 
 
 def _voices(video: ScannedVideo, cache: Cache) -> list[Voice]:
@@ -107,39 +126,44 @@ def _windows(times: Floats) -> list[Floats]:
 
 
 def _transcribe_voice(video: Path, voice: Voice, whisper: "Whisper") -> Iterator[Passage]:
-    windows = _windows(voice.times)
-    with progress_bar("Transcribing speech", len(windows)) as report:
-        for done, (stretches, parts) in enumerate(_with_samples(video, voice.channel, windows), 1):
-            yield from _transcribe_window(whisper, stretches, parts, _MAX_HALVINGS)
-            report(done)
+    times, counts = _windows(voice.times), list[int]()
+    windows = _with_samples(video, voice.channel, times)
+    with progress_bar("Transcribing speech", len(times)) as report:
+
+        def report_more(count: int) -> None:
+            counts.append(count)
+            report(min(sum(counts), len(times)))
+
+        while some := list(islice(windows, _WINDOWS_AT_ONCE)):
+            yield from _transcribe_windows(
+                partial(whisper, report=report_more), some, _MAX_HALVINGS
+            )
 
 
-def _transcribe_window(
-    whisper: Callable[[Floats], list[Passage]],
-    stretches: Floats,
-    parts: list[Floats],
-    halvings: int,
-) -> list[Passage]:
+def _transcribe_windows(
+    whisper: Callable[[list[Floats]], list[list[Passage]]], windows: list[_Window], halvings: int
+) -> Iterator[Passage]:
     """Whisper may give one of several like sentences, and stretch it over the time of all."""
-    passages = whisper(np.concatenate(parts))
-    most_seconds = [len(passage.text.encode()) / _MIN_BYTES_PER_SECOND for passage in passages]
-    if passages and halvings and len(parts) > 1 and sum(most_seconds) < np.diff(stretches).sum():
-        halves = (slice(len(parts) // 2), slice(len(parts) // 2, None))
-        return [
-            passage
-            for half in halves
-            for passage in _transcribe_window(whisper, stretches[half], parts[half], halvings - 1)
-        ]
-    timed = (_on_the_clock(passage, stretches) for passage in passages)
-    return [
-        passage._replace(end=min(passage.end, passage.start + longest))
-        for passage, longest in zip(timed, most_seconds, strict=True)
-    ]
+    heard, halves = whisper([np.concatenate(window.parts) for window in windows]), []
+    for (stretches, parts), passages in zip(windows, heard, strict=True):
+        most_seconds = [len(passage.text.encode()) / _MIN_BYTES_PER_SECOND for passage in passages]
+        if (
+            passages
+            and halvings
+            and len(parts) > 1
+            and sum(most_seconds) < np.diff(stretches).sum()
+        ):
+            sides = (slice(len(parts) // 2), slice(len(parts) // 2, None))
+            halves += [_Window(stretches[side], parts[side]) for side in sides]
+            continue
+        for passage, longest in zip(passages, most_seconds, strict=True):
+            timed = _on_the_clock(passage, stretches)
+            yield timed._replace(end=min(timed.end, timed.start + longest))
+    if halves:
+        yield from _transcribe_windows(whisper, halves, halvings - 1)
 
 
-def _with_samples(
-    video: Path, channel: Channel, windows: list[Floats]
-) -> Iterator[tuple[Floats, list[Floats]]]:
+def _with_samples(video: Path, channel: Channel, windows: list[Floats]) -> Iterator[_Window]:
     blocks, held, held_from = channel_blocks(video, channel), np.empty(0, np.float32), 0
     for stretches in windows:
         parts = []
@@ -148,7 +172,7 @@ def _with_samples(
                 passed = min(max(first - held_from, 0), len(held))
                 held, held_from = np.concatenate([held[passed:], block]), held_from + passed
             parts.append(held[max(first - held_from, 0) : end - held_from])
-        yield stretches, parts
+        yield _Window(stretches, parts)
 
 
 def _on_the_clock(passage: Passage, stretches: Floats) -> Passage:

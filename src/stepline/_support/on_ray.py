@@ -1,56 +1,68 @@
-"""Indexing on Ray Data. Workers read and encode; the library is written here alone."""
+"""Working through many videos on Ray Data, with the models loaded once for each worker."""
 
 import logging
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from logging.handlers import QueueHandler
 from pathlib import Path
+from queue import SimpleQueue
 from tempfile import TemporaryDirectory
-from typing import Any
-from unittest.mock import patch
+from typing import Any, TypeVar
 
 from stepline._support.extras import require_extra
 from stepline._support.progress import counted, progress_bar, showing_progress
 from stepline.errors import InputError, SteplineError
-from stepline.library.encoders import EncoderChoice, Encoders
-from stepline.library.given_steps import GivenSteps, StepFiles
-from stepline.library.indexing import Indexer
-from stepline.library.storage.entry import Entry, Pictures
 
 _WORKER_CPUS = 2
+# A video whose worker dies goes to another. One that kills them all must not do so for ever.
+_MAX_RETRIES = 3
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
-def index_on_ray(
-    paths: list[Path], files: StepFiles, folder: Path, choice: EncoderChoice, address: str
-) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
-    """Each file's outcome as it comes. Workers must see the files under the same paths."""
+def map_on_ray(
+    start_worker: Callable[[], Callable[[_Item], _Result]],
+    items: Sequence[_Item],
+    address: str,
+    device: str,
+) -> Iterator[tuple[int, _Result | InputError]]:
+    """The index and the outcome of each video's item, as they come. Its warnings are logged here.
+
+    Each worker calls `start_worker` once, for the function that does an item.
+    """
     require_extra("ray", "ray", "pandas")
-    files = files._replace(
-        **{key: file.resolve() for key, file in files._asdict().items() if isinstance(file, Path)}
-    )
-    jobs = [{"number": number, "path": str(path.resolve())} for number, path in enumerate(paths)]
+    jobs = [{"index": index, "item": pickle.dumps(item)} for index, item in enumerate(items)]
     with (
         _connected(address) as ray,
-        progress_bar(f"Indexing {counted(len(paths), 'video')} on Ray", len(paths)) as report,
+        progress_bar(f"Working through {counted(len(jobs), 'video')} on Ray", len(jobs)) as report,
     ):
         resources = ray.cluster_resources()
         cpus = min(_WORKER_CPUS, resources.get("CPU", 1))
-        gpus = int(choice.device != "cpu" and resources.get("GPU", 0) >= 1)
-        workers = resources["GPU"] if gpus else resources.get("CPU", 1) / cpus
+        gpus = int(device != "cpu" and resources.get("GPU", 0) >= 1)
+        count = min(int(resources["GPU"] if gpus else resources.get("CPU", 1) / cpus), len(jobs))
         outcomes = ray.data.from_items(jobs, override_num_blocks=len(jobs)).map(
             _Worker,
-            fn_constructor_args=(files, folder.resolve(), choice),
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=min(int(workers), len(jobs))),
+            fn_constructor_args=(start_worker,),
+            # A worker that holds a second video would keep it from one that is idle.
+            compute=ray.data.ActorPoolStrategy(
+                min_size=1, max_size=count, initial_size=count, max_tasks_in_flight_per_actor=1
+            ),
             num_cpus=cpus,
             num_gpus=gpus,
+            max_task_retries=_MAX_RETRIES,
         )
         try:
             batches = outcomes.iter_batches(batch_size=None, batch_format="pyarrow")
             rows = (row for batch in batches for row in batch.to_pylist())
             for done, row in enumerate(rows, 1):
                 # These come from our workers, and Ray itself passes everything as pickles.
-                yield paths[row["number"]], pickle.loads(row["outcome"])
+                outcome, warnings = pickle.loads(row["outcome"])
+                for record in warnings:
+                    logging.getLogger(record.name).handle(record)
+                yield row["index"], outcome
                 report(done)
         except ray.exceptions.RayError as error:
             cause = str(error).strip().splitlines()[-1]
@@ -58,26 +70,28 @@ def index_on_ray(
 
 
 class _Worker:
-    """One for each worker, which therefore loads the encoders once."""
-
-    def __init__(self, files: StepFiles, folder: Path, choice: EncoderChoice) -> None:
+    def __init__(self, start: Callable[[], Callable[[Any], Any]]) -> None:
         with showing_progress(False):
-            encoders = Encoders(folder, choice)
-            self._indexer = Indexer(GivenSteps.read(files, encoders.cache), encoders, folder)
+            self._work = start()
+        # Only now, since the caller has seen the warnings about the manual.
+        self._warnings = SimpleQueue[logging.LogRecord]()
+        logging.getLogger("stepline").handlers = [QueueHandler(self._warnings)]
 
     def __call__(self, job: dict[str, Any]) -> dict[str, Any]:
-        outcome: tuple[Entry, Pictures] | InputError
         try:
             with showing_progress(False):
-                outcome = self._indexer.index(Path(job["path"]))
+                outcome = self._work(pickle.loads(job["item"]))
         except InputError as error:
             outcome = error
-        return {"number": job["number"], "outcome": pickle.dumps(outcome)}
+        warnings = [self._warnings.get() for _ in range(self._warnings.qsize())]
+        return {"index": job["index"], "outcome": pickle.dumps((outcome, warnings))}
 
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     """Ray, joined to the cluster at `address`, or started on loopback if that is "local"."""
+    from unittest.mock import patch
+
     with (
         TemporaryDirectory(prefix="ray-") as home,
         patch.dict(os.environ, _quiet(address, Path(home))),

@@ -1,0 +1,31 @@
+import { clock, element } from "./dom.js";
+import { drawLanes } from "./lanes.js";
+
+const HINT = "A first timeline, from a few frames. It is being refined, so the times will change.";
+
+/** The rough timeline that a long video has while its job still runs. */
+export class JobPreview {
+  #shown;
+
+  constructor() {
+    this.lanes = element("div", "lanes");
+    this.caption = element("p", "caption");
+    this.caption.dir = "auto";
+    this.element = element("div", "preview", element("p", "hint", HINT), this.lanes, this.caption);
+    this.element.hidden = true;
+  }
+
+  show(preview) {
+    this.element.hidden = !preview;
+    if (!preview || JSON.stringify(preview) === this.#shown) return;
+    this.#shown = JSON.stringify(preview);
+    this.caption.textContent = "";
+    drawLanes(this.lanes, { shown: [0, preview.duration], steps: preview.steps }, (_, step, span) => this.#name(step, span));
+  }
+
+  #name(step, span) {
+    if (!span) return;
+    const when = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
+    this.caption.textContent = step.text ? `${when}: ${step.text}` : when;
+  }
+}
