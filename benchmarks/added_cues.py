@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
+from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
@@ -36,6 +37,13 @@ RATE = 22_050
 SHOWN_SECONDS = 3
 
 
+def synthetic_voice(text: str, language: str) -> np.ndarray:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "line.wav")
+        subprocess.run(["espeak-ng", "-v", language, "-s", "150", "-w", path, text], check=True)
+        return wavfile.read(path)[1] / 2**16
+
+
 def narrate(
     path: Path, texts: list[str], language: str, truth: list[list[Interval]], seconds: float
 ) -> None:
@@ -48,9 +56,8 @@ def narrate(
                 end - start > 12
             )
     for start, text in sorted(lines):
-        subprocess.run(["espeak-ng", "-v", language, "-s", "150", "-w", path, text], check=True)
-        voice, first = wavfile.read(path)[1], max(int(start * RATE), free_from)
-        sound[first : first + len(voice)] = voice / 2**16
+        voice, first = synthetic_voice(text, language), max(int(start * RATE), free_from)
+        sound[first : first + len(voice)] = voice
         free_from = first + len(voice)
     write_sound(
         path, sound[: int(seconds * RATE)] + 0.003 * random.normal(size=int(seconds * RATE))

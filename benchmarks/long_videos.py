@@ -1,4 +1,4 @@
-"""The long files that `speed` times, made from short real videos. No scene comes twice."""
+"""The long files that `speed` times, made from short real videos."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -72,12 +72,28 @@ def with_sound(video: Path, samples: np.ndarray, rate: int, target: Path) -> Non
             if (
                 due := min(int((packet.dts * packet.time_base + 1) * rate), len(samples))
             ) > written:
-                part = av.AudioFrame.from_ndarray(samples[None, written:due], "flt", "mono")
+                part = av.AudioFrame.from_ndarray(
+                    np.float32(samples[None, written:due]), "flt", "mono"
+                )
                 part.sample_rate, part.pts, written = rate, written, due
                 file.mux(sound.encode(part))
             packet.stream = pictures
             file.mux(packet)
         file.mux(sound.encode())
+
+
+def repeat(video: Path, count: int, target: Path) -> None:
+    """The whole video so many times, by copying its packets."""
+    with replacing(target) as temporary, av.open(temporary, "w", "mp4") as file:
+        for done in range(count):
+            with av.open(video) as source:
+                old = source.streams.video[0]
+                new = file.streams[0] if done else file.add_stream_from_template(old)
+                for packet in (packet for packet in source.demux(old) if packet.size):
+                    packet.pts += done * old.duration
+                    packet.dts += done * old.duration
+                    packet.stream = new
+                    file.mux(packet)
 
 
 def _frames(source: Path, encoding: Encoding) -> Iterator[av.VideoFrame]:

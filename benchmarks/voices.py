@@ -13,6 +13,7 @@ import re
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
@@ -74,17 +75,26 @@ def _sentences(root: Path) -> list[tuple[Path, str]]:
     ]
 
 
-def continuous_speech(root: Path) -> tuple[np.ndarray, list[Passage]]:
-    """Ten minutes with no more than a breath between sentences, and what is said when."""
+def continuous_speech(
+    root: Path, lines: Sequence[tuple[float, np.ndarray, str]] = ()
+) -> tuple[np.ndarray, list[Passage]]:
+    """Ten minutes with no more than a breath between sentences, and what is said when.
+
+    Further `lines`, each with its time, its sound and its text, are put in as soon as they are due.
+    """
     sentences, sound, said, first = _sentences(root), np.zeros(TEN_MINUTES), [], 0
-    for index in cycle(np.random.default_rng(0).permutation(len(sentences))):
-        path, text = sentences[index]
-        if (end := first + len(voice := at_level(read_sound(path)))) > TEN_MINUTES:
-            break
-        sound[first:end] = voice
+    order, due = cycle(np.random.default_rng(0).permutation(len(sentences))), list(lines)
+    while True:
+        if due and due[0][0] * RATE <= first:
+            _, voice, text = due.pop(0)
+        else:
+            path, text = sentences[next(order)]
+            voice = read_sound(path)
+        if (end := first + len(voice)) > TEN_MINUTES:
+            return sound, said
+        sound[first:end] = at_level(voice)
         said.append(Passage(first / RATE, end / RATE, text))
         first = end + RATE // 5
-    return sound, said
 
 
 def narration(root: Path) -> tuple[np.ndarray, list[Passage]]:

@@ -32,6 +32,18 @@ def test_the_estimate_follows_the_computers_pace(slowness):
     assert shares[0] == 0 < 0.9 < shares[-1] < 1
 
 
+def test_a_skimmed_videos_first_look_is_not_taken_for_its_last():
+    forecast, activities, left = Forecast(), [], []
+    forecast.expect(WORK._replace(pixels=4e10), 0)
+    frames = "Encoding 60 frames (siglip2)"
+    for description in ("Skimming the video", frames, "Decoding between key frames", frames):
+        forecast.note(description, 0, 0)
+        activities.append(forecast.activity.split()[0])
+        left.append(forecast.left_seconds(0))
+    assert activities == ["Reading", "Taking", "Reading", "Looking"]
+    assert left == sorted(left, reverse=True)
+
+
 def test_a_download_has_no_estimate_and_spoils_none():
     waited = [left for _, left, _ in watch({"Downloading google/siglip2": 500, **BARS})]
     assert waited[:10] == [None] * 10

@@ -13,7 +13,17 @@ from stepline import Timeline
 from stepline.demo.booklet import write_booklet
 from stepline.demo.film import write_film
 from stepline.demo.house import DURATION_SECONDS, TAKES
-from tests.app.running import STEPS, App, align, click, drop, expect_jobs, has_ended, wait_for
+from tests.app.running import (
+    JOB_MILLISECONDS,
+    STEPS,
+    App,
+    align,
+    click,
+    drop,
+    expect_jobs,
+    has_ended,
+    wait_for,
+)
 from tests.manual.test_pdf_layouts import lists
 from tests.support.accessibility import serious_findings
 from tests.support.making import HOSTILE, SHOT_TIMES, SHOTS, colour_video, intervals
@@ -98,6 +108,24 @@ def test_pasted_steps_are_mended_while_the_video_is_read(app, visit, video):
     ]
     assert intervals(timeline) == TRUE_TIMES
     assert not list(app.folder.glob("colours/timeline-*"))
+
+
+def test_a_long_video_shows_a_first_timeline_while_it_is_refined(app, visit, tmp_path):
+    shots = [(colour, 5 * seconds) for colour, seconds in SHOTS]
+    video = colour_video(tmp_path / "long.mp4", shots, g="30", sc_threshold="0")
+    (hold := app.folder.with_name("hold-late")).touch()
+    page = visit(app.url)
+    align(page, video, pasted="\n".join([*STEPS[:3], f"{HOSTILE} yellow"]))
+    bars = page.locator(".preview .bar")
+    expect(bars).to_have_count(4, timeout=JOB_MILLISECONDS)
+    expect(page.locator(".job")).to_contain_text("Taking a first look")
+    bars.last.click()
+    expect(page.locator(".preview .caption")).to_contain_text(f"to 0:55: {HOSTILE} yellow")
+    assert serious_findings(page) == []
+    hold.unlink()
+    expect_jobs(page, "Done")
+    expect(page.locator(".preview")).to_be_hidden()
+    assert intervals(Timeline.load(app.folder / "long"))[1] == [pytest.approx((11.5, 32))]
 
 
 def test_videos_that_come_together_share_their_mends(app, visit, video, manual, tmp_path):

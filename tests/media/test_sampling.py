@@ -23,7 +23,7 @@ def test_in_a_shift_it_suits_a_cycle_up_to_a_limit(duration, cycle, period):
 def bins_with_cuts(*cut_times, motion=0.001):
     times = np.arange(400) / 10
     differences = np.where(np.isin(times, cut_times), 0.3, motion)
-    return divide_into_bins(Changes(40, times, differences), 8)
+    return divide_into_bins(Changes(40, times, differences), np.arange(0.0, 40, 8))
 
 
 def test_an_edge_moves_onto_a_cut():

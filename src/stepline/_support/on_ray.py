@@ -3,8 +3,9 @@
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
@@ -95,6 +96,8 @@ def _connected(address: str) -> Iterator[Any]:
     with (
         TemporaryDirectory(prefix="ray-") as home,
         patch.dict(os.environ, _quiet(address, Path(home))),
+        # Ray reports a worker's death on standard output, where only results belong.
+        redirect_stdout(sys.stderr),
     ):
         import ray
         import ray.data

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from stepline._support.arrays import Floats, Mask, unit_rows
 from stepline.alignment import constants
-from stepline.alignment.cues.similarity import Embeddings
 from stepline.alignment.decoding.pins import Pin, Pins
 from stepline.alignment.evidence import Evidence
 from stepline.alignment.model.network import AlignmentModel
@@ -74,7 +73,7 @@ def presence_signs(reading: Reading) -> Signs:
     weights = np.zeros((count, len(reading.edges) - 1))
     for row, (first, end, _) in zip(weights, guesses, strict=True):
         row[first:end] = 1 / max(end - first, 1)
-    encoded = list(map(Embeddings, reading.evidence.embeddings))
+    encoded = reading.encoded
     likeness = [
         np.mean([_cosines(weights @ rows) for rows in form], axis=0)
         for form in ([one.centred for one in encoded], [one.whitened for one in encoded])

@@ -10,6 +10,7 @@ from torch import Tensor
 from stepline._support.arrays import Floats
 from stepline.alignment import constants
 from stepline.alignment.cues.mentions import WORD_SCORE_MAP
+from stepline.alignment.cues.similarity import Embeddings
 from stepline.alignment.decoding.overlaps import extended, parted
 from stepline.alignment.decoding.pins import Pin, Pins, pins_between
 from stepline.alignment.decoding.spans import Placement, absent_steps, choose_placements
@@ -29,6 +30,7 @@ class Reading:
 
     Attributes:
         evidence: As the model saw it.
+        encoded: Its embeddings.
         edges: [T + 1] in seconds.
         probabilities: [M, T] of each bin showing each step.
         presences: [M] of each step being shown at all.
@@ -39,7 +41,8 @@ class Reading:
         self.edges, self._cuts = evidence.bins.edges, evidence.bins.cut_strengths
         self._pins = pins_between(pins, self.edges[0], self.edges[-1])
         self._proposals = evidence.proposals
-        self._inputs = make_inputs(evidence, self._pins)
+        self.encoded = list(map(Embeddings, evidence.embeddings))
+        self._inputs = make_inputs(evidence, self._pins, self.encoded)
         with torch.no_grad():
             output = model(self._inputs)
         self._belief, self._widths = output.beliefs[-1], self._inputs.edges.diff().numpy()

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import groupby
@@ -32,6 +33,7 @@ _SAME_DISTANCE = 0.05
 # A line in more of the frames than this is a logo or a menu bar.
 _MAX_LINE_SHARE = 0.6
 _MIN_LETTERS = 3
+_NUMBER = re.compile(r"\d+")
 
 
 def read_screen(
@@ -84,7 +86,7 @@ def read_screen(
     read = [text.lines for text in texts]
     if sum(text.has_other_script for text in texts) >= _MIN_PROBES_WITH_TEXT:
         read = [list(filter(has_real_word, lines)) for lines in read]
-    counts = Counter(line for lines in read for line in set(lines))
+    fixtures = _fixtures(read)
     # Cards with other words look the same, so a frame of the same shot comes first.
     shots = np.append(0, distances.diagonal(1) > 2 * _SAME_DISTANCE).cumsum()
     is_other_shot = shots[:, None] != shots[chosen]
@@ -94,10 +96,17 @@ def read_screen(
     for frame, run in groupby(range(len(nearest)), key=lambda time_bin: nearest[time_bin]):
         bin_indices = list(run)
         start, end = bins.edges[[bin_indices[0], bin_indices[-1] + 1]].tolist()
-        lines = read[frame] if frame >= 0 else []
-        lines = [line for line in lines if counts[line] <= max(_MAX_LINE_SHARE * len(read), 1)]
+        lines = [line for line in read[frame] if line not in fixtures] if frame >= 0 else []
         passages += [Passage(start, end, text) for text in _wordings(lines)]
     return passages
+
+
+def _fixtures(read: list[list[str]]) -> set[str]:
+    """The lines of logos and menus. A lasting "Step 2" is none, if "Step 3" comes too."""
+    counts = Counter(line for lines in read for line in set(lines))
+    forms = Counter(_NUMBER.sub("0", line) for line in counts)
+    usual = (line for line, count in counts.items() if count > max(_MAX_LINE_SHARE * len(read), 1))
+    return {line for line in usual if forms[_NUMBER.sub("0", line)] == 1}
 
 
 def _wordings(lines: list[str]) -> list[str]:

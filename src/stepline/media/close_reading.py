@@ -4,6 +4,7 @@ import math
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from stepline.media.hardware import hardware_decoder
 from stepline.media.held_pictures import SIDE_PX
 from stepline.media.sampling import Changes, may_be_hard_cut
 from stepline.media.scan import ScannedVideo
-from stepline.media.skimming import Packets, stretches_of
+from stepline.media.skimming import Packets, around_cuts, stretches_of
 from stepline.media.thumbnails import Thumbnails
 from stepline.media.video import Decoder, VideoReader
 
@@ -43,12 +44,14 @@ class CloseReading:
         self, video: ScannedVideo, packets: Packets, wanted: Mask, samples: Mask, device_name: str
     ) -> None:
         self._video, self._packets, self._wanted, self._samples = video, packets, wanted, samples
+        near_cuts = around_cuts(packets, video.changes.cut_strengths(), samples.sum() // 2)
+        self._near_cuts = set(packets.times[near_cuts].tolist())
         self._is_cancelled, self._damaged_seconds = threading.Event(), list[float]()
         # A joined file cannot be sought in, so each part would read all that comes before it.
         count = 1 if video.is_joined else min(core_count(), _MAX_DECODERS)
-        inner = samples.copy()
-        inner[packets.keys] = False
-        parts = _parts(wanted, inner, 1 if video.is_joined else _PARTS_PER_DECODER * count)
+        parts = _parts(
+            packets, wanted, samples, 1 if video.is_joined else _PARTS_PER_DECODER * count
+        )
         # How many of its frames each part has passed, by its first.
         self._reached = {int(part.frames[0]): 0 for part in parts}
         count = max(min(count, len(parts)), 1)
@@ -66,10 +69,13 @@ class CloseReading:
                     report(sum(self._reached.values()))
         finally:
             self.cancel()
-        strengths = np.zeros(len(self._wanted))
-        for thumbnails in (future.result() for future in self._futures):
-            frames, found = self._measured(thumbnails)
-            strengths[frames] = found
+        differences, strengths = np.full(len(self._wanted), np.nan), np.zeros(len(self._wanted))
+        for frames, measured in (future.result() for future in self._futures):
+            differences[frames] = measured
+        for stretch in stretches_of(self._wanted):
+            if len(frames := stretch[~np.isnan(differences[stretch])]):
+                changes = Changes(0, self._packets.times[frames], differences[frames])
+                strengths[frames] = changes.cut_strengths()
         return strengths, np.array(self._damaged_seconds)
 
     def cancel(self) -> None:
@@ -77,21 +83,27 @@ class CloseReading:
         self._is_cancelled.set()
         self._pool.shutdown(cancel_futures=True)
 
-    def _read(self, part: _Part, hardware: HWAccel | None) -> Thumbnails:
+    def _read(self, part: _Part, hardware: HWAccel | None) -> tuple[Integers, Floats]:
+        """The indices of the frames that were compared with one just before, and the differences."""
+        thumbnails, damaged_seconds = None, []
         if hardware:
             with suppress(InputError):
                 thumbnails, damaged_seconds = self._decode(part, hardware)
-                if not damaged_seconds:
-                    return thumbnails
-        thumbnails, damaged_seconds = self._decode(part, None)
+        if thumbnails is None or damaged_seconds:
+            thumbnails, damaged_seconds = self._decode(part, None)
         self._damaged_seconds += damaged_seconds
-        return thumbnails
+        frames = self._packets.indices(np.array(thumbnails.times))
+        # Frames of one run are as far apart in the video as they are in the part.
+        runs = frames - part.frames.searchsorted(frames)
+        follows = np.diff(runs, prepend=-1) == 0
+        return frames[follows], np.array(thumbnails.differences)[follows]
 
     def _decode(self, part: _Part, hardware: HWAccel | None) -> tuple[Thumbnails, list[float]]:
         video, packets, thumbnails = self._video, self._packets, Thumbnails(is_rough=True)
         decoder, shots = Decoder(self._thread_count, part.is_rough, hardware), set[int]()
         with VideoReader(video.path, video.is_joined, decoder) as reader:
-            for start, _, frame in reader.frames_at(packets.times[part.frames].tolist()):
+            times = packets.times[part.frames].tolist()
+            for start, _, frame in reader.frames_at(times, self._near_cuts):
                 if self._is_cancelled.is_set():
                     break
                 thumbnails.add(start, frame)
@@ -107,28 +119,20 @@ class CloseReading:
                     video.held.add(packets.times[index], reader.display.picture(frame, SIDE_PX))
         return thumbnails, reader.damaged_seconds
 
-    def _measured(self, thumbnails: Thumbnails) -> tuple[Integers, Floats]:
-        """The indices of the frames, and the strength of a cut at each."""
-        times, differences = np.array(thumbnails.times), np.array(thumbnails.differences)
-        frames = self._packets.indices(times)
-        is_first = np.diff(np.cumsum(~self._wanted)[frames], prepend=-1) > 0
-        # The first frame of a stretch was compared with the last frame of another.
-        strengths = [
-            np.append(0, Changes(0, times[some], differences[some]).cut_strengths())
-            for stretch in np.split(np.arange(len(frames)), np.flatnonzero(is_first))[1:]
-            for some in [stretch[1:]]
-        ]
-        return frames, np.concatenate([[], *strengths])
 
-
-def _parts(wanted: Mask, samples: Mask, count: int) -> list[_Part]:
-    """About `count`, each of whole stretches, in the order of time."""
-    stretches, parts = stretches_of(wanted), []
-    size = math.ceil(wanted.sum() / count)
+def _parts(packets: Packets, wanted: Mask, samples: Mask, count: int) -> list[_Part]:
+    """About `count`, in the order of time. Two that meet both have the key frame between them."""
+    is_key = np.isin(np.arange(len(wanted)), packets.keys)
+    groups = [
+        stretch[first : last + 1]
+        for stretch in stretches_of(wanted)
+        for first, last in pairwise([*np.flatnonzero(is_key[stretch]), len(stretch)])
+    ]
+    size, parts = max(math.ceil(wanted.sum() / count), 1), []
     for is_rough in (False, True):
-        alike = [frames for frames in stretches if samples[frames].any() != is_rough]
-        numbers = np.cumsum([0, *map(len, alike)])[:-1] // max(size, 1)
+        alike = [one for one in groups if (samples[one] & ~is_key[one]).any() != is_rough]
+        numbers = np.cumsum([0, *map(len, alike)])[:-1] // size
         for number in np.unique(numbers):
-            members = (alike[at] for at in np.flatnonzero(numbers == number))
-            parts.append(_Part(np.concatenate(list(members)), is_rough))
+            members = [alike[at] for at in np.flatnonzero(numbers == number)]
+            parts.append(_Part(np.unique(np.concatenate(members)), is_rough))
     return sorted(parts, key=lambda part: part.frames[0])

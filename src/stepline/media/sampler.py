@@ -17,7 +17,8 @@ from stepline.media.scan import ScannedVideo, warn_of_damage
 from stepline.media.skimming import Packets, cheap_samples, frames_to_decode
 
 # Part of the cache key: raise it when cuts are measured differently.
-_VERSION = 1
+_VERSION = 2
+_MAX_DISTANCE_PERIODS = 0.7
 
 
 class Rate(NamedTuple):
@@ -25,6 +26,10 @@ class Rate(NamedTuple):
 
     period_seconds: float
     between: tuple[float, float] = (0, math.inf)
+
+    def covers(self, times: Floats) -> Mask:
+        """[N] whether each of the `times` [N] is in that stretch."""
+        return (self.between[0] <= times) & (times < self.between[1])
 
 
 class _Plan(NamedTuple):
@@ -46,6 +51,7 @@ class Sampler:
         self.video, self._cache, self._effort, self._device = video, cache, effort, device_name
         self._ahead: dict[Rate, CloseReading] = {}
         self._bins: dict[Rate, Bins] = {}
+        self._times: Floats = np.empty(0)
         count = len(video.changes.times) * video.is_skimmed
         self._past, self._cuts = _Plan(*np.zeros((2, count), bool)), np.zeros(count)
 
@@ -82,26 +88,26 @@ class Sampler:
         if rate not in self._bins:
             plan = self._plan(packets, rate)
             self._cuts = np.maximum(self._cuts, self._measured_cuts(packets, plan, rate))
-            self._past = past = _Plan(*np.logical_or(self._past, plan))
-            changes = replace(changes, known_cuts=self._cuts)
+            self._past = _Plan(*np.logical_or(self._past, plan))
+            times = np.union1d(self._times, packets.times[plan.samples])
+            self._times = np.union1d(times, _in_pauses(times, changes.duration_seconds, rate))
             hard_cuts = np.flatnonzero(self._cuts > HARD_CUT_STRENGTH).tolist()
-            spares = list(map(packets.soon_after, hard_cuts))
-            self._bins[rate] = divide_into_bins(
-                changes, packets.times[past.samples], packets.times[spares]
-            )
+            spare_times = packets.times[list(map(packets.soon_after, hard_cuts))]
+            changes = replace(changes, known_cuts=self._cuts)
+            self._bins[rate] = divide_into_bins(changes, self._times, spare_times)
         return self._bins[rate]
 
     def _plan(self, packets: Packets, rate: Rate) -> _Plan:
-        is_inside = (rate.between[0] <= packets.times) & (packets.times < rate.between[1])
-        samples = cheap_samples(packets, rate.period_seconds) & is_inside
+        samples, is_inside = cheap_samples(packets, rate.period_seconds), rate.covers(packets.times)
         # Key frames need no other, and are left to whoever wants their pictures.
-        inner = samples & ~self._past.samples
+        inner = samples & is_inside & ~self._past.samples
         inner[packets.keys] = False
-        if samples.sum() > held_pictures.MAX_COUNT:
+        if (samples & is_inside).sum() > held_pictures.MAX_COUNT:
             inner[:] = False
-        scores = self.video.changes.cut_strengths() * is_inside * ~self._past.wanted
-        wanted = frames_to_decode(packets, inner, scores, self._effort.decoded_share)
-        return _Plan(samples, wanted)
+        scores, is_open = self.video.changes.cut_strengths(), is_inside & ~self._past.wanted
+        wanted = frames_to_decode(packets, inner, scores, is_open, self._effort.decoded_share)
+        # The first bins divide the whole video, though only some of them may be looked at.
+        return _Plan(samples & is_inside if self._bins else samples, wanted)
 
     def _measured_cuts(self, packets: Packets, plan: _Plan, rate: Rate) -> Floats:
         reading = self._ahead.pop(rate, None)
@@ -117,3 +123,12 @@ class Sampler:
     def _key(self, plan: _Plan) -> tuple[str, int, str, str]:
         masks = hashlib.sha256(plan.wanted.tobytes() + plan.samples.tobytes())
         return "cuts", _VERSION, self.video.digest, masks.hexdigest()
+
+
+def _in_pauses(sample_times: Floats, duration_seconds: float, rate: Rate) -> Floats:
+    """More times where a screen recorder wrote no frames. The last one stays on screen there."""
+    grid = np.arange(0.0, duration_seconds, rate.period_seconds)
+    known = np.concatenate([[-np.inf], sample_times, [duration_seconds]])
+    after = known.searchsorted(grid)
+    distances = np.minimum(grid - known[after - 1], known[after] - grid)
+    return grid[rate.covers(grid) & (distances > _MAX_DISTANCE_PERIODS * rate.period_seconds)]

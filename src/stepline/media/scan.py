@@ -19,14 +19,14 @@ from stepline.media import held_pictures
 from stepline.media.bars import bar_shares, measure_bars, without_bars
 from stepline.media.held_pictures import HeldPictures
 from stepline.media.sampling import Changes
-from stepline.media.skimming import Packets, cheap_samples, estimated_changes
+from stepline.media.skimming import Packets, cheap_samples, estimated_changes, unexplained_changes
 from stepline.media.thumbnails import Thumbnails
 from stepline.media.video import TOLERANCE_SECONDS, VideoReader, require_length
 
 _logger = logging.getLogger(__name__)
 
 # Part of the cache key: raise it when the scan's results change.
-_VERSION = 7
+_VERSION = 8
 _SOUND_OVERHANG_SECONDS = 0.5
 _MIN_DECODED_KEY_SHARE = 0.9
 _BAR_FRAMES = 8
@@ -129,7 +129,9 @@ def scan_video(
     changes, packets = Changes(duration, scan["times"], scan["differences"]), None
     if "sizes" in scan:
         sizes, is_b_frame, keys = scan["sizes"], scan["is_b_frame"], scan["key_indices"]
-        packets = Packets(scan["times"], sizes, is_b_frame, keys, float(scan["end_seconds"]))
+        packets = Packets(
+            scan["times"], sizes, is_b_frame, keys, float(scan["end_seconds"]), scan["unexplained"]
+        )
     bars = tuple(scan["bars"].tolist())
     return ScannedVideo(path, digest, changes, scan["keys"], bars, is_joined, packets, held)
 
@@ -141,13 +143,19 @@ def warn_of_damage(path: Path, damaged_seconds: Floats) -> None:
         _logger.warning(message, path, damaged_seconds.min(), damaged_seconds.max())
 
 
-def _scan(path: Path, held: HeldPictures, samples: Floats, only: Floats | None = None) -> Arrays:
+def _scan(
+    path: Path,
+    held: HeldPictures,
+    samples: Floats,
+    only: Floats | None = None,
+    is_joined: bool = False,
+) -> Arrays:
     """Of all frames, or of `only` those at some times."""
     thumbnails, keys, duration, shown = Thumbnails(), [], 0.0, None
     due = deque(samples[: held_pictures.MAX_COUNT].tolist())
     work = "Decoding the video" if only is None else "Skimming the video"
     with (
-        VideoReader(path) as reader,
+        VideoReader(path, is_joined) as reader,
         progress_bar(work, claimed := reader.header_duration_seconds) as report,
     ):
 
@@ -188,22 +196,24 @@ def _skim(
     """Scan only key frames. None for a damaged or odd file, which has to be decoded whole."""
     with VideoReader(path) as reader:
         packets, claimed = reader.packets(), reader.header_duration_seconds
+        pixels = reader.frame_pixels
     if packets is None or not packets.can_be_skimmed:
         return None
     require_length(path, duration := _with_sound(packets.end_seconds, reader))
     key_times, is_sample = packets.times[packets.keys], np.zeros(len(packets.keys), bool)
     if period_of:
         is_sample = cheap_samples(packets, period_of(duration))[packets.keys]
-    scan = _scan(path, held, key_times[is_sample], key_times)
+    scan = _scan(path, held, key_times[is_sample], key_times, bool(reader.join_seconds))
     if len(scan["damaged"]) or len(scan["times"]) < _MIN_DECODED_KEY_SHARE * len(key_times):
         held.clear()
         return None
-    estimate = estimated_changes(packets, np.interp(key_times, scan["times"], scan["differences"]))
+    key_differences = np.interp(key_times, scan["times"], scan["differences"])
     return scan | {
         "durations": np.array([duration, claimed or duration]),
         "is_joined": np.array(bool(reader.join_seconds)),
         "times": packets.times,
-        "differences": estimate.differences,
+        "differences": estimated_changes(packets, key_differences).differences,
+        "unexplained": unexplained_changes(packets, key_differences, pixels),
         "sizes": packets.sizes,
         "is_b_frame": packets.is_b_frame,
         "key_indices": packets.keys,

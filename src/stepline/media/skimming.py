@@ -3,11 +3,16 @@
 A frame after a cut cannot be predicted from earlier ones. So its packet is nearly as large as a key
 frame's, or the encoder inserts an early key frame. The key frames on either side show how much
 changed. Fast motion looks the same, so candidate cuts still have to be decoded.
+
+At a camera's bit rate, noise decides the sizes. Only the key frames then tell where a cut may be.
 """
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from stepline._support.arrays import Floats, Integers, Mask
 from stepline.media.sampling import Changes
@@ -20,7 +25,11 @@ _MIN_CUT_SCORE = 0.25
 _FOLLOWING_FRAMES = 6
 # Most B-frames can be skipped, and the others are small.
 _B_FRAME_COST = 0.15
+# Of the budget for decoding, cuts always get this part, however much the samples need.
 _LEAST_CUT_PART = 0.5
+_NOISY_BITS_PER_PIXEL = 0.05
+# The pictures on either side of a cut differ by at least this much.
+_MIN_CUT_DIFFERENCE = 0.07
 # Samples lie up to this many periods apart, so that they can share a group's time evenly.
 MAX_GAP_PERIODS = 1.3
 _TOLERANCE_SECONDS = 1e-4
@@ -34,6 +43,8 @@ class Packets(NamedTuple):
         sizes: [N] in bytes.
         is_b_frame: [N] whether it is stored after a frame that is shown later.
         keys: [K] the indices of the key frames.
+        unexplained: [K] how much each differs from the one before, if sizes cannot show where that
+            change happens. Otherwise it is empty.
     """
 
     times: Floats
@@ -41,6 +52,7 @@ class Packets(NamedTuple):
     is_b_frame: Mask
     keys: Integers
     end_seconds: float
+    unexplained: Floats = np.empty(0)
 
     @property
     def can_be_skimmed(self) -> bool:
@@ -75,6 +87,12 @@ def estimated_changes(packets: Packets, key_differences: Floats) -> Changes:
     return Changes(packets.end_seconds, packets.times, shares**2 * key_differences[groups])
 
 
+def unexplained_changes(packets: Packets, key_differences: Floats, frame_pixels: int) -> Floats:
+    """As `Packets` has them, from the key frames' differences [K]."""
+    is_noisy = 8 * packets.sizes.mean() > _NOISY_BITS_PER_PIXEL * frame_pixels
+    return key_differences if is_noisy else np.empty(0)
+
+
 def cheap_samples(packets: Packets, period_seconds: float) -> Mask:
     """[N] the frames to sample, about one a period.
 
@@ -98,28 +116,47 @@ def cheap_samples(packets: Packets, period_seconds: float) -> Mask:
     return samples
 
 
-def frames_to_decode(packets: Packets, samples: Mask, cut_scores: Floats, share: float) -> Mask:
+def frames_to_decode(
+    packets: Packets, samples: Mask, cut_scores: Floats, is_open: Mask, share: float
+) -> Mask:
     """[N] the frames that the `samples` [N] need, and those to check the likeliest cuts.
 
-    Together they cost about `share` of a full decode, or the cuts add a part of that.
+    Cuts are looked for only where it `is_open` [N]. All this costs about `share` of a full decode,
+    or else the cuts add a part of that. A noisy file gets that share once more.
     """
     costs = np.where(packets.is_b_frame, _B_FRAME_COST, 1.0)
     wanted = np.zeros(len(costs), bool)
-    for frame in np.flatnonzero(samples).tolist():
-        wanted[packets.needed_for(frame)] = True
-    budget = max(share * len(costs) - costs[wanted].sum(), _LEAST_CUT_PART * share * costs.sum())
-    candidates = np.flatnonzero(cut_scores > _MIN_CUT_SCORE)
-    for frame in candidates[np.argsort(-cut_scores[candidates], kind="stable")]:
-        needed = packets.needed_for(frame, _FOLLOWING_FRAMES)
-        if (cost := costs[needed][~wanted[needed]].sum()) <= budget:
-            wanted[needed], budget = True, budget - cost
+
+    def afford(stretches: Iterable[slice], budget: float) -> None:
+        for needed in stretches:
+            if (cost := costs[needed][~wanted[needed]].sum()) <= budget:
+                wanted[needed], budget = True, budget - cost
+
+    afford(map(packets.needed_for, np.flatnonzero(samples).tolist()), math.inf)
+    left = max(share * len(costs) - costs[wanted].sum(), _LEAST_CUT_PART * share * costs.sum())
+    cuts = _highest_first(cut_scores * is_open, _MIN_CUT_SCORE)
+    afford((packets.needed_for(cut, _FOLLOWING_FRAMES) for cut in cuts), left)
+    keys = packets.keys[_highest_first(packets.unexplained, _MIN_CUT_DIFFERENCE)]
+    afford(map(packets.needed_for, keys[is_open[keys]].tolist()), share * len(costs))
     return wanted
+
+
+def around_cuts(packets: Packets, cut_scores: Floats, count: int) -> Mask:
+    """[N] the frames beside the `count` likeliest cuts. Any of them may be a shot's first."""
+    is_near = np.zeros(len(cut_scores), bool)
+    is_near[_highest_first(cut_scores, _MIN_CUT_SCORE)[:count]] = True
+    return packets.is_b_frame & ndimage.maximum_filter1d(is_near, 2 * _FOLLOWING_FRAMES + 1)
 
 
 def stretches_of(wanted: Mask) -> list[Integers]:
     """The indices of each run of frames that are `wanted` [N]."""
     edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
     return [np.arange(first, end) for first, end in edges.reshape(-1, 2)]
+
+
+def _highest_first(scores: Floats, least: float) -> list[int]:
+    """The indices of the scores above `least`."""
+    return np.argsort(-scores, kind="stable")[: (scores > least).sum()].tolist()
 
 
 def _nearest(times: Floats, wanted_times: Floats) -> Integers:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from itertools import chain
@@ -93,6 +93,7 @@ class VideoReader:
         require_file(path)
         self.path, self._can_seek, self._decoder = path, not is_joined, decoder
         self._only: set[float] | None = None
+        self._never_skipped: Container[float] = ()
         self.damaged_seconds: list[float] = []
         self.sound_end_seconds = 0.0
         self._wanted_seconds = 0.0
@@ -139,8 +140,13 @@ class VideoReader:
     @property
     def header_pixels(self) -> float:
         """The pixels in all frames, by the header. Infinite if the header gives no length."""
-        context, seconds = self._stream.codec_context, self.header_duration_seconds or math.inf
-        return max(context.width * context.height, 1) * seconds * float(self.frame_rate)
+        seconds = self.header_duration_seconds or math.inf
+        return self.frame_pixels * seconds * float(self.frame_rate)
+
+    @property
+    def frame_pixels(self) -> int:
+        """The pixels in one frame, by the header."""
+        return max(self._stream.codec_context.width * self._stream.codec_context.height, 1)
 
     def packets(self) -> Packets | None:
         """Read to the end without decoding. None if only decoding can tell the frames' times."""
@@ -184,13 +190,16 @@ class VideoReader:
             end = start + (shown_seconds or usual_seconds)
             yield TimedFrame(start, end, frame)
 
-    def frames_at(self, times: Sequence[float]) -> Iterator[TimedFrame]:
+    def frames_at(
+        self, times: Sequence[float], never_skipped: Container[float] = ()
+    ) -> Iterator[TimedFrame]:
         """Only the frames at increasing `times` from `packets`, less those that none refers to.
 
-        All other packets are dropped, so each run of frames must begin with a key frame.
+        All other packets are dropped, so each run of frames must begin with a key frame. Frames at
+        times that are `never_skipped` are given even if none refers to them.
         """
-        self._only = set(times)
-        if not times[0]:
+        self._only, self._never_skipped = set(times), never_skipped
+        if times[0] < _MAX_REORDER_SECONDS:
             return self.frames()
         frames, first, _ = self._seek(times[0])
         return chain([first], frames)
@@ -331,7 +340,8 @@ class VideoReader:
             if self._wanted_seconds and packet.pts is not None and packet.duration:
                 end = seconds + float(packet.duration * packet.time_base)
                 is_passed = end + _SKIP_MARGIN_SECONDS < self._wanted_seconds
-            context.skip_frame = "NONREF" if is_passed or only is not None else "DEFAULT"
+            is_passed |= only is not None and seconds not in self._never_skipped
+            context.skip_frame = "NONREF" if is_passed else "DEFAULT"
             try:
                 yield from self._stream.decode(packet)
             except av.FFmpegError:

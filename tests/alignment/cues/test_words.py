@@ -12,9 +12,19 @@ import stepline
 from stepline import Cue, Manual, Step
 from stepline._support.cache import Cache
 from stepline.alignment.cues import words
+from stepline.features import screen_text
+from stepline.features.extraction import even_bins
 from stepline.features.speech import transcription
 from stepline.media.captions import Passage
-from tests.support.making import ColourEncoder, colour_pictures, colour_video, flat, write_video
+from stepline.media.scan import scan_video
+from tests.support.making import (
+    ColourEncoder,
+    SharpColours,
+    colour_pictures,
+    colour_video,
+    flat,
+    write_video,
+)
 
 STARTS = [0, 6, 24]
 RATE = 22_050
@@ -93,13 +103,63 @@ def test_titles_on_the_screen(tmp_path, pictures, cards):
     assert starts(video, pictures, Cue.SCREEN_TEXT) == pytest.approx(STARTS, abs=2)
 
 
+def lettered_video(path, text_at):
+    """Thirty seconds in which no two frames look alike."""
+    frames = []
+    for second in range(30):
+        frame = Image.new("RGB", (480, 180), (8 * second, 120 - 4 * second, 90 * (second % 2)))
+        ImageDraw.Draw(frame).text((20, 70), text_at(second), "white", font_size=36)
+        frames.append(np.asarray(frame))
+    return write_video(path, frames, np.arange(30))
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    monkeypatch.setattr(screen_text, "read_frame", read := Mock(wraps=screen_text.read_frame))
+    return read
+
+
+def test_a_logo_is_read_in_few_frames_and_loads_no_model(tmp_path, reads, monkeypatch):
+    monkeypatch.delattr(words, "PretrainedEncoder")
+    steps = [f"Carefully paint all of the door {colour}" for colour in ("red", "lime", "blue")]
+    video = lettered_video(tmp_path / "a.mp4", lambda second: "ACME Tools")
+    stepline.align(video, steps, encoders=[SharpColours()])
+    assert 2 <= reads.call_count <= 12
+
+
+def test_a_label_in_every_frame_has_more_of_them_read(tmp_path, pictures, reads):
+    video = lettered_video(tmp_path / "a.mp4", lambda at: f"Step {sum(at >= s for s in STARTS)}")
+    assert starts(video, pictures, Cue.SCREEN_TEXT) == pytest.approx(STARTS, abs=2)
+    assert reads.call_count > 12
+
+
+@pytest.mark.parametrize(
+    ("shown", "may_place"),
+    [("Paint the door rcd, twice", True), ("ドアを赤く塗る", True), ("File Edit View Help", False)],
+)
+def test_a_caption_in_the_manuals_words_needs_no_model(monkeypatch, shown, may_place):
+    monkeypatch.delattr(words, "PretrainedEncoder")
+    texts = ["Now paint the door red, twice.", "ドアを赤く塗る。"]
+    steps = [Step(number=at, text=text) for at, text in enumerate(texts, 1)]
+    assert words.Words("cpu", Cache(None)).may_place([[shown], [], []], steps) == may_place
+
+
+def test_nothing_is_read_where_no_step_is_in_doubt(tmp_path, reads):
+    video = scan_video(lettered_video(tmp_path / "a.mp4", lambda second: "Step 1"), Cache(None))
+    bins, rows = even_bins(30, 1), np.eye(30)
+    assert screen_text.read_screen(video, bins, rows, 9, Cache(None), any, np.zeros(30)) == []
+    assert not reads.called
+
+
 def test_sentences_that_whisper_runs_together_are_heard_apart():
-    def first_only(samples):
-        return [Passage(0, len(samples), f"Step {samples[0]:.0f}")]
+    def first_only(sounds):
+        return [[Passage(0, len(samples), f"Step {samples[0]:.0f}")] for samples in sounds]
 
     stretches = np.array([[0, 2], [10, 12], [20, 22], [30, 32]])
     parts = [np.full(2, number) for number in (1, 2, 3, 4)]
-    heard = transcription._transcribe_window(first_only, stretches, parts, halvings=2)
+    heard = sorted(
+        transcription._transcribe_windows(first_only, [transcription._Window(stretches, parts)], 2)
+    )
     assert heard == [Passage(10 * at, 10 * at + 1.5, f"Step {at + 1}") for at in range(4)]
 
 

@@ -1,7 +1,8 @@
 """Python runs this at its start. It gives the app's workers encoders that know only colours.
 
 Before it loads one, a worker writes its id into the file `STEPLINE_TEST_HOLD` if that exists, and
-waits until it is gone.
+waits until it is gone. A video named `long.mp4` is skimmed, and waits after its first timeline
+for as long as `hold-late` lies beside that file.
 """
 
 import os
@@ -29,5 +30,22 @@ def _use_colours():
     Extractor.load = load_colours
 
 
+def _skim_long_videos():
+    from stepline._support.quality import EFFORTS
+    from stepline.media.close_reading import CloseReading
+
+    # Only `long.mp4` has this many.
+    EFFORTS["balanced"] = EFFORTS["balanced"]._replace(decoded_pixels=64 * 48 * 500)
+    wait, hold = CloseReading.cut_strengths, Path(os.environ["STEPLINE_TEST_HOLD"] + "-late")
+
+    def wait_longer(reading):
+        while hold.exists():
+            time.sleep(0.02)
+        return wait(reading)
+
+    CloseReading.cut_strengths = wait_longer
+
+
 if "stepline.app.worker" in sys.orig_argv:
     _use_colours()
+    _skim_long_videos()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stepline._support.cache import Cache
-from stepline.features.speech import transcription, voices, whisper
+from stepline.features.speech import transcription, voices, whisper, whisper_tokens
 from stepline.media.captions import Passage
 from stepline.media.sound import has_sound
 from tests.media.films import RATE, film, hiss, syllables
@@ -33,19 +33,24 @@ def pitch_detector(samples):
 
 
 class PitchWhisper:
-    def __init__(self, folder, device):
+    def __init__(self, network=None):
         pass
 
-    def __call__(self, samples):
-        return [Passage(0, len(samples) / RATE, text)] if (text := speaker(samples)) else []
+    def __call__(self, sounds, report):
+        texts = map(speaker, sounds)
+        return [
+            [Passage(0, len(sound) / RATE, text)] * bool(text)
+            for sound, text in zip(sounds, texts, strict=True)
+        ]
 
 
 @pytest.fixture
 def hear(monkeypatch):
     model = SimpleNamespace(folder=None, identity="pitch")
-    monkeypatch.setattr(transcription, "PretrainedEncoder", lambda *arguments: model)
+    monkeypatch.setattr(transcription, "PretrainedEncoder", lambda *arguments, **options: model)
     monkeypatch.setattr(voices, "VoiceDetector", lambda: pitch_detector)
     monkeypatch.setattr(whisper, "Whisper", PitchWhisper)
+    monkeypatch.setattr(whisper_tokens, "WhisperNetwork", lambda *arguments: None)
 
     def hear(path):
         changes = SimpleNamespace(duration_seconds=SECONDS)
@@ -103,7 +108,7 @@ def test_speech_is_heard_after_any_number_of_windows_without_words(tmp_path):
     times = np.array([[0, 28], [30, 58], [62, 65]])
     voice = voices.Voice(voices.Channel(1, 0), times, 0.9)
     video = film(tmp_path / "a.mkv", 72, [[sound]])
-    [passage] = transcription._transcribe_voices(video, [voice], PitchWhisper(None, "cpu"))
+    [passage] = transcription._transcribe_voices(video, [voice], PitchWhisper())
     assert passage[:2] == pytest.approx((62, 65), abs=0.25)
 
 

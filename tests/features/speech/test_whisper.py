@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from stepline.features.speech.whisper import Whisper, _Decoding
+from stepline.features.speech.whisper import Whisper
+from stepline.features.speech.whisper_tokens import Decoding
 from stepline.media.sound import SAMPLES_PER_SECOND
 
 HINDI = (
@@ -11,28 +12,35 @@ HINDI = (
     "करके उसमें जीरा डालिए और जब जीरा चटकने लगे तब उसमें कटा हुआ प्याज़ डालकर सुनहरा होने तक भूनिए "
     "उसके बाद उसमें टमाटर हल्दी और नमक डालकर थोड़ी देर पकाइए और फिर उसमें आलू डालकर ढक दीजिए"
 )
-CUT_OFF = object()
+CUT_OFF, UKRAINIAN = object(), 50280
+SOUND = np.zeros(29 * SAMPLES_PER_SECOND)
 
 
-class Scripted(Whisper):
+class Scripted:
     """Each pass is a list of seconds and texts."""
 
+    first_timestamp = 10**6
+
     def __init__(self, *passes):
-        self._first_timestamp = 10**6
         self.passes, self.heard = list(passes), []
 
-    def _decode(self, samples, language):
-        self.heard.append((len(samples) / SAMPLES_PER_SECOND, language))
-        script, tokens = self.passes.pop(0), []
+    def decode(self, pieces, is_stuck, report):
+        self.heard.append(
+            [(len(samples) / SAMPLES_PER_SECOND, language) for samples, language in pieces]
+        )
+        return [self._decoding(self.passes.pop(0)) for _ in pieces]
+
+    def _decoding(self, script):
+        tokens = []
         for item in script:
             if isinstance(item, str):
                 tokens += map(ord, item)
             elif item is not CUT_OFF:
-                tokens.append(self._first_timestamp + round(50 * item))
-        return _Decoding("uk", tokens, CUT_OFF in script)
+                tokens.append(self.first_timestamp + round(50 * item))
+        return Decoding(UKRAINIAN, tokens, CUT_OFF in script)
 
-    def _text(self, tokens):
-        return "".join(chr(token) for token in tokens if token < self._first_timestamp)
+    def text(self, tokens):
+        return "".join(chr(token) for token in tokens if token < self.first_timestamp)
 
 
 @pytest.mark.parametrize(
@@ -79,12 +87,13 @@ class Scripted(Whisper):
     ],
 )
 def test_all_of_the_sound_is_heard(passes, expected):
-    whisper = Scripted(*passes)
-    assert whisper(np.zeros(29 * SAMPLES_PER_SECOND)) == expected
-    assert not whisper.passes
+    network = Scripted(*passes)
+    assert Whisper(network)([SOUND]) == [expected]
+    assert not network.passes
 
 
-def test_it_resumes_from_the_last_timestamp_in_the_same_language():
-    whisper = Scripted([0, "peel", 20, 20], [0, "slice", 9])
-    whisper(np.zeros(29 * SAMPLES_PER_SECOND))
-    assert whisper.heard == [(29, None), (9, "uk")]
+def test_sounds_are_heard_together_and_each_resumes_from_its_last_timestamp_in_its_language():
+    network = Scripted([0, "boil", 29], [0, "peel", 20, 20], [0, "slice", 9])
+    heard = Whisper(network)([SOUND, SOUND])
+    assert heard == [[(0, 29, "boil")], [(0, 20, "peel"), (20, 29, "slice")]]
+    assert network.heard == [[(29, None), (29, None)], [(9, UKRAINIAN)]]

@@ -50,7 +50,7 @@ class _Marginals(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, *scores: Tensor) -> tuple[Tensor, ...]:
-        context.scores = [part.numpy(force=True).astype(np.float64) for part in scores]
+        context.scores = [part.numpy(force=True) for part in scores]
         context.marginals = _marginals(*context.scores)
         return tuple(torch.from_numpy(part).to(scores[0].dtype) for part in context.marginals)
 
@@ -58,7 +58,9 @@ class _Marginals(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
         step = _NUDGE_NATS / max(1e-12, *(float(part.abs().max()) for part in gradients))
         pairs = zip(context.scores, gradients, strict=True)
-        nudged = _marginals(*(part + step * gradient.numpy() for part, gradient in pairs))
+        nudged = _marginals(
+            *(part.astype(float) + step * gradient.numpy() for part, gradient in pairs)
+        )
         return tuple(
             torch.from_numpy((after - before) / step).to(gradients[0].dtype)
             for after, before in zip(nudged, context.marginals, strict=True)
@@ -66,22 +68,23 @@ class _Marginals(torch.autograd.Function):
 
 
 def _marginals(bins: Floats, segments: Floats, transitions: Floats) -> list[Floats]:
+    """In doubles. With many steps the segments are large, so they are changed in place."""
     longest, step_count = segments.shape[1:]
+    bins, transitions = bins.astype(float), transitions.astype(float)
     bins = np.maximum(bins - bins.max(axis=1, keepdims=True), IMPOSSIBLE / 6)
     totals = np.pad(bins[:, :step_count].cumsum(axis=0), ((1, 0), (0, 0)))
-    segments = segments + _at_segment_ends(totals, longest) - totals[:-1, None]
+    segments = np.add(segments, _at_segment_ends(totals, longest), order="C")
+    segments -= totals[:-1, None]
     odds = np.where(transitions > IMPOSSIBLE, np.exp(transitions), 0)
-    (reached, begun), (onward, finished) = _sweep(np.exp(bins), _exp(segments), odds)
+    (reached, begun), (onward, finished) = _sweep(np.exp(bins), segments, odds)
     # The backward sweep ran in reversed time, where a state's end is its beginning.
     onward, finished = onward[::-1], finished[::-1]
     log_total = begun[-1, -1]
 
-    spans = _exp(
-        begun[:-1, None, :step_count]
-        + segments
-        + _at_segment_ends(finished[:, :step_count], longest)
-        - log_total
-    )
+    segments += begun[:-1, None, :step_count]
+    segments += _at_segment_ends(finished[:, :step_count], longest)
+    segments -= log_total
+    spans = _exp(segments)
     starts = _exp(begun[:-1, :-1] + onward[:-1, :-1] - log_total)
     ends = _exp(reached[1:, :-1] + finished[1:, :-1] - log_total)
     occupancy = starts
@@ -93,7 +96,7 @@ def _marginals(bins: Floats, segments: Floats, transitions: Floats) -> list[Floa
 
 
 def _sweep(bins: Floats, segments: Floats, transitions: Floats) -> Floats:
-    """Both directions at once, from odds and not their logarithms.
+    """Both directions at once, from the odds of `bins` and `transitions`, and the segments' logs.
 
     Returns [2, 2, T + 1, S + 1]: for each direction, the log totals of the paths up to each edge at
     which a state has just ended, and at which it begins.
@@ -101,10 +104,12 @@ def _sweep(bins: Floats, segments: Floats, transitions: Floats) -> Floats:
     bin_count, longest, step_count = segments.shape
     others = np.stack([bins, bins[::-1]], axis=1)[..., step_count:]
     transitions = np.stack([transitions, transitions.T])
+    padded = np.zeros((longest - 1 + bin_count, longest, step_count))
+    (odds := padded[longest - 1 :])[:] = segments
+    _exp(odds)
     # In both directions: the segments that end with each bin, the longest first.
-    earlier = sliding_window_view(np.pad(segments, ((longest - 1, 0), (0, 0), (0, 0))), longest, 0)
-    forward = earlier[:, ::-1].diagonal(axis1=1, axis2=3).swapaxes(1, 2)
-    ending = np.stack([forward, segments[::-1, ::-1]], axis=1)
+    earlier = sliding_window_view(padded, longest, 0)
+    endings = earlier[:, ::-1].diagonal(axis1=1, axis2=3).swapaxes(1, 2), odds[::-1, ::-1]
 
     ended, begun = np.zeros((2, bin_count + 1, 2, 1, transitions.shape[1]))
     recent = np.zeros((2, longest + bin_count, step_count))
@@ -114,7 +119,10 @@ def _sweep(bins: Floats, segments: Floats, transitions: Floats) -> Floats:
     for index in range(bin_count):
         now, window = ended[index + 1], recent[:, index : index + longest]
         window[:, -1] = begun[index, :, 0, :step_count]
-        np.einsum("bdm,bdm->bm", window, ending[index], out=now[:, 0, :step_count])
+        for direction, ending in enumerate(endings):
+            np.einsum(
+                "dm,dm->m", window[direction], ending[index], out=now[direction, 0, :step_count]
+            )
         np.multiply(begun[index, :, 0, step_count:-1], others[index], out=now[:, 0, step_count:-1])
         if index % _RESCALE_EVERY_BINS == 0:
             scale = now.max(axis=2, keepdims=True)
@@ -134,6 +142,6 @@ def _at_segment_ends(values: Floats, longest: int) -> Floats:
 
 
 def _exp(logs: Floats) -> Floats:
-    """Zero where impossible. PyTorch's exp is several times quicker than NumPy's in doubles."""
-    odds = torch.from_numpy(logs).clamp(min=IMPOSSIBLE - 1).exp_()
+    """In place, and zero where impossible. In doubles, PyTorch is far quicker at it than NumPy."""
+    odds = torch.from_numpy(logs).clamp_(min=IMPOSSIBLE - 1).exp_()
     return torch.threshold_(odds, math.exp(IMPOSSIBLE), 0).numpy()

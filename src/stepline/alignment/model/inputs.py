@@ -73,10 +73,11 @@ def at_model_rate(evidence: Evidence) -> Evidence:
     return evidence if len(bins.edges) == len(evidence.bins.edges) else evidence.on(bins)
 
 
-def make_inputs(evidence: Evidence, pins: Pins) -> Inputs:
-    """From evidence that is `at_model_rate`."""
+def make_inputs(evidence: Evidence, pins: Pins, encoded: list[Embeddings] | None = None) -> Inputs:
+    """From evidence that is `at_model_rate`. The caller may have its embeddings `encoded`."""
     count, seconds = evidence.step_count, evidence.bins.edges - evidence.bins.edges[0]
-    edges, encoded = seconds / seconds[-1] * count, list(map(Embeddings, evidence.embeddings))
+    edges = seconds / seconds[-1] * count
+    encoded = encoded or list(map(Embeddings, evidence.embeddings))
     places = ((edges[:-1] + edges[1:]) / 2).astype(np.float32)
     likeness = np.mean([frames.likeness for frames in encoded], axis=0)
     sharp = np.mean([frames.whitened @ frames.whitened.T for frames in encoded], axis=0)

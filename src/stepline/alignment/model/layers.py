@@ -18,6 +18,8 @@ from stepline.alignment.model.inputs import (
 
 PAIR_WIDTH, WIDTH = 32, 48
 _HIDDEN_WIDTH, _CUE_WIDTH, _MIXED_WIDTH, _POOLED_WIDTH = 64, 16, 4, 8
+# The hidden layer takes so many pairs at once, which fit into the processor's cache.
+_CHUNK_PAIRS = 6000
 
 
 class State(NamedTuple):
@@ -127,9 +129,13 @@ class Block(nn.Module):
         even_bins, even_steps = normalised(bins), normalised(steps)
         whole = self.whole(torch.cat([whole, even_bins.mean(dim=0), even_steps.mean(dim=0)]))
 
-        hidden = self.hidden(torch.cat([pairs, timed, stepped.view(-1, *shape)]))
-        hidden = hidden + self.of_bin(even_bins).T[..., None] + self.of_step(even_steps).T[:, None]
-        return State(state.pairs + self.out(hidden.relu()), bins, steps, state.whole + whole)
+        mixed = pairs, timed, stepped.view(-1, *shape)
+        of_bin, of_step = self.of_bin(even_bins).T[..., None], self.of_step(even_steps).T[:, None]
+        size, changes = max(_CHUNK_PAIRS // shape[1], 1), []
+        for some in (slice(first, first + size) for first in range(0, shape[0], size)):
+            hidden = self.hidden(torch.cat([part[:, some] for part in mixed]))
+            changes.append(self.out((hidden + of_bin[:, some] + of_step).relu()))
+        return State(state.pairs + torch.cat(changes, dim=1), bins, steps, state.whole + whole)
 
 
 def cue_kinds(inputs: Inputs) -> list[int]:

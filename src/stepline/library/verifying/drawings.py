@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from stepline._support.arrays import Floats
 from stepline.features.encoders.lines import is_drawing
@@ -85,7 +86,7 @@ def overlay_correlation(question: Image.Image, drawing: Image.Image) -> float:
         energy = np.square(stencil).sum()
         # Where the page is nearly blank, any speck would correlate.
         spreads = np.maximum(squares - sums**2 / stencil.size, energy / 4)
-        products = signal.fftconvolve(page, stencil[::-1, ::-1], "valid")
+        products = scipy.signal.fftconvolve(page, stencil[::-1, ::-1], "valid")
         best = max(best, float((products / np.sqrt(spreads * energy + 1e-9)).max()))
     return best
 
