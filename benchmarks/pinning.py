@@ -22,6 +22,7 @@ import stepline
 from benchmarks.tables import print_table
 from stepline.alignment.arrays import array_evidence
 from stepline.alignment.stored_evidence import save_evidence
+from stepline.timeline.origins import with_origins
 
 ROW_COUNT, WIDTH, PIN_COUNT = 7200, 768, 7
 NOISES = {"murky": 40, "clear": 2}
@@ -35,10 +36,14 @@ def call(url: str, body: object = None) -> Any:
 def pin_seconds(folder: Path, shown: np.ndarray) -> list[float]:
     """Of each pin. They put steps where they are `shown` [ROW_COUNT]."""
     command = [sys.executable, "-m", "stepline", "view", str(folder), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as viewer:
         try:
             url, seconds = next(viewer.stdout or iter(())).strip() + "api/", []
             state = call(url + "timeline")
+            if not state["hasEvidence"]:
+                raise RuntimeError("without evidence, a pin would place no other step")
             # The page asks for this as it opens, which loads the model.
             call(url + "evidence")
             for row in np.linspace(0, ROW_COUNT, PIN_COUNT + 2)[1:-1].astype(int).tolist():
@@ -58,7 +63,7 @@ def main() -> None:
         shown = np.sort(random.integers(count, size=ROW_COUNT))
         for name, noise in NOISES.items():
             video = steps[shown] + noise * random.normal(size=(ROW_COUNT, WIDTH))
-            timeline = stepline.align_features(video, steps)
+            timeline = with_origins(stepline.align_features(video, steps))
             with TemporaryDirectory() as work:
                 timeline.save(folder := Path(work))
                 stepline.write_report(timeline, folder)

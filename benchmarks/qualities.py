@@ -19,7 +19,7 @@ from benchmarks.tables import print_table
 from stepline._support.files import replacing
 from stepline._support.progress import progress_bar, showing_progress
 from stepline._support.quality import EFFORTS, Quality
-from stepline.media.sampling import sampling_period_seconds
+from stepline.media.sampling import longest_gap_seconds, period_within
 from stepline.timeline.metrics import Score, best_intervals, span_ious
 from stepline.timeline.scoring import read_true_spans
 from tools.procedures import aligner_of, procedures, shared_models, video_of, washes_in
@@ -43,7 +43,7 @@ def with_rare_key_frames(procedure: Path, work: Path) -> Path:
         av.open(temporary, "w", "mp4") as copy,
     ):
         old, steps = source.streams.video[0], read_true_spans(procedure / "truth.json")
-        period = sampling_period_seconds(source.duration / av.time_base, len(steps))
+        period = period_within(longest_gap_seconds(source.duration / av.time_base, len(steps)))
         group = max(round(_GROUP_PERIODS * period * old.average_rate), _MIN_GROUP_FRAMES)
         options = {
             "preset": "veryfast",

@@ -3,8 +3,8 @@
 python -m benchmarks.speed DATA -o WORK [--sounds ROOT] [--only NAME...]
 
 DATA is as in docs/benchmarks.md. The long files are made from it once, and kept in WORK. ROOT is as
-for benchmarks.voices; with it and `espeak-ng`, a file with speech is timed too. Each run starts with
-an empty cache, so download the models beforehand, as by running this once.
+for benchmarks.voices; with it and `espeak-ng`, a file with speech is timed too. Each run starts
+with an empty cache. The median leaves out the first download of a model.
 """
 
 import argparse
@@ -55,23 +55,24 @@ class Run(NamedTuple):
     peak_gigabytes: float
 
 
+def run(*command: str | Path, work: Path) -> Run:
+    with (log := work / "log.txt").open("w") as file:
+        started = time.perf_counter()
+        settings = os.environ | {"STEPLINE_CACHE": str(work / "cache")}
+        process = subprocess.Popen(command, env=settings, stdout=file, stderr=file)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(log.read_text())
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e9)
+
+
 class Bench:
     """Runs commands in `work`, and gathers the rows of one table."""
 
     def __init__(self, work: Path, manual: Path, device: str, repeats: int) -> None:
         self.work, self.manual, self._device, self._repeats = work, manual, device, repeats
         self.rows: list[list[object]] = []
-
-    def run(self, *command: str | Path) -> Run:
-        with (log := self.work / "log.txt").open("w") as file:
-            started = time.perf_counter()
-            settings = os.environ | {"STEPLINE_CACHE": str(self.work / "cache")}
-            process = subprocess.Popen(command, env=settings, stdout=file, stderr=file)
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(log.read_text())
-        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e9)
 
     def align(self, video: Path, *options: str, manual: Path | None = None) -> list[str | Path]:
         out = ["-o", self.work / "out", "--device", self._device]
@@ -88,7 +89,7 @@ class Bench:
             for label, command in commands.items():
                 for stale in ("out", "cache"):
                     shutil.rmtree(self.work / stale, ignore_errors=True)
-                runs[label].append(self.run(*command))
+                runs[label].append(run(*command, work=self.work))
                 print(name, label, runs[label][-1], file=sys.stderr)
                 is_aligned = (timeline := self.work / "out" / "timeline.json").exists()
                 truth = Path(command[len(STEPLINE) + 2]) if is_aligned else None
@@ -135,11 +136,14 @@ def miou(timeline: Path, truth: Path) -> float:
 
 
 def print_start_times(bench: Bench) -> None:
-    bench.run(*bench.align(bench.work / "clean.mp4"))
+    run(*bench.align(bench.work / "clean.mp4"), work=bench.work)
     timeline = bench.work / "out" / "timeline.json"
     export = ("export", timeline, "--to", "vtt", "-o", bench.work / "steps.vtt")
     starts = [
-        [f"`{words[0]}`", f"{median(bench.run(*STEPLINE, *words).seconds for _ in range(5)):.2f}"]
+        [
+            f"`{words[0]}`",
+            f"{median(run(*STEPLINE, *words, work=bench.work).seconds for _ in range(5)):.2f}",
+        ]
         for words in (("--help",), export, ("score", timeline, bench.manual))
     ]
     print_table(["command", "seconds, median of 5"], starts)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stepline.media.sampling import Changes, divide_into_bins, sampling_period_seconds
+from stepline.media.sampling import Changes, divide_into_bins, longest_gap_seconds, period_within
 
 
 @pytest.mark.parametrize(
@@ -9,7 +9,7 @@ from stepline.media.sampling import Changes, divide_into_bins, sampling_period_s
     [(12, 12, 0.125), (255, 11, 2), (3600, 6, 8), (3600, 150, 4), (36000, 20, 64), (0.1, 5, 0.125)],
 )
 def test_the_period_suits_the_steps(duration, steps, period):
-    assert sampling_period_seconds(duration, steps) == period
+    assert period_within(longest_gap_seconds(duration, steps)) == period
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ def test_the_period_suits_the_steps(duration, steps, period):
     [(600, 130, 2), (28_800, 130, 2), (28_800, 5, 0.5), (20, 130, 0.25)],
 )
 def test_in_a_shift_it_suits_a_cycle_up_to_a_limit(duration, cycle, period):
-    assert sampling_period_seconds(duration, 7, cycle_seconds=cycle) == period
+    assert period_within(longest_gap_seconds(duration, 7, cycle_seconds=cycle)) == period
 
 
 def bins_with_cuts(*cut_times, motion=0.001):

@@ -30,10 +30,10 @@ def panning_shots(cuts=CUTS):
     return pictures
 
 
-def sampled(path, period_seconds, effort=SKIMMING):
+def sampled(path, gap_seconds, effort=SKIMMING):
     """The video and its bins, as an alignment gets them."""
-    video = scan_video(path, Cache(None), effort, lambda seconds: period_seconds)
-    return video, Sampler(video, Cache(None), effort).bins(Rate(period_seconds))
+    video = scan_video(path, Cache(None), effort, lambda seconds: gap_seconds)
+    return video, Sampler(video, Cache(None), effort).bins(Rate(gap_seconds))
 
 
 def cuts_of(bins):
@@ -162,7 +162,7 @@ def test_a_file_whose_packets_tell_nothing_is_decoded(tmp_path, name, keys):
 
 def test_a_skimmed_video_is_seen_through_key_frames_that_are_near(tmp_path):
     path = write_video(tmp_path / "a.mp4", panning_shots(), g="45", preset="ultrafast")
-    assert sampled(path, 4)[1].sample_times == pytest.approx([0, 4.5, 9, 13.5])
+    assert sampled(path, 5)[1].sample_times == pytest.approx([0, 4.5, 9, 13.5])
 
 
 def test_many_decoders_give_the_pictures_of_one(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from stepline.alignment.cues.word_matches import match_words, words_of
 from stepline.alignment.cues.words import Words
 from stepline.alignment.evidence import Evidence, Mentions, View, covered_shares
 from stepline.media.captions import Passage, as_sentences
-from stepline.media.sampling import Bins, sampling_period_seconds
+from stepline.media.sampling import Bins, even_times, longest_gap_seconds
 from stepline.media.subtitles import read_subtitles
 from stepline.timeline import Cue
 from stepline.timeline.metrics import Interval
@@ -111,7 +111,7 @@ def blank_evidence(video: Narration) -> Evidence:
     """For a manual of sentences, and a video in which nothing changes."""
     seconds, step_count = video.seconds, len(video.texts)
     step_rows = np.stack([video.rows[text] for text in video.texts])
-    times = np.arange(0, seconds, sampling_period_seconds(seconds, step_count))
+    times = even_times(seconds, longest_gap_seconds(seconds, step_count))
     edges = np.concatenate([[0], (times[:-1] + times[1:]) / 2, [seconds]])
     rows = np.eye(1, 1 + step_rows.shape[1]).repeat(len(times), axis=0)
     view = View(Cue.TEXT, np.arange(step_count), np.pad(step_rows, ((0, 0), (1, 0))), rows)

@@ -1,8 +1,13 @@
 """Settings for a process that is stepline's own. A program that imports it keeps its own."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
+
+# The numbers of glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, and their bytes.
+_ALLOCATOR_SETTINGS = {-1: 200 << 20, -2: 16 << 20, -3: 32 << 20}
 
 
 def speed_up() -> None:
@@ -14,3 +19,7 @@ def speed_up() -> None:
     # The idle threads of each would otherwise spin on the cores that the other one needs.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Or the memory of each large tensor goes back to the system, and is paged in anew for the next.
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in _ALLOCATOR_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, size)

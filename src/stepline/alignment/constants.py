@@ -11,7 +11,9 @@ FEW_BINS = 128
 MANY_BINS, LEAST_BINS_PER_STEP = 600, 5
 # A video is sampled again if the task got less than this share of the frames that it should have.
 ENOUGH_FRAMES_SHARE = 0.75
-# A skimmed video is then sampled only in the task, and this share of its length on either side.
+# A skimmed video would have to be decoded again for that, and makes do with this share.
+ENOUGH_SKIMMED_SHARE = 0.55
+# It is then sampled only in the task, and this share of its length on either side.
 TASK_MARGIN_SHARE = 0.15
 # One that is expected to hold this many cycles gets no first look, which would assume one take.
 MIN_SHIFT_CYCLES = 2

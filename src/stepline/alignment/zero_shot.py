@@ -13,6 +13,7 @@ import numpy as np
 from stepline._support.arrays import Floats, Integers
 from stepline.alignment.constants import (
     ENOUGH_FRAMES_SHARE,
+    ENOUGH_SKIMMED_SHARE,
     EXAMPLE_DENSITY,
     LEAST_STEP_SECONDS,
     MANY_BINS,
@@ -36,8 +37,8 @@ from stepline.features.screen_text import read_screen
 from stepline.features.step_parts import encode_step_pictures, encode_step_texts
 from stepline.manual import Manual
 from stepline.media.captions import Passage
+from stepline.media.sampling import period_within
 from stepline.media.scan import ScannedVideo
-from stepline.media.skimming import MAX_GAP_PERIODS
 from stepline.media.sound import has_sound
 from stepline.timeline import Cue, Cycle
 from stepline.timeline.metrics import Interval
@@ -121,9 +122,8 @@ class ZeroShotAligner:
 
         def gather(cycle_seconds: float) -> Evidence:
             focus = self._focus(cycle_seconds)
-            if (
-                period := focus.period_seconds(seconds, count, self._models.effort)
-            ) not in by_period:
+            period = period_within(focus.gap_seconds(seconds, count, self._models.effort))
+            if period not in by_period:
                 # A second period is asked for only if the first look was wrong to assume one take.
                 known = None if by_period else doubts
                 by_period[period] = self.gather_evidence(watch, speech, focus, known)
@@ -190,8 +190,7 @@ class ZeroShotAligner:
         """For the task, if it is a small part of the video and lacks frames."""
         times, seconds = evidence.bins.sample_times, float(evidence.bins.edges[-1])
         wanted = self._models.effort.frames_per_step * evidence.step_count
-        # Samples that keep to key frames may lie further apart than was asked.
-        share = ENOUGH_FRAMES_SHARE / (MAX_GAP_PERIODS if video.is_skimmed else 1)
+        share = ENOUGH_SKIMMED_SHARE if video.is_skimmed else ENOUGH_FRAMES_SHARE
         is_sparse = ((task[0] <= times) & (times < task[1])).sum() < share * wanted
         length = max(task[1] - task[0], seconds * wanted / MANY_BINS)
         if not is_sparse or length >= ENOUGH_FRAMES_SHARE * seconds:

@@ -78,19 +78,19 @@ class Watch:
         sampling, cache = _shared_settings(extractors)
         effort, count = EFFORTS[sampling.quality], max(step_count, sampling.min_step_count)
 
-        def period_of(seconds: float) -> float:
-            return focus_of(seconds).period_seconds(seconds, count, effort)
+        def gap_of(seconds: float) -> float:
+            return focus_of(seconds).gap_seconds(seconds, count, effort)
 
         with ExitStack() as stack:
             with _loading_models(extractors):
-                watch = cls(scan_video(path, cache, effort, period_of), extractors, step_count)
+                watch = cls(scan_video(path, cache, effort, gap_of), extractors, step_count)
                 sampler = stack.enter_context(watch._sampler)
                 sampler.read_ahead(watch._rate(focus_of(watch.video.changes.duration_seconds)))
             yield watch
 
     def first_features(self, focus: Focus) -> VideoFeatures | None:
         """From key frames alone, so they need no decoding. None unless the video is skimmed."""
-        bins = self._sampler.first_bins(self._rate(focus).period_seconds)
+        bins = self._sampler.first_bins(self._rate(focus).gap_seconds)
         if bins is None or len(bins.sample_times) < _MIN_FIRST_FRAMES_PER_STEP * self._step_count:
             return None
         return self._normalised(bins, self._selection.first_rows(bins.sample_times))
@@ -118,11 +118,9 @@ class Watch:
         return float(np.ptp(ends)) / focus.cycle_seconds
 
     def _rate(self, focus: Focus) -> Rate:
-        period = focus.period_seconds(
-            self.video.changes.duration_seconds, self._step_count, self._effort
-        )
+        gap = focus.gap_seconds(self.video.changes.duration_seconds, self._step_count, self._effort)
         starts, ends = zip(focus.between, focus.task, strict=True)
-        return Rate(period, (max(starts), min(ends)))
+        return Rate(gap, (max(starts), min(ends)))
 
     def _normalised(self, bins: Bins, rows: list[Floats]) -> VideoFeatures:
         pairs = zip(self._extractors, rows, strict=True)

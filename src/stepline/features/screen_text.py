@@ -6,15 +6,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import groupby
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby, islice
 
 import numpy as np
 
 from stepline._support.arrays import Floats, unit_rows
 from stepline._support.cache import Cache
+from stepline._support.devices import core_count
 from stepline._support.progress import counted, progress_bar
 from stepline.media.captions import Passage
-from stepline.media.ocr import READABLE_SCRIPTS, FrameText, has_real_word, read_frame
+from stepline.media.ocr import READABLE_SCRIPTS, FrameText, has_real_word, ocr_engine, read_frame
 from stepline.media.sampling import Bins, merged_bins
 from stepline.media.scan import ScannedVideo
 
@@ -144,13 +146,21 @@ def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[FrameText]:
     key = (_VERSION, _FRAME_PX, video.digest)
     stored = cache.load("screens", *key)
     known = dict(json.loads(str(stored["frames"]))) if stored else {}
+    done = 0
     if missing := sorted(set(times.tolist()) - known.keys()):
-        with progress_bar(
-            f"Reading text in {counted(len(missing), 'frame')}", len(missing)
-        ) as report:
-            for done, frame in enumerate(video.pictures_at(missing, _FRAME_PX)):
-                known[missing[done]] = read_frame(frame)
-                report(done + 1)
+        with (
+            progress_bar(
+                f"Reading text in {counted(len(missing), 'frame')}", len(missing)
+            ) as report,
+            # Much of the reading runs on one core, so two frames are read at once.
+            ThreadPoolExecutor(min(core_count(), 2)) as pool,
+        ):
+            ocr_engine(False)
+            frames = video.pictures_at(missing, _FRAME_PX)
+            while some := list(islice(frames, _PROBE_COUNT)):
+                for text in pool.map(read_frame, some):
+                    known[missing[done]] = text
+                    report(done := done + 1)
         cache.store({"frames": np.array(json.dumps(list(known.items())))}, "screens", *key)
     texts = [FrameText(*known[at]) for at in times.tolist()]
     return [text._replace(lines=list(filter(_has_letters, text.lines))) for text in texts]

@@ -84,7 +84,7 @@ class CloseReading:
         self._pool.shutdown(cancel_futures=True)
 
     def _read(self, part: _Part, hardware: HWAccel | None) -> tuple[Integers, Floats]:
-        """The indices of the frames that were compared with one just before, and the differences."""
+        """The frames that were compared with one just before them, and their differences."""
         thumbnails, damaged_seconds = None, []
         if hardware:
             with suppress(InputError):

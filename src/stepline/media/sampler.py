@@ -12,19 +12,19 @@ from stepline._support.cache import Cache
 from stepline._support.quality import Effort
 from stepline.media import held_pictures
 from stepline.media.close_reading import CloseReading
-from stepline.media.sampling import HARD_CUT_STRENGTH, Bins, divide_into_bins
+from stepline.media.sampling import HARD_CUT_STRENGTH, Bins, divide_into_bins, even_times
 from stepline.media.scan import ScannedVideo, warn_of_damage
 from stepline.media.skimming import Packets, cheap_samples, frames_to_decode
 
 # Part of the cache key: raise it when cuts are measured differently.
 _VERSION = 2
-_MAX_DISTANCE_PERIODS = 0.7
+_MAX_DISTANCE_GAPS = 0.7
 
 
 class Rate(NamedTuple):
-    """The time between samples. Outside the stretch `between`, no new frame is wanted."""
+    """How far apart samples may lie. Outside the stretch `between`, no new frame is wanted."""
 
-    period_seconds: float
+    gap_seconds: float
     between: tuple[float, float] = (0, math.inf)
 
     def covers(self, times: Floats) -> Mask:
@@ -69,21 +69,21 @@ class Sampler:
             if self._cache.load(*self._key(plan)) is None:
                 self._ahead[rate] = self._reading(packets, plan)
 
-    def first_bins(self, period_seconds: float) -> Bins | None:
+    def first_bins(self, gap_seconds: float) -> Bins | None:
         """At about half this rate, from key frames, and with cuts that are only estimated.
 
         None unless the video is skimmed.
         """
         if (packets := self.video.packets) is None:
             return None
-        keys = packets.keys[cheap_samples(packets, 2 * period_seconds)[packets.keys]]
+        keys = packets.keys[cheap_samples(packets, 2 * gap_seconds)[packets.keys]]
         return divide_into_bins(self.video.changes, packets.times[keys], np.empty(0))
 
     def bins(self, rate: Rate) -> Bins:
-        """One for each period, and one more for each shot that those would miss."""
+        """One for each sample, and one more for each shot that those would miss."""
         changes, packets = self.video.changes, self.video.packets
         if packets is None:
-            grid = np.arange(0.0, changes.duration_seconds, rate.period_seconds)
+            grid = even_times(changes.duration_seconds, rate.gap_seconds)
             return divide_into_bins(changes, grid)
         if rate not in self._bins:
             plan = self._plan(packets, rate)
@@ -98,7 +98,7 @@ class Sampler:
         return self._bins[rate]
 
     def _plan(self, packets: Packets, rate: Rate) -> _Plan:
-        samples, is_inside = cheap_samples(packets, rate.period_seconds), rate.covers(packets.times)
+        samples, is_inside = cheap_samples(packets, rate.gap_seconds), rate.covers(packets.times)
         # Key frames need no other, and are left to whoever wants their pictures.
         inner = samples & is_inside & ~self._past.samples
         inner[packets.keys] = False
@@ -127,8 +127,8 @@ class Sampler:
 
 def _in_pauses(sample_times: Floats, duration_seconds: float, rate: Rate) -> Floats:
     """More times where a screen recorder wrote no frames. The last one stays on screen there."""
-    grid = np.arange(0.0, duration_seconds, rate.period_seconds)
+    grid = even_times(duration_seconds, rate.gap_seconds)
     known = np.concatenate([[-np.inf], sample_times, [duration_seconds]])
     after = known.searchsorted(grid)
     distances = np.minimum(grid - known[after - 1], known[after] - grid)
-    return grid[rate.covers(grid) & (distances > _MAX_DISTANCE_PERIODS * rate.period_seconds)]
+    return grid[rate.covers(grid) & (distances > _MAX_DISTANCE_GAPS * rate.gap_seconds)]

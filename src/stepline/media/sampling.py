@@ -14,9 +14,10 @@ _USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
 # For one cycle, and for a whole video. At the second, eight hours get two frames a second.
 _MAX_FRAMES, _MAX_SHIFT_FRAMES = 900, 60_000
-_MIN_PERIOD_SECONDS = 1 / 8
+_MIN_GAP_SECONDS = 1 / 8
 # Steps differ in length, so a long video is sampled more densely than its mean step needs.
-_MAX_PERIOD_SECONDS = 8.0
+# At this gap, key frames that are ten seconds apart still suffice.
+_MAX_GAP_SECONDS = 10.5
 
 # A difference this small is a moving pointer or noise, however still the picture around it.
 _DIFFERENCE_FLOOR = 0.02
@@ -86,25 +87,36 @@ class Bins:
         return first, max(end, first + 1)
 
 
-def sampling_period_seconds(
+def longest_gap_seconds(
     duration_seconds: float,
     step_count: int,
     frames_per_step: int = _USUAL_FRAMES_PER_STEP,
     cycle_seconds: float = math.inf,
 ) -> float:
-    """The time between samples: a mean step gets `frames_per_step` frames, or up to double.
+    """How far apart samples may lie, for a mean step to get `frames_per_step` frames.
 
     The steps fill the video, or else a cycle of `cycle_seconds`.
+    """
+    wanted = max(_USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
+    seconds = min(cycle_seconds, duration_seconds)
+    gap = min(seconds / wanted, _MAX_GAP_SECONDS)
+    gap = max(gap, 2 * seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_GAP_SECONDS)
+    gap *= _USUAL_FRAMES_PER_STEP / frames_per_step
+    return max(gap, 2 * duration_seconds / _MAX_SHIFT_FRAMES)
+
+
+def period_within(gap_seconds: float) -> float:
+    """The time between even samples that lie at most this far apart.
 
     It is a power of two. An edited manual therefore asks for the same frames again, or for every
     second one, or for those in between as well, and the cache serves what it has.
     """
-    wanted = max(_USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
-    seconds = min(cycle_seconds, duration_seconds)
-    period = min(seconds / wanted, _MAX_PERIOD_SECONDS)
-    period = max(period, 2 * seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_PERIOD_SECONDS)
-    period *= _USUAL_FRAMES_PER_STEP / frames_per_step
-    return 2.0 ** math.floor(math.log2(max(period, 2 * duration_seconds / _MAX_SHIFT_FRAMES)))
+    return 2.0 ** math.floor(math.log2(gap_seconds))
+
+
+def even_times(duration_seconds: float, gap_seconds: float) -> Floats:
+    """[T] samples from zero on, at the `period_within` that gap."""
+    return np.arange(0.0, duration_seconds, period_within(gap_seconds))
 
 
 def divide_into_bins(changes: Changes, grid: Floats, spare_times: Floats | None = None) -> Bins:

@@ -18,7 +18,7 @@ from stepline._support.quality import EFFORTS, Effort
 from stepline.media import held_pictures
 from stepline.media.bars import bar_shares, measure_bars, without_bars
 from stepline.media.held_pictures import HeldPictures
-from stepline.media.sampling import Changes
+from stepline.media.sampling import Changes, even_times
 from stepline.media.skimming import Packets, cheap_samples, estimated_changes, unexplained_changes
 from stepline.media.thumbnails import Thumbnails
 from stepline.media.video import TOLERANCE_SECONDS, VideoReader, require_length
@@ -101,11 +101,11 @@ def scan_video(
     path: Path,
     cache: Cache,
     effort: Effort = EFFORTS["balanced"],
-    period_of: Callable[[float], float] | None = None,
+    gap_of: Callable[[float], float] | None = None,
 ) -> ScannedVideo:
     """Scan a video, or find its scan in the cache. One too long for the `effort` is skimmed.
 
-    `period_of` gives the time between samples for a video's length. The samples that the scan
+    `gap_of` gives how far apart samples may lie, for a video's length. The samples that the scan
     passes are then held.
     """
     with VideoReader(path) as reader:
@@ -115,8 +115,8 @@ def scan_video(
         )
     digest, held = cache.digest(path), HeldPictures()
     if (scan := cache.load("scans", *(key := (_VERSION, digest, is_long)))) is None:
-        grid = np.arange(0.0, seconds, period_of(seconds)) if seconds and period_of else np.empty(0)
-        scan = (_skim(path, held, period_of) if is_long else None) or _scan(path, held, grid)
+        grid = even_times(seconds, gap_of(seconds)) if seconds and gap_of else np.empty(0)
+        scan = (_skim(path, held, gap_of) if is_long else None) or _scan(path, held, grid)
         scan = _without_bars(scan, path)
         cache.store(scan, "scans", *key)
     warn_of_damage(path, scan["damaged"])
@@ -190,9 +190,7 @@ def _scan(
     }
 
 
-def _skim(
-    path: Path, held: HeldPictures, period_of: Callable[[float], float] | None
-) -> Arrays | None:
+def _skim(path: Path, held: HeldPictures, gap_of: Callable[[float], float] | None) -> Arrays | None:
     """Scan only key frames. None for a damaged or odd file, which has to be decoded whole."""
     with VideoReader(path) as reader:
         packets, claimed = reader.packets(), reader.header_duration_seconds
@@ -201,8 +199,8 @@ def _skim(
         return None
     require_length(path, duration := _with_sound(packets.end_seconds, reader))
     key_times, is_sample = packets.times[packets.keys], np.zeros(len(packets.keys), bool)
-    if period_of:
-        is_sample = cheap_samples(packets, period_of(duration))[packets.keys]
+    if gap_of:
+        is_sample = cheap_samples(packets, gap_of(duration))[packets.keys]
     scan = _scan(path, held, key_times[is_sample], key_times, bool(reader.join_seconds))
     if len(scan["damaged"]) or len(scan["times"]) < _MIN_DECODED_KEY_SHARE * len(key_times):
         held.clear()

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from stepline._support.arrays import Floats, Integers, Mask
-from stepline.media.sampling import Changes
+from stepline.media.sampling import Changes, even_times
 
 # Where most frames are key frames, sizes say nothing.
 _MIN_KEY_FRAMES_APART = 5
@@ -30,8 +30,6 @@ _LEAST_CUT_PART = 0.5
 _NOISY_BITS_PER_PIXEL = 0.05
 # The pictures on either side of a cut differ by at least this much.
 _MIN_CUT_DIFFERENCE = 0.07
-# Samples lie up to this many periods apart, so that they can share a group's time evenly.
-MAX_GAP_PERIODS = 1.3
 _TOLERANCE_SECONDS = 1e-4
 
 
@@ -93,16 +91,16 @@ def unexplained_changes(packets: Packets, key_differences: Floats, frame_pixels:
     return key_differences if is_noisy else np.empty(0)
 
 
-def cheap_samples(packets: Packets, period_seconds: float) -> Mask:
-    """[N] the frames to sample, about one a period.
+def cheap_samples(packets: Packets, gap_seconds: float) -> Mask:
+    """[N] the frames to sample, which lie at most about this far apart.
 
     A frame is decoded from the key frame before it, so samples begin at key frames, and halve the
-    time up to the next one as often as the period asks. The rest of each group is then not needed.
-    Half the period gives the same frames again, and those in between.
+    time up to the next one as often as the gap asks. The rest of each group is then not needed.
+    Half the gap gives the same frames again, and those in between.
     """
     starts = packets.times[packets.keys]
     lengths = np.diff(starts, append=packets.end_seconds).clip(min=_TOLERANCE_SECONDS)
-    halvings = np.ceil(np.log2(lengths / period_seconds / MAX_GAP_PERIODS))
+    halvings = np.ceil(np.log2(lengths / gap_seconds))
     shares = (np.arange(count) / count for count in 2 ** halvings[halvings >= 0].astype(int))
     long_groups = zip(starts[halvings >= 0], lengths[halvings >= 0], shares, strict=True)
     times = np.concatenate([[], *(start + length * share for start, length, share in long_groups)])
@@ -110,9 +108,7 @@ def cheap_samples(packets: Packets, period_seconds: float) -> Mask:
     anchors = np.flatnonzero(~packets.is_b_frame)
     samples = np.zeros(len(packets.times), bool)
     samples[anchors[_nearest(packets.times[anchors], times)]] = True
-    samples[packets.keys[_nearest(starts, np.arange(0, packets.end_seconds, period_seconds))]] = (
-        True
-    )
+    samples[packets.keys[_nearest(starts, even_times(packets.end_seconds, gap_seconds))]] = True
     return samples
 
 

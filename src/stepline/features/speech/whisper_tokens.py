@@ -97,9 +97,11 @@ class WhisperNetwork:
 
     def _encoded(self, piece: Piece) -> Tensor:
         """[1, 1500, D]."""
-        heard = self._processor(
-            piece.samples, sampling_rate=SAMPLES_PER_SECOND, return_tensors="pt"
-        )
+        # The spectrogram goes through NumPy, which has no bfloat16.
+        with torch.autocast("cpu", enabled=False):
+            heard = self._processor(
+                piece.samples, sampling_rate=SAMPLES_PER_SECOND, return_tensors="pt"
+            )
         return self._model.model.encoder(heard.input_features.to(self._model.device))[0]
 
     def _decode(

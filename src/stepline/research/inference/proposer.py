@@ -21,7 +21,7 @@ from stepline.features.extractor import Extractor
 from stepline.features.spec import FeatureSpec
 from stepline.manual import Manual
 from stepline.media.sampler import Rate, Sampler
-from stepline.media.sampling import Bins, sampling_period_seconds
+from stepline.media.sampling import Bins, longest_gap_seconds
 from stepline.media.scan import ScannedVideo
 from stepline.research.datasets.feature_space import (
     Part,
@@ -70,8 +70,8 @@ class RunProposer:
         duration = video.changes.duration_seconds
         predictions = grounder.predict(video_rows, step_rows, stride, duration)
         # The run's rows know nothing of cuts, so the bins are those of any other alignment.
-        period = sampling_period_seconds(duration, len(step_rows), BINS_PER_STEP)
-        bins = Sampler(video, self._cache, EFFORTS["balanced"]).bins(Rate(period))
+        gap = longest_gap_seconds(duration, len(step_rows), BINS_PER_STEP)
+        bins = Sampler(video, self._cache, EFFORTS["balanced"]).bins(Rate(gap))
         rows = video_rows[(bins.sample_times // stride).astype(int).clip(max=len(video_rows) - 1)]
         return video, self._evidence(predictions, bins, rows)
 
