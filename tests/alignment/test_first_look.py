@@ -1,14 +1,18 @@
 """A long video is seen from coarse to fine. Here a short one is skimmed as if it were long."""
 
+import gc
 import threading
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
+import psutil
 import pytest
 
 import stepline
 from stepline._support.quality import EFFORTS
 from stepline.alignment.first_look import doubts_of
+from stepline.features.encoders import towers
 from stepline.features.extraction import even_bins
 from stepline.media.close_reading import CloseReading
 from stepline.media.video import VideoReader
@@ -60,6 +64,25 @@ def test_no_frame_is_decoded_again_for_the_encoders_or_the_report(
     quality, folder = "balanced" if is_skimmed else "best", tmp_path / "out"
     stepline.align(film, colours[1], encoders=[ColourEncoder()], quality=quality, output=folder)
     assert (folder / "report.html").read_text().count("<figure data-seconds") == len(SHOTS)
+
+
+def test_a_videos_held_pictures_are_given_up_at_its_end(film, aligner, tmp_path):
+    aligner.align(colour_video(tmp_path / "other.mp4", SHOTS))
+    gc.collect()
+    gc.disable()
+    try:
+        before = psutil.Process().num_fds()
+        aligner.align(film, output=tmp_path / "out")
+        assert psutil.Process().num_fds() == before
+    finally:
+        gc.enable()
+
+
+def test_a_video_that_the_cache_holds_loads_no_model(film, colours, tiny_dinov2, monkeypatch):
+    first = stepline.align(film, colours[1], encoders=[tiny_dinov2])
+    monkeypatch.setattr(towers, "PictureTower", tower := Mock())
+    assert stepline.align(film, colours[1], encoders=[tiny_dinov2]) == first
+    assert not tower.called
 
 
 def test_an_error_stops_the_decoders(film, aligner):

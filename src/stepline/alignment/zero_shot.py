@@ -6,11 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from stepline._support.arrays import Floats, Integers
 from stepline.alignment.constants import (
     ENOUGH_FRAMES_SHARE,
     ENOUGH_SKIMMED_SHARE,
@@ -20,21 +16,20 @@ from stepline.alignment.constants import (
     MIN_SHIFT_CYCLES,
     TASK_MARGIN_SHARE,
 )
-from stepline.alignment.cues.drawings import around_the_action
 from stepline.alignment.cycles.rates import first_guess_seconds
-from stepline.alignment.evidence import Evidence, Example, Mentions, View, extent
+from stepline.alignment.evidence import Evidence, Example, Mentions, extent
 from stepline.alignment.examples import Corrected, example_pins
 from stepline.alignment.first_look import FirstLook, Preview, doubts_of
 from stepline.alignment.inference import decode
 from stepline.alignment.models import Models
 from stepline.alignment.pinning import GivenPins, read_pins
 from stepline.alignment.result import Alignment, described_video
-from stepline.features.encoders.lines import LineEncoder, are_drawings
+from stepline.alignment.step_features import StepFeatures, encode_steps
+from stepline.features.encoders.lines import LineEncoder
 from stepline.features.encoders.pretrained import DEFAULT_ENCODERS
 from stepline.features.extraction import VideoFeatures, Watch, extract, scan
 from stepline.features.frame_selection import Doubts, Focus
 from stepline.features.screen_text import read_screen
-from stepline.features.step_parts import encode_step_pictures, encode_step_texts
 from stepline.manual import Manual
 from stepline.media.captions import Passage
 from stepline.media.sampling import period_within
@@ -43,15 +38,6 @@ from stepline.media.sound import has_sound
 from stepline.timeline import Cue, Cycle
 from stepline.timeline.metrics import Interval
 from stepline.timeline.same_video import require_same_length
-
-
-class _StepFeatures(NamedTuple):
-    """The `rows` [K, D] of a `View` and their `steps` [K], from the extractor with that index."""
-
-    cue: Cue
-    extractor_index: int
-    steps: Integers
-    rows: Floats
 
 
 class ZeroShotAligner:
@@ -84,15 +70,15 @@ class ZeroShotAligner:
             checked = read_pins(pins, len(steps), described_video(video).duration)
             first = FirstLook(self._first_evidence(watch, cycles), video, steps, preview)
             if subtitles is None and has_sound(path):
+                # Transcribing may take longer than all the rest.
                 first.show()
             passages = words.spoken(video, subtitles)
             speech = words.mentions(Cue.SPEECH, passages, steps)
             evidence, found = self.divide(watch, speech, cycles, first.doubts(speech))
             decoding = decode(evidence, checked, cycles=found)
             decoding = decoding if found == cycles else decoding.tightened()
-            if not found and (
-                focus := self._closer_focus(video, evidence, decoding.cycles[0].task)
-            ):
+            focus = None if found else self._closer_focus(video, evidence, decoding.cycles[0].task)
+            if focus:
                 doubts = doubts_of(evidence, decoding) if video.is_skimmed else None
                 evidence = self.gather_evidence(watch, speech, focus, doubts)
                 decoding = decode(evidence, checked)
@@ -140,8 +126,8 @@ class ZeroShotAligner:
         doubts: Doubts | None = None,
     ) -> Evidence:
         """The `speech`, with every cue of as many frames as the `focus` needs."""
-        steps, words, _ = self.manual.steps, self._models.words, self._step_features
-        evidence = self._evidence(watch.features(focus or self._focus(math.inf), doubts))
+        steps, words, focus = self.manual.steps, self._models.words, focus or self._focus(math.inf)
+        evidence = self._evidence(self._step_features, watch.features(focus, doubts))
         written = read_screen(
             watch.video,
             evidence.bins,
@@ -159,19 +145,16 @@ class ZeroShotAligner:
         self, watch: Watch, cycles: int | Sequence[Cycle] | None
     ) -> Evidence | None:
         """None unless the video is skimmed, and is expected to show one take."""
-        seconds, _ = watch.video.changes.duration_seconds, self._step_features
+        seconds, step_features = watch.video.changes.duration_seconds, self._step_features
         focus = self._first_focus(seconds, cycles)
         is_one_take = focus.cycle_seconds > seconds / MIN_SHIFT_CYCLES
         features = watch.first_features(focus) if is_one_take else None
-        return features and self._evidence(features)
+        return features and self._evidence(step_features, features)
 
-    def _evidence(self, features: VideoFeatures) -> Evidence:
+    def _evidence(self, step_features: list[StepFeatures], features: VideoFeatures) -> Evidence:
         """Of the pictures alone."""
-        (bins, frames), views = features, []
-        for cue, extractor_index, indices, rows in self._step_features:
-            seen = frames[extractor_index]
-            seen = around_the_action(seen) if cue is Cue.CHANGE else seen
-            views.append(View(cue, indices, rows, seen))
+        bins, frames = features
+        views = [one.view(frames) for one in step_features]
         embeddings, count = frames[: len(self._extractors)], len(self.manual.steps)
         is_default = self._extractors[0].encoder.name == Path(DEFAULT_ENCODERS[0]).name
         return Evidence(count, bins, embeddings, views, [], self._examples, None, is_default)
@@ -199,31 +182,8 @@ class ZeroShotAligner:
         return self._focus(length)._replace(task=(task[0] - margin, task[1] + margin))
 
     @cached_property
-    def _step_features(self) -> list[_StepFeatures]:
-        texts = [step.text for step in self.manual.steps]
-        pictures = [step.images for step in self.manual.steps]
-        # Sentences come first: their tower is the largest, and is freed before the others load.
-        found = [
-            _StepFeatures(Cue.TEXT, index, *encode_step_texts(texts, extractor))
-            for index, extractor in enumerate(self._extractors)
-            if any(texts) and extractor.encoder.reads_text
-        ]
-        if not any(pictures):
-            return found
-        found += [
-            _StepFeatures(Cue.PICTURE, index, *encode_step_pictures(pictures, extractor))
-            for index, extractor in enumerate(self._extractors)
-        ]
-        steps, drawn = encode_step_pictures(pictures, self._lines)
-        found.append(_StepFeatures(Cue.LAYOUT, len(self._extractors), steps, drawn))
-        # Between photos, hands and light change more than the work does.
-        if are_drawings([paths[-1] for paths in pictures if paths]):
-            # A step's last drawing shows all that it adds.
-            is_last = np.diff(steps, append=len(pictures)) > 0
-            # The first drawing adds to a blank page. Its lines never change, yet must stay in view.
-            lines = around_the_action(np.pad(drawn[is_last], ((1, 0), (0, 0))))[1:]
-            found.append(_StepFeatures(Cue.CHANGE, len(self._extractors), steps[is_last], lines))
-        return found
+    def _step_features(self) -> list[StepFeatures]:
+        return encode_steps(self.manual.steps, self._extractors, self._lines)
 
     @cached_property
     def _examples(self) -> list[Example]:

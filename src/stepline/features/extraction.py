@@ -21,8 +21,6 @@ from stepline.media.sampler import Rate, Sampler
 from stepline.media.sampling import Bins
 from stepline.media.scan import ScannedVideo, scan_video
 
-# A scan that is in the cache is quicker, and then the features probably are too.
-_SLOW_SCAN_SECONDS = 0.1
 # A decoder needs the interpreter briefly for every frame. Python's usual 5 ms would stall it for as
 # long as the models' code is being imported.
 _SWITCH_INTERVAL_SECONDS = 5e-5
@@ -82,8 +80,8 @@ class Watch:
             return focus_of(seconds).gap_seconds(seconds, count, effort)
 
         with ExitStack() as stack:
-            with _loading_models(extractors):
-                watch = cls(scan_video(path, cache, effort, gap_of), extractors, step_count)
+            with _loading_models(extractors) as load:
+                watch = cls(scan_video(path, cache, effort, gap_of, load), extractors, step_count)
                 sampler = stack.enter_context(watch._sampler)
                 sampler.read_ahead(watch._rate(focus_of(watch.video.changes.duration_seconds)))
             yield watch
@@ -128,10 +126,10 @@ class Watch:
 
 
 def scan(path: Path, extractors: Sequence[Extractor]) -> ScannedVideo:
-    """Measure a video for `extract`. If that takes a while, the models load meanwhile."""
+    """Measure a video for `extract`. Unless the cache has that, the models load meanwhile."""
     sampling, cache = _shared_settings(extractors)
-    with _loading_models(extractors):
-        return scan_video(path, cache, EFFORTS[sampling.quality])
+    with _loading_models(extractors) as load:
+        return scan_video(path, cache, EFFORTS[sampling.quality], before_decoding=load)
 
 
 def extract(
@@ -160,22 +158,24 @@ def rows_at_stride(
 
 
 @contextmanager
-def _loading_models(extractors: Sequence[Extractor]) -> Iterator[None]:
-    """Beside the block, if that takes a while. Its end waits for them."""
+def _loading_models(extractors: Sequence[Extractor]) -> Iterator[Callable[[], None]]:
+    """Yields a function that has them loaded beside the block, whose end waits for them.
+
+    If a video's scan is in the cache, its features probably are too, and no model is needed.
+    """
 
     def warm_up() -> None:
         for encoder in (extractor.encoder for extractor in extractors):
             if isinstance(encoder, PretrainedEncoder) and not encoder.reads_clips:
                 encoder.warm_up()
 
-    usual_interval, loader = sys.getswitchinterval(), threading.Timer(_SLOW_SCAN_SECONDS, warm_up)
+    usual_interval, loader = sys.getswitchinterval(), threading.Thread(target=warm_up)
     sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
-    loader.start()
     try:
-        yield
+        yield loader.start
     finally:
-        loader.cancel()
-        loader.join()
+        if loader.is_alive():
+            loader.join()
         sys.setswitchinterval(usual_interval)
 
 

@@ -111,12 +111,13 @@ class CloseReading:
                 self._reached[int(part.frames[0])] = int(part.frames.searchsorted(index))
                 if index and self._wanted[index - 1] and may_be_hard_cut(thumbnails.differences):
                     shots.add(packets.soon_after(index))
-                is_new = (self._samples[index] or index in shots) and packets.times[
-                    index
-                ] not in video.held
+                if frame.is_corrupt:
+                    reader.damaged_seconds.append(start)
                 # Deinterlacing would need the next frame, which may have been skipped.
-                if is_new and not part.is_rough and not frame.interlaced_frame:
-                    video.held.add(packets.times[index], reader.display.picture(frame, SIDE_PX))
+                is_exact = not part.is_rough and not frame.interlaced_frame
+                is_wanted, seconds = self._samples[index] or index in shots, packets.times[index]
+                if is_exact and is_wanted and seconds not in video.held:
+                    video.held.add(seconds, reader.display.picture(frame, SIDE_PX))
         return thumbnails, reader.damaged_seconds
 
 

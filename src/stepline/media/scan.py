@@ -102,11 +102,12 @@ def scan_video(
     cache: Cache,
     effort: Effort = EFFORTS["balanced"],
     gap_of: Callable[[float], float] | None = None,
+    before_decoding: Callable[[], None] = lambda: None,
 ) -> ScannedVideo:
     """Scan a video, or find its scan in the cache. One too long for the `effort` is skimmed.
 
     `gap_of` gives how far apart samples may lie, for a video's length. The samples that the scan
-    passes are then held.
+    passes are then held. `before_decoding` is called unless the scan is in the cache.
     """
     with VideoReader(path) as reader:
         is_long, seconds = (
@@ -115,6 +116,7 @@ def scan_video(
         )
     digest, held = cache.digest(path), HeldPictures()
     if (scan := cache.load("scans", *(key := (_VERSION, digest, is_long)))) is None:
+        before_decoding()
         grid = even_times(seconds, gap_of(seconds)) if seconds and gap_of else np.empty(0)
         scan = (_skim(path, held, gap_of) if is_long else None) or _scan(path, held, grid)
         scan = _without_bars(scan, path)
