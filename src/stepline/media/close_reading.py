@@ -1,6 +1,8 @@
 """One read of a skimmed video, in the background, for its samples and its cuts together."""
 
 import math
+import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -24,7 +26,7 @@ from stepline.media.video import Decoder, VideoReader
 
 # Parts differ in their cost, so each decoder gets several.
 _PARTS_PER_DECODER, _MAX_DECODERS = 6, 16
-_REPORT_INTERVAL_SECONDS = 0.1
+_REPORT_INTERVAL_SECONDS, _NICENESS = 0.1, 6
 
 
 class _Part(NamedTuple):
@@ -57,7 +59,7 @@ class CloseReading:
         count = max(min(count, len(parts)), 1)
         self._thread_count = max(core_count() // count, 1)
         hardware = hardware_decoder(video.path, device_name) if parts else None
-        self._pool = ThreadPoolExecutor(count)
+        self._pool = ThreadPoolExecutor(count, initializer=_give_way)
         self._futures = [self._pool.submit(self._read, part, hardware) for part in parts]
         self._pool.shutdown(wait=False)
 
@@ -119,6 +121,13 @@ class CloseReading:
                 if is_exact and is_wanted and seconds not in video.held:
                     video.held.add(seconds, reader.display.picture(frame, SIDE_PX))
         return thumbnails, reader.damaged_seconds
+
+
+def _give_way() -> None:
+    """To the first look, which then comes sooner. Only Linux has a niceness for each thread."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICENESS)
 
 
 def _parts(packets: Packets, wanted: Mask, samples: Mask, count: int) -> list[_Part]:

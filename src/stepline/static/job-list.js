@@ -66,7 +66,8 @@ class JobRow {
     this.steps = new JobSteps(job.id);
     const title = element("div", "row", words("name title", job.name), element("small", "", purpose(job)), this.status);
     const heading = element("div", "heading", element("div", "about", title, this.doings), this.actions);
-    this.element = element("li", "card job", heading, this.bar, this.error, this.notes, this.preview.element, this.steps.element);
+    // The preview comes last, so that it moves nothing under the hand of someone who is mending the steps.
+    this.element = element("li", "card job", heading, this.bar, this.error, this.notes, this.steps.element, this.preview.element);
   }
 
   show(job) {
@@ -78,8 +79,7 @@ class JobRow {
     const phase = job.state === "running" ? "waiting" : job.state;
     if (phase !== this.phase) this.#enter(job);
     this.phase = phase;
-    // The lanes are drawn to the width that they have in the page.
-    if (this.element.isConnected) this.preview.show(job.preview);
+    this.preview.show(job.preview);
     if (job.hasSteps) this.steps.follow(job.state);
   }
 

@@ -17,8 +17,11 @@ export class JobPreview {
 
   show(preview) {
     this.element.hidden = !preview;
-    if (!preview || JSON.stringify(preview) === this.#shown) return;
-    this.#shown = JSON.stringify(preview);
+    // The ruler depends on the width, which is zero until the job is in the page.
+    const width = this.lanes.clientWidth;
+    const wanted = JSON.stringify([preview, width]);
+    if (!width || wanted === this.#shown) return;
+    this.#shown = wanted;
     this.caption.textContent = "";
     drawLanes(this.lanes, { shown: [0, preview.duration], steps: preview.steps }, (_, step, span) => this.#name(step, span));
   }
