@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
 from stepline._support.cache import Cache
 from stepline._support.quality import EFFORTS
-from stepline.media import close_reading, held_pictures, prefetching
+from stepline.media import close_reading, prefetching
 from stepline.media.held_pictures import SIDE_PX
 from stepline.media.sampler import Rate, Sampler
 from stepline.media.scan import scan_video
@@ -128,13 +130,16 @@ def test_cuts_come_from_the_cache_the_second_time(tmp_path, monkeypatch):
         assert sampler.bins(Rate(1)).edges.tolist() == first.edges.tolist()
 
 
-def test_pictures_that_cannot_be_held_are_decoded_again(tmp_path, monkeypatch):
-    def full(**options):
+@pytest.mark.parametrize("name", ["shutil.disk_usage", "tempfile.TemporaryFile"])
+def test_pictures_that_cannot_be_held_are_decoded_again(tmp_path, monkeypatch, name):
+    def full(*folder, **options):
+        if folder:
+            return SimpleNamespace(free=5e8)
         raise OSError("No space left on device")
 
     path = write_video(tmp_path / "a.mp4", panning_shots(), g="40")
     video, bins = sampled(path, 1)
-    monkeypatch.setattr(held_pictures.tempfile, "TemporaryFile", full)
+    monkeypatch.setattr(name, full)
     unheld, _ = sampled(path, 1)
     assert not any(at in unheld.held for at in bins.sample_times)
     found, expected = (list(one.pictures_at(bins.sample_times, 64)) for one in (unheld, video))

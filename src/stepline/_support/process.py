@@ -6,8 +6,8 @@ import gc
 import os
 import platform
 
-# The numbers of glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, and their bytes.
-_ALLOCATOR_SETTINGS = {-1: 200 << 20, -2: 16 << 20, -3: 32 << 20}
+# By the numbers of glibc's M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD and M_ARENA_MAX.
+_ALLOCATOR_SETTINGS = {-1: 200 << 20, -2: 16 << 20, -3: 32 << 20, -8: 1}
 
 
 def speed_up() -> None:
@@ -19,7 +19,7 @@ def speed_up() -> None:
     # The idle threads of each would otherwise spin on the cores that the other one needs.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    # Or the memory of each large tensor goes back to the system, and is paged in anew for the next.
+    # All threads reuse the memory of large tensors, which would otherwise be paged in each time.
     if platform.libc_ver()[0] == "glibc":
         for setting, size in _ALLOCATOR_SETTINGS.items():
             ctypes.CDLL(None).mallopt(setting, size)

@@ -31,7 +31,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS: dict[str, Effort] = {
-    "fast": Effort(1e9, 0.12, 4, 4, "reduced", 0),
+    "fast": Effort(4e9, 0.25, 4, 4, "reduced", 0),
     "balanced": Effort(4e9, 0.25, 6, 4, "reduced", 3),
     "best": Effort(math.inf, 1, 6, math.inf, "full", 3),
 }

@@ -25,7 +25,7 @@ from stepline.media.thumbnails import Thumbnails
 from stepline.media.video import Decoder, VideoReader
 
 # Parts differ in their cost, so each decoder gets several.
-_PARTS_PER_DECODER, _MAX_DECODERS = 6, 16
+_PARTS_PER_DECODER, _MAX_DECODERS = 12, 16
 _REPORT_INTERVAL_SECONDS, _NICENESS = 0.1, 6
 
 
@@ -87,7 +87,7 @@ class CloseReading:
 
     def _read(self, part: _Part, hardware: HWAccel | None) -> tuple[Integers, Floats]:
         """The frames that were compared with one just before them, and their differences."""
-        thumbnails, damaged_seconds = None, []
+        thumbnails, damaged_seconds = None, list[float]()
         if hardware:
             with suppress(InputError):
                 thumbnails, damaged_seconds = self._decode(part, hardware)

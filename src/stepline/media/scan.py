@@ -114,7 +114,7 @@ def scan_video(
             reader.header_pixels > effort.decoded_pixels,
             reader.header_duration_seconds,
         )
-    digest, held = cache.digest(path), HeldPictures()
+    digest, held = cache.digest(path), HeldPictures(cache.folder)
     if (scan := cache.load("scans", *(key := (_VERSION, digest, is_long)))) is None:
         before_decoding()
         grid = even_times(seconds, gap_of(seconds)) if seconds and gap_of else np.empty(0)

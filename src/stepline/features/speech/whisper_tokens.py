@@ -6,11 +6,12 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import transformers
 from torch import Tensor
 
-from stepline._support.arrays import Floats
+from stepline._support.arrays import Floats, Integers
 from stepline.features.encoders.arithmetic import Arithmetic
 from stepline.features.encoders.loading import load_model, loading_from
 from stepline.media.sound import SAMPLES_PER_SECOND
@@ -74,18 +75,17 @@ class WhisperNetwork:
 
         `report` is told how many more are done, from any thread.
         """
-        is_cpu = self._model.device.type == "cpu"
-        size = min(
-            math.ceil(len(pieces) / self._arithmetic.thread_count),
-            _CPU_BATCH if is_cpu else _GPU_BATCH,
-        )
+        size = _CPU_BATCH if self._model.device.type == "cpu" else _GPU_BATCH
+        # Each thread gets as many batches, of about one size.
+        threads = self._arithmetic.thread_count
+        count = min(threads * math.ceil(len(pieces) / size / threads), len(pieces))
 
-        def decode(first: int) -> list[Decoding | None]:
-            decodings = self._decode(pieces[first : first + size], is_stuck)
+        def decode(indices: Integers) -> list[Decoding | None]:
+            decodings = self._decode([pieces[at] for at in indices], is_stuck)
             report(len(decodings))
             return decodings
 
-        decoded = self._arithmetic.map(decode, range(0, len(pieces), size))
+        decoded = self._arithmetic.map(decode, np.array_split(np.arange(len(pieces)), count))
         return [decoding for batch in decoded for decoding in batch]
 
     def text(self, tokens: list[int]) -> str:
