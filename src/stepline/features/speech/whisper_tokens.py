@@ -20,7 +20,7 @@ _MAX_NO_SPEECH_PROBABILITY = 0.5
 # Start, language and task.
 _PROMPT_TOKENS = 3
 # A step of the decoder mostly reads its weights, which a batch shares. Each piece takes 40 MB.
-_CPU_BATCH, _GPU_BATCH = 6, 64
+_CPU_BATCH, _GPU_BATCH = 6, 24
 
 
 class Piece(NamedTuple):
