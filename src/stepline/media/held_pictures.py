@@ -41,7 +41,7 @@ class HeldPictures:
             return Image.frombytes("RGB", (width, height), self._file.read(3 * width * height))
 
     def add(self, seconds: float, picture: Image.Image) -> None:
-        """Past the limit, or on a disk that is nearly full, it is not held, and will be decoded again."""
+        """Past the limit, or on a nearly full disk, it is not held, and will be decoded again."""
         content = picture.tobytes()
         with self._lock, suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@ import { element } from "./dom.js";
 
 const HEIGHT_PX = 36;
 const MAX_KEPT_FRAMES = 300;
+const MAX_RETRIES = 3;
 
 /**
  * Frames of the video along the lanes. Only those in view are taken, one at a time and from a player of its own,
@@ -16,6 +17,7 @@ export class Filmstrip {
   #frames = new Map();
   #missing = [];
   #taking = null;
+  #retryCount = 0;
 
   constructor(player, scale) {
     this.#scale = scale;
@@ -64,7 +66,14 @@ export class Filmstrip {
     if (!frame) return;
     frame.height = HEIGHT_PX * devicePixelRatio;
     frame.width = (frame.height * videoWidth) / videoHeight;
-    Object.assign(frame.getContext("2d"), { imageSmoothingQuality: "medium" }).drawImage(this.#video, 0, 0, frame.width, frame.height);
+    const pen = Object.assign(frame.getContext("2d"), { imageSmoothingQuality: "medium" });
+    pen.drawImage(this.#video, 0, 0, frame.width, frame.height);
+    // If the player has no picture yet, nothing is drawn. It is then asked for the same time again.
+    if (!pen.getImageData(0, 0, 1, 1).data[3] && this.#retryCount++ < MAX_RETRIES) {
+      this.#video.currentTime += 0;
+      return;
+    }
+    this.#retryCount = 0;
     frame.className = "taken";
     this.#missing = this.#missing.filter(([, other]) => other !== frame);
     this.#taking = null;
