@@ -1,5 +1,6 @@
 """Using the editor's page as a person does."""
 
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -91,5 +92,9 @@ def slow_server(page, pattern=TIMELINE_API):
 @contextmanager
 def no_server(page):
     page.route(TIMELINE_API, lambda route: route.abort("connectionrefused"))
+    # The browser may still let the next request through.
+    deadline = time.monotonic() + 20
+    while page.evaluate("fetch('api/timeline').then(() => true, () => false)"):
+        assert time.monotonic() < deadline
     yield
     page.unroute(TIMELINE_API)
