@@ -66,7 +66,7 @@ export class Filmstrip {
     if (!frame) return;
     frame.height = HEIGHT_PX * devicePixelRatio;
     frame.width = (frame.height * videoWidth) / videoHeight;
-    const pen = Object.assign(frame.getContext("2d"), { imageSmoothingQuality: "medium" });
+    const pen = Object.assign(frame.getContext("2d", { willReadFrequently: true }), { imageSmoothingQuality: "medium" });
     pen.drawImage(this.#video, 0, 0, frame.width, frame.height);
     // If the player has no picture yet, nothing is drawn. It is then asked for the same time again.
     if (!pen.getImageData(0, 0, 1, 1).data[3] && this.#retryCount++ < MAX_RETRIES) {
