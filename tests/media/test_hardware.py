@@ -6,7 +6,7 @@ import av
 import pytest
 
 from stepline._support.cache import Cache
-from stepline.media import containers, hardware, video
+from stepline.media import containers, hardware, opening
 from stepline.media.sampler import Rate, Sampler
 from stepline.media.scan import scan_video
 from tests.support.making import SHOT_TIMES, SHOTS, SKIMMING, colour_video
@@ -33,7 +33,7 @@ def card(monkeypatch):
                 yield media
 
         monkeypatch.setattr(hardware, "hwdevices_available", lambda: ["cuda"])
-        monkeypatch.setattr(video, "open_media", open_media)
+        monkeypatch.setattr(opening, "open_media", open_media)
         return openings
 
     return install

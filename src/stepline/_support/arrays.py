@@ -1,4 +1,4 @@
-"""Type aliases for arrays, reading them, and L2 normalisation. Shapes are given in docstrings."""
+"""Type aliases for arrays, and small things to do with them. Shapes are given in docstrings."""
 
 import threading
 from typing import Any, BinaryIO, TypeAlias
@@ -24,3 +24,8 @@ def unit_rows(rows: Floats) -> Floats:
     """L2-normalise `rows` [N, D]. Rows that are zero except for rounding stay near zero."""
     rows = np.asarray(rows, dtype=np.float64)
     return rows / np.maximum(np.sqrt(np.einsum("nd,nd->n", rows, rows)), 1e-6)[:, None]
+
+
+def nearest_indices(values: Floats, wanted: Floats) -> Integers:
+    """[K] for each of `wanted` [K], the index of the nearest of the increasing `values` [N]."""
+    return np.searchsorted((values[:-1] + values[1:]) / 2, wanted)

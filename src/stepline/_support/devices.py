@@ -22,12 +22,17 @@ def require_device_name(name: str) -> None:
         raise InputError("device", f"expected auto, cpu, cuda, cuda:N or mps, got {name!r}")
 
 
+def thread_limit() -> int | None:
+    """The share of the cores that Ray or a batch system has given this process, if any."""
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    return int(threads) if threads.isdecimal() else None
+
+
 def core_count() -> int:
     """How many cores this process may use, which can be far fewer than the machine has."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # Ray and batch systems give each worker its share in this way.
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    return max(min(count or 1, int(threads)) if threads.isdecimal() else count or 1, 1)
+    limit = thread_limit()
+    return (count or 1) if limit is None else max(min(count or 1, limit), 1)
 
 
 def torch_device(name: str) -> "torch.device":

@@ -15,7 +15,8 @@ class Effort(NamedTuple):
 
     Attributes:
         decoded_pixels: A video with more, over all its frames, is skimmed for its cuts.
-        decoded_share: At most this much of a skimmed video is decoded, to check on likely cuts.
+        decoded_share: Of a skimmed video, for its samples and likely cuts. `frames_to_decode` says
+            when it takes more.
         frames_per_step: A step of mean length is seen in this many frames, or up to twice as many.
         large_encoder_frames_per_step: How many a large encoder sees, if a small one sees all.
         precision: That of the encoders. If it is reduced, DINOv2 also sees smaller pictures.

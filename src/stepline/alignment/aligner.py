@@ -16,10 +16,11 @@ from stepline._support.quality import Quality, effort_of
 from stepline.alignment.batches import (
     AlignedFolder,
     Assignment,
+    Worker,
     align_each,
     align_each_into,
-    working_here,
-    working_on_ray,
+    work_here,
+    work_on_ray,
 )
 from stepline.alignment.edits import PinChanges, carry_over, with_pins_as_edits
 from stepline.alignment.examples import Corrected, read_examples
@@ -120,23 +121,21 @@ class Aligner:
         names = [getattr(encoder, "identity", encoder) for encoder in sources or ()]
         run_files = sorted(Path(model).glob("*.safetensors")) if model else []
         self._settings = [quality, names, list(map(self._cache.digest, run_files))]
+        self._device = device
         # How a worker in another process makes the same aligner.
-        self._device, self._again = (
-            device,
-            partial(
-                Aligner,
-                self._manual_path or self.manual,
-                list(map(_found_anywhere, examples)),
-                encoders=sources,
-                model=model and _found_anywhere(model),
-                quality=quality,
-                device=device,
-                cache=cache,
-                progress=False,
-                pages=pages,
-                section=section,
-                password=password,
-            ),
+        self._again = partial(
+            Aligner,
+            self._manual_path or self.manual,
+            list(map(_found_anywhere, examples)),
+            encoders=sources,
+            model=model and _found_anywhere(model),
+            quality=quality,
+            device=device,
+            cache=cache,
+            progress=False,
+            pages=pages,
+            section=section,
+            password=password,
         )
 
     def __repr__(self) -> str:
@@ -178,12 +177,9 @@ class Aligner:
         with showing_progress(self._progress):
             _check_arguments(path, output, unpin)
             if output is None:
-                manual = self._taught.manual
-                examples = self._examples
-                found = self._place(
-                    path, manual, examples, pins, subtitles, count, preview
-                ).timeline
-                found = self._taught.restore(found) if self._mends else found
+                manual, examples = self._taught.manual, self._examples
+                placed = self._place(path, manual, examples, pins, subtitles, count, preview)
+                found = self._taught.restore(placed.timeline) if self._mends else placed.timeline
                 return with_pins_as_edits(found, pins).model_copy(update=self._front_matter)
             changes = PinChanges(pins or {}, unpin)
             place = partial(
@@ -226,15 +222,17 @@ class Aligner:
             if output is None:
                 return align_each(source, partial(self.align, cycles=cycles))
             require_output_folder(Path(output))
-            work = working_here(source, partial(self._do, count=count))
+            work = partial(work_here, source, partial(self._do, count=count))
             if ray is not None:
-                work = working_on_ray(partial(_start_worker, self._again, count), ray, self._device)
-            return align_each_into(Path(output), source, self.manual, self._folders, work)
+                make_worker = partial(_make_worker, self._again, count)
+                work = partial(work_on_ray, make_worker, ray, self._device)
+            return align_each_into(Path(output), source, self.manual, work)
 
-    def _do(self, assignment: Assignment, count: int | None) -> Timeline:
-        video, folder, elsewhere = assignment
+    def _do(self, assignment: Assignment, corrected: list[Timeline], count: int | None) -> Timeline:
+        video, folder = assignment
         check_video(video)
         place = partial(self._job, changes=PinChanges({}), subtitles=None, count=count)
+        elsewhere = self._folders.first_of(corrected, video)
         return self._folders.align_into(folder, video, place, elsewhere, reuses=True)
 
     def _cycle_count(self, given: CycleCount) -> int | None:
@@ -362,9 +360,7 @@ def align(
     )
 
 
-def _start_worker(
-    make: Callable[[], Aligner], count: int | None
-) -> Callable[[Assignment], Timeline]:
+def _make_worker(make: Callable[[], Aligner], count: int | None) -> Worker:
     return partial(make()._do, count=count)
 
 

@@ -2,14 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from stepline._support.in_turn import map_in_turn
 from stepline._support.on_ray import map_on_ray
-from stepline._support.progress import announce
-from stepline.alignment.folders import ResultFolders, find_timeline
+from stepline.alignment.folders import find_timeline
 from stepline.errors import InputError
 from stepline.export.summary import summarise_subfolders
 from stepline.manual import Manual
@@ -36,60 +36,61 @@ class AlignedFolder:
 
 
 class Assignment(NamedTuple):
-    """A `video`, the `folder` for its result, and its corrected timeline from `elsewhere`."""
+    """A `video`, and the `folder` for its result."""
 
     video: Path
     folder: Path
-    elsewhere: Timeline | None
 
 
-# Does the assignments in any order, and gives the index and the outcome of each.
-Workforce: TypeAlias = Callable[[list[Assignment]], Iterable[tuple[int, Timeline | InputError]]]
+# Does an assignment. It also gets the corrected timelines of all subfolders.
+Worker: TypeAlias = Callable[[Assignment, list[Timeline]], Timeline]
+_Outcomes: TypeAlias = Iterator[tuple[int, Timeline | InputError]]
+# Likewise for all assignments, in any order. It gives the index and the outcome of each.
+Workforce: TypeAlias = Callable[[list[Assignment], list[Timeline]], _Outcomes]
 
 
 def align_each(source: Path, align: Callable[[Path], Timeline]) -> AlignedFolder:
     """Of the videos below `source`. A bad one is reported, and the rest go on."""
     videos = video_files([source])
-    return _gathered(videos, _one_by_one(source, videos, lambda at: align(videos[at])))
+    names = [video.relative_to(source) for video in videos]
+    return _gathered(videos, map_in_turn(align, videos, names))
 
 
-def working_here(source: Path, do: Callable[[Assignment], Timeline]) -> Workforce:
-    """For the videos below `source`, in this process."""
-
-    def work(assignments: list[Assignment]) -> Iterator[tuple[int, Timeline | InputError]]:
-        videos = [assignment.video for assignment in assignments]
-        return _one_by_one(source, videos, lambda at: do(assignments[at]))
-
-    return work
+def work_here(
+    source: Path, worker: Worker, assignments: list[Assignment], corrected: list[Timeline]
+) -> _Outcomes:
+    """A `Workforce` for the videos below `source`, in this process."""
+    names = [one.video.relative_to(source) for one in assignments]
+    return map_in_turn(lambda one: worker(one, corrected), assignments, names)
 
 
-def working_on_ray(
-    start_worker: Callable[[], Callable[[Assignment], Timeline]], address: str, device: str
-) -> Workforce:
-    """The workers must see the videos and the results' folders under the same paths."""
+def work_on_ray(
+    make_worker: Callable[[], Worker],
+    address: str,
+    device: str,
+    assignments: list[Assignment],
+    corrected: list[Timeline],
+) -> _Outcomes:
+    """A `Workforce` that must see the videos and the results' folders under the same paths."""
 
-    def work(assignments: list[Assignment]) -> Iterator[tuple[int, Timeline | InputError]]:
-        sent = [
-            Assignment(one.video.absolute(), one.folder.absolute(), one.elsewhere)
-            for one in assignments
-        ]
-        for at, outcome in map_on_ray(start_worker, sent, address, device):
-            video, folder, _ = assignments[at]
-            if isinstance(outcome, InputError):
-                is_the_video = outcome.source == str(sent[at].video)
-                yield at, InputError(video, outcome.cause) if is_the_video else outcome
-            # The timeline that came back names pictures that only its worker has.
-            elif written := find_timeline(folder):
-                yield at, written
-            else:
-                raise InputError(folder, "Ray's workers do not share this folder with this machine")
+    def start() -> Callable[[Assignment], Timeline]:
+        worker = make_worker()
+        return lambda one: worker(one, corrected)
 
-    return work
+    sent = [Assignment(video.absolute(), folder.absolute()) for video, folder in assignments]
+    for at, outcome in map_on_ray(start, sent, address, device):
+        video, folder = assignments[at]
+        if isinstance(outcome, InputError):
+            is_the_video = outcome.source == str(sent[at].video)
+            yield at, InputError(video, outcome.cause) if is_the_video else outcome
+        # The timeline that came back names pictures that only its worker has.
+        elif written := find_timeline(folder):
+            yield at, written
+        else:
+            raise InputError(folder, "Ray's workers do not share this folder with this machine")
 
 
-def align_each_into(
-    output: Path, source: Path, manual: Manual, folders: ResultFolders, work: Workforce
-) -> AlignedFolder:
+def align_each_into(output: Path, source: Path, manual: Manual, work: Workforce) -> AlignedFolder:
     """`align_each`, writing each result to a subfolder of `output`, and then their summary."""
     videos = video_files([source])
     # Clips that were exported into the results are no new videos.
@@ -106,14 +107,9 @@ def align_each_into(
         or any(cycle.edited for cycle in timeline.cycles)
     ]
     assignments = [
-        Assignment(
-            video,
-            output / subfolders[video.relative_to(source)],
-            folders.first_of(corrected, video),
-        )
-        for video in videos
+        Assignment(video, output / subfolders[video.relative_to(source)]) for video in videos
     ]
-    result = _gathered(videos, work(assignments))
+    result = _gathered(videos, work(assignments, corrected))
     result.subfolders.update(
         {video: subfolders[video.relative_to(source)] for video in result.timelines}
     )
@@ -126,20 +122,7 @@ def align_each_into(
     return result
 
 
-def _one_by_one(
-    source: Path, videos: list[Path], align: Callable[[int], Timeline]
-) -> Iterator[tuple[int, Timeline | InputError]]:
-    for at, video in enumerate(videos):
-        announce(f"Video {at + 1} of {len(videos)}: {video.relative_to(source)}")
-        try:
-            yield at, align(at)
-        except InputError as error:
-            yield at, error
-
-
-def _gathered(
-    videos: list[Path], outcomes: Iterable[tuple[int, Timeline | InputError]]
-) -> AlignedFolder:
+def _gathered(videos: list[Path], outcomes: _Outcomes) -> AlignedFolder:
     """In the videos' order. An error that is not about its video ends the work."""
     done = {}
     for at, outcome in outcomes:

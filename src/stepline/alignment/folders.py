@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -87,12 +86,9 @@ class ResultFolders(NamedTuple):
 
     def first_of(self, timelines: Sequence[Timeline], video: Path) -> Timeline | None:
         """The first timeline whose times hold for this video, which is hashed only once."""
-        # A file that cannot be read is reported when its turn comes.
-        with suppress(InputError, OSError):
-            digest = self.cache.digest(video) if timelines else None
-            possible = (one for one in timelines if one.video.sha256 in (None, digest))
-            return next((timeline for timeline in possible if self._is_of(timeline, video)), None)
-        return None
+        digest = self.cache.digest(video) if timelines else None
+        possible = (timeline for timeline in timelines if timeline.video.sha256 in (None, digest))
+        return next((timeline for timeline in possible if self._is_of(timeline, video)), None)
 
     def _is_of(self, timeline: Timeline, video: Path) -> bool:
         """Whether its times hold for this video, which may have been copied or renamed since."""

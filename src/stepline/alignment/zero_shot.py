@@ -63,7 +63,8 @@ class ZeroShotAligner:
         of any first look.
         """
         steps, words, digest_of = self.manual.steps, self._models.words, self._models.cache.digest
-        if known := [one for one in self._corrected if digest_of(one.video) == digest_of(path)]:
+        digest = digest_of(path) if self._corrected else None
+        if known := [one for one in self._corrected if digest_of(one.video) == digest]:
             pins, cycles = {**example_pins(known), **(pins or {})}, cycles or known[0].cycles or 1
         with self.watching(path, cycles) as watch:
             video = watch.video
@@ -178,6 +179,8 @@ class ZeroShotAligner:
         length = max(task[1] - task[0], seconds * wanted / MANY_BINS)
         if not is_sparse or length >= ENOUGH_FRAMES_SHARE * seconds:
             return None
+        if not video.is_skimmed:
+            return self._focus(length)
         margin = TASK_MARGIN_SHARE * length
         return self._focus(length)._replace(task=(task[0] - margin, task[1] + margin))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stepline.app.uploads import MANUAL_FOLDER, VIDEO_FOLDER
 from stepline.errors import SteplineError
-from stepline.media.video import ORDER_HINT
+from stepline.media.opening import ORDER_HINT
 
 _REWORDINGS = {
     "give --password": "give it as the option “Password”",

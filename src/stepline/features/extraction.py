@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stepline._support.arrays import Floats
+from stepline._support.arrays import Floats, nearest_indices
 from stepline._support.cache import Cache
 from stepline._support.quality import EFFORTS
 from stepline.features.cached import Frames, encode_clips
@@ -99,7 +99,8 @@ class Watch:
         if self._sampling.is_selective:
             bins = self._sampler.bins(self._rate(focus))
             bins = bins.between(*bins.indices(focus.between[0], min(focus.between[1], seconds)))
-            rows = self._selection.rows(bins.sample_times, self._cycle_count(bins, focus), doubts)
+            cycle_count = float(np.ptp(bins.edges[[0, -1]].clip(*focus.task))) / focus.cycle_seconds
+            rows = self._selection.rows(bins.sample_times, cycle_count, doubts)
             return self._normalised(bins, rows)
         stride = self._sampling.stride_seconds
         bins = even_bins(seconds, stride) if stride else self._sampler.bins(self._rate(WHOLE_VIDEO))
@@ -108,12 +109,6 @@ class Watch:
         else:
             rows = self._frames.encode(bins.sample_times, encoders)
         return self._normalised(bins, rows)
-
-    def _cycle_count(self, bins: Bins, focus: Focus) -> float:
-        """How many would fit into the stretch that is sampled closely."""
-        ends = bins.edges[[0, -1]]
-        ends = ends.clip(*focus.task) if self.video.is_skimmed else ends
-        return float(np.ptp(ends)) / focus.cycle_seconds
 
     def _rate(self, focus: Focus) -> Rate:
         gap = focus.gap_seconds(self.video.changes.duration_seconds, self._step_count, self._effort)
@@ -154,7 +149,7 @@ def rows_at_stride(
 ) -> Floats:
     """[N, D] of the `rows` [T, D] at `times` [T], the one nearest to the middle of each stride."""
     middles = even_bins(duration_seconds, seconds_per_row).sample_times
-    return rows[np.searchsorted((times[:-1] + times[1:]) / 2, middles)]
+    return rows[nearest_indices(times, middles)]
 
 
 @contextmanager

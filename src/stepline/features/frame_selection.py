@@ -36,8 +36,8 @@ class Focus(NamedTuple):
         cycle_seconds: How long the steps take together, if they do not fill the video.
         density: A step gets this many times the usual number of frames.
         between: The only stretch that is wanted.
-        task: When the task is done, if an earlier look has shown that. A skimmed video gets no
-            further frames outside it.
+        task: When the task is done in a skimmed video, if an earlier look has shown that. No
+            further frames are taken outside it.
     """
 
     cycle_seconds: float = math.inf

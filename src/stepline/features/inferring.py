@@ -61,9 +61,13 @@ def _most_informative(kernel: Floats, limit: int, is_seen: Mask, weights: Floats
     """In order of time. Each next one is the frame that explains most of what is still unknown."""
     left, chosen, seen = kernel.copy(), list[int](), np.flatnonzero(is_seen).tolist()
     while seen or (len(chosen) < limit and left.diagonal().max() > _KNOWN_VARIANCE):
-        gains = np.square(left) @ weights / (left.diagonal() + _NOISE_VARIANCE)
-        gains[chosen] = -1
-        chosen.append(best := seen.pop() if seen else int(gains.argmax()))
+        if seen:
+            best = seen.pop()
+        else:
+            gains = np.square(left) @ weights / (left.diagonal() + _NOISE_VARIANCE)
+            gains[chosen] = -1
+            best = int(gains.argmax())
+        chosen.append(best)
         left -= np.outer(left[best], left[best] / (left[best, best] + 1e-6))
     return np.sort(chosen)
 

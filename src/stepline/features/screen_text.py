@@ -155,6 +155,7 @@ def _read(video: ScannedVideo, times: Floats, cache: Cache) -> list[FrameText]:
             # Much of the reading runs on one core, so two frames are read at once.
             ThreadPoolExecutor(min(core_count(), 2)) as pool,
         ):
+            # Or each thread would load one.
             ocr_engine(False)
             frames = video.pictures_at(missing, _FRAME_PX)
             while some := list(islice(frames, _PROBE_COUNT)):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stepline._support.cache import Cache
 from stepline._support.files import require_output_folder
+from stepline._support.in_turn import map_in_turn
 from stepline._support.on_ray import map_on_ray
 from stepline._support.progress import announce, counted, progress_bar
 from stepline.errors import InputError
@@ -63,10 +64,11 @@ def add_videos(
     encoders = load_encoders()
 
     if ray is None or not new:
-        outcomes = _index_here(new, Indexer(steps, encoders, folder))
+        outcomes = map_in_turn(Indexer(steps, encoders, folder).index, new, names=new)
     else:
         outcomes = _index_on_ray(new, files, folder, encoders.by_name(), ray)
-    for path, outcome in outcomes:
+    for index, outcome in outcomes:
+        path = new[index]
         if isinstance(outcome, InputError):
             _fail(path, outcome, result)
             continue
@@ -149,29 +151,15 @@ def _brings_steps(path: Path, steps: GivenSteps, known: Listing) -> bool:
     return False
 
 
-def _index_here(
-    paths: list[Path], indexer: Indexer
-) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
-    for number, path in enumerate(paths, 1):
-        announce(f"Video {number} of {len(paths)}: {path}")
-        try:
-            yield path, indexer.index(path)
-        except InputError as error:
-            yield path, error
-
-
 def _index_on_ray(
     paths: list[Path], files: StepFiles, folder: Path, choice: EncoderChoice, address: str
-) -> Iterator[tuple[Path, tuple[Entry, Pictures] | InputError]]:
+) -> Iterator[tuple[int, tuple[Entry, Pictures] | InputError]]:
     """Workers read and encode, and must see the files under the same paths. They write nothing."""
     files = files._replace(
         **{key: file.resolve() for key, file in files._asdict().items() if isinstance(file, Path)}
     )
     start = partial(_start_indexing, files, folder.resolve(), choice)
-    for at, outcome in map_on_ray(
-        start, [path.resolve() for path in paths], address, choice.device
-    ):
-        yield paths[at], outcome
+    return map_on_ray(start, [path.resolve() for path in paths], address, choice.device)
 
 
 def _start_indexing(

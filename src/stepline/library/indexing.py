@@ -57,16 +57,16 @@ class Indexer:
         """Raises `InputError` if the video cannot be read, or is not the timeline's."""
         (source, given, digest), encoders = self._steps, self._encoders
         name, loan = video_id(path, encoders.cache), None
-        alignment = self._aligner.align(path) if isinstance(given, Manual) else None
-        if alignment:
-            video, passages = alignment.video, alignment.passages
+        placed: Timeline | None
+        if isinstance(given, Manual):
+            alignment = self._aligner.align(path)
+            video, passages, placed = alignment.video, alignment.passages, alignment.timeline
             features = self._features_of(alignment)
         else:
-            video, features = self._watched(path)
-            passages = self._models.words.spoken(video)
+            video, features = self._watched(path, given)
+            passages, placed = self._models.words.spoken(video), given
         speech, duration = self._speech(passages), described_video(video).duration
-        if placed := (alignment.timeline if alignment else given):
-            assert isinstance(placed, Timeline)
+        if placed is not None:
             steps = placed.steps
         elif loan := borrow(self._folder, video, features.rows[0], speech, passages, self._models):
             source, steps = "borrowed", loan.steps
@@ -103,10 +103,9 @@ class Indexer:
         pairs = zip(extractors, evidence.embeddings, strict=True)
         return VideoFeatures(evidence.bins, [extractor.normalised(raw) for extractor, raw in pairs])
 
-    def _watched(self, path: Path) -> tuple[ScannedVideo, VideoFeatures]:
-        given = self._steps.given
+    def _watched(self, path: Path, given: Timeline | None) -> tuple[ScannedVideo, VideoFeatures]:
         with Watch.of(path, self._encoders.pictures, len(given.steps) if given else 0) as watch:
-            if isinstance(given, Timeline):
+            if given is not None:
                 require_same_length(
                     path, described_video(watch.video).duration, given.video.duration
                 )

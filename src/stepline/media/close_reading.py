@@ -18,11 +18,12 @@ from stepline._support.progress import progress_bar
 from stepline.errors import InputError
 from stepline.media.hardware import hardware_decoder
 from stepline.media.held_pictures import SIDE_PX
+from stepline.media.opening import Decoder
 from stepline.media.sampling import Changes, may_be_hard_cut
 from stepline.media.scan import ScannedVideo
 from stepline.media.skimming import Packets, around_cuts, stretches_of
 from stepline.media.thumbnails import Thumbnails
-from stepline.media.video import Decoder, VideoReader
+from stepline.media.video import VideoReader
 
 # Parts differ in their cost, so each decoder gets several.
 _PARTS_PER_DECODER, _MAX_DECODERS = 12, 16

@@ -7,7 +7,8 @@ import numpy as np
 from av.codec.hwaccel import HWAccel, hwdevices_available
 
 from stepline.errors import InputError
-from stepline.media.video import Decoder, VideoReader
+from stepline.media.opening import Decoder
+from stepline.media.video import VideoReader
 
 # Those of Apple, NVIDIA, Windows and Linux. A build of PyAV has only some of them.
 _KINDS = ("videotoolbox", "cuda", "d3d11va", "vaapi")

@@ -14,6 +14,7 @@ from unicodedata import east_asian_width
 from PIL import Image
 
 from stepline._support.arrays import Floats
+from stepline._support.devices import thread_limit
 
 READABLE_SCRIPTS = (
     "only Latin, Chinese and Japanese print can be read, not Cyrillic, Korean or others"
@@ -118,14 +119,14 @@ def ocr_engine(enlarges: bool = True) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from rapidocr import RapidOCR
 
-    # Unlike PyTorch, ONNX Runtime ignores this variable and would take every core.
-    threads = os.environ.get("OMP_NUM_THREADS", "")
+    # Unlike PyTorch, ONNX Runtime ignores this limit and would take every core.
+    threads = thread_limit()
     return RapidOCR(
         params={
             "Global.log_level": "critical",
             "Global.use_cls": False,
             "EngineConfig.onnxruntime.intra_op_num_threads": (
-                int(threads) if threads.isdecimal() else _EVERY_CORE
+                _EVERY_CORE if threads is None else threads
             ),
             # The default loses a lone "1." in front of a paragraph.
             "Det.box_thresh": 0.3,

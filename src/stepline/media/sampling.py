@@ -25,7 +25,8 @@ _STILL_DIFFERENCE = 0.001
 _MIN_SNAP_STRENGTH = 0.3
 HARD_CUT_STRENGTH = 1.0
 _MIN_SHOT_SECONDS = 0.5
-_TOLERANCE_SECONDS = 1e-4
+# Absorbs the rounding of a timestamp that should equal the time asked for.
+TOLERANCE_SECONDS = 1e-4
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def divide_into_bins(changes: Changes, grid: Floats, spare_times: Floats | None 
     motion = _motion(changes.differences, len(samples))
 
     rows = [(0.0, 0.0, 0.0)]
-    after_sample = np.searchsorted(changes.times, samples + _TOLERANCE_SECONDS)
+    after_sample = np.searchsorted(changes.times, samples + TOLERANCE_SECONDS)
     for (early, late), (first, last) in zip(pairwise(samples), pairwise(after_sample), strict=True):
         if first == last:
             rows.append(((early + late) / 2, 0.0, 0.0))

@@ -18,10 +18,10 @@ from stepline._support.quality import EFFORTS, Effort
 from stepline.media import held_pictures
 from stepline.media.bars import bar_shares, measure_bars, without_bars
 from stepline.media.held_pictures import HeldPictures
-from stepline.media.sampling import Changes, even_times
+from stepline.media.sampling import TOLERANCE_SECONDS, Changes, even_times
 from stepline.media.skimming import Packets, cheap_samples, estimated_changes, unexplained_changes
 from stepline.media.thumbnails import Thumbnails
-from stepline.media.video import TOLERANCE_SECONDS, VideoReader, require_length
+from stepline.media.video import VideoReader, require_length
 
 _logger = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from stepline._support.arrays import Floats, Integers, Mask
-from stepline.media.sampling import Changes, even_times
+from stepline._support.arrays import Floats, Integers, Mask, nearest_indices
+from stepline.media.sampling import TOLERANCE_SECONDS, Changes, even_times
 
 # Where most frames are key frames, sizes say nothing.
 _MIN_KEY_FRAMES_APART = 5
@@ -30,7 +30,6 @@ _LEAST_CUT_PART = 0.5
 _NOISY_BITS_PER_PIXEL = 0.05
 # The pictures on either side of a cut differ by at least this much.
 _MIN_CUT_DIFFERENCE = 0.07
-_TOLERANCE_SECONDS = 1e-4
 
 
 class Packets(NamedTuple):
@@ -59,7 +58,7 @@ class Packets(NamedTuple):
 
     def indices(self, seconds: Floats | float) -> Integers:
         """Those of the frames that begin at these times."""
-        return np.searchsorted(self.times[:-1], seconds - _TOLERANCE_SECONDS)
+        return np.searchsorted(self.times[:-1], seconds - TOLERANCE_SECONDS)
 
     def needed_for(self, frame: int, following_count: int = 0) -> slice:
         """From the key frame before a `frame`, up to some that follow it."""
@@ -99,7 +98,7 @@ def cheap_samples(packets: Packets, gap_seconds: float) -> Mask:
     Half the gap gives the same frames again, and those in between.
     """
     starts = packets.times[packets.keys]
-    lengths = np.diff(starts, append=packets.end_seconds).clip(min=_TOLERANCE_SECONDS)
+    lengths = np.diff(starts, append=packets.end_seconds).clip(min=TOLERANCE_SECONDS)
     halvings = np.ceil(np.log2(lengths / gap_seconds))
     shares = (np.arange(count) / count for count in 2 ** halvings[halvings >= 0].astype(int))
     long_groups = zip(starts[halvings >= 0], lengths[halvings >= 0], shares, strict=True)
@@ -107,8 +106,10 @@ def cheap_samples(packets: Packets, gap_seconds: float) -> Mask:
     # Most B-frames are never decoded.
     anchors = np.flatnonzero(~packets.is_b_frame)
     samples = np.zeros(len(packets.times), bool)
-    samples[anchors[_nearest(packets.times[anchors], times)]] = True
-    samples[packets.keys[_nearest(starts, even_times(packets.end_seconds, gap_seconds))]] = True
+    samples[anchors[nearest_indices(packets.times[anchors], times)]] = True
+    samples[packets.keys[nearest_indices(starts, even_times(packets.end_seconds, gap_seconds))]] = (
+        True
+    )
     return samples
 
 
@@ -153,7 +154,3 @@ def stretches_of(wanted: Mask) -> list[Integers]:
 def _highest_first(scores: Floats, least: float) -> list[int]:
     """The indices of the scores above `least`."""
     return np.argsort(-scores, kind="stable")[: (scores > least).sum()].tolist()
-
-
-def _nearest(times: Floats, wanted_times: Floats) -> Integers:
-    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted_times)

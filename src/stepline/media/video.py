@@ -11,34 +11,23 @@ from typing import NamedTuple, Self
 
 import av
 import numpy as np
-from av.codec.hwaccel import HWAccel
-from av.container import InputContainer
-from av.video.stream import VideoStream
 from PIL import Image
 
 from stepline._support.files import require_file
 from stepline.errors import InputError
 from stepline.media.clock import ContinuousClock, joined_seconds, may_be_joined
-from stepline.media.containers import (
-    Packet,
-    open_media,
-    origin_seconds,
-    picture_stream,
-    stores_frame_times,
-)
+from stepline.media.containers import Packet, origin_seconds, stores_frame_times
 from stepline.media.display import Display
+from stepline.media.opening import Decoder, open_pictures
+from stepline.media.sampling import TOLERANCE_SECONDS
 from stepline.media.skimming import Packets
 
-MAX_FRAME_PIXELS, MAX_HOURS = 40_000_000, 24
+MAX_HOURS = 24
 
-# Absorbs the rounding of a timestamp that should equal the time asked for.
-TOLERANCE_SECONDS = 1e-4
 _MAX_REORDER_SECONDS, _SKIP_MARGIN_SECONDS = 3.0, 0.2
 # FFmpeg marks one of the last packets before a join as corrupt, because their count breaks off.
 _JOIN_MARGIN_SECONDS = 1.0
-# FFmpeg draws text files and opens still pictures as if they were videos.
-_NOT_VIDEO_FORMATS = ("tty", "image2", "_pipe")
-ORDER_HINT = "(the video comes first, then the manual)"
+_PLAIN_DECODER = Decoder()
 
 
 class TimedFrame(NamedTuple):
@@ -56,23 +45,6 @@ class ShownFrame(NamedTuple):
     end: float
     frame: av.VideoFrame
     following: av.VideoFrame | None
-
-
-class Decoder(NamedTuple):
-    """How frames are decoded.
-
-    Attributes:
-        thread_count: Zero lets FFmpeg choose.
-        is_rough: Whether the loop filter is skipped. Blotches then build up after each key frame,
-            which thumbnails bear and encoders do not.
-    """
-
-    thread_count: int = 0
-    is_rough: bool = False
-    hardware: HWAccel | None = None
-
-
-_PLAIN_DECODER = Decoder()
 
 
 class VideoReader:
@@ -262,39 +234,13 @@ class VideoReader:
 
     def _open(self) -> None:
         self._resources.close()
-        try:
-            self._container = self._resources.enter_context(
-                open_media(self.path, self._decoder.hardware)
-            )
-            self._stream = self._picture_stream(self._container)
-        except (av.FFmpegError, OSError) as error:
-            self._resources.close()
-            raise InputError(self.path, _why_unreadable(self.path)) from error
-        except InputError:
-            self._resources.close()
-            raise
-        context = self._stream.codec_context
-        context.thread_type, context.thread_count = "AUTO", self._decoder.thread_count
-        # The size can also change midway.
-        context.options["max_pixels"] = str(MAX_FRAME_PIXELS)
-        if self._decoder.is_rough:
-            context.options["skip_loop_filter"] = "all"
+        opened = open_pictures(self.path, self._decoder)
+        self._container, self._stream = self._resources.enter_context(opened)
         self._start_reading()
 
     def _start_reading(self) -> None:
         self._clock, self._read_seconds = ContinuousClock(self._container), 0.0
         self._timed_packets = self._demux()
-
-    def _picture_stream(self, container: InputContainer) -> VideoStream:
-        if container.format.name.endswith(_NOT_VIDEO_FORMATS):
-            raise InputError(self.path, f"this is a picture or a text, not a video {ORDER_HINT}")
-        if (stream := picture_stream(container)) is None:
-            raise InputError(self.path, "the file has no video track")
-        if stream.codec_context is None:
-            raise InputError(self.path, "the video's codec is not supported")
-        if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
-            raise InputError(self.path, "its frames are larger than 8K; scale it down")
-        return stream
 
     def _demux(self) -> Iterator[tuple[Packet, float]]:
         """The picture's packets with their times."""
@@ -404,15 +350,3 @@ def require_length(path: Path, seconds: float) -> None:
     """Raise `InputError` for a video that is too long."""
     if seconds > MAX_HOURS * 3600:
         raise InputError(path, f"the video lasts over {MAX_HOURS} hours; cut it into parts")
-
-
-def _why_unreadable(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(512).lstrip().lower()
-    if head.startswith(b"%pdf"):
-        return f"this is a PDF, not a video {ORDER_HINT}"
-    if path.suffix.lower() in (".txt", ".md", ".json"):
-        return f"this is a text, not a video {ORDER_HINT}"
-    if head.startswith((b"<!doctype html", b"<html")):
-        return "this is a web page, not a video"
-    return "this is not a video that can be read; it may be damaged or incomplete"

@@ -1,5 +1,5 @@
-import { clock, element } from "./dom.js";
-import { drawLanes } from "./lanes.js";
+import { element } from "./dom.js";
+import { describeSpan, drawLanes } from "./lanes.js";
 
 const HINT = "A first timeline, from a few frames. It is being refined, so the times will change.";
 
@@ -27,8 +27,6 @@ export class JobPreview {
   }
 
   #name(step, span) {
-    if (!span) return;
-    const when = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
-    this.caption.textContent = step.text ? `${when}: ${step.text}` : when;
+    if (span) this.caption.textContent = describeSpan(step, span);
   }
 }

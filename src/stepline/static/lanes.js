@@ -7,6 +7,11 @@ export function isShowing(step, seconds) {
   return step.spans.some((span) => span.start <= seconds && seconds < span.end);
 }
 
+export function describeSpan(step, span) {
+  const name = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
+  return step.text ? `${name}: ${step.text}` : name;
+}
+
 /**
  * Draws a ruler and a lane for each step into `container`, for the stretch of time that is `shown`.
  * What lies outside the times of the `cycle`, if one is given, is shaded. A click calls `seek(seconds, step, span)`.
@@ -32,8 +37,7 @@ export function drawLanes(container, { shown: [from, to], steps, cycle, strips =
   }
 
   function bar(step, span, index) {
-    const name = `Step ${step.number}, ${clock(span.start)} to ${clock(span.end)}`;
-    const made = button("bar", step.text ? `${name}: ${step.text}` : name, () => seek(span.start, step, span), "");
+    const made = button("bar", describeSpan(step, span), () => seek(span.start, step, span), "");
     made.style.left = percent(span.start - from);
     made.style.width = percent(span.end - span.start);
     return keyed(`bar-${step.number}-${index}`, made);
