@@ -75,6 +75,21 @@ def test_every_sample_is_held_as_a_later_read_would_give_it(tmp_path, monkeypatc
     assert list(video.pictures_at(times, SIDE_PX)) == exact
 
 
+def test_a_key_frame_that_the_scan_misses_is_not_held_as_the_one_before(tmp_path, monkeypatch):
+    path, frames_at = (
+        write_video(tmp_path / "a.mp4", panning_shots([]), g="10"),
+        VideoReader.frames_at,
+    )
+    monkeypatch.setattr(
+        VideoReader,
+        "frames_at",
+        lambda self, times: (one for one in frames_at(self, times) if one.start != 5),
+    )
+    video = scan_video(path, Cache(None), SKIMMING, lambda seconds: 1)
+    assert video.is_skimmed
+    assert [at in video.held for at in (4, 5, 6)] == [True, False, True]
+
+
 def test_a_brief_shot_gets_a_sample_that_is_held(tmp_path):
     path = write_video(tmp_path / "a.mp4", panning_shots([4.3, 5.6]), g="80", **FORMS["B-frames"])
     video, bins = sampled(path, 4)

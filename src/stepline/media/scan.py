@@ -154,6 +154,7 @@ def _scan(
 ) -> Arrays:
     """Of all frames, or of `only` those at some times."""
     thumbnails, keys, duration, shown = Thumbnails(), [], 0.0, None
+    shown_from = 0.0
     due = deque(samples[: held_pictures.MAX_COUNT].tolist())
     work = "Decoding the video" if only is None else "Skimming the video"
     with (
@@ -164,8 +165,10 @@ def _scan(
         def hold_until(seconds: float, following: av.VideoFrame | None) -> None:
             while due and due[0] + TOLERANCE_SECONDS < seconds and shown:
                 at = due.popleft()
-                # Deinterlacing would need the very next frame.
-                if only is None or not shown.interlaced_frame:
+                # Among chosen frames, the last may be an earlier one than is wanted, and
+                # deinterlacing would need the very next.
+                is_exact = at < shown_from + TOLERANCE_SECONDS and not shown.interlaced_frame
+                if only is None or is_exact:
                     held.add(at, reader.display.picture(shown, held_pictures.SIDE_PX, following))
 
         for start, end, frame in (
@@ -177,7 +180,8 @@ def _scan(
             if frame.is_corrupt:
                 reader.damaged_seconds.append(start)
             hold_until(start, frame)
-            thumbnails.add(start, shown := frame)
+            thumbnails.add(start, frame)
+            shown, shown_from = frame, start
             report(start)
         hold_until(duration, None)
     duration = _with_sound(duration, reader)
