@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from stepline._support.quality import EFFORTS
+from stepline.media.transcoding import REPEATABLE_X264
 
 HOSTILE = '</script><img src=x onerror="window.attacked=1"> {{ 7 * 7 }} &amp; 橋'
 SHOTS = [("red", 2.3), ("lime", 4.1), ("blue", 1.2), ("yellow", 3.4)]
@@ -19,6 +20,7 @@ SKIMMING = EFFORTS["balanced"]._replace(decoded_pixels=0, decoded_share=0.6)
 def write_video(path, pictures, times=None, codec="libx264", rotation=0, aspect=None, **options):
     """Encode RGB arrays, at ten a second unless `times` says otherwise."""
     times = np.arange(len(pictures)) / 10 if times is None else times
+    options |= REPEATABLE_X264 if codec == "libx264" else {}
     with av.open(path, "w") as file:
         stream = file.add_stream(codec, rate=10, options=options)
         stream.height, stream.width = pictures[0].shape[:2]

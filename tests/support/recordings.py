@@ -8,9 +8,13 @@ import av
 import numpy as np
 
 from stepline.media.picture_tracks import X265_PARAMETERS
+from stepline.media.transcoding import REPEATABLE_X264
 
 RATE, SOUND_RATE = 10, 48_000
-_QUIET = {"libx265": {"x265-params": f"{X265_PARAMETERS}:keyint=20:min-keyint=20:scenecut=0"}}
+_CODEC_OPTIONS = {
+    "libx264": REPEATABLE_X264,
+    "libx265": {"x265-params": f"{X265_PARAMETERS}:keyint=20:min-keyint=20:scenecut=0"},
+}
 
 
 def numbered(number):
@@ -39,7 +43,7 @@ def record(
     **container,
 ):
     """Frame numbers or RGB arrays, with a key frame every 2 s and a beep of 0.2 s."""
-    settings = {"g": "20", "sc_threshold": "0"} | _QUIET.get(codec, {}) | (options or {})
+    settings = {"g": "20", "sc_threshold": "0"} | _CODEC_OPTIONS.get(codec, {}) | (options or {})
     with av.open(path, "w", **container) as file:
         arrays = [numbered(item) if isinstance(item, int) else item for item in pictures]
         stream = file.add_stream(

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from stepline._support.progress import progress_bar
 from stepline.demo import house
 from stepline.demo.house import Point, Shape, Take, disc, rectangle
+from stepline.media.transcoding import QUICK_X264
 
 _FRAMES_PER_SECOND = 15
 _PX_PER_UNIT = 4
@@ -25,7 +26,7 @@ def write_film(path: Path, takes: Sequence[Take], duration_seconds: int) -> None
     """Encode a whole assembly as H.264."""
     frame_count = duration_seconds * _FRAMES_PER_SECOND
     with av.open(path, "w") as file, progress_bar("Filming the demo", frame_count) as report:
-        stream = file.add_stream("libx264", _FRAMES_PER_SECOND, {"preset": "veryfast", "g": "30"})
+        stream = file.add_stream("libx264", _FRAMES_PER_SECOND, QUICK_X264 | {"g": "30"})
         stream.width = house.SCENE_WIDTH * _PX_PER_UNIT
         stream.height = house.SCENE_HEIGHT * _PX_PER_UNIT
         for index in range(frame_count):

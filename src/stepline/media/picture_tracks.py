@@ -17,14 +17,14 @@ from stepline.media.containers import Packet
 from stepline.media.edit_lists import StoredFrame, Trim
 from stepline.media.privacy import without_camcorder_data
 from stepline.media.tracks import Track, with_content
-from stepline.media.transcoding import CLIP, encoded_frames, plain_frames
+from stepline.media.transcoding import CLIP, QUICK_X264, encoded_frames, plain_frames
 from stepline.media.video import TimedFrame, VideoReader
 
 # With a thread pool, x265 very rarely waits for ever for its look-ahead.
 X265_PARAMETERS = "log-level=none:pools=none"
 _SPLICE_ENCODERS = {
     # With another id, its parameter sets do not replace those of the copied frames.
-    "h264": ("libx264", {"preset": "veryfast", "crf": "16", "x264-params": "sps-id=7"}),
+    "h264": ("libx264", QUICK_X264 | {"crf": "16", "x264-params": "sps-id=7"}),
     "hevc": ("libx265", {"preset": "veryfast", "crf": "16", "x265-params": X265_PARAMETERS}),
 }
 # A start code and the first byte of a unit, which holds its type.

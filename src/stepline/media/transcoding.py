@@ -28,12 +28,16 @@ class Encoding(NamedTuple):
     max_side_px: int
 
 
-CLIP = Encoding("mp4", "libx264", {"preset": "veryfast", "crf": "18"}, "aac", 8192)
+# With AVX-512, x264's rate control otherwise depends on what its memory held before, so that the
+# same frames give different files.
+REPEATABLE_X264 = {"x264opts": "cpu-independent=1"}
+QUICK_X264 = REPEATABLE_X264 | {"preset": "veryfast"}
+CLIP = Encoding("mp4", "libx264", QUICK_X264 | {"crf": "18"}, "aac", 8192)
 # Small enough for a phone's connection, and with a key frame every two seconds or so for seeking.
 WEB_CLIP = Encoding(
     "mp4",
     "libx264",
-    {"preset": "veryfast", "crf": "25", "maxrate": "2500k", "bufsize": "5000k", "g": "60"},
+    QUICK_X264 | {"crf": "25", "maxrate": "2500k", "bufsize": "5000k", "g": "60"},
     "aac",
     1280,
 )
