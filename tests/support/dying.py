@@ -1,4 +1,4 @@
-"""An encoder for Ray's workers that kills one of them."""
+"""Work for Ray's workers that kills them."""
 
 import os
 import signal
@@ -25,3 +25,7 @@ class DyingEncoder(ColourEncoder):
             return super().encode_pictures(pictures)
         (self.folder / "killed").write_text(str(len(list(self.folder.glob("*.worker")))))
         return os.kill(os.getpid(), signal.SIGKILL)
+
+
+def double_or_die(number):
+    return 2 * number if number else os.kill(os.getpid(), signal.SIGKILL)

@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from logging.handlers import QueueHandler
@@ -18,7 +19,7 @@ from stepline.errors import InputError, SteplineError
 
 _WORKER_CPUS = 2
 # A video whose worker dies goes to another. One that kills them all must not do so for ever.
-_MAX_RETRIES = 3
+_MAX_ATTEMPTS = 4
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -27,6 +28,7 @@ _Result = TypeVar("_Result")
 def map_on_ray(
     start_worker: Callable[[], Callable[[_Item], _Result]],
     items: Sequence[_Item],
+    videos: Sequence[Path],
     address: str,
     device: str,
 ) -> Iterator[tuple[int, _Result | InputError]]:
@@ -35,7 +37,10 @@ def map_on_ray(
     Each worker calls `start_worker` once, for the function that does an item.
     """
     require_extra("ray", "ray", "pandas")
-    jobs = [{"index": index, "item": pickle.dumps(item)} for index, item in enumerate(items)]
+    jobs = [
+        {"index": index, "work": pickle.dumps(work)}
+        for index, work in enumerate(zip(items, videos, strict=True))
+    ]
     with (
         _connected(address) as ray,
         progress_bar(f"Working through {counted(len(jobs), 'video')} on Ray", len(jobs)) as report,
@@ -44,16 +49,16 @@ def map_on_ray(
         cpus = min(_WORKER_CPUS, resources.get("CPU", 1))
         gpus = int(device != "cpu" and resources.get("GPU", 0) >= 1)
         count = min(int(resources["GPU"] if gpus else resources.get("CPU", 1) / cpus), len(jobs))
+        attempts = ray.remote(num_cpus=0)(_Attempts).remote()
         outcomes = ray.data.from_items(jobs, override_num_blocks=len(jobs)).map(
             _Worker,
-            fn_constructor_args=(start_worker,),
+            fn_constructor_args=(start_worker, attempts),
             # A worker that holds a second video would keep it from one that is idle.
             compute=ray.data.ActorPoolStrategy(
                 min_size=1, max_size=count, initial_size=count, max_tasks_in_flight_per_actor=1
             ),
             num_cpus=cpus,
             num_gpus=gpus,
-            max_task_retries=_MAX_RETRIES,
         )
         try:
             batches = outcomes.iter_batches(batch_size=None, batch_format="pyarrow")
@@ -70,8 +75,20 @@ def map_on_ray(
             raise SteplineError(f"a Ray worker failed ({cause})") from error
 
 
+class _Attempts:
+    """Outlives the workers. Ray Data itself tries a job again without end."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[int]()
+
+    def may_begin(self, index: int) -> bool:
+        self._counts[index] += 1
+        return self._counts[index] <= _MAX_ATTEMPTS
+
+
 class _Worker:
-    def __init__(self, start: Callable[[], Callable[[Any], Any]]) -> None:
+    def __init__(self, start: Callable[[], Callable[[Any], Any]], attempts: Any) -> None:
+        self._attempts = attempts
         with showing_progress(False):
             self._work = start()
         # Only now, since the caller has seen the warnings about the manual.
@@ -79,9 +96,15 @@ class _Worker:
         logging.getLogger("stepline").handlers = [QueueHandler(self._warnings)]
 
     def __call__(self, job: dict[str, Any]) -> dict[str, Any]:
+        import ray
+
+        item, video = pickle.loads(job["work"])
         try:
+            if not ray.get(self._attempts.may_begin.remote(job["index"])):
+                cause = f"{_MAX_ATTEMPTS} workers died on it, perhaps for lack of memory"
+                raise InputError(video, cause)
             with showing_progress(False):
-                outcome = self._work(pickle.loads(job["item"]))
+                outcome = self._work(item)
         except InputError as error:
             outcome = error
         warnings = [self._warnings.get() for _ in range(self._warnings.qsize())]

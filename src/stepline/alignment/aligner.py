@@ -225,7 +225,7 @@ class Aligner:
             work = partial(work_here, source, partial(self._do, count=count))
             if ray is not None:
                 make_worker = partial(_make_worker, self._again, count)
-                work = partial(work_on_ray, make_worker, ray, self._device)
+                work = partial(work_on_ray, make_worker, ray, self._device, Path(output))
             return align_each_into(Path(output), source, self.manual, work)
 
     def _do(self, assignment: Assignment, corrected: list[Timeline], count: int | None) -> Timeline:

@@ -4,9 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
+from stepline._support.files import TEMPORARY_PREFIX
 from stepline._support.in_turn import map_in_turn
 from stepline._support.on_ray import map_on_ray
 from stepline.alignment.folders import find_timeline
@@ -68,26 +71,38 @@ def work_on_ray(
     make_worker: Callable[[], Worker],
     address: str,
     device: str,
+    output: Path,
     assignments: list[Assignment],
     corrected: list[Timeline],
 ) -> _Outcomes:
-    """A `Workforce` that must see the videos and the results' folders under the same paths."""
-
-    def start() -> Callable[[Assignment], Timeline]:
-        worker = make_worker()
-        return lambda one: worker(one, corrected)
-
+    """A `Workforce` that must see the videos and `output` under the same paths."""
     sent = [Assignment(video.absolute(), folder.absolute()) for video, folder in assignments]
-    for at, outcome in map_on_ray(start, sent, address, device):
-        video, folder = assignments[at]
-        if isinstance(outcome, InputError):
-            is_the_video = outcome.source == str(sent[at].video)
-            yield at, InputError(video, outcome.cause) if is_the_video else outcome
-        # The timeline that came back names pictures that only its worker has.
-        elif written := find_timeline(folder):
-            yield at, written
-        else:
-            raise InputError(folder, "Ray's workers do not share this folder with this machine")
+    output.mkdir(parents=True, exist_ok=True)
+    # A worker with a folder of its own would leave an earlier result here to pass for the new one.
+    with TemporaryDirectory(prefix=TEMPORARY_PREFIX, dir=output) as name:
+        start = partial(_start_worker, make_worker, corrected, Path(name).absolute())
+        for at, outcome in map_on_ray(start, sent, [one.video for one in sent], address, device):
+            video, folder = assignments[at]
+            if isinstance(outcome, InputError):
+                is_the_video = outcome.source == str(sent[at].video)
+                yield at, InputError(video, outcome.cause) if is_the_video else outcome
+            else:
+                # The timeline that came back names pictures that only its worker has.
+                yield at, Timeline.load(folder / TIMELINE_FILE_NAME)
+
+
+def _start_worker(
+    make_worker: Callable[[], Worker], corrected: list[Timeline], marker: Path
+) -> Callable[[Assignment], Timeline]:
+    worker = make_worker()
+
+    def work(assignment: Assignment) -> Timeline:
+        if not marker.exists():
+            cause = "Ray's workers do not share this folder with this machine"
+            raise InputError(marker.parent, cause)
+        return worker(assignment, corrected)
+
+    return work
 
 
 def align_each_into(output: Path, source: Path, manual: Manual, work: Workforce) -> AlignedFolder:

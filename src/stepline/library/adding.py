@@ -159,7 +159,8 @@ def _index_on_ray(
         **{key: file.resolve() for key, file in files._asdict().items() if isinstance(file, Path)}
     )
     start = partial(_start_indexing, files, folder.resolve(), choice)
-    return map_on_ray(start, [path.resolve() for path in paths], address, choice.device)
+    videos = [path.resolve() for path in paths]
+    return map_on_ray(start, videos, videos, address, choice.device)
 
 
 def _start_indexing(
