@@ -9,8 +9,10 @@ every two and a half samples, as a long video has them, and that copy is skimmed
 import argparse
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 from unittest.mock import patch
 
 import av
@@ -34,15 +36,40 @@ WAYS: dict[str, tuple[Quality, bool, bool]] = {
 _GROUP_PERIODS, _MIN_GROUP_FRAMES = 2.5, 12
 
 
-def with_rare_key_frames(procedure: Path, work: Path) -> Path:
-    if (target := work / f"rare-keys-{procedure.name}.mp4").exists():
+class Case(NamedTuple):
+    """The video in the folder `procedure`, which counts towards a `row` of the table."""
+
+    row: str
+    procedure: Path
+    manual: Path
+    truth: Path
+    is_tuning: bool
+    example: Path | None = None
+
+
+def cases_in(data: Path) -> Iterator[Case]:
+    for one, is_tuning in procedures(data / "videos"):
+        yield Case(one.parent.name, one, one / "truth.json", one / "truth.json", is_tuning)
+    stand = data / "unscored" / "satsumas"
+    yield Case(
+        "satsumas", stand, stand / "manual.pdf", Path(__file__).with_name("satsumas.json"), False
+    )
+    washes = washes_in(data)
+    for at, wash in enumerate(washes):
+        truth = wash / "truth.json"
+        yield Case("station, sentences", wash, truth, truth, at % 2 == 1)
+        yield Case("station, one example", wash, truth, truth, at % 2 == 1, washes[at - 2])
+
+
+def with_rare_key_frames(case: Case, work: Path) -> Path:
+    if (target := work / f"rare-keys-{case.procedure.name}.mp4").exists():
         return target
     with (
-        av.open(video_of(procedure)) as source,
+        av.open(video_of(case.procedure)) as source,
         replacing(target) as temporary,
         av.open(temporary, "w", "mp4") as copy,
     ):
-        old, steps = source.streams.video[0], read_true_spans(procedure / "truth.json")
+        old, steps = source.streams.video[0], read_true_spans(case.truth)
         period = period_within(longest_gap_seconds(source.duration / av.time_base, len(steps)))
         group = max(round(_GROUP_PERIODS * period * old.average_rate), _MIN_GROUP_FRAMES)
         options = {
@@ -68,14 +95,9 @@ def main() -> None:
     parser.add_argument("--tuning-only", action="store_true", help="leave the test videos alone")
     arguments = parser.parse_args()
     logging.getLogger("stepline").setLevel(logging.ERROR)
-    washes = washes_in(arguments.data)
     cases = [
-        (one.parent.name, one, None, tunes) for one, tunes in procedures(arguments.data / "videos")
+        case for case in cases_in(arguments.data) if case.is_tuning or not arguments.tuning_only
     ]
-    for at, wash in enumerate(washes):
-        cases.append(("station, sentences", wash, None, at % 2 == 1))
-        cases.append(("station, one example", wash, washes[at - 2], at % 2 == 1))
-    cases = [case for case in cases if case[-1] or not arguments.tuning_only]
     ious: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for way, (quality, is_copy, is_skimmed) in WAYS.items():
         effort = EFFORTS[quality]._replace(decoded_pixels=0) if is_skimmed else EFFORTS[quality]
@@ -86,15 +108,16 @@ def main() -> None:
             progress_bar(f"Aligning: {way}", len(cases)) as report,
             showing_progress(False),
         ):
-            for done, (row, procedure, example, _) in enumerate(cases, 1):
+            for done, case in enumerate(cases, 1):
                 video = (
-                    with_rare_key_frames(procedure, arguments.output)
+                    with_rare_key_frames(case, arguments.output)
                     if is_copy
-                    else video_of(procedure)
+                    else video_of(case.procedure)
                 )
-                truth = procedure / "truth.json"
-                timeline = aligner_of(truth, quality, example).align(video).timeline
-                ious[row][way] += span_ious(best_intervals(timeline), read_true_spans(truth))
+                timeline = aligner_of(case.manual, quality, case.example).align(video).timeline
+                ious[case.row][way] += span_ious(
+                    best_intervals(timeline), read_true_spans(case.truth)
+                )
                 report(done)
     rows = [[row, *(Score.from_ious(some[way]).miou for way in WAYS)] for row, some in ious.items()]
     print_table(

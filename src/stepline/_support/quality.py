@@ -17,24 +17,22 @@ class Effort(NamedTuple):
         decoded_pixels: A video with more, over all its frames, is skimmed for its cuts.
         decoded_share: Of a skimmed video, for its samples and likely cuts. `frames_to_decode` says
             when it takes more.
-        frames_per_step: A step of mean length is seen in this many frames, or up to twice as many.
-        large_encoder_frames_per_step: How many a large encoder sees, if a small one sees all.
+        large_encoder_frames_per_step: The frames that a large encoder sees if a small one sees all.
         precision: That of the encoders. If it is reduced, DINOv2 also sees smaller pictures.
         read_frames_per_step: How many are read for text on screen, if there is any.
     """
 
     decoded_pixels: float
     decoded_share: float
-    frames_per_step: int
     large_encoder_frames_per_step: float
     precision: Precision
     read_frames_per_step: int
 
 
 EFFORTS: dict[str, Effort] = {
-    "fast": Effort(4e9, 0.25, 4, 4, "reduced", 0),
-    "balanced": Effort(4e9, 0.25, 6, 4, "reduced", 3),
-    "best": Effort(math.inf, 1, 6, math.inf, "full", 3),
+    "fast": Effort(4e9, 0.25, 4, "reduced", 0),
+    "balanced": Effort(4e9, 0.25, 4, "reduced", 3),
+    "best": Effort(math.inf, 1, math.inf, "full", 3),
 }
 
 

@@ -32,7 +32,7 @@ from stepline.features.frame_selection import Doubts, Focus
 from stepline.features.screen_text import read_screen
 from stepline.manual import Manual
 from stepline.media.captions import Passage
-from stepline.media.sampling import period_within
+from stepline.media.sampling import USUAL_FRAMES_PER_STEP, period_within
 from stepline.media.scan import ScannedVideo
 from stepline.media.sound import has_sound
 from stepline.timeline import Cue, Cycle
@@ -109,7 +109,7 @@ class ZeroShotAligner:
 
         def gather(cycle_seconds: float) -> Evidence:
             focus = self._focus(cycle_seconds)
-            period = period_within(focus.gap_seconds(seconds, count, self._models.effort))
+            period = period_within(focus.gap_seconds(seconds, count))
             if period not in by_period:
                 # A second period is asked for only if the first look was wrong to assume one take.
                 known = None if by_period else doubts
@@ -173,7 +173,7 @@ class ZeroShotAligner:
     ) -> Focus | None:
         """For the task, if it is a small part of the video and lacks frames."""
         times, seconds = evidence.bins.sample_times, float(evidence.bins.edges[-1])
-        wanted = self._models.effort.frames_per_step * evidence.step_count
+        wanted = USUAL_FRAMES_PER_STEP * evidence.step_count
         share = ENOUGH_SKIMMED_SHARE if video.is_skimmed else ENOUGH_FRAMES_SHARE
         is_sparse = ((task[0] <= times) & (times < task[1])).sum() < share * wanted
         length = max(task[1] - task[0], seconds * wanted / MANY_BINS)

@@ -77,7 +77,7 @@ class Watch:
         effort, count = EFFORTS[sampling.quality], max(step_count, sampling.min_step_count)
 
         def gap_of(seconds: float) -> float:
-            return focus_of(seconds).gap_seconds(seconds, count, effort)
+            return focus_of(seconds).gap_seconds(seconds, count)
 
         with ExitStack() as stack:
             with _loading_models(extractors) as load:
@@ -111,7 +111,7 @@ class Watch:
         return self._normalised(bins, rows)
 
     def _rate(self, focus: Focus) -> Rate:
-        gap = focus.gap_seconds(self.video.changes.duration_seconds, self._step_count, self._effort)
+        gap = focus.gap_seconds(self.video.changes.duration_seconds, self._step_count)
         starts, ends = zip(focus.between, focus.task, strict=True)
         return Rate(gap, (max(starts), min(ends)))
 

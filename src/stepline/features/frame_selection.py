@@ -14,7 +14,7 @@ from stepline.features.encoders.lines import LineEncoder
 from stepline.features.encoders.protocol import Encoder
 from stepline.features.inferring import all_rows, chosen_frames
 from stepline.media import held_pictures
-from stepline.media.sampling import longest_gap_seconds
+from stepline.media.sampling import USUAL_FRAMES_PER_STEP, longest_gap_seconds
 
 # For a shorter manual, the large encoders see as many frames as for one with this many steps.
 _MIN_STEPS = 16
@@ -45,9 +45,9 @@ class Focus(NamedTuple):
     between: tuple[float, float] = (0, math.inf)
     task: tuple[float, float] = (0, math.inf)
 
-    def gap_seconds(self, video_seconds: float, step_count: int, effort: Effort) -> float:
+    def gap_seconds(self, video_seconds: float, step_count: int) -> float:
         """How far apart samples may lie."""
-        frames = self.density * effort.frames_per_step
+        frames = self.density * USUAL_FRAMES_PER_STEP
         return longest_gap_seconds(video_seconds, step_count, frames, self.cycle_seconds)
 
 

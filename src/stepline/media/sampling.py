@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from stepline._support.arrays import Floats
 
-_USUAL_FRAMES_PER_STEP = 6
+# With fewer, single videos lose up to 30 points of mIoU, so no quality saves time here.
+USUAL_FRAMES_PER_STEP = 6
 _MIN_FRAMES = 40
 # For one cycle, and for a whole video. At the second, eight hours get two frames a second.
 _MAX_FRAMES, _MAX_SHIFT_FRAMES = 900, 60_000
@@ -91,18 +92,18 @@ class Bins:
 def longest_gap_seconds(
     duration_seconds: float,
     step_count: int,
-    frames_per_step: int = _USUAL_FRAMES_PER_STEP,
+    frames_per_step: int = USUAL_FRAMES_PER_STEP,
     cycle_seconds: float = math.inf,
 ) -> float:
     """How far apart samples may lie, for a mean step to get `frames_per_step` frames.
 
     The steps fill the video, or else a cycle of `cycle_seconds`.
     """
-    wanted = max(_USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
+    wanted = max(USUAL_FRAMES_PER_STEP * step_count, _MIN_FRAMES)
     seconds = min(cycle_seconds, duration_seconds)
     gap = min(seconds / wanted, _MAX_GAP_SECONDS)
     gap = max(gap, 2 * seconds / max(_MAX_FRAMES, 2 * wanted), _MIN_GAP_SECONDS)
-    gap *= _USUAL_FRAMES_PER_STEP / frames_per_step
+    gap *= USUAL_FRAMES_PER_STEP / frames_per_step
     return max(gap, 2 * duration_seconds / _MAX_SHIFT_FRAMES)
 
 
